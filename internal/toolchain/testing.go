@@ -1,0 +1,51 @@
+package toolchain
+
+import (
+	"context"
+	"errors"
+	"os"
+)
+
+// TB is the part of testing.TB that the helpers below use. It keeps package
+// testing out of the product.
+type TB interface {
+	Helper()
+	Context() context.Context
+	Fatal(args ...any)
+	Skip(args ...any)
+}
+
+// Need returns the path of a program. If that is missing it skips the test,
+// or fails it where the environment has CI=true.
+func Need(t TB, program string) string {
+	t.Helper()
+	path, err := Find(program)
+	stopOn(t, err)
+	return path
+}
+
+// Assemble is GFX942.Assemble for tests. It treats a missing program as Need does.
+func Assemble(t TB, source string) []byte {
+	t.Helper()
+	object, err := GFX942.Assemble(t.Context(), source)
+	stopOn(t, err)
+	return object
+}
+
+// CompileHIP is GFX942.CompileHIP for tests. It treats a missing program as Need does.
+func CompileHIP(t TB, source string, flags ...string) []byte {
+	t.Helper()
+	object, err := GFX942.CompileHIP(t.Context(), source, flags...)
+	stopOn(t, err)
+	return object
+}
+
+func stopOn(t TB, err error) {
+	t.Helper()
+	switch {
+	case errors.Is(err, ErrMissing) && os.Getenv("CI") != "true":
+		t.Skip(err)
+	case err != nil:
+		t.Fatal(err)
+	}
+}
