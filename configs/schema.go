@@ -1,0 +1,159 @@
+package configs
+
+// Config describes one GPU. Each field's comment tag says what it means, and
+// its range tag gives the least and greatest value accepted, in the field's
+// own syntax.
+type Config struct {
+	Name    string `toml:"name" comment:"Name shown in results"`
+	Summary string `toml:"summary" comment:"One line on what this GPU is"`
+	Target  string `toml:"target" comment:"Instruction set, by its compiler name"`
+	Clock   Hertz  `toml:"clock" range:"1MHz,100GHz" comment:"Core clock; every cycle count is in its cycles"`
+
+	Compute     Compute   `toml:"compute" comment:"How many compute units there are, and how they are grouped"`
+	Dispatch    Dispatch  `toml:"dispatch" comment:"Launching kernels, workgroups and waves"`
+	CU          CU        `toml:"cu" comment:"One compute unit"`
+	Shared      Shared    `toml:"shared" comment:"The scratchpad (LDS) of one compute unit"`
+	L1          CoreCache `toml:"l1" comment:"The vector L1 cache"`
+	Scalar      CoreCache `toml:"scalar" comment:"The scalar data cache"`
+	Instruction CoreCache `toml:"instruction" comment:"The instruction cache"`
+	TLB         TLB       `toml:"tlb" comment:"Address translation"`
+	L2          L2        `toml:"l2" comment:"The L2 cache of one compute die"`
+	Fabric      Fabric    `toml:"fabric" comment:"The links between compute dies, I/O dies and memory"`
+	MALL        Cache     `toml:"mall" comment:"The memory-side cache of the whole GPU, one slice for each DRAM channel; size 0 removes it"`
+	DRAM        DRAM      `toml:"dram" comment:"Device memory"`
+}
+
+// Compute counts the compute units.
+type Compute struct {
+	Dies    int `toml:"dies" range:"1,64" comment:"Compute dies (XCDs); workgroups are dealt to them in turn"`
+	Engines int `toml:"engines" range:"1,64" comment:"Shader engines on each die"`
+	Units   int `toml:"units" range:"1,256" comment:"Compute units on each die"`
+}
+
+// Dispatch describes the command processor and the workgroup dispatchers.
+type Dispatch struct {
+	LaunchLatency     Time `toml:"launch_latency" range:"0ns,1ms" comment:"From the start of a launch to its first workgroup"`
+	CompletionLatency Time `toml:"completion_latency" range:"0ns,1ms" comment:"From the last cache flush to the end of the launch"`
+	GroupInterval     Time `toml:"group_interval" range:"0ns,1ms" comment:"Least time between workgroups on one die"`
+	WaveInterval      Time `toml:"wave_interval" range:"0ns,1ms" comment:"Least time between waves on one shader engine"`
+	WaveLatency       Time `toml:"wave_latency" range:"0ns,1ms" comment:"From a wave's placement to its first instruction"`
+}
+
+// CU describes a compute unit.
+type CU struct {
+	SIMDs           int    `toml:"simds" range:"1,16" comment:"SIMDs; they take turns to issue, one each cycle"`
+	Waves           int    `toml:"waves" range:"1,16" comment:"Wave slots on each SIMD"`
+	Barriers        int    `toml:"barriers" range:"1,256" comment:"Resident workgroups of more than one wave"`
+	VectorRegisters int    `toml:"vector_registers" range:"8,8192" comment:"Vector registers on each SIMD, each a whole wave wide"`
+	ScalarRegisters int    `toml:"scalar_registers" range:"16,8192" comment:"Scalar registers on each SIMD"`
+	Scheduler       string `toml:"scheduler" comment:"Which wave issues first: oldest, greedy or round-robin"`
+
+	VectorPass         Time `toml:"vector_pass" range:"0ns,1us" comment:"A full-rate vector instruction occupies its SIMD for this long"`
+	MultiplyPass       Time `toml:"multiply_pass" range:"0ns,1us" comment:"The same for a 32-bit integer multiplication"`
+	TranscendentalPass Time `toml:"transcendental_pass" range:"0ns,1us" comment:"The same for a transcendental"`
+	DoublePass         Time `toml:"double_pass" range:"0ns,1us" comment:"The same for FP64"`
+	MatrixPass         Time `toml:"matrix_pass" range:"0ns,1us" comment:"One pass of a matrix instruction through the SIMD's matrix core"`
+	BranchPenalty      Time `toml:"branch_penalty" range:"0ns,1us" comment:"Refilling the instruction buffer after a taken branch"`
+
+	MemoryQueue  int  `toml:"memory_queue" range:"1,1024" comment:"Vector memory instructions waiting for the address unit"`
+	ScalarQueue  int  `toml:"scalar_queue" range:"1,1024" comment:"Scalar memory instructions waiting for the scalar cache"`
+	AddressLanes int  `toml:"address_lanes" range:"1,64" comment:"Lanes whose addresses are coalesced in one cycle"`
+	DataRate     Rate `toml:"data_rate" range:"1B/cycle,4KiB/cycle" comment:"Between the vector registers and the L1"`
+}
+
+// Shared describes the scratchpad.
+type Shared struct {
+	Size      Bytes `toml:"size" range:"1KiB,16MiB" comment:"Capacity"`
+	Granule   Bytes `toml:"granule" range:"4B,64KiB" comment:"Workgroups are given multiples of this"`
+	Banks     int   `toml:"banks" range:"1,64" comment:"Banks, each serving one word a cycle"`
+	BankWidth Bytes `toml:"bank_width" range:"4B,16B" pow2:"true" comment:"The word of a bank"`
+	Latency   Time  `toml:"latency" range:"0ns,10us" comment:"From an instruction's last bank cycle to its result"`
+	BusRate   Rate  `toml:"bus_rate" range:"1B/cycle,4KiB/cycle" comment:"Between each pair of SIMDs and the scratchpad"`
+	Queue     int   `toml:"queue" range:"1,1024" comment:"Instructions waiting for the banks"`
+}
+
+// Cache describes any cache. Rates, queues and miss registers are those of one
+// channel or slice.
+type Cache struct {
+	Size    Bytes `toml:"size" range:"0B,8GiB" comment:"Capacity"`
+	Line    Bytes `toml:"line" range:"32B,256B" pow2:"true" comment:"The unit that has a tag"`
+	Fetch   Bytes `toml:"fetch" range:"32B,256B" pow2:"true" comment:"The least that a miss reads from the next level"`
+	Store   Bytes `toml:"store" range:"32B,256B" pow2:"true" comment:"The most that one write request carries to the next level"`
+	Ways    int   `toml:"ways" range:"1,64" comment:"Associativity"`
+	Latency Time  `toml:"latency" range:"0ns,10us" comment:"From the arrival of a request to its look-up"`
+
+	ReadRate    Rate `toml:"read_rate" range:"1B/cycle,4KiB/cycle" comment:"Read bandwidth of a channel"`
+	WriteRate   Rate `toml:"write_rate" range:"1B/cycle,4KiB/cycle" comment:"Write bandwidth of a channel"`
+	Queue       int  `toml:"queue" range:"1,4096" comment:"Requests queued for a channel, its pipeline included"`
+	Misses      int  `toml:"misses" range:"1,4000" comment:"Lines that a channel can be fetching (miss registers)"`
+	Outstanding int  `toml:"outstanding" range:"1,16384" comment:"Requests of a channel that can be waiting on the next level"`
+
+	Replacement string `toml:"replacement" comment:"Which line is evicted: lru, fifo, random or srrip"`
+	Indexing    string `toml:"indexing" comment:"How a line chooses its set: modulo or xor"`
+	ReadScope   string `toml:"read_scope" oneof:"wave,group,device,system" comment:"The widest scope whose reads may hit: wave, group, device or system"`
+	WriteScope  string `toml:"write_scope" oneof:"none,wave,group,device,system" comment:"The widest scope whose writes may stay here; none is write-through"`
+	Atomics     bool   `toml:"atomics" comment:"Whether atomics are performed here, rather than passed on"`
+	Persistent  bool   `toml:"persistent" comment:"Whether contents outlast a kernel; if not, it is written back and emptied"`
+}
+
+// CoreCache is a cache beside the compute units.
+type CoreCache struct {
+	Cache
+	SharedBy int `toml:"shared_by" range:"1,16" comment:"Compute units that share one"`
+}
+
+// L2 is the channelled cache of one compute die.
+type L2 struct {
+	Cache
+	Channels   int    `toml:"channels" range:"1,128" comment:"Independent channels that divide the capacity"`
+	Interleave Bytes  `toml:"interleave" range:"32B,1MiB" pow2:"true" comment:"Consecutive bytes in one channel"`
+	Map        string `toml:"map" comment:"How an address chooses its channel: linear, xor or mi300"`
+	Crossbar   Time   `toml:"crossbar" range:"0ns,10us" comment:"One way between an L1 and the L2"`
+}
+
+// TLB describes the two levels of translation look-aside buffers.
+type TLB struct {
+	Page        Bytes `toml:"page" range:"4KiB,1GiB" pow2:"true" comment:"What one entry maps"`
+	L1Entries   int   `toml:"l1_entries" range:"1,64" comment:"Entries beside each L1 and scalar cache, fully associative"`
+	L2Entries   int   `toml:"l2_entries" range:"1,1048576" comment:"Entries shared by one compute die"`
+	L2Ways      int   `toml:"l2_ways" range:"1,64" comment:"Associativity of the shared entries"`
+	L2Latency   Time  `toml:"l2_latency" range:"0ns,100us" comment:"What a first-level miss adds"`
+	Walkers     int   `toml:"walkers" range:"1,1024" comment:"Page walks at once on one die"`
+	WalkLatency Time  `toml:"walk_latency" range:"0ns,100us" comment:"What a page walk adds"`
+}
+
+// Fabric describes the I/O dies and their links. The dies form a mesh, and
+// compute dies and DRAM channels are divided among them in order.
+type Fabric struct {
+	Columns    int  `toml:"columns" range:"1,8" comment:"I/O dies across the mesh"`
+	Rows       int  `toml:"rows" range:"1,8" comment:"I/O dies down the mesh"`
+	Stacked    int  `toml:"stacked" range:"1,64" comment:"Compute dies on each I/O die"`
+	DieLatency Time `toml:"die_latency" range:"0ns,10us" comment:"One way between a compute die and its I/O die"`
+	DieRate    Rate `toml:"die_rate" range:"1B/cycle,64KiB/cycle" comment:"Each way on that link"`
+	HopLatency Time `toml:"hop_latency" range:"0ns,10us" comment:"One way between neighbouring I/O dies"`
+	HopRate    Rate `toml:"hop_rate" range:"1B/cycle,64KiB/cycle" comment:"Each way on that link"`
+	Queue      int  `toml:"queue" range:"1,16384" comment:"Packets that a link holds, those in flight included"`
+}
+
+// DRAM describes device memory. Timings are those of one channel.
+type DRAM struct {
+	Size       Bytes  `toml:"size" range:"1MiB,4TiB" comment:"Capacity"`
+	Channels   int    `toml:"channels" range:"1,1024" comment:"Independent channels in the whole GPU"`
+	Interleave Bytes  `toml:"interleave" range:"32B,1MiB" pow2:"true" comment:"Consecutive bytes in one channel"`
+	Map        string `toml:"map" comment:"How an address chooses its channel: linear, xor or mi300"`
+	Rate       Rate   `toml:"rate" range:"1MB/s,100TB/s" comment:"Data bus of one channel"`
+	Banks      int    `toml:"banks" range:"1,256" comment:"Banks in one channel"`
+	Row        Bytes  `toml:"row" range:"256B,64KiB" pow2:"true" comment:"The row buffer of one bank"`
+	Queue      int    `toml:"queue" range:"1,256" comment:"Requests among which the FR-FCFS scheduler chooses"`
+	Latency    Time   `toml:"latency" range:"0ns,10us" comment:"Controller and physical interface, there and back"`
+
+	Activate         Time `toml:"activate" range:"0ns,10us" comment:"From opening a row to using it (tRCD)"`
+	Column           Time `toml:"column" range:"0ns,10us" comment:"From a read command to its data (tCL)"`
+	Precharge        Time `toml:"precharge" range:"0ns,10us" comment:"Closing a row (tRP)"`
+	RowActive        Time `toml:"row_active" range:"0ns,10us" comment:"Least time that a row stays open (tRAS)"`
+	ActivateInterval Time `toml:"activate_interval" range:"0ns,10us" comment:"Least time between opening rows (tRRD)"`
+	WriteRecovery    Time `toml:"write_recovery" range:"0ns,10us" comment:"From a write to closing its row (tWR)"`
+	Turnaround       Time `toml:"turnaround" range:"0ns,10us" comment:"Idle bus between reads and writes (tWTR, tRTW)"`
+	RefreshInterval  Time `toml:"refresh_interval" range:"0ns,100ms" comment:"Time between refreshes (tREFI); 0 turns them off"`
+	Refresh          Time `toml:"refresh" range:"0ns,100us" comment:"How long a refresh blocks the channel (tRFC)"`
+}
