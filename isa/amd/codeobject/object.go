@@ -1,0 +1,189 @@
+// Package codeobject reads AMDGPU binaries: code objects of versions 4 to 6,
+// the offload bundles that hold one for each target, and the host programs
+// that hold the bundles. It only parses; placing an object in device memory
+// and running it are the business of package amd.
+//
+// Addresses here are those of the file, as a disassembler shows them. An
+// object loaded at some base has each of them at base plus the address.
+package codeobject
+
+import (
+	"cmp"
+	"debug/elf"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// Object is one linked code object. It refers to the bytes it was parsed from.
+type Object struct {
+	Target Target
+	// Version is the code object version: 4, 5 or 6.
+	Version int
+	// Segments are in address order and do not overlap.
+	Segments []Segment
+	// Size is the memory that the loaded object spans, from address 0.
+	Size uint64
+	// Functions, which include the kernels' entry points, and Globals are in
+	// address order. Descriptors are not among the Globals.
+	Functions, Globals []Symbol
+	// Kernels are in the order of their code.
+	Kernels []*Kernel
+	// Text is the sections that hold instructions, in file order.
+	Text []Section
+
+	relocations []relocation
+}
+
+// Segment is a range of memory that the loader fills.
+type Segment struct {
+	Addr uint64
+	// Size may exceed len(Data); the rest is zero.
+	Size                 uint64
+	Data                 []byte
+	Writable, Executable bool
+}
+
+// Section is a named run of instructions.
+type Section struct {
+	Name string
+	Addr uint64
+	Data []byte
+}
+
+// Symbol is a function or a variable, under its mangled name. Size is zero
+// where hand-written assembly states none.
+type Symbol struct {
+	Name       string
+	Addr, Size uint64
+}
+
+// Limits on an object's memory.
+const (
+	// MaxSize bounds Object.Size, zero-filled variables included.
+	MaxSize = 64 << 30
+	// MaxPadding bounds how much longer than its file an object's Image is.
+	MaxPadding = 64 << 20
+)
+
+// Parse reads one bare code object, for any target. Load takes every kind of file.
+func Parse(data []byte) (*Object, error) {
+	f, err := openELF(data)
+	if err != nil {
+		return nil, err
+	}
+	o := &Object{Target: f.target(), Version: int(f.ABIVersion) + 2}
+	switch {
+	case f.Machine != elf.EM_AMDGPU:
+		return nil, fmt.Errorf("not an AMDGPU code object: it is an ELF file for %v", f.Machine)
+	case f.OSABI != abiHSA:
+		return nil, errors.New("the code object is not for the HSA runtime; build it with -target amdgcn-amd-amdhsa")
+	case f.Type != elf.ET_DYN:
+		return nil, errors.New("the code object is not linked; link it with ld.lld -shared")
+	case o.Version < 4 || o.Version > 6:
+		return nil, fmt.Errorf("code object version %d is not supported, only 4 to 6; compile with -mcode-object-version=5", o.Version)
+	}
+	for _, read := range []func(*elfFile) error{o.readSegments, o.readText, o.readSymbols, o.readRelocations, o.readMetadata} {
+		if err := read(f); err != nil {
+			return nil, fmt.Errorf("damaged code object: %w", err)
+		}
+	}
+	return o, nil
+}
+
+// Bytes returns the file's contents from addr to the end of its segment's
+// Data, before relocation, or nil if the file has nothing at addr.
+func (o *Object) Bytes(addr uint64) []byte {
+	if s := o.segmentAt(addr); s != nil {
+		return s.Data[addr-s.Addr:]
+	}
+	return nil
+}
+
+func (o *Object) segmentAt(addr uint64) *Segment {
+	for i := range o.Segments {
+		if s := &o.Segments[i]; addr >= s.Addr && addr-s.Addr < uint64(len(s.Data)) {
+			return s
+		}
+	}
+	return nil
+}
+
+func (o *Object) readSegments(f *elfFile) error {
+	for _, p := range f.Progs {
+		if p.Type != elf.PT_LOAD || p.Memsz == 0 {
+			continue
+		}
+		data, ok := slice(f.data, p.Off, p.Filesz)
+		switch {
+		case !ok:
+			return fmt.Errorf("the segment at %#x runs past the end of the file", p.Vaddr)
+		case p.Vaddr > MaxSize || p.Memsz > MaxSize-p.Vaddr:
+			return fmt.Errorf("the segment at %#x ends beyond the limit of %d GiB", p.Vaddr, MaxSize>>30)
+		case p.Filesz > p.Memsz:
+			return fmt.Errorf("the segment at %#x is smaller than its contents", p.Vaddr)
+		case p.Vaddr < o.Size:
+			return fmt.Errorf("the segment at %#x overlaps the one before", p.Vaddr)
+		case p.Filesz > 0 && p.Vaddr+p.Filesz > uint64(len(f.data))+MaxPadding:
+			return fmt.Errorf("the segment at %#x follows over %d MiB of padding", p.Vaddr, MaxPadding>>20)
+		}
+		o.Segments = append(o.Segments, Segment{
+			Addr: p.Vaddr, Size: p.Memsz, Data: data,
+			Writable: p.Flags&elf.PF_W != 0, Executable: p.Flags&elf.PF_X != 0,
+		})
+		o.Size = p.Vaddr + p.Memsz
+	}
+	if len(o.Segments) == 0 {
+		return errors.New("it has no loadable segment")
+	}
+	return nil
+}
+
+func (o *Object) readText(f *elfFile) error {
+	for _, s := range f.Sections {
+		if s.Type != elf.SHT_PROGBITS || s.Flags&elf.SHF_EXECINSTR == 0 || s.Size == 0 {
+			continue
+		}
+		data, ok := slice(o.Bytes(s.Addr), 0, s.Size)
+		if !ok {
+			return fmt.Errorf("section %q is outside the loadable segments", s.Name)
+		}
+		o.Text = append(o.Text, Section{Name: s.Name, Addr: s.Addr, Data: data})
+	}
+	return nil
+}
+
+func (o *Object) readSymbols(f *elfFile) error {
+	// The full table also has local functions; stripping leaves the dynamic one.
+	table := cmp.Or(f.SectionByType(elf.SHT_SYMTAB), f.SectionByType(elf.SHT_DYNSYM))
+	if table == nil {
+		return errors.New("it has no symbol table")
+	}
+	symbols, err := f.symbols(table)
+	if err != nil {
+		return err
+	}
+	for _, s := range symbols {
+		if s.section == elf.SHN_UNDEF || s.section >= elf.SHN_LORESERVE || s.kind != elf.STT_FUNC && s.kind != elf.STT_OBJECT {
+			continue
+		}
+		if s.Addr > o.Size || s.Size > o.Size-s.Addr {
+			return fmt.Errorf("symbol %q is outside the loadable segments", s.Name)
+		}
+		switch {
+		case s.kind == elf.STT_FUNC:
+			o.Functions = append(o.Functions, s.Symbol)
+		case isDescriptor(s.Name):
+			if err := o.addKernel(s.Symbol); err != nil {
+				return err
+			}
+		default:
+			o.Globals = append(o.Globals, s.Symbol)
+		}
+	}
+	byAddr := func(a, b Symbol) int { return cmp.Compare(a.Addr, b.Addr) }
+	slices.SortStableFunc(o.Functions, byAddr)
+	slices.SortStableFunc(o.Globals, byAddr)
+	slices.SortStableFunc(o.Kernels, func(a, b *Kernel) int { return cmp.Compare(a.Entry, b.Entry) })
+	return nil
+}
