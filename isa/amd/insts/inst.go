@@ -49,7 +49,10 @@ const (
 type Inst struct {
 	// Name is the mnemonic with no _e32, _e64, _dpp or _sdwa suffix.
 	Name   string
+	Target Target
 	Format Format
+	// Opcode is the value of the format's opcode field.
+	Opcode uint16
 	// Size is the encoded length in bytes.
 	Size uint8
 
@@ -161,9 +164,9 @@ type Operand struct {
 	// Bits is what a register (pair) would hold in place of a constant. Inline
 	// integers are sign-extended to 32 bits, or 64 for B64 and F64. Inline floats
 	// are halves, zero-extended, for F16 and PackedF16; doubles for B64 and F64;
-	// and otherwise singles. A literal is the high word of an F64, and is
-	// zero-extended for all other types. A constant matrix operand gives its
-	// value to every element.
+	// and otherwise singles. A literal is the high word of an F64, is sign-extended
+	// where the mnemonic reads an i64, and is otherwise zero-extended. A constant
+	// matrix operand gives its value to every element.
 	Bits uint64
 }
 
@@ -177,7 +180,9 @@ type Modifiers struct {
 	// OMod scales a float result: 1 doubles it, 2 quadruples it, 3 halves it.
 	OMod uint8
 	// OpSel picks the high half of a source; in VOP3, bit 3 picks that of Dst.
-	// In VOP3P, OpSel feeds the low result and OpSelHi the high one.
+	// In VOP3P, OpSel feeds the low result and OpSelHi the high one; in
+	// v_fma_mix, OpSelHi marks the sources that are halves. Both are zero where
+	// an opcode has no choice of halves, as in v_dot4_i32_i8.
 	OpSel, OpSelHi uint8
 	// NegLo and NegHi negate the inputs of the low and the high result.
 	NegLo, NegHi uint8
@@ -276,6 +281,8 @@ type Memory struct {
 	// the pattern of ds_swizzle_b32. In the two-address DS instructions Offset
 	// and Offset1 are offset0 and offset1, not yet scaled.
 	Offset, Offset1 int32
+	// HasOffset says that an SMEM instruction encodes an Offset, if only zero.
+	HasOffset bool
 	// SC0, SC1 and NT are the cache controls. SMEM's glc is SC0. On an atomic,
 	// SC0 asks for the old value.
 	SC0, SC1, NT bool
