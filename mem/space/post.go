@@ -1,0 +1,94 @@
+package space
+
+import "fmt"
+
+// Words is one value for each lane, split as registers split it. High is used
+// only by 8-byte atomics.
+type Words struct{ Low, High []uint32 }
+
+// Get returns the value of a lane, or zero if there are no words.
+func (w Words) Get(lane int) (value uint64) {
+	if w.Low != nil {
+		value = uint64(w.Low[lane])
+	}
+	if w.High != nil {
+		value |= uint64(w.High[lane]) << 32
+	}
+	return value
+}
+
+// Set sets the value of a lane, if there are words.
+func (w Words) Set(lane int, value uint64) {
+	if w.Low != nil {
+		w.Low[lane] = uint32(value)
+	}
+	if w.High != nil {
+		w.High[lane] = uint32(value >> 32)
+	}
+}
+
+// Atomic is an atomic instruction apart from its addresses.
+type Atomic struct {
+	Op AtomicOp
+	// Data and Extra are the operands; see [AtomicOp].
+	Data, Extra Words
+	// Result, unless it is empty, gets the old values.
+	Result Words
+}
+
+// atomicLog is the atomics of one view since its last commit.
+type atomicLog struct {
+	posts []post
+	// lanes has an entry for each active lane of each post.
+	lanes []laneAtomic
+}
+
+type post struct {
+	op     AtomicOp
+	bytes  uint32
+	mask   uint64
+	result Words
+}
+
+type laneAtomic struct {
+	addr        Addr
+	data, extra uint64
+}
+
+// Post queues an atomic of 4 or 8 bytes a lane. The next commit performs it,
+// lowest lane first, and writes its Result. The operands are copied now.
+func (v *View) Post(a *Access, atomic *Atomic) *Fault {
+	if fault := v.space.checkLanes("atomic", a); fault != nil {
+		return fault
+	}
+	lanes := v.atomics.lanes
+	for m := a.Mask; m != 0; m &= m - 1 {
+		lane := lowest(m)
+		addr := a.Lane(lane)
+		if addr&Addr(a.Bytes-1) != 0 {
+			return &Fault{lane, addr, fmt.Sprintf("atomic of %d bytes at %#x (%s) is not aligned to its size", a.Bytes, addr, v.space.Describe(addr))}
+		}
+		lanes = append(lanes, laneAtomic{addr, atomic.Data.Get(lane), atomic.Extra.Get(lane)})
+	}
+	v.atomics.lanes = lanes
+	v.atomics.posts = append(v.atomics.posts, post{atomic.Op, a.Bytes, a.Mask, atomic.Result})
+	return nil
+}
+
+// drain performs the atomics on s, and reports whether any changed a value.
+func (l *atomicLog) drain(s *Space) (changed bool) {
+	next := 0
+	for i := range l.posts {
+		p := &l.posts[i]
+		for m := p.mask; m != 0; m &= m - 1 {
+			lane := &l.lanes[next]
+			next++
+			old, updated := p.op.Update(s.writable(lane.addr)[lane.addr%pageSize:][:p.bytes], lane.data, lane.extra)
+			changed = changed || old != updated
+			p.result.Set(lowest(m), old)
+		}
+	}
+	clear(l.posts) // the results point into waves, which may now be collected
+	l.posts, l.lanes = l.posts[:0], l.lanes[:0]
+	return changed
+}
