@@ -53,6 +53,7 @@ func (d *decoder) flat() {
 	case Global:
 		if base != noBase {
 			m.Base, addr = d.scalar(base, b64), b32
+			d.require(base < Null, "its base cannot be exec or null")
 		}
 	case Scratch:
 		if base != noBase {

@@ -6,9 +6,6 @@ func (d *decoder) scalarALU() {
 	d.Dst = d.scalar(d.field(16, 7), args[0])
 	d.Src[0] = d.source(d.field(0, 8), args[1])
 	d.Src[1] = d.source(d.field(8, 8), args[2])
-	for _, src := range d.Src {
-		d.require(src.Kind != Special || src.Reg != LDSDirect, "a scalar instruction cannot read LDS")
-	}
 	if d.op.is(registerSource) {
 		d.require(!d.Src[0].IsConstant(), "its source must be a register")
 	}
@@ -39,6 +36,8 @@ func (d *decoder) scalarMemory() {
 	m.Data = d.scalar(reg, data)
 	if d.op.is(immNumber) {
 		d.Imm = uint16(reg)
+	} else if result != no || data != no {
+		d.require(reg != M0 && reg < Exec, "it cannot transfer m0 or exec")
 	}
 	m.HasOffset = d.flag(17, base != no)
 	if base == no {

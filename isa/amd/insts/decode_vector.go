@@ -42,6 +42,7 @@ func (d *decoder) vectorSources(codes ...uint32) {
 	op := d.op
 	for i, code := range codes {
 		d.Src[i] = d.accSource(code, op.args[i+1], op.is(accSource))
+		d.require(d.Src[i].Dwords <= 2 || d.Src[i].isVector(), "a wide source must be in vector registers")
 	}
 	if op.is(readsLane | registerSource | accSource) {
 		d.require(d.Src[0].isVector(), "its source must be a vector register")
@@ -63,7 +64,7 @@ func (d *decoder) floatModifiers(src, negBit, absBit int) {
 // extend marks the second word as a DPP or SDWA word.
 func (d *decoder) extend(e Extension) {
 	d.Extension, d.Size = e, 8
-	d.require(!d.op.is(bare), "it has no DPP or SDWA form")
+	d.require(!d.op.is(bare) && (d.op.sources() > 0 || !d.op.is(noSDWA)), "it has no DPP or SDWA form")
 }
 
 func (d *decoder) dpp(src1 uint32) {
@@ -80,7 +81,7 @@ func (d *decoder) dpp(src1 uint32) {
 	d.require(d.Format != VOPC, "a compare has no DPP form")
 	d.require(dppName(d.DPP.Control) != "", "its DPP control is reserved")
 	if d.Dst.Dwords == 2 || d.Src[0].Dwords == 2 {
-		d.require(d.DPP.Control&^15 == DPPRowNewBcast || !d.op.isDouble(), "64-bit DPP can only broadcast")
+		d.require(d.DPP.Control&^15 == DPPRowNewBcast, "64-bit DPP can only broadcast")
 	}
 }
 
@@ -110,6 +111,7 @@ func (d *decoder) sdwa(src1 uint32) {
 		}
 		d.Src[i].Sext = d.flag(at+3, a != no && !a.isFloat())
 		d.floatModifiers(i, at+4, at+5)
+		d.require(a != pf16 || !d.Src[i].Neg && !d.Src[i].Abs, "a packed source takes no SDWA modifier")
 	}
 	d.sdwaResult()
 }
@@ -215,7 +217,7 @@ func (d *decoder) matrix() {
 	d.Dst = d.vector(d.field(0, 8), args[0], acc)
 	for i, inAGPRs := range [...]bool{d.bit(59), d.bit(60), acc && !isSparse} {
 		src := d.accSource(d.field(32+9*i, 9), args[i+1], inAGPRs)
-		constantC := i == 2 && !isSparse && src.Kind == Inline
+		constantC := i == 2 && !isSparse && (src.Kind == Inline || src.Kind == Special && src.Dwords == 2)
 		d.require(src.isVector() || constantC, "a matrix must be in vector registers")
 		d.Src[i] = src
 	}

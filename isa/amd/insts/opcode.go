@@ -19,6 +19,7 @@ const (
 	b32
 	b64
 	i64 // b64, but a literal is sign-extended
+	h16 // an integer, but constants are those of f16
 	m32 // b32, but takes the float modifiers
 	f16
 	f32
@@ -42,7 +43,7 @@ var shapes = [...]struct {
 	float  bool // takes neg and abs
 }{
 	b16: {B16, 1, false}, b32: {B32, 1, false}, b64: {B64, 2, false}, i64: {B64, 2, false},
-	m32: {B32, 1, true}, f16: {F16, 1, true}, f32: {F32, 1, true}, f64: {F64, 2, true},
+	h16: {F16, 1, false}, m32: {B32, 1, true}, f16: {F16, 1, true}, f32: {F32, 1, true}, f64: {F64, 2, true},
 	pb16: {PackedB16, 1, false}, pf16: {PackedF16, 1, true},
 	pb32: {PackedB32, 2, false}, pf32: {PackedF32, 2, true},
 	x2: {B32, 2, false}, x3: {B32, 3, false}, x4: {B32, 4, false},

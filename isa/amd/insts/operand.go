@@ -105,7 +105,8 @@ func (d *decoder) source(code uint32, a arg) Operand {
 		d.require(encodings[d.Format].size == 4 && d.Extension == NoExtension, "its encoding has no room for a literal")
 		return d.literal(a)
 	case code >= SharedBase && code <= PopsExitingWaveID, code >= VCCZ:
-		d.require(shapes[a].dwords <= 2 && (code != LDSDirect || shapes[a].dwords == 1), "a special source is too narrow")
+		vectorALU := d.Format >= VOP1 && d.Format <= VOP3P
+		d.require(code != LDSDirect || vectorALU && shapes[a].dwords == 1, "it cannot read LDS directly")
 		return a.operand(Special, code)
 	}
 	return d.inline(code, a)

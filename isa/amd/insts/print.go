@@ -1,6 +1,7 @@
 package insts
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -43,12 +44,10 @@ type printer struct {
 func (p *printer) suffix() string {
 	format, _ := home(p.Format, p.Opcode)
 	switch {
-	case format != VOP1 && format != VOP2 && format != VOPC, p.op.is(bare):
+	case format != VOP1 && format != VOP2 && format != VOPC, p.op.is(bare), p.op.sources() == 0:
 		return ""
 	case p.Format == VOP3:
 		return "_e64"
-	case p.op.sources() == 0:
-		return ""
 	}
 	return [...]string{NoExtension: "_e32", WithDPP: "_dpp", WithSDWA: "_sdwa"}[p.Extension]
 }
@@ -110,8 +109,10 @@ func (o Operand) unmodified() string {
 		return registerRange("v", o.Reg, o.Dwords)
 	case AGPR:
 		return registerRange("a", o.Reg, o.Dwords)
-	case Inline, Literal:
-		return o.constant()
+	case Inline:
+		return o.inline()
+	case Literal:
+		return o.literal()
 	case Special:
 		return nameAt(specialNames[:], o.Reg)
 	}
@@ -152,14 +153,12 @@ func (o Operand) scalarName() string {
 	return registerRange("s", o.Reg, o.Dwords)
 }
 
-// constant prints by value: a literal that could have been inline looks inline.
-func (o Operand) constant() string {
-	bits, n := o.Bits, int64(int32(o.Bits))
-	switch o.Type {
+// inlineText returns the text of the inline constant that has these bits in an
+// operand of type t, or "" if there is none.
+func inlineText(bits uint64, t Type) string {
+	n := int64(int32(bits))
+	switch t {
 	case B64, F64:
-		if o.Kind == Literal && o.Type == B64 {
-			bits = uint64(uint32(bits))
-		}
 		n = int64(bits)
 	case F16:
 		bits, n = uint64(uint16(bits)), int64(int16(bits))
@@ -168,19 +167,39 @@ func (o Operand) constant() string {
 		return strconv.FormatInt(n, 10)
 	}
 	for i, f := range inlineFloats {
-		if bits != inlineFloatBits(i, o.Type) {
-			continue
-		}
-		if bits == f.double && i == len(inlineFloats)-1 {
+		switch {
+		case bits != inlineFloatBits(i, t):
+		case bits == f.double && i == len(inlineFloats)-1:
 			return "0.15915494309189532"
+		default:
+			return f.text
 		}
-		return f.text
 	}
-	switch o.Type {
-	case F64:
-		bits >>= 32
-	case B16:
-		bits = uint64(uint16(bits))
+	return ""
+}
+
+// number prints an immediate as the inline constant of that value, if any.
+func number(bits uint64) string {
+	return cmp.Or(inlineText(bits, B32), fmt.Sprintf("%#x", bits))
+}
+
+func (o Operand) inline() string {
+	if i := int(o.Reg) - inlineFloat; o.Type == B16 && i >= 0 && i < len(inlineFloats) {
+		return fmt.Sprintf("%#x", inlineFloats[i].half)
 	}
-	return fmt.Sprintf("%#x", bits)
+	return inlineText(o.Bits, o.Type)
+}
+
+// literal marks a value that the assembler would otherwise encode inline.
+func (o Operand) literal() string {
+	word := uint64(uint32(o.Bits))
+	switch {
+	case o.Type == F64:
+		return cmp.Or(inlineText(o.Bits, F64), fmt.Sprintf("%#x", o.Bits>>32))
+	case inlineText(word, o.Type) != "":
+		return fmt.Sprintf("lit(%#x)", word)
+	case o.Type == B16, o.Type == F16:
+		return fmt.Sprintf("%#x", uint16(word))
+	}
+	return fmt.Sprintf("%#x", word)
 }

@@ -9,7 +9,11 @@ import (
 func (p *printer) scalarALU() {
 	if p.op.is(immHwreg) && p.Dst.Kind == None {
 		p.word(hwreg(p.Imm))
-		p.list(p.Src[0])
+		if p.op.is(trailingLiteral) {
+			p.word(number(p.Src[0].Bits))
+		} else {
+			p.list(p.Src[0])
+		}
 		return
 	}
 	p.list(p.Dst, p.Src[0], p.Src[1])
@@ -21,7 +25,7 @@ func (p *printer) scalarALU() {
 func (p *printer) immediate() string {
 	switch p.op.traits & anyImm {
 	case immNumber:
-		return Operand{Kind: Literal, Bits: uint64(p.Imm)}.constant()
+		return number(uint64(p.Imm))
 	case immOptional:
 		if p.Imm != 0 {
 			return strconv.Itoa(int(p.Imm))

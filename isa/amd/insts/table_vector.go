@@ -52,7 +52,7 @@ var vop2 = []opcode{
 	48: {"v_max_i16", args{b16, b16, b16}, 0},
 	49: {"v_min_u16", args{b16, b16, b16}, 0},
 	50: {"v_min_i16", args{b16, b16, b16}, 0},
-	51: {"v_ldexp_f16", args{f16, f16, f16}, clamp | omod},
+	51: {"v_ldexp_f16", args{f16, f16, h16}, clamp | omod},
 	52: {"v_add_u32", args{b32, b32, b32}, clamp},
 	53: {"v_sub_u32", args{b32, b32, b32}, clamp},
 	54: {"v_subrev_u32", args{b32, b32, b32}, clamp},
