@@ -8,11 +8,15 @@ type Op struct {
 	Inst uint32
 	// Lanes counts the active lanes when the instruction began.
 	Lanes uint8
-	// Segments and Cycles belong to the [Observer]: the entries that the
-	// instruction added to Trace.Segments, and the cycles for which it occupies
-	// the scratchpad or the address path.
-	Segments uint8
-	Cycles   uint16
+
+	// The other fields belong to the [Observer].
+
+	// Segments counts the entries that the instruction added to Trace.Segments.
+	Segments uint16
+	// BankCycles is how long it occupies the scratchpad's banks.
+	BankCycles uint16
+	// Bytes is the register data that it moves.
+	Bytes uint16
 }
 
 // Segment is the part of one cache line that an instruction touches. Its

@@ -1,0 +1,270 @@
+// Package cache models every cache of a GPU: the vector L1, the scalar and
+// instruction caches, an L2 channel and a MALL slice differ only in their Spec.
+//
+// A cache is sectored and set-associative, looks requests up in order, and does
+// not block on a miss. A line is claimed when its miss is sent. Lacking a miss
+// register, a line or room downstream, the cache stops taking requests. It holds
+// tags only, and keeps no coherence with its peers beyond scopes and fences.
+package cache
+
+import (
+	"github.com/lockstep/lockstep/mem"
+	"github.com/lockstep/lockstep/mem/space"
+	"github.com/lockstep/lockstep/sim"
+)
+
+// Cache is one channel of a cache.
+type Cache struct {
+	// Requests comes from the level above, and Fills from the level below.
+	Requests, Fills *mem.Port
+	// Clients takes the responses, by each request's From. If it has one port,
+	// that takes them all.
+	Clients []*mem.Port
+	// Next is the level below.
+	Next *mem.Fanout
+	// FenceNext is set if write-back requests go on to every channel of Next.
+	FenceNext bool
+
+	spec   *Spec
+	counts *Counts
+	alarm  sim.Alarm
+	id     uint16
+	array  sim.Pipe
+	store  tagStore
+
+	// held has the requests that wait on the level below, misses the miss
+	// registers, and answers those of held that are complete.
+	held    pool[heldRequest]
+	misses  pool[miss]
+	answers sim.Queue[uint32]
+	// outgoing has the packets of one request or one eviction, on their way to Next.
+	outgoing sim.Queue[mem.Packet]
+
+	flush flushState
+}
+
+// heldRequest is a request that cannot be answered yet.
+type heldRequest struct {
+	packet mem.Packet
+	// pieces counts the unanswered packets into which it was passed on.
+	pieces uint16
+	// next is the following request on the same miss register.
+	next uint32
+}
+
+// miss is a miss register: one line being fetched, and the requests waiting for it.
+type miss struct {
+	way         int32
+	pending     mem.Sectors
+	first, last uint32
+}
+
+// The top bits of an outgoing packet's Tag say what its response completes.
+const (
+	tagMiss uint32 = iota << 30
+	tagHeld
+	tagEviction
+	tagKinds
+)
+
+// New adds a cache to a partition. id is its From at the next level, and wire is
+// how long requests take to reach it, and fill how long responses from below do.
+// The caller sets Clients and Next.
+func New(p *sim.Partition, spec *Spec, counts *Counts, id int, wire, fill sim.Cycle) *Cache {
+	c := &Cache{spec: spec, counts: counts, id: uint16(id)}
+	c.alarm = p.Add(c)
+	c.Requests = sim.NewPort[mem.Packet](c.alarm, spec.queue, wire+spec.latency)
+	// Room for a response is set aside when its request is sent.
+	c.Fills = sim.NewPort[mem.Packet](c.alarm, mem.Reserved, fill)
+	return c
+}
+
+// Tick takes fills, answers what they complete, and looks up new requests.
+func (c *Cache) Tick(now sim.Cycle) {
+	for p := c.Fills.Peek(now); p != nil; p = c.Fills.Peek(now) {
+		c.fill(p)
+		c.Fills.Pop(now)
+	}
+	if c.flush.active() {
+		c.advanceFlush(now)
+	}
+	if c.answers.Len() > 0 {
+		c.answer(now)
+	}
+	for c.outgoing.Len() == 0 || c.send(now) {
+		p := c.Requests.Peek(now)
+		if p == nil || c.flush.scanning {
+			return
+		}
+		if free := c.array.Free(); free > now {
+			c.alarm.At(free)
+			return
+		}
+		if !c.lookUp(now, p) {
+			return
+		}
+		c.counts.QueueCycles += uint64(now - c.Requests.Arrival())
+		c.Requests.Pop(now)
+	}
+}
+
+// lookUp serves a request, or reports that something it needs is lacking. What
+// frees that thing wakes the cache.
+func (c *Cache) lookUp(now sim.Cycle, p *mem.Packet) bool {
+	if c.store.tags == nil {
+		c.build()
+	}
+	var served bool
+	busy := sim.Fine(p.Sectors.Bytes()) * c.spec.writeTime
+	switch p.Kind {
+	case mem.Read:
+		served = c.read(now, p)
+		busy = sim.Fine(p.Sectors.Bytes()) * c.spec.readTime
+	case mem.Write:
+		served = c.write(now, p)
+	case mem.Atomic:
+		served = c.atomic(now, p)
+		if c.spec.Atomics {
+			busy = max(busy, sim.OneCycle) * sim.Fine(1+int(p.Repeats))
+		}
+	case mem.Invalidate:
+		served = c.invalidate(now, p)
+	case mem.WriteBack:
+		served = c.fence(p)
+	}
+	if served {
+		c.array.Book(now, max(busy, sim.OneCycle))
+	}
+	return served
+}
+
+// build makes the directory, which a cache that is never used goes without.
+func (c *Cache) build() {
+	s := c.spec
+	c.store = tagStore{
+		sets: s.sets, ways: s.ways, policy: s.newPolicy(s.sets, s.ways),
+		tags: make([]tag, s.Lines()), lines: make([]line, s.Lines()),
+	}
+}
+
+// place is where a request's line is, or would be.
+type place struct {
+	tag tag
+	set int
+	// way is -1 if the line is absent.
+	way int
+}
+
+func (c *Cache) locate(addr space.Addr) place {
+	s := c.spec
+	at := place{tag: tag(addr>>s.lineShift) + 1}
+	at.set = int(s.index(s.channels.Local(addr)>>s.lineShift, uint64(s.sets)))
+	at.way = c.store.find(at.set, at.tag)
+	return at
+}
+
+func (c *Cache) touch(at place) { c.store.policy.Touch(at.set, at.way-at.set*c.store.ways) }
+
+// Stream is a read by a client that fetches ahead, and so hides the latency of
+// a hit. If the sector at addr is present, it books the data array for bytes and
+// returns when that read begins. If not, the client must send a request.
+func (c *Cache) Stream(now sim.Cycle, addr space.Addr, bytes uint64) (start sim.Cycle, ok bool) {
+	if c.store.tags == nil {
+		return 0, false
+	}
+	at := c.locate(addr)
+	if at.way < 0 || c.store.lines[at.way].valid&mem.SectorOf(addr) == 0 {
+		return 0, false
+	}
+	c.touch(at)
+	c.counts.ReadHits++
+	c.counts.ReadBytes += bytes
+	return c.array.Book(now, sim.Fine(bytes)*c.spec.readTime), true
+}
+
+func (c *Cache) read(now sim.Cycle, p *mem.Packet) bool {
+	at := c.locate(p.Addr())
+	var result outcome
+	if p.Scope > c.spec.readScope {
+		result = c.bypass(p, at)
+	} else {
+		result = c.obtain(now, p, &at)
+	}
+	switch result {
+	case stalled:
+		return false
+	case missed:
+		c.counts.ReadMisses++
+	case merged:
+		c.counts.ReadMerges++
+		c.counts.ReadHits++
+	case hit:
+		c.counts.ReadHits++
+	}
+	c.counts.ReadBytes += p.Sectors.Bytes()
+	return true
+}
+
+func (c *Cache) write(now sim.Cycle, p *mem.Packet) bool {
+	at := c.locate(p.Addr())
+	present := at.way >= 0
+	if p.Scope > c.spec.writeScope {
+		if !c.passOn(p, c.spec.store) {
+			return false
+		}
+	} else {
+		client := c.client(p)
+		if !client.Ready(c.alarm) || !present && !c.claim(p, &at) {
+			return false
+		}
+		c.soil(at.way, p.Sectors)
+		client.Send(now, p, 0)
+	}
+	if at.way >= 0 {
+		c.store.lines[at.way].valid |= p.Whole
+	}
+	if present {
+		c.touch(at)
+		c.counts.WriteHits++
+	} else {
+		c.counts.WriteMisses++
+	}
+	c.counts.WriteBytes += p.Sectors.Bytes()
+	return true
+}
+
+func (c *Cache) atomic(now sim.Cycle, p *mem.Packet) bool {
+	at := c.locate(p.Addr())
+	if c.spec.Atomics {
+		if c.obtain(now, p, &at) == stalled {
+			return false
+		}
+		c.soil(at.way, p.Sectors)
+	} else if c.bypass(p, at) == stalled {
+		return false
+	}
+	c.counts.Atomics++
+	return true
+}
+
+func (c *Cache) client(p *mem.Packet) *mem.Port {
+	if len(c.Clients) == 1 {
+		return c.Clients[0]
+	}
+	return c.Clients[p.From]
+}
+
+// answer sends the responses to held requests, in order of completion.
+func (c *Cache) answer(now sim.Cycle) {
+	for c.answers.Len() > 0 {
+		id := *c.answers.Front()
+		p := &c.held.at(id).packet
+		client := c.client(p)
+		if !client.Ready(c.alarm) {
+			return
+		}
+		client.Send(now, p, 0)
+		c.held.release(id)
+		c.answers.Pop()
+	}
+}

@@ -1,0 +1,183 @@
+package cache
+
+import (
+	"math/bits"
+
+	"github.com/lockstep/lockstep/mem"
+	"github.com/lockstep/lockstep/mem/space"
+	"github.com/lockstep/lockstep/sim"
+)
+
+// flushState tracks dirty data, and the fences that wait for it to leave.
+type flushState struct {
+	// scanning is set while dirty lines are being written back, one a cycle.
+	// No request is looked up meanwhile.
+	scanning bool
+	// filled is set if any line has been claimed since the cache was last emptied.
+	filled bool
+	fences sim.Queue[fence]
+
+	// dirty has a bit for each way with dirty sectors; none is set below cursor.
+	dirty      []uint64
+	dirtyLines int
+	cursor     int
+	// evicted and acknowledged count write-back packets.
+	evicted, acknowledged uint64
+}
+
+// fence is a held write-back request, or a call of EndKernel.
+type fence struct {
+	held uint32
+	// done is set for a call of EndKernel.
+	done func(now sim.Cycle)
+	// evicted is how many write-backs had been sent when its scan ended.
+	evicted uint64
+}
+
+func (f *flushState) active() bool { return f.fences.Len() > 0 }
+
+// soil marks sectors of a way dirty.
+func (c *Cache) soil(way int, sectors mem.Sectors) {
+	f, l := &c.flush, &c.store.lines[way]
+	if l.dirty == 0 {
+		if f.dirty == nil {
+			f.dirty = make([]uint64, (c.spec.Lines()+63)/64)
+		}
+		f.dirty[way/64] |= 1 << (way % 64)
+		f.dirtyLines++
+	}
+	l.dirty |= sectors
+}
+
+// clean writes a way's dirty sectors back, unless too many write-backs are unanswered.
+func (c *Cache) clean(way int) bool {
+	f, l := &c.flush, &c.store.lines[way]
+	if l.dirty == 0 {
+		return true
+	}
+	if f.evicted-f.acknowledged >= uint64(c.spec.outstanding) {
+		return false
+	}
+	addr := space.Addr(c.store.tags[way]-1) << c.spec.lineShift
+	p := mem.Packet{
+		Kind: mem.Write, Scope: mem.ScopeWave,
+		Block: addr &^ (mem.BlockBytes - 1), Sectors: l.dirty, Whole: l.dirty & l.valid,
+	}
+	f.evicted += uint64(c.emit(&p, tagEviction, c.spec.store))
+	l.dirty = 0
+	f.dirty[way/64] &^= 1 << (way % 64)
+	f.dirtyLines--
+	c.counts.WriteBacks++
+	return true
+}
+
+// invalidate serves an acquire.
+func (c *Cache) invalidate(now sim.Cycle, p *mem.Packet) bool {
+	client := c.client(p)
+	if !client.Ready(c.alarm) {
+		return false
+	}
+	if p.Scope > c.spec.readScope {
+		c.empty()
+	}
+	client.Send(now, p, 0)
+	return true
+}
+
+// empty drops every line that is neither dirty nor being fetched into.
+func (c *Cache) empty() {
+	if !c.flush.filled {
+		return
+	}
+	if c.flush.dirtyLines == 0 && c.misses.used() == 0 {
+		clear(c.store.tags)
+		c.flush.filled = false
+		return
+	}
+	for way, l := range c.store.lines {
+		if l.dirty == 0 && l.miss == 0 {
+			c.store.tags[way] = 0
+		}
+	}
+}
+
+// fence serves a release.
+func (c *Cache) fence(p *mem.Packet) bool {
+	if c.held.used() == c.spec.outstanding {
+		return false
+	}
+	c.beginFence(fence{held: c.hold(p)})
+	return true
+}
+
+// EndKernel writes back and empties a cache that is not persistent. It reports
+// whether that takes time, and if so calls done once the next level has the data.
+func (c *Cache) EndKernel(done func(now sim.Cycle)) bool {
+	if c.spec.persistent {
+		return false
+	}
+	if c.flush.dirtyLines == 0 && c.flush.evicted == c.flush.acknowledged {
+		c.empty()
+		return false
+	}
+	c.beginFence(fence{done: done})
+	return true
+}
+
+func (c *Cache) beginFence(f fence) {
+	*c.flush.fences.Push() = f
+	c.flush.scanning, c.flush.cursor = true, 0
+	c.alarm.Soon()
+}
+
+// advanceFlush takes the newest fence's scan one step, and completes the
+// fences whose write-backs have all been answered.
+func (c *Cache) advanceFlush(now sim.Cycle) {
+	f := &c.flush
+	if f.scanning && c.send(now) {
+		c.scan(now, f.fences.At(f.fences.Len()-1))
+	}
+	for ; f.fences.Len() > 1 || f.fences.Len() == 1 && !f.scanning; f.fences.Pop() {
+		oldest := f.fences.Front()
+		switch {
+		case f.acknowledged < oldest.evicted:
+			return
+		case oldest.done != nil:
+			c.empty()
+			oldest.done(now)
+		case c.held.at(oldest.held).pieces > 0:
+			return
+		default:
+			*c.answers.Push() = oldest.held
+		}
+	}
+}
+
+func (c *Cache) scan(now sim.Cycle, newest *fence) {
+	f := &c.flush
+	if f.dirtyLines > 0 && (newest.done != nil || c.held.at(newest.held).packet.Scope > c.spec.writeScope) {
+		for f.dirty[f.cursor] == 0 {
+			f.cursor++
+		}
+		way := f.cursor*64 + bits.TrailingZeros64(f.dirty[f.cursor])
+		busy := sim.Fine(c.store.lines[way].dirty.Bytes()) * c.spec.readTime
+		if c.array.Free() <= now {
+			if !c.clean(way) {
+				return
+			}
+			c.array.Book(now, max(busy, sim.OneCycle))
+		}
+		c.alarm.At(c.array.Free())
+		return
+	}
+	f.scanning, newest.evicted = false, f.evicted
+	if newest.done == nil && c.FenceNext {
+		h := c.held.at(newest.held)
+		for channel := range c.Next.Ports {
+			p := c.outgoing.Push()
+			*p = h.packet
+			p.Tag, p.From, p.To = tagHeld|newest.held, c.id, uint16(channel)
+			h.pieces++
+		}
+	}
+}

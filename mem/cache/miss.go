@@ -1,0 +1,167 @@
+package cache
+
+import (
+	"github.com/lockstep/lockstep/mem"
+	"github.com/lockstep/lockstep/sim"
+)
+
+// outcome is how a request for a line's data fared.
+type outcome uint8
+
+const (
+	stalled outcome = iota
+	hit
+	// merged means that the data was already on its way.
+	merged
+	missed
+)
+
+// obtain answers a request from its line, fetching what the line lacks.
+func (c *Cache) obtain(now sim.Cycle, p *mem.Packet, at *place) outcome {
+	present := at.way >= 0
+	if present && c.store.lines[at.way].valid&p.Sectors == p.Sectors {
+		client := c.client(p)
+		if !client.Ready(c.alarm) {
+			return stalled
+		}
+		c.touch(*at)
+		client.Send(now, p, 0)
+		return hit
+	}
+
+	fetching := present && c.store.lines[at.way].miss != 0
+	if c.held.used() == c.spec.outstanding || !fetching && c.misses.used() == c.spec.misses {
+		return stalled
+	}
+	if present {
+		c.touch(*at)
+	} else if !c.claim(p, at) {
+		return stalled
+	}
+	l := &c.store.lines[at.way]
+	id := c.hold(p)
+	if fetching {
+		m := c.misses.at(uint32(l.miss - 1))
+		c.held.at(m.last).next, m.last = id, id
+	} else {
+		register := c.misses.take()
+		*c.misses.at(register) = miss{way: int32(at.way), first: id, last: id}
+		l.miss = uint16(register + 1)
+	}
+
+	m := c.misses.at(uint32(l.miss - 1))
+	lacking := p.Sectors &^ l.valid &^ m.pending
+	if lacking == 0 {
+		return merged
+	}
+	fetch := *p
+	fetch.Kind, fetch.Sectors = mem.Read, c.spec.fetch.Cover(lacking)&^m.pending
+	m.pending |= fetch.Sectors
+	c.emit(&fetch, tagMiss|uint32(l.miss-1), c.spec.Granule)
+	return missed
+}
+
+// claim gives an absent line a way, evicting what was there.
+func (c *Cache) claim(p *mem.Packet, at *place) bool {
+	way := c.store.victim(at.set)
+	if way < 0 || !c.clean(way) {
+		return false
+	}
+	at.way = way
+	c.store.tags[way], c.store.lines[way] = at.tag, line{}
+	c.store.policy.Insert(at.set, way-at.set*c.store.ways, p.NonTemporal)
+	c.flush.filled = true
+	return true
+}
+
+// bypass passes on a request that may not be served here. A copy of its line
+// would be stale afterwards, so that is written back and dropped.
+func (c *Cache) bypass(p *mem.Packet, at place) outcome {
+	if at.way >= 0 && c.store.lines[at.way].miss == 0 {
+		if !c.clean(at.way) {
+			return stalled
+		}
+		c.store.tags[at.way] = 0
+	}
+	if !c.passOn(p, c.spec.Granule) {
+		return stalled
+	}
+	return missed
+}
+
+// passOn sends a request to the next level, in pieces of at most a granule, and
+// answers it when they have been answered.
+func (c *Cache) passOn(p *mem.Packet, granule mem.Granule) bool {
+	if c.held.used() == c.spec.outstanding {
+		return false
+	}
+	id := c.hold(p)
+	c.held.at(id).pieces = c.emit(p, tagHeld|id, granule)
+	return true
+}
+
+func (c *Cache) hold(p *mem.Packet) uint32 {
+	id := c.held.take()
+	*c.held.at(id) = heldRequest{packet: *p}
+	return id
+}
+
+// emit queues a packet for the next level, and returns in how many pieces.
+func (c *Cache) emit(p *mem.Packet, tag uint32, granule mem.Granule) (pieces uint16) {
+	granule &= c.Next.Granule
+	for rest := p.Sectors; rest != 0; pieces++ {
+		piece := c.outgoing.Push()
+		*piece = *p
+		piece.Sectors = granule.First(rest) & rest
+		piece.Whole &= piece.Sectors
+		piece.Tag, piece.From, piece.To = tag, c.id, c.Next.Map.Channel(piece.Addr())
+		rest &^= piece.Sectors
+	}
+	c.counts.NextRequests += uint64(pieces)
+	switch p.Kind {
+	case mem.Read:
+		c.counts.NextReadBytes += p.Sectors.Bytes()
+	case mem.Write:
+		c.counts.NextWriteBytes += p.Sectors.Bytes()
+	}
+	return pieces
+}
+
+// send moves outgoing packets to the next level, and reports whether all went.
+func (c *Cache) send(now sim.Cycle) bool {
+	for ; c.outgoing.Len() > 0; c.outgoing.Pop() {
+		p := c.outgoing.Front()
+		port := c.Next.Ports[p.To]
+		if !port.Ready(c.alarm) {
+			return false
+		}
+		port.Send(now, p, sim.Fine(p.RequestBytes())*c.Next.ByteTime)
+	}
+	return true
+}
+
+// fill takes a response from the next level.
+func (c *Cache) fill(p *mem.Packet) {
+	switch id := p.Tag &^ tagKinds; p.Tag & tagKinds {
+	case tagEviction:
+		c.flush.acknowledged++
+	case tagHeld:
+		h := c.held.at(id)
+		if h.pieces--; h.pieces == 0 && h.packet.Kind != mem.WriteBack {
+			*c.answers.Push() = id
+		}
+	case tagMiss:
+		m := c.misses.at(id)
+		l := &c.store.lines[m.way]
+		l.valid |= p.Sectors
+		if m.pending &^= p.Sectors; m.pending != 0 {
+			return
+		}
+		for waiter := m.first; waiter != m.last; waiter = c.held.at(waiter).next {
+			*c.answers.Push() = waiter
+		}
+		*c.answers.Push() = m.last
+		l.miss = 0
+		c.misses.release(id)
+	}
+}

@@ -1,0 +1,200 @@
+// Package dram models one DRAM channel: a data bus, banks with one open row
+// each, all-bank refresh, and an FR-FCFS scheduler.
+//
+// Commands are not stepped one by one. When the bus comes free, the scheduler
+// works out how soon each queued request could use it, had its bank been
+// prepared from the moment that it arrived. Bank groups, ranks and the
+// four-activate window are left out.
+package dram
+
+import (
+	"fmt"
+	"math/bits"
+	"slices"
+
+	"github.com/lockstep/lockstep/configs"
+	"github.com/lockstep/lockstep/mem"
+	"github.com/lockstep/lockstep/sim"
+)
+
+// Spec is the fixed description of every channel.
+type Spec struct {
+	channels     mem.AddressMap
+	banks, queue int
+	rowShift     uint8
+
+	byteTime, latency, column, turnaround sim.Fine
+	activate, precharge, rowActive        sim.Fine
+	activateInterval, writeRecovery       sim.Fine
+	refreshInterval, refresh              sim.Fine
+}
+
+// NewSpec describes the channels over which a map spreads addresses.
+func NewSpec(c *configs.DRAM, clock configs.Hertz, channels mem.AddressMap) (*Spec, error) {
+	fine := func(t configs.Time) sim.Fine { return sim.FineOf(t.Cycles(clock)) }
+	s := &Spec{
+		channels: channels, banks: c.Banks, queue: c.Queue, rowShift: uint8(bits.TrailingZeros64(uint64(c.Row))),
+		byteTime: mem.ByteTime(c.Rate, clock), latency: fine(c.Latency), column: fine(c.Column), turnaround: fine(c.Turnaround),
+		activate: fine(c.Activate), precharge: fine(c.Precharge), rowActive: fine(c.RowActive),
+		activateInterval: fine(c.ActivateInterval), writeRecovery: fine(c.WriteRecovery),
+		refreshInterval: fine(c.RefreshInterval), refresh: fine(c.Refresh),
+	}
+	if busy := s.refresh + s.activate + s.activateInterval + s.turnaround; s.refreshInterval != 0 && s.refreshInterval <= busy+2*sim.OneCycle {
+		return nil, fmt.Errorf("dram.refresh_interval is %v, which leaves no time to open a row between refreshes of %v; raise it, or set it to 0",
+			c.RefreshInterval, c.Refresh)
+	}
+	return s, nil
+}
+
+// Counts is the activity of some channels. docs/counters.md defines each.
+type Counts struct {
+	Reads       uint64 `counter:"reads"`
+	Writes      uint64 `counter:"writes"`
+	ReadBytes   uint64 `counter:"read_bytes"`
+	WriteBytes  uint64 `counter:"write_bytes"`
+	RowHits     uint64 `counter:"row_hits"`
+	RowMisses   uint64 `counter:"row_misses"`
+	QueueCycles uint64 `counter:"queue_cycles"`
+}
+
+// Channel is one channel and its controller.
+type Channel struct {
+	// Requests takes reads and writes.
+	Requests *mem.Port
+
+	spec   *Spec
+	counts *Counts
+	alarm  sim.Alarm
+	reply  *mem.Port
+
+	// queue is in order of arrival.
+	queue []request
+	// passedOver counts the requests served ahead of the oldest.
+	passedOver int
+	banks      []bank
+	writing    bool
+	// busFree and activateFree are when the next column command and the next
+	// activation may go.
+	busFree, activateFree sim.Fine
+	nextRefresh           sim.Fine
+}
+
+type request struct {
+	packet  mem.Packet
+	arrival sim.Fine
+	row     uint64
+	bank    uint16
+}
+
+type bank struct {
+	// row is the open row plus one, or zero.
+	row uint64
+	// closable is when the open row may be closed.
+	closable sim.Fine
+}
+
+// inFlight is how many requests can be on their way into the scheduler's queue.
+const inFlight = 4
+
+// New adds channel number channel to a partition. Channels refresh in turn.
+func New(p *sim.Partition, spec *Spec, counts *Counts, channel int, reply *mem.Port) *Channel {
+	c := &Channel{spec: spec, counts: counts, reply: reply, nextRefresh: sim.Never.Fine()}
+	c.alarm = p.Add(c)
+	c.Requests = sim.NewPort[mem.Packet](c.alarm, inFlight, 1)
+	if spec.refreshInterval != 0 {
+		c.nextRefresh = spec.refreshInterval * sim.Fine(channel+1) / sim.Fine(spec.channels.Channels())
+	}
+	return c
+}
+
+// Tick queues what has arrived, and starts the transfers that begin in this cycle.
+func (c *Channel) Tick(now sim.Cycle) {
+	for c.admit(now); len(c.queue) > 0; c.admit(now) {
+		if c.nextRefresh.Floor() <= now {
+			c.refresh(now)
+		}
+		if c.busFree.Floor() > now {
+			c.alarm.At(c.busFree.Floor())
+			return
+		}
+		i, start := c.schedule(now)
+		if start.Floor() > now {
+			c.alarm.At(start.Floor())
+			return
+		}
+		if !c.reply.Ready(c.alarm) {
+			return
+		}
+		c.serve(i, max(start, now.Fine()))
+	}
+}
+
+func (c *Channel) admit(now sim.Cycle) {
+	s := c.spec
+	for len(c.queue) < s.queue {
+		p := c.Requests.Peek(now)
+		if p == nil {
+			return
+		}
+		if c.banks == nil {
+			c.banks = make([]bank, s.banks)
+		}
+		row := s.channels.Local(p.Addr()) >> s.rowShift
+		_, bank := mem.DivMod(mem.FoldXOR(row, uint64(s.banks)), uint64(s.banks))
+		c.queue = append(c.queue, request{*p, now.Fine(), row + 1, uint16(bank)})
+		c.Requests.Pop(now)
+	}
+}
+
+// refresh accounts for the latest refresh that was due by now. It closes every row.
+func (c *Channel) refresh(now sim.Cycle) {
+	s := c.spec
+	due := c.nextRefresh + max(now.Fine()-c.nextRefresh, 0)/s.refreshInterval*s.refreshInterval
+	c.nextRefresh = due + s.refreshInterval
+	c.activateFree = max(c.activateFree, due+s.refresh)
+	clear(c.banks)
+}
+
+// activation returns when a request's row, which is not open, can be activated.
+func (c *Channel) activation(r *request) sim.Fine {
+	at := r.arrival
+	if b := &c.banks[r.bank]; b.row != 0 {
+		at = max(at, b.closable) + c.spec.precharge
+	}
+	return max(at, c.activateFree)
+}
+
+// serve starts the transfer of a queued request.
+func (c *Channel) serve(i int, start sim.Fine) {
+	s, r := c.spec, &c.queue[i]
+	b := &c.banks[r.bank]
+	if b.row == r.row {
+		c.counts.RowHits++
+	} else {
+		at := c.activation(r)
+		*b = bank{row: r.row, closable: at + s.rowActive}
+		c.activateFree = at + s.activateInterval
+		c.counts.RowMisses++
+	}
+
+	bytes := r.packet.Sectors.Bytes()
+	c.busFree = start + sim.Fine(bytes)*s.byteTime
+	c.writing = r.packet.Kind == mem.Write
+	if c.writing {
+		b.closable = max(b.closable, c.busFree+s.writeRecovery)
+		c.counts.Writes++
+		c.counts.WriteBytes += bytes
+	} else {
+		b.closable = max(b.closable, c.busFree)
+		c.counts.Reads++
+		c.counts.ReadBytes += bytes
+	}
+	c.counts.QueueCycles += uint64((start - r.arrival).Floor())
+	c.reply.Send((c.busFree + s.column + s.latency).Ceil(), &r.packet, 0)
+
+	c.passedOver++
+	if i == 0 {
+		c.passedOver = 0
+	}
+	c.queue = slices.Delete(c.queue, i, i+1)
+}

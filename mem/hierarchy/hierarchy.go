@@ -1,0 +1,145 @@
+// Package hierarchy wires a GPU's memory system together from a config.
+//
+// Each compute die is a partition, with the caches beside its compute units, a
+// crossbar, and its L2. Behind the fabric, each DRAM channel has a MALL slice.
+package hierarchy
+
+import (
+	"github.com/lockstep/lockstep/configs"
+	"github.com/lockstep/lockstep/mem"
+	"github.com/lockstep/lockstep/mem/cache"
+	"github.com/lockstep/lockstep/mem/dram"
+	"github.com/lockstep/lockstep/mem/fabric"
+	"github.com/lockstep/lockstep/mem/tlb"
+	"github.com/lockstep/lockstep/sim"
+)
+
+// Path is a compute unit's way into the memory system.
+type Path struct {
+	Cache *cache.Cache
+	TLB   *tlb.Private
+}
+
+// Connect registers a client's port for responses, and returns its From.
+func (p Path) Connect(replies *mem.Port) uint16 {
+	p.Cache.Clients = append(p.Cache.Clients, replies)
+	return uint16(len(p.Cache.Clients) - 1)
+}
+
+// Paths is all the ways of one compute unit.
+type Paths struct{ Vector, Scalar, Instruction Path }
+
+// Die is the memory system of one compute die.
+type Die struct {
+	Partition *sim.Partition
+	// Units has the paths of each compute unit.
+	Units []Paths
+
+	core, l2 []*cache.Cache
+	tlbs     []*tlb.Private
+}
+
+// System is the memory system of a GPU.
+type System struct {
+	Dies []*Die
+	mall []*cache.Cache
+}
+
+// Build adds the memory system to an engine. If memory is not nil, it builds
+// what stands in for each DRAM channel.
+func (s *Spec) Build(e *sim.Engine, counters *sim.Counters, memory mem.Backend) *System {
+	c := s.config
+	system := &System{}
+	for range c.Compute.Dies {
+		system.Dies = append(system.Dies, &Die{Partition: e.NewPartition()})
+	}
+	mesh := fabric.NewMesh(e, &c.Fabric, c.Clock, counters, c.Compute.Dies*c.L2.Channels, c.DRAM.Channels)
+
+	if memory == nil {
+		counts := perPartition[dram.Counts](counters, "dram")
+		memory = func(p *sim.Partition, channel int, reply *mem.Port) *mem.Port {
+			return dram.New(p, s.dram, counts(p), channel, reply).Requests
+		}
+	}
+	granule := mem.GranuleOf(uint64(c.DRAM.Interleave))
+	if s.mall != nil {
+		memory = s.behindMALL(system, counters, memory, granule)
+		granule = s.mall.Granule
+	}
+	mesh.AttachMemory(memory)
+
+	for i, die := range system.Dies {
+		s.buildL2(die, i, counters, mesh, granule)
+		s.buildCore(die, counters)
+	}
+	return system
+}
+
+// perPartition returns a function that gives each partition its own counts.
+func perPartition[T any](counters *sim.Counters, prefix string) func(*sim.Partition) *T {
+	counts := map[*sim.Partition]*T{}
+	return func(p *sim.Partition) *T {
+		if counts[p] == nil {
+			counts[p] = sim.Count[T](counters, prefix)
+		}
+		return counts[p]
+	}
+}
+
+func (s *Spec) behindMALL(system *System, counters *sim.Counters, memory mem.Backend, granule mem.Granule) mem.Backend {
+	counts := perPartition[cache.Counts](counters, "mall")
+	return func(p *sim.Partition, channel int, reply *mem.Port) *mem.Port {
+		slice := cache.New(p, s.mall, counts(p), channel, 0, 0)
+		slice.Clients = []*mem.Port{reply}
+		slice.Next = &mem.Fanout{Ports: []*mem.Port{memory(p, channel, slice.Fills)}, Granule: granule}
+		system.mall = append(system.mall, slice)
+		return slice.Requests
+	}
+}
+
+func (s *Spec) crossbar() sim.Cycle { return sim.Round(s.config.L2.Crossbar.Cycles(s.config.Clock)) }
+
+func (s *Spec) buildL2(die *Die, number int, counters *sim.Counters, mesh *fabric.Mesh, granule mem.Granule) {
+	channels := s.config.L2.Channels
+	counts := sim.Count[cache.Counts](counters, "l2")
+	var fills []*mem.Port
+	for i := range channels {
+		channel := cache.New(die.Partition, s.l2, counts, number*channels+i, s.crossbar(), 0)
+		die.l2, fills = append(die.l2, channel), append(fills, channel.Fills)
+	}
+	next := mesh.AttachDie(number, die.Partition, number*channels, fills)
+	next.Map, next.Granule = s.dramMap, granule
+	for _, channel := range die.l2 {
+		channel.Next = next
+	}
+}
+
+func (s *Spec) buildCore(die *Die, counters *sim.Counters) {
+	c := s.config
+	toL2 := &mem.Fanout{Map: s.l2Map, Granule: s.l2.Granule}
+	for _, channel := range die.l2 {
+		toL2.Ports = append(toL2.Ports, channel.Requests)
+	}
+	translations := tlb.NewShared(&c.TLB, c.Clock, sim.Count[tlb.Counts](counters, "tlb"))
+
+	var fills []*mem.Port
+	die.Units = make([]Paths, c.Compute.Units)
+	level := func(name string, spec *cache.Spec, config *configs.CoreCache, path func(*Paths) *Path) {
+		counts := sim.Count[cache.Counts](counters, name)
+		var shared Path
+		for unit := range die.Units {
+			if unit%config.SharedBy == 0 {
+				shared = Path{cache.New(die.Partition, spec, counts, len(fills), 0, s.crossbar()), translations.NewPrivate()}
+				shared.Cache.Next, shared.Cache.FenceNext = toL2, true
+				die.core, die.tlbs, fills = append(die.core, shared.Cache), append(die.tlbs, shared.TLB), append(fills, shared.Cache.Fills)
+			}
+			*path(&die.Units[unit]) = shared
+		}
+	}
+	level("l1", s.l1, &c.L1, func(p *Paths) *Path { return &p.Vector })
+	level("scalar", s.scalar, &c.Scalar, func(p *Paths) *Path { return &p.Scalar })
+	level("instruction", s.instruction, &c.Instruction, func(p *Paths) *Path { return &p.Instruction })
+	for _, channel := range die.l2 {
+		channel.Clients = fills
+	}
+}

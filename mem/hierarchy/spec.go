@@ -1,0 +1,70 @@
+package hierarchy
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/lockstep/lockstep/configs"
+	"github.com/lockstep/lockstep/mem"
+	"github.com/lockstep/lockstep/mem/cache"
+	"github.com/lockstep/lockstep/mem/dram"
+)
+
+// maxCacheLines bounds the directories of all caches together, and with them
+// the host's memory.
+const maxCacheLines = 1 << 27
+
+// Spec is a config's memory system, checked and in the components' terms.
+type Spec struct {
+	config                      *configs.Config
+	l1, scalar, instruction, l2 *cache.Spec
+	// mall is nil if there is none.
+	mall           *cache.Spec
+	dram           *dram.Spec
+	l2Map, dramMap mem.AddressMap
+}
+
+// NewSpec checks that a config's memory system can be built.
+func NewSpec(c *configs.Config) (*Spec, error) {
+	s := &Spec{config: c}
+	var errs []error
+	addressMap := func(key, name string, channels int, interleave configs.Bytes) mem.AddressMap {
+		shuffle, err := mem.AddressMaps.Find(key, name)
+		errs = append(errs, err)
+		return mem.NewAddressMap(shuffle, channels, uint64(interleave))
+	}
+	s.l2Map = addressMap("l2.map", c.L2.Map, c.L2.Channels, c.L2.Interleave)
+	s.dramMap = addressMap("dram.map", c.DRAM.Map, c.DRAM.Channels, c.DRAM.Interleave)
+
+	lines := 0
+	level := func(key string, config *configs.Cache, channels mem.AddressMap, interleave configs.Bytes, copies int) *cache.Spec {
+		spec, err := cache.NewSpec(key, config, c.Clock, channels)
+		if err == nil && config.Line > interleave {
+			err = fmt.Errorf("%s.line is %v, so it does not fit in the %v that are interleaved to one channel", key, config.Line, interleave)
+		}
+		errs = append(errs, err)
+		lines += copies * int(config.Size/config.Line)
+		return spec
+	}
+	core := func(key string, config *configs.CoreCache) *cache.Spec {
+		return level(key, &config.Cache, mem.AddressMap{}, mem.BlockBytes, c.Compute.Dies*c.Compute.Units/config.SharedBy)
+	}
+	s.l1, s.scalar, s.instruction = core("l1", &c.L1), core("scalar", &c.Scalar), core("instruction", &c.Instruction)
+	s.l2 = level("l2", &c.L2.Cache, s.l2Map, c.L2.Interleave, c.Compute.Dies)
+	if c.MALL.Size != 0 {
+		s.mall = level("mall", &c.MALL, s.dramMap, c.DRAM.Interleave, 1)
+	}
+	if err := errors.Join(errs...); err != nil {
+		return nil, err
+	}
+	// DRAM only reads and writes, so the last cache performs atomics in any case.
+	cmp.Or(s.mall, s.l2).Atomics = true
+	if lines > maxCacheLines {
+		return nil, fmt.Errorf("the caches have %d lines in all, and the limit is %d; make them smaller or fewer", lines, maxCacheLines)
+	}
+
+	var err error
+	s.dram, err = dram.NewSpec(&c.DRAM, c.Clock, s.dramMap)
+	return s, err
+}

@@ -1,0 +1,167 @@
+package sim
+
+import "slices"
+
+// Port is a finite queue of messages to one component, from any number of
+// senders in one partition. A message takes the port's latency to arrive, and
+// holds one of its credits until the receiver pops it.
+type Port[T any] struct {
+	// The senders' side.
+	credits int
+	latency Cycle
+	wire    Pipe
+	waiters []Alarm
+
+	// The receiver's side.
+	queue    Queue[timed[T]]
+	receiver Alarm
+
+	// remote is set if the senders are in another partition.
+	remote *remote[T]
+}
+
+type timed[T any] struct {
+	at      Cycle
+	message T
+}
+
+// remote holds what crosses between partitions until the engine moves it:
+// messages after each window, and credits after each epoch.
+type remote[T any] struct {
+	from   *Partition
+	outbox []timed[T]
+	_      cacheLine
+	popped int
+}
+
+// link is a Port between partitions, as the engine sees it.
+type link interface {
+	deliver()
+	returnCredits()
+}
+
+// NewPort returns a port to receiver that holds capacity messages. The latency
+// is at least one cycle.
+func NewPort[T any](receiver Alarm, capacity int, latency Cycle) *Port[T] {
+	return &Port[T]{credits: capacity, latency: max(latency, 1), receiver: receiver}
+}
+
+// NewLink returns a port whose senders are in partition from, and whose
+// receiver is in another. The engine's epoch shrinks to its latency.
+func NewLink[T any](e *Engine, from *Partition, receiver Alarm, capacity int, latency Cycle) *Port[T] {
+	p := NewPort[T](receiver, capacity, latency)
+	p.remote = &remote[T]{from: from}
+	e.epoch = min(e.epoch, p.latency)
+	return p
+}
+
+// Ready reports whether a message can be sent. If not, sender is woken when a
+// credit comes back.
+func (p *Port[T]) Ready(sender Alarm) bool {
+	if p.credits > 0 {
+		return true
+	}
+	p.enlist(sender)
+	return false
+}
+
+func (p *Port[T]) enlist(sender Alarm) {
+	if !slices.Contains(p.waiters, sender) {
+		p.waiters = append(p.waiters, sender)
+	}
+}
+
+// Send sends a message in cycle at, which may lie ahead, or once those before
+// it have left. It occupies the wire for busy. The port must be Ready.
+func (p *Port[T]) Send(at Cycle, message *T, busy Fine) {
+	p.credits--
+	at = p.wire.Book(at, busy) + p.latency
+	if r := p.remote; r != nil {
+		if len(r.outbox) == 0 {
+			r.from.sent = append(r.from.sent, p)
+		}
+		r.outbox = append(r.outbox, timed[T]{at, *message})
+		return
+	}
+	if p.queue.Len() == 0 {
+		p.receiver.At(at)
+	}
+	slot := p.queue.Push()
+	slot.at, slot.message = at, *message
+}
+
+// Peek returns the oldest message if it has arrived, or nil. The pointer is
+// valid until Pop. A receiver is woken when a message arrives at the head of the
+// queue; one that leaves an arrived message there must see to its own waking.
+func (p *Port[T]) Peek(now Cycle) *T {
+	if p.queue.Len() == 0 {
+		return nil
+	}
+	if head := p.queue.Front(); head.at <= now {
+		return &head.message
+	}
+	return nil
+}
+
+// Arrival returns the cycle in which the oldest message arrived.
+func (p *Port[T]) Arrival() Cycle { return p.queue.Front().at }
+
+// Pop removes the message that Peek returned, and frees its credit.
+func (p *Port[T]) Pop(now Cycle) {
+	p.queue.Pop()
+	if p.queue.Len() > 0 {
+		if at := p.queue.Front().at; at > now {
+			p.receiver.At(at)
+		}
+	}
+	if r := p.remote; r != nil {
+		if r.popped == 0 {
+			here := p.receiver.partition
+			here.received = append(here.received, p)
+		}
+		r.popped++
+		return
+	}
+	p.credits++
+	if len(p.waiters) > 0 {
+		p.wakeWaiter()
+	}
+}
+
+// wakeWaiter offers the new credit to the sender that has waited longest. That
+// one may not take it, so the last pop wakes them all.
+func (p *Port[T]) wakeWaiter() {
+	if p.queue.Len() == 0 {
+		p.wakeAll()
+		return
+	}
+	p.waiters[0].Soon()
+	p.waiters = slices.Delete(p.waiters, 0, 1)
+}
+
+// wakeAll wakes the waiting senders. They tick in a fixed order, so under
+// lasting contention the first would starve the rest; they are therefore woken
+// in order of waiting, one a cycle.
+func (p *Port[T]) wakeAll() {
+	for i, sender := range p.waiters {
+		sender.At(sender.partition.now + 1 + Cycle(i))
+	}
+	p.waiters = p.waiters[:0]
+}
+
+func (p *Port[T]) deliver() {
+	r := p.remote
+	if p.queue.Len() == 0 {
+		p.receiver.At(r.outbox[0].at)
+	}
+	for i := range r.outbox {
+		*p.queue.Push() = r.outbox[i]
+	}
+	r.outbox = r.outbox[:0]
+}
+
+func (p *Port[T]) returnCredits() {
+	p.credits += p.remote.popped
+	p.remote.popped = 0
+	p.wakeAll()
+}

@@ -1,0 +1,38 @@
+package sim
+
+// Queue is a first-in, first-out ring of values. It grows to the most that it
+// has ever held, so a deep hardware queue that stays short costs the host little.
+// Its owner enforces any limit. The zero value is empty.
+type Queue[T any] struct {
+	ring       []T
+	head, tail uint32
+}
+
+// Len returns the number of values queued.
+func (q *Queue[T]) Len() int { return int(q.tail - q.head) }
+
+// At returns the i-th oldest value. The pointer is valid until the next Push.
+func (q *Queue[T]) At(i int) *T { return &q.ring[(q.head+uint32(i))&uint32(len(q.ring)-1)] }
+
+// Front returns the oldest value.
+func (q *Queue[T]) Front() *T { return &q.ring[q.head&uint32(len(q.ring)-1)] }
+
+// Pop removes the oldest value.
+func (q *Queue[T]) Pop() { q.head++ }
+
+// Push appends a slot, whose contents are stale, for the caller to fill.
+func (q *Queue[T]) Push() *T {
+	if int(q.tail-q.head) == len(q.ring) {
+		q.grow()
+	}
+	q.tail++
+	return &q.ring[(q.tail-1)&uint32(len(q.ring)-1)]
+}
+
+func (q *Queue[T]) grow() {
+	ring := make([]T, max(4, 2*len(q.ring)))
+	for i := range q.ring {
+		ring[i] = *q.At(i)
+	}
+	q.ring, q.head, q.tail = ring, 0, uint32(len(q.ring))
+}

@@ -1,0 +1,146 @@
+package amdcu
+
+import (
+	"math/bits"
+
+	"github.com/lockstep/lockstep/isa"
+	"github.com/lockstep/lockstep/mem"
+	"github.com/lockstep/lockstep/mem/coalesce"
+	"github.com/lockstep/lockstep/sim"
+)
+
+// counters tracks a wave's outstanding memory instructions. All are complete
+// when a wave ends, so the next one starts from the same state.
+type counters struct {
+	// Vector memory instructions count as complete in order. They are numbered
+	// modulo 64, from vectorHead up to vectorTail.
+	vectorHead, vectorTail uint8
+	sharedTail             uint8
+	// Scalar ones complete in any order; scalar has a bit for each number in use.
+	scalar uint16
+	// generic has a bit for each vector instruction that also counts as near.
+	generic uint64
+	// The replies that each instruction still awaits.
+	vectorReplies [maxVectorCount + 1]uint16
+	scalarReplies [maxNearCount + 1]uint8
+	// sharedDone has the completion times of the latest LDS instructions, which
+	// are in order and end at sharedTail.
+	sharedDone [maxNearCount + 1]sim.Cycle
+}
+
+// checkCounters holds an instruction until the counters are low enough.
+func (w *wave) checkCounters(index uint32, in *inst) {
+	near := bits.OnesCount16(w.scalar) + bits.OnesCount64(w.generic)
+	switch allowed := int(in.Wait.Near) - near; {
+	case w.vectorTail-w.vectorHead > in.Wait.Vector || allowed < 0 && w.scalar == 0:
+		w.waiting = VectorMemory
+		w.block()
+	case allowed < 0:
+		w.waiting = ScalarMemory
+		w.block()
+	default:
+		if in.Wait.Near < maxNearCount {
+			w.charge(index, SharedMemory, w.sharedDone[(w.sharedTail-1-uint8(allowed))&maxNearCount])
+		}
+		w.waiting = Issue
+		w.await(in.port)
+	}
+}
+
+// counterFell lets a wave that waits on a counter look again.
+func (w *wave) counterFell(now sim.Cycle) {
+	if w.waiting == Issue {
+		return
+	}
+	index := w.trace.Ops[w.cursor].Inst
+	w.charge(index, w.waiting, now+1)
+	w.checkCounters(index, &w.die.program.insts[index])
+	w.simd.wake(w.simd.slots[w.slot].ready)
+}
+
+// tag identifies an instruction of this wave in its packets.
+func (w *wave) tag(number uint8) uint32 { return uint32(w.number)<<8 | uint32(number) }
+
+var scopes = [...]mem.Scope{
+	isa.ScopeWave: mem.ScopeWave, isa.ScopeGroup: mem.ScopeGroup,
+	isa.ScopeDevice: mem.ScopeDevice, isa.ScopeSystem: mem.ScopeSystem,
+}
+
+// fenceSegment stands for the address of a fence, which has none.
+var fenceSegment = []isa.Segment{isa.Segment(coalesce.Of(0))}
+
+// request takes an instruction's segments from the trace, and describes their packets.
+func (w *wave) request(in *inst, op *isa.Op, number uint8) (access, []isa.Segment) {
+	a := access{packet: mem.Packet{Kind: packetKind(in.Action), Scope: scopes[in.Scope], NonTemporal: in.NonTemporal, Tag: w.tag(number)}}
+	segments := w.trace.Segments[w.segment:][:op.Segments]
+	w.segment += op.Segments
+	if in.Action == isa.Invalidate || in.Action == isa.WriteBack {
+		segments = fenceSegment
+	}
+	a.cycles = sim.Cycle(len(segments))
+	return a, segments
+}
+
+func (w *wave) issueVector(now sim.Cycle, in *inst, op *isa.Op) {
+	if op.BankCycles > 0 {
+		w.issueShared(now, op)
+	}
+	number := w.vectorTail & maxVectorCount
+	a, segments := w.request(in, op, number)
+	w.vectorTail++
+	w.vectorReplies[number] = uint16(len(segments))
+	if len(segments) == 0 {
+		w.retireVector()
+		return
+	}
+	if in.Generic {
+		w.generic |= 1 << number
+	}
+	// The address unit takes as long as the slowest of its three jobs.
+	spec := w.die.spec
+	lanes := spec.config.CU.AddressLanes
+	a.cycles = max(a.cycles, sim.Cycle((int(op.Lanes)+lanes-1)/lanes), (sim.Fine(op.Bytes) * spec.dataByteTime).Ceil())
+	w.simd.cu.vector.push(now, a, segments)
+}
+
+func (w *wave) vectorReply(now sim.Cycle, number uint8) {
+	if w.vectorReplies[number]--; w.vectorReplies[number] == 0 && number == w.vectorHead&maxVectorCount {
+		w.retireVector()
+		w.counterFell(now)
+	}
+}
+
+func (w *wave) retireVector() {
+	for ; w.vectorHead != w.vectorTail && w.vectorReplies[w.vectorHead&maxVectorCount] == 0; w.vectorHead++ {
+		w.generic &^= 1 << (w.vectorHead & maxVectorCount)
+	}
+}
+
+func (w *wave) issueScalar(now sim.Cycle, in *inst, op *isa.Op) {
+	number := uint8(bits.TrailingZeros16(^w.scalar))
+	if a, segments := w.request(in, op, number); len(segments) > 0 {
+		w.scalar |= 1 << number
+		w.scalarReplies[number] = uint8(len(segments))
+		w.simd.cu.scalar.push(now, a, segments)
+	}
+}
+
+func (w *wave) scalarReply(now sim.Cycle, number uint8) {
+	if w.scalarReplies[number]--; w.scalarReplies[number] == 0 {
+		w.scalar &^= 1 << number
+		w.counterFell(now)
+	}
+}
+
+// permuteBytes is the data of an LDS instruction that touches no bank: a dword a lane.
+const permuteBytes = 256
+
+func (w *wave) issueShared(now sim.Cycle, op *isa.Op) {
+	bytes := op.Bytes
+	if op.BankCycles == 0 && op.Lanes > 0 {
+		bytes = permuteBytes
+	}
+	done := w.simd.cu.shared.Issue(now, int(w.simd.number/2), sim.Cycle(op.BankCycles), bytes)
+	w.sharedDone[w.sharedTail&maxNearCount] = done
+	w.sharedTail++
+}

@@ -1,0 +1,180 @@
+package amdcu
+
+import (
+	"slices"
+
+	"github.com/lockstep/lockstep/isa"
+	"github.com/lockstep/lockstep/mem"
+	"github.com/lockstep/lockstep/sim"
+)
+
+// simd is one SIMD: its waves, its arbiter and its ALUs.
+type simd struct {
+	// slots is in the order in which the arbiter considers the waves.
+	slots []slot
+	// free has the first cycle in which each port takes an instruction.
+	free [numPorts]sim.Cycle
+	// matrixFree is when the matrix core itself is free. Its port also needs
+	// the vector ALU's.
+	matrixFree sim.Cycle
+	// vectorHolder is the pipe that last held the vector ALU.
+	vectorHolder Stall
+	// reorder is set if slots may be out of order, and ended if some are empty.
+	reorder, ended bool
+	number         sim.Cycle
+	lastTurn       sim.Cycle
+	cu             *CU
+}
+
+// slot is all that the arbiter needs of a wave.
+type slot struct {
+	// ready is the first cycle in which only the port can hold the wave's next
+	// instruction back. It is sim.Never while the wave waits for an event.
+	ready sim.Cycle
+	wave  *wave
+	port  port
+}
+
+// wake has the SIMD take its first turn at or after cycle t, which lies ahead.
+func (s *simd) wake(t sim.Cycle) {
+	if t >= sim.Never {
+		return
+	}
+	turn := uint64(len(s.cu.simds))
+	_, late := mem.DivMod(uint64(t-s.number)+turn-1, turn)
+	s.cu.alarm.At(t + sim.Cycle(turn-1-late))
+}
+
+// takeTurn issues what can issue, and sleeps until something else may.
+func (s *simd) takeTurn(now sim.Cycle) {
+	next, issued := sim.Never, false
+	s.lastTurn = now
+	s.free[portShared] = max(s.free[portShared], s.cu.shared.Free())
+	for i := range s.slots {
+		sl := &s.slots[i]
+		if sl.ready <= now && sl.port == portBurst {
+			sl.wave.runBurst(now)
+			sl.wave.prepare(now)
+		}
+		if sl.ready <= now && s.free[sl.port] <= now {
+			if !s.issue(now, sl.wave) {
+				continue
+			}
+			issued = true
+		}
+		next = min(next, max(sl.ready, s.free[sl.port]))
+	}
+	if s.ended || s.reorder || issued && !s.cu.die.spec.scheduler.Fixed {
+		s.arrange(now)
+	}
+	s.wake(max(next, now+1))
+}
+
+// issue issues a wave's next instruction, unless a memory queue is full. The
+// queue then wakes the SIMD when it has room.
+func (s *simd) issue(now sim.Cycle, w *wave) bool {
+	cu, d := s.cu, w.die
+	op := &w.trace.Ops[w.cursor]
+	in := &d.program.insts[op.Inst]
+	passedOver := ScalarPipe
+
+	switch in.port {
+	case portVector:
+		passedOver = s.vectorHolder
+		s.holdVector(now, sim.Cycle(in.busy), in.pipe)
+	case portMatrix:
+		passedOver = MatrixPipe
+		s.matrixFree = now + sim.Cycle(in.busy)
+		if in.Exclusive {
+			s.holdVector(now, sim.Cycle(in.busy), MatrixPipe)
+		} else {
+			s.holdVector(now, 1, MatrixPipe)
+		}
+	case portScalar:
+		if in.Unit == isa.UnitScalarMemory {
+			if !cu.scalar.hasRoom(s) {
+				return false
+			}
+			passedOver = MemoryQueue
+			w.issueScalar(now, in, op)
+		}
+		s.free[portScalar] = now + max(sim.Cycle(in.busy), 1)
+	case portBranch:
+		s.free[portBranch] = now + 1
+	case portMemory:
+		if !cu.vector.hasRoom(s) {
+			return false
+		}
+		passedOver = MemoryQueue
+		w.issueVector(now, in, op)
+		s.free[portMemory] = now + 1
+	case portShared:
+		passedOver = SharedQueue
+		w.issueShared(now, op)
+		s.free[portShared] = now + 1
+	}
+
+	w.charge(op.Inst, passedOver, now)
+	w.charge(op.Inst, Issue, now+d.spec.turn)
+	counts := &d.Insts[op.Inst]
+	counts.Executions++
+	counts.Lanes += uint64(op.Lanes)
+	w.candidate.LastIssue = now
+	w.cursor++
+	if in.port != portControl || s.control(now, w, in, op) {
+		w.prepare(now)
+	}
+	return true
+}
+
+// holdVector occupies the vector ALU.
+func (s *simd) holdVector(now, busy sim.Cycle, pipe Stall) {
+	s.free[portVector], s.vectorHolder = now+max(busy, 1), pipe
+	s.free[portMatrix] = max(s.free[portVector], s.matrixFree)
+}
+
+// control carries out a sequencer instruction, and reports whether the wave goes on.
+func (s *simd) control(now sim.Cycle, w *wave, in *inst, op *isa.Op) bool {
+	switch in.Action {
+	case isa.Idle:
+		w.charge(op.Inst, Sleep, now+sim.Cycle(in.busy))
+	case isa.SetPriority:
+		w.priority, s.reorder = in.Priority, true
+	case isa.Barrier:
+		w.group.arrive(now, w)
+		return false
+	case isa.End:
+		s.slots[w.slot] = slot{ready: sim.Never}
+		s.ended = true
+		s.cu.retire(now, w)
+		return false
+	}
+	return true
+}
+
+// admit gives a new wave a slot.
+func (s *simd) admit(w *wave) {
+	w.slot = uint8(len(s.slots))
+	s.slots = append(s.slots, slot{ready: sim.Never, wave: w})
+	s.reorder = true
+}
+
+// arrange drops empty slots, and sorts the rest by priority and then by the
+// scheduler. They are nearly in order already.
+func (s *simd) arrange(now sim.Cycle) {
+	s.slots = slices.DeleteFunc(s.slots, func(sl slot) bool { return sl.wave == nil })
+	before := s.cu.die.spec.scheduler.Before
+	for i := 1; i < len(s.slots); i++ {
+		for j := i; j > 0; j-- {
+			a, b := s.slots[j].wave, s.slots[j-1].wave
+			if a.priority < b.priority || a.priority == b.priority && !before(a.candidate, b.candidate, now) {
+				break
+			}
+			s.slots[j], s.slots[j-1] = s.slots[j-1], s.slots[j]
+		}
+	}
+	for i, sl := range s.slots {
+		sl.wave.slot = uint8(i)
+	}
+	s.reorder, s.ended = false, false
+}

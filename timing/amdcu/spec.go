@@ -1,0 +1,138 @@
+package amdcu
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/lockstep/lockstep/configs"
+	"github.com/lockstep/lockstep/isa"
+	"github.com/lockstep/lockstep/mem"
+	"github.com/lockstep/lockstep/mem/space"
+	"github.com/lockstep/lockstep/sim"
+)
+
+// The wait counters are this wide. A wave cannot issue what would overflow one.
+const (
+	maxVectorCount = 63
+	maxNearCount   = 15
+)
+
+// Spec is the fixed description of every compute unit.
+type Spec struct {
+	config    *configs.Config
+	scheduler Scheduler
+	// turn is the cycles between a SIMD's turns to issue.
+	turn                       sim.Cycle
+	branchPenalty, waveLatency sim.Cycle
+	dataByteTime               sim.Fine
+	fetchLineShift             uint8
+}
+
+// NewSpec describes the compute units of a config.
+func NewSpec(c *configs.Config) (*Spec, error) {
+	scheduler, err := Schedulers.Find("cu.scheduler", c.CU.Scheduler)
+	return &Spec{
+		config: c, scheduler: scheduler, turn: sim.Cycle(c.CU.SIMDs),
+		branchPenalty:  sim.Round(c.CU.BranchPenalty.Cycles(c.Clock)),
+		waveLatency:    sim.Round(c.Dispatch.WaveLatency.Cycles(c.Clock)),
+		dataByteTime:   mem.ByteTime(c.CU.DataRate, c.Clock),
+		fetchLineShift: uint8(bits.TrailingZeros64(uint64(c.Instruction.Line))),
+	}, err
+}
+
+// port is one of the ways out of a SIMD's arbiter. Each takes at most one
+// instruction a turn, and only when what lies behind it is free.
+type port uint8
+
+const (
+	// portControl takes any number: these instructions stay in the sequencer.
+	portControl port = iota
+	portScalar
+	portBranch
+	portVector
+	portMatrix
+	portMemory
+	portShared
+	// portBurst marks a wave whose next instructions have yet to be executed.
+	portBurst
+	numPorts
+)
+
+var ports = [isa.NumUnits]port{
+	isa.UnitControl: portControl, isa.UnitBranch: portBranch,
+	isa.UnitScalar: portScalar, isa.UnitScalarMemory: portScalar,
+	isa.UnitVector: portVector, isa.UnitMultiply: portVector,
+	isa.UnitTranscendental: portVector, isa.UnitDouble: portVector,
+	isa.UnitMatrix: portMatrix, isa.UnitVectorMemory: portMemory, isa.UnitShared: portShared,
+}
+
+// inst is a static instruction with its costs on this GPU.
+type inst struct {
+	isa.Inst
+	port port
+	// pipe is the stall of those that wait while it occupies the vector ALU.
+	pipe Stall
+	// waits is set if Wait can hold it up.
+	waits bool
+	// busy is how long it occupies its pipe, or its wave if it idles.
+	busy int32
+}
+
+// Program is a kernel's code with its costs. All dies share one.
+type Program struct {
+	insts []inst
+	// wavesPerSIMD and groups are what a compute unit can hold.
+	wavesPerSIMD, groups int
+	resources            isa.Resources
+}
+
+// NewProgram prices a launch, of which a SIMD holds wavesPerSIMD waves and a
+// compute unit groups workgroups.
+func (s *Spec) NewProgram(launch isa.Launch, wavesPerSIMD, groups int) *Program {
+	c := s.config
+	var pass [isa.NumUnits]float64
+	for unit, time := range map[isa.Unit]configs.Time{
+		isa.UnitVector: c.CU.VectorPass, isa.UnitMultiply: c.CU.MultiplyPass, isa.UnitDouble: c.CU.DoublePass,
+		isa.UnitTranscendental: c.CU.TranscendentalPass, isa.UnitMatrix: c.CU.MatrixPass,
+	} {
+		pass[unit] = time.Cycles(c.Clock)
+	}
+	pass[isa.UnitControl], pass[isa.UnitScalar] = float64(s.turn), float64(s.turn)
+
+	code := launch.Code()
+	p := &Program{make([]inst, len(code)), wavesPerSIMD, groups, launch.Resources()}
+	for i := range code {
+		in := &p.insts[i]
+		*in = inst{Inst: code[i], port: ports[code[i].Unit], pipe: VectorPipe, waits: true}
+		in.busy = int32(min(sim.Round(pass[in.Unit]*float64(in.Passes)), math.MaxInt32))
+		switch in.Unit {
+		case isa.UnitTranscendental:
+			in.pipe = TranscendentalPipe
+		case isa.UnitDouble:
+			in.pipe = DoublePipe
+		}
+		in.Wait, in.waits = waitOf(&code[i])
+	}
+	return p
+}
+
+// waitOf returns how low the counters must be for an instruction to issue.
+func waitOf(in *isa.Inst) (counts isa.Counts, waits bool) {
+	switch {
+	case in.Action == isa.Wait:
+		return in.Wait, true
+	case in.Action == isa.End:
+		// A wave keeps its slot until its last store is acknowledged.
+		return isa.Counts{}, true
+	case in.Generic:
+		return isa.Counts{Vector: maxVectorCount - 1, Near: maxNearCount - 1}, true
+	case in.Unit == isa.UnitVectorMemory:
+		return isa.Counts{Vector: maxVectorCount - 1, Near: maxNearCount}, true
+	case in.Unit == isa.UnitScalarMemory || in.Unit == isa.UnitShared:
+		return isa.Counts{Vector: maxVectorCount, Near: maxNearCount - 1}, true
+	}
+	return isa.Counts{}, false
+}
+
+// scratchBase is where private memory appears to the caches, above every allocation.
+const scratchBase space.Addr = 1 << 45

@@ -1,0 +1,155 @@
+package amdcu
+
+import (
+	"github.com/lockstep/lockstep/isa"
+	"github.com/lockstep/lockstep/mem"
+	"github.com/lockstep/lockstep/mem/coalesce"
+	"github.com/lockstep/lockstep/mem/space"
+	"github.com/lockstep/lockstep/sim"
+	"github.com/lockstep/lockstep/timing/grid"
+)
+
+// burstLength is the most instructions that a wave executes ahead of its timing.
+const burstLength = 256
+
+// wave is a resident wave.
+type wave struct {
+	die  *Die
+	simd *simd
+	// accounted is the cycle up to which the wave's life has been given a reason.
+	accounted sim.Cycle
+	// pc follows the latest instruction to reach the head of the buffer, and
+	// fetched is where the buffer last began to read from the cache.
+	pc, fetched space.Addr
+	candidate   Candidate
+	// cursor and segment are the next entries of trace.
+	cursor, segment uint16
+	slot, priority  uint8
+	// waiting is the stall of a wave that a counter blocks, or Issue.
+	waiting Stall
+	trace   isa.Trace
+	counters
+
+	number uint16
+	group  *group
+	live   *grid.Wave
+	placed sim.Cycle
+	// epoch is the die's when the latest burst ran.
+	epoch uint64
+	// watched is accounted as of the last call of Starved.
+	watched sim.Cycle
+}
+
+// start begins a wave's life; its first instruction is fetched after delay.
+func (w *wave) start(now sim.Cycle, s *simd, g *group, live *grid.Wave, delay sim.Cycle) {
+	w.simd, w.group, w.live, live.Core = s, g, live, w
+	w.placed, w.accounted, w.watched, w.priority = now, now, -1, 0
+	w.candidate = Candidate{Arrival: s.cu.arrivals, LastIssue: now}
+	w.pc, w.fetched = 0, 0
+	s.admit(w)
+
+	first := live.Next()
+	w.charge(first, Launch, now+max(delay, 1))
+	w.runBurst(w.accounted)
+	w.prepare(now)
+	s.wake(s.slots[w.slot].ready)
+}
+
+// charge gives the wave's cycles before until that have no reason yet to an instruction.
+func (w *wave) charge(inst uint32, reason Stall, until sim.Cycle) {
+	if until > w.accounted {
+		w.die.Insts[inst].Stalls[reason] += uint64(until - w.accounted)
+		w.accounted = until
+	}
+}
+
+// await offers the wave to the arbiter, from the first cycle not accounted for.
+func (w *wave) await(p port) {
+	sl := &w.simd.slots[w.slot]
+	sl.ready, sl.port = w.accounted, p
+}
+
+// block hides the wave from the arbiter until some event.
+func (w *wave) block() { w.simd.slots[w.slot].ready = sim.Never }
+
+// runBurst executes the wave's next instructions.
+func (w *wave) runBurst(now sim.Cycle) {
+	d := w.die
+	d.burst.Ops, d.burst.Segments = d.burst.Ops[:0], d.burst.Segments[:0]
+	w.live.Run(grid.ClockAt(now, d.spec.config.Clock), &d.burst, burstLength)
+	w.trace.Ops = append(w.trace.Ops[:0], d.burst.Ops...)
+	w.trace.Segments = append(w.trace.Segments[:0], d.burst.Segments...)
+	w.cursor, w.segment, w.epoch = 0, 0, d.epoch
+}
+
+// prepare works out what the wave's next instruction must wait for, other than
+// its port: execution, then fetch, then the wait counters.
+func (w *wave) prepare(now sim.Cycle) {
+	if int(w.cursor) == len(w.trace.Ops) {
+		w.awaitBurst()
+		return
+	}
+	index := w.trace.Ops[w.cursor].Inst
+	in := &w.die.program.insts[index]
+	inBuffer := in.PC == w.pc && (in.PC^w.fetched)>>w.die.spec.fetchLineShift == 0
+	if inBuffer || w.fetch(now, index, in) {
+		w.decode(index, in)
+	}
+}
+
+func (w *wave) awaitBurst() {
+	switch d := w.die; {
+	case w.live.Stop == isa.StopFault:
+		w.block()
+	case w.live.Stop == isa.StopCommit && w.epoch == d.epoch:
+		w.block()
+		d.committing = append(d.committing, w)
+	default:
+		w.await(portBurst)
+	}
+}
+
+// fetch refills the instruction buffer from a new line or after a jump, and
+// reports whether the instruction cache hit. The buffer reads ahead, so in
+// straight-line code a hit delays the wave only if the cache is overloaded.
+func (w *wave) fetch(now sim.Cycle, index uint32, in *inst) bool {
+	cu := w.simd.cu
+	if w.pc != in.PC && w.pc != 0 {
+		w.charge(index, Branch, w.accounted+w.die.spec.branchPenalty)
+	}
+	// Only now is it known how much of the previous line was used.
+	used := uint64(w.pc-w.fetched&^(mem.SectorBytes-1)+mem.SectorBytes-1) &^ (mem.SectorBytes - 1)
+	w.fetched = in.PC
+	if start, hit := cu.instructions.Stream(now, in.PC, used); hit {
+		w.charge(index, Fetch, start)
+		return true
+	}
+	w.block()
+	cu.fetch.push(now, access{packet: mem.Packet{Scope: mem.ScopeWave, Tag: w.tag(0)}, earliest: w.accounted, cycles: 1},
+		[]isa.Segment{isa.Segment(coalesce.Of(in.PC))})
+	return false
+}
+
+func (w *wave) fetchReply(now sim.Cycle, _ uint8) {
+	index := w.trace.Ops[w.cursor].Inst
+	w.charge(index, Fetch, now+1)
+	w.decode(index, &w.die.program.insts[index])
+	w.simd.wake(w.simd.slots[w.slot].ready)
+}
+
+// decode puts a fetched instruction at the head of the buffer.
+func (w *wave) decode(index uint32, in *inst) {
+	w.pc = in.PC + space.Addr(in.Size)
+	if in.waits {
+		w.checkCounters(index, in)
+	} else {
+		w.await(in.port)
+	}
+}
+
+// Starved implements [grid.Core].
+func (w *wave) Starved() bool {
+	idle := w.accounted == w.watched && w.simd.slots[w.slot].ready < w.simd.lastTurn
+	w.watched = w.accounted
+	return idle
+}

@@ -1,0 +1,92 @@
+// Package timing runs launches on a GPU: cycle by cycle through a model of its
+// dispatchers, compute units and memory system, or functionally, with no
+// notion of time. Both ways execute the same waves.
+package timing
+
+import (
+	"context"
+	"errors"
+
+	"github.com/lockstep/lockstep/isa"
+	"github.com/lockstep/lockstep/mem"
+	"github.com/lockstep/lockstep/sim"
+)
+
+// Runner runs launches one after another on one GPU.
+type Runner interface {
+	// Run runs a launch to its end. If it is cut short, by ctx, ErrCycleLimit, an
+	// *isa.Fault or a *Hang, Run returns the statistics so far with the error,
+	// and the Runner cannot be used again. A launch that cannot start returns
+	// no statistics.
+	Run(ctx context.Context, launch isa.Launch) (*Stats, error)
+}
+
+// Options adjusts a Runner.
+type Options struct {
+	// Threads is the most host threads to use. It never changes a result.
+	Threads int
+	// MaxCycles, if not zero, limits the cycles of all launches together.
+	MaxCycles sim.Cycle
+	// Progress, if set, is called about ten times a second during long launches.
+	Progress func(Progress)
+	// Window, if not zero, shortens the cycles that one engine event advances.
+	// It never changes a result.
+	Window sim.Cycle
+	// DRAM, if set, builds what stands in for each DRAM channel.
+	DRAM mem.Backend
+}
+
+// Progress says how far a launch has come.
+type Progress struct {
+	GroupsDone, Groups uint64
+	Instructions       uint64
+	Cycles             sim.Cycle
+}
+
+// ErrCycleLimit reports that Options.MaxCycles was reached.
+var ErrCycleLimit = errors.New("the cycle limit was reached")
+
+// Stats is what one launch did. Functional mode fills only Instructions and Occupancy.
+type Stats struct {
+	Cycles       sim.Cycle
+	Instructions uint64
+	Occupancy    Occupancy
+	// WaveCycles is the sum of all waves' lifetimes.
+	WaveCycles uint64
+	// Stalls divides WaveCycles by reason; "issue" is the time not stalled.
+	Stalls map[string]uint64
+	// Counters holds every modelled counter, by the names in docs/counters.md.
+	Counters map[string]uint64
+	// Code has an entry for each instruction that was reached, in address order.
+	Code []InstStats
+}
+
+// InstStats is what one static instruction did.
+type InstStats struct {
+	// Inst indexes the launch's Code.
+	Inst       uint32
+	Executions uint64
+	// Lanes sums the active lanes of all executions.
+	Lanes uint64
+	// Stalls holds the wave cycles spent waiting to issue it, and issuing it.
+	// Reasons with no cycles are left out.
+	Stalls map[string]uint64
+}
+
+// Occupancy is how many of a launch's waves a compute unit can hold.
+type Occupancy struct {
+	// Groups and Waves are resident on one compute unit at most.
+	Groups, Waves int
+	// Slots is the compute unit's number of wave slots.
+	Slots int
+	// Limiter is what runs out first: "wave_slots", "vector_registers",
+	// "scalar_registers", "shared_memory", "barriers", or "grid" if the launch
+	// is too small to fill the GPU.
+	Limiter string
+}
+
+// Hang reports that no wave can ever finish, and who waits for what.
+type Hang struct {
+	// Waits has a line for each kind of waiter.
+	Waits []string
+}
