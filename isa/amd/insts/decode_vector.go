@@ -32,6 +32,7 @@ func (d *decoder) shortVector() {
 func (d *decoder) vectorResult(reg uint32) {
 	if d.op.is(readsLane) {
 		d.Dst = d.scalar(reg, d.op.args[0])
+		d.require(reg != M0, "it cannot write m0")
 	} else {
 		d.Dst = d.vector(reg, d.op.args[0], d.op.is(accDst))
 	}

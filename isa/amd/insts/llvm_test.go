@@ -153,13 +153,18 @@ func llvmErrs(format Format, number uint16, op *opcode, bits uint64) bool {
 	switch {
 	case format == VOP2 && op.is(literalFactor|trailingLiteral):
 		// It takes such a constant for the number of an inline constant.
-		return bits>>32 >= inlineZero && bits>>32 < sourceLiteral
-	case format == VOP3 && number < vop2InVOP3:
-		// It lets a compare write to a read-only source.
+		return bits>>32 >= inlineZero && bits>>32 <= sourceLiteral
+	case format == VOP3 && (number < vop2InVOP3 || op.is(readsLane)):
+		// It lets a scalar result go to a read-only source.
 		return bits&0xff >= SharedBase
+	case op.is(readsLane):
+		return bits>>17&0xff >= SharedBase
+	case format == Global && op.is(atomic):
+		// It lets integer atomics return to an AGPR, but only some float ones.
+		return strings.Contains(op.name, "_f") && bits>>55&1 != 0
 	}
-	// It lets every atomic but this one return to an AGPR.
-	return op.name == "global_atomic_pk_add_f16" && bits>>55&1 != 0
+	// It lets loads into LDS, and no others, have exec or null as their base.
+	return format == Global && op.is(toLDS) && bits>>48&0x7f >= Null
 }
 
 // vary changes a few runs of bits. Changing all would seldom leave it valid.
