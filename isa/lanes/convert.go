@@ -1,0 +1,34 @@
+package lanes
+
+import "math"
+
+// Conversions between float types, which round to nearest even. A half is the
+// low 16 bits of its word, and is written with the others clear.
+var (
+	F32ToF64 = define("F32ToF64", Map1(func(a float32) float64 { return Quiet(widen(a)) }))
+	F64ToF32 = define("F64ToF32", Map1(narrow[float32]))
+	F32ToF16 = define("F32ToF16", ToHalf(NearestEven))
+	// F32ToF16TowardZero truncates instead.
+	F32ToF16TowardZero = define("F32ToF16TowardZero", ToHalf(TowardZero))
+	// F16ToF32 converts the half of a that starts at bit b.
+	F16ToF32 = define("F16ToF32", Map2(func(a, b uint32) float32 { return narrow[float32](Half.Value(uint64(a >> b))) }))
+	// ExtendF16 is F16ToF32, except that a signalling NaN stays one.
+	ExtendF16 = define("ExtendF16", Map2(func(a, b uint32) uint32 {
+		x := Half.Value(uint64(a >> b))
+		return math.Float32bits(narrow[float32](x)) &^ (Flag(Double.Class(math.Float64bits(x)) == 0) << 22)
+	}))
+	// FlushF16 turns a denormal half into a zero of the same sign.
+	FlushF16 = define("FlushF16", Map1(func(a uint16) uint16 { return a &^ uint16(Flag(a&0x7c00 == 0)*0x3ff) }))
+)
+
+// ToHalf returns the portable conversion from float32 to a half in direction r.
+func ToHalf(r Rounding) Op {
+	return Map1(func(a float32) uint16 { return uint16(Half.Round(widen(a), r)) })
+}
+
+// FMAForF16 is a×b+c for halves that have been converted to float32. Its result
+// is rounded to odd, so that converting it to a half rounds as if only once.
+var FMAForF16 = define("FMAForF16", Map3(func(a, b, c float32) float32 {
+	sum := FMA32(a, b, c)
+	return toOdd(sum, sumError(float32(a*b), c, sum))
+}))

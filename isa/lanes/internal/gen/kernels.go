@@ -1,0 +1,172 @@
+package main
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+func kernels() []kernel {
+	return slices.Concat(integers, single.kernels(), double.kernels(), singles, doubles, conversions)
+}
+
+const signBit = 1 << 31
+
+var integers = []kernel{
+	{"Move", func() { put(a()) }},
+	{"Move64", func() { put(a(), load("a", 1)) }},
+	{"Broadcast", func() { put(spread(loop.scalar)) }},
+	{"Broadcast64", func() { put(spread(loop.scalar), spread(highWord(loop.scalar))) }},
+	{"Select", func() { put(choose(nextFlags(loop.scalar), b(), a())) }},
+
+	{"Add", func() { put(add(a(), b())) }},
+	{"Sub", func() { put(sub(a(), b())) }},
+	{"Add3", func() { put(add(add(a(), b()), c())) }},
+	{"AddCarry", func() {
+		x, y := a(), b()
+		sum := sub(add(x, y), nextFlags(loop.scalar))
+		putFlags(carry(x, y, sum))
+		put(sum)
+	}},
+	{"SubBorrow", func() {
+		x, y := a(), b()
+		difference := add(sub(x, y), nextFlags(loop.scalar))
+		putFlags(carry(difference, y, x))
+		put(difference)
+	}},
+	{"Mul", func() { put(mul(a(), b())) }},
+	{"MulHighU", func() { put(product(build.VPMULUDQ).high()) }},
+	{"MulHighI", func() { put(product(build.VPMULDQ).high()) }},
+	{"MadU24", func() { put(add(mul(shrU(shl(a(), 8), 8), shrU(shl(b(), 8), 8)), c())) }},
+	{"MadI24", func() { put(add(mul(shrI(shl(a(), 8), 8), shrI(shl(b(), 8), 8)), c())) }},
+	{"MadU64", func() { mad64(build.VPMULUDQ, carry) }},
+	{"MadI64", func() { mad64(build.VPMULDQ, func(x, y, sum vec) vec { return xor(carry(x, y, sum), xor(x, y)) }) }},
+	{"MinI", func() { put(op(build.VPMINSD, a(), b())) }},
+	{"MaxI", func() { put(op(build.VPMAXSD, a(), b())) }},
+	{"MinU", func() { put(op(build.VPMINUD, a(), b())) }},
+	{"MaxU", func() { put(op(build.VPMAXUD, a(), b())) }},
+	{"Dot4I", func() { dot4(build.VPSRAW) }},
+	{"Dot4U", func() { dot4(build.VPSRLW) }},
+
+	{"And", func() { put(and(a(), b())) }},
+	{"Or", func() { put(or(a(), b())) }},
+	{"Xor", func() { put(xor(a(), b())) }},
+	{"Or3", func() { put(or(or(a(), b()), c())) }},
+	{"AndOr", func() { put(or(and(a(), b()), c())) }},
+	{"AndXor", func() { put(andXor(0)) }},
+	{"AndXor64", func() { put(andXor(0), andXor(1)) }},
+	{"Merge", func() { x := a(); put(or(and(b(), x), andNot(c(), x))) }},
+
+	{"Shl", func() { put(op(build.VPSLLVD, a(), count(b()))) }},
+	{"ShrU", func() { put(op(build.VPSRLVD, a(), count(b()))) }},
+	{"ShrI", func() { put(op(build.VPSRAVD, a(), count(b()))) }},
+	{"ShlAdd", func() { put(add(op(build.VPSLLVD, a(), count(b())), c())) }},
+	{"ShlOr", func() { put(or(op(build.VPSLLVD, a(), count(b())), c())) }},
+	{"AddShl", func() { put(op(build.VPSLLVD, add(a(), b()), count(c()))) }},
+	{"Shl64", func() { putWide(loadWide("a").with(build.VPSLLVQ, count64())) }},
+	{"ShrU64", func() { putWide(loadWide("a").with(build.VPSRLVQ, count64())) }},
+	{"ShrI64", func() { // AVX2 has no such shift, so negative lanes are inverted around a logical one
+		high := load("a", 1)
+		sign := shrI(high, 31)
+		shifted := interleave(xor(a(), sign), xor(high, sign)).with(build.VPSRLVQ, count64())
+		put(xor(shifted.low(), sign), xor(shifted.high(), sign))
+	}},
+	{"ShlAdd64", func() { putWide(loadWide("a").with(build.VPSLLVQ, count64()).with(build.VPADDQ, loadWide("c"))) }},
+	{"Funnel", func() {
+		n := count(c())
+		put(or(op(build.VPSLLVD, a(), sub(word(32), n)), op(build.VPSRLVD, b(), n)))
+	}},
+	{"FieldU", func() { field(build.VPSRLVD) }},
+	{"FieldI", func() { field(build.VPSRAVD) }},
+	{"CountOnes", countOnes},
+	{"LeadingZeros", leadingZeros},
+	{"PickBytes", pickBytes},
+
+	{"Equal", func() { putFlags(equal(a(), b())) }},
+	{"Equal64", func() { putFlags(and(equal(a(), b()), equal(load("a", 1), load("b", 1)))) }},
+	{"LessI", func() { putFlags(less(a(), b())) }},
+	{"LessU", func() { putFlags(lessU(a(), b())) }},
+	{"LessI64", func() { lessByWords(less) }},
+	{"LessU64", func() { lessByWords(lessU) }},
+}
+
+func highWord(r reg.GPVirtual) reg.GPVirtual {
+	high := build.GP64()
+	build.MOVQ(r, high)
+	build.SHRQ(imm(32), high)
+	return high
+}
+
+// carry has in its sign bits the carries out of sum = x + y + carry-in.
+func carry(x, y, sum vec) vec { return or(and(x, y), andNot(or(x, y), sum)) }
+
+func product(multiply instruction) wide { return extend(a()).with(multiply, extend(b())) }
+
+func mad64(multiply instruction, bit64 func(x, y, sum vec) vec) {
+	p := product(multiply)
+	sum := p.with(build.VPADDQ, loadWide("c"))
+	high := sum.high()
+	putFlags(bit64(p.high(), load("c", 1), high))
+	put(sum.low(), high)
+}
+
+func dot4(shiftRight instruction) {
+	odd := func(x vec) vec { return op(shiftRight, x, imm(8)) }
+	even := func(x vec) vec { return odd(op(build.VPSLLW, x, imm(8))) }
+	x, y := a(), b()
+	put(add(add(op(build.VPMADDWD, even(x), even(y)), op(build.VPMADDWD, odd(x), odd(y))), c()))
+}
+
+func andXor(word int) vec { return xor(and(load("a", word), load("b", word)), load("c", word)) }
+
+func count(x vec) vec { return and(x, word(31)) }
+func count64() wide   { return extend(and(b(), word(63))) }
+
+func field(shiftRight instruction) {
+	spare := sub(word(32), count(c()))
+	put(op(shiftRight, op(build.VPSLLVD, op(shiftRight, a(), count(b())), spare), spare))
+}
+
+// lookUp replaces each byte of index with an entry of table, or with zero if its
+// top bit is set.
+func lookUp(table [16]byte, index vec) vec {
+	return op(build.VPSHUFB, eachLane(func(i int) uint32 { return binary.LittleEndian.Uint32(table[i%4*4:]) }), index)
+}
+
+func countOnes() {
+	ones := [16]byte{0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4}
+	x, nibbles := a(), word(0x0f0f0f0f)
+	perByte := add(lookUp(ones, and(x, nibbles)), lookUp(ones, and(shrU(x, 4), nibbles)))
+	put(add(shrU(mul(perByte, word(0x01010101)), 24), b()))
+}
+
+// leadingZeros reads the exponent of a as a float. Clearing the bit below the
+// leading one keeps the conversion from rounding up to the next power of two.
+func leadingZeros() {
+	x := a()
+	exponent := shrU(op(build.VCVTDQ2PS, andNot(x, shrU(x, 1))), 23)
+	put(or(op(build.VPMAXSD, sub(word(127+31), exponent), word(0)), equal(x, word(0))))
+}
+
+func pickBytes() {
+	const no = 0x80 // makes VPSHUFB give zero
+	choice := op(build.VPMINUB, c(), word(0x0d0d0d0d))
+	from := func(x vec, bytes [16]byte) vec {
+		return op(build.VPSHUFB, x, or(lookUp(bytes, choice), eachLane(func(i int) uint32 { return uint32(i%4) * 0x04040404 })))
+	}
+	picked := or(
+		from(b(), [16]byte{0, 1, 2, 3, no, no, no, no, 1, 3, no, no, no, no}),
+		from(a(), [16]byte{no, no, no, no, 0, 1, 2, 3, no, no, 1, 3, no, no}))
+	positive := op(build.VPSHUFB, word(0xffffffff), picked)
+	signs := lookUp([16]byte{8: 0xff, 0xff, 0xff, 0xff}, choice)
+	put(or(or(andNot(picked, signs), andNot(signs, positive)), lookUp([16]byte{13: 0xff}, choice)))
+}
+
+func lessU(x, y vec) vec { return less(xor(x, word(signBit)), xor(y, word(signBit))) }
+
+func lessByWords(lessHigh func(x, y vec) vec) {
+	x, y := load("a", 1), load("b", 1)
+	putFlags(or(lessHigh(x, y), and(equal(x, y), lessU(a(), b()))))
+}
