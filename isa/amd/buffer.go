@@ -1,0 +1,201 @@
+package amd
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/lockstep/lockstep/isa"
+	"github.com/lockstep/lockstep/isa/amd/insts"
+	"github.com/lockstep/lockstep/isa/amd/state"
+	"github.com/lockstep/lockstep/isa/lanes"
+	"github.com/lockstep/lockstep/isa/lanes/move"
+	"github.com/lockstep/lockstep/mem/space"
+)
+
+// descriptor is a buffer resource, which lives in four scalar registers.
+type descriptor struct {
+	base space.Addr
+	// records counts bytes in a raw buffer, and elements of stride bytes in a
+	// structured one.
+	stride, records uint32
+	// A swizzled buffer interleaves the dwords of each indexStride elements.
+	swizzled    bool
+	indexStride uint32
+	// addLane adds the lane's number to its index.
+	addLane bool
+	format  elementFormat
+}
+
+func (w *wave) descriptor(r registers) descriptor {
+	s := (*[4]uint32)(w.S[r.first:])
+	return descriptor{
+		base:        space.Addr(s[1]&0xffff)<<32 | space.Addr(s[0]),
+		stride:      s[1] >> 16 & 0x3fff,
+		swizzled:    s[1]>>31 != 0,
+		records:     s[2],
+		format:      elementFormat{selects: s[3] & 0xfff, number: s[3] >> 12 & 7, data: s[3] >> 15 & 15},
+		indexStride: 8 << (s[3] >> 21 & 3),
+		addLane:     s[3]>>23&1 != 0,
+	}
+}
+
+// elementFormat is how a format instruction converts an element. Selects has
+// three bits for each register, which name its component.
+type elementFormat struct{ selects, number, data uint32 }
+
+// inOrder selects x, y, z and w.
+const inOrder = 4 | 5<<3 | 6<<6 | 7<<9
+
+// isPlain reports whether the first dwords components are moved unchanged.
+func (f elementFormat) isPlain(dwords uint32) bool {
+	const unsigned, signed, float = 4, 5, 7
+	components := [16]uint32{4: 1, 11: 2, 13: 3, 14: 4}[f.data] // the formats of 32-bit components
+	return dwords <= components && (f.selects^inOrder)&(1<<(3*dwords)-1) == 0 &&
+		(f.number == unsigned || f.number == signed || f.number == float)
+}
+
+// bufferAccess is a compiled MUBUF or MTBUF access.
+type bufferAccess struct {
+	*transfer
+	resource, addr registers
+	scalarOffset   state.Scalar
+	offset         uint32
+	indexed, moved bool // whether registers hold an index, and an offset
+	// formatted marks a format instruction. MTBUF has its own format.
+	formatted bool
+	format    *elementFormat
+	// dword is the transfer of one dword of a wider load or store.
+	dword transfer
+}
+
+// buffer compiles MUBUF and MTBUF instructions.
+func (c *compiler) buffer() {
+	m := &c.in.Mem
+	formatted := strings.Contains(c.in.Name, "_format_")
+	switch {
+	case c.in.Name == "buffer_inv":
+		c.fence(isa.UnitVectorMemory, isa.Invalidate, c.scope())
+		return
+	case c.in.Name == "buffer_wbl2":
+		c.fence(isa.UnitVectorMemory, isa.WriteBack, c.scope())
+		return
+	case formatted && strings.Contains(c.in.Name, "_d16"):
+		c.unsupported()
+		return
+	}
+	b := &bufferAccess{
+		transfer: c.vectorTransfer(),
+		resource: c.scalars(m.Base), addr: c.vectors(m.Addr), scalarOffset: c.scalar(m.SOffset),
+		offset: uint32(m.Offset), indexed: m.IdxEn, moved: m.OffEn, formatted: formatted,
+	}
+	b.dword = transfer{action: b.action, bytes: 4}
+	if c.in.Format == insts.MTBUF {
+		b.format = &elementFormat{inOrder, uint32(m.NumFormat), uint32(m.DataFormat)}
+		if !b.format.isPlain(b.bytes / 4) {
+			c.refuse(fmt.Errorf("%s is supported only for formats of as many 32-bit components", c.in.Name))
+		}
+	}
+	c.routed(b.transfer, b.run)
+}
+
+func (b *bufferAccess) run(w *wave, mask uint64) outcome {
+	d := w.descriptor(b.resource)
+	if b.formatted && b.format == nil && !d.format.isPlain(b.bytes/4) {
+		return w.fail(-1, "buffer data format %d with number format %d and selects %#o is not supported; only 32-bit components in order are",
+			d.format.data, d.format.number, d.format.selects)
+	}
+	if d.addLane && !b.formatted {
+		d.stride |= d.format.data << 14
+	}
+	d.base += space.Addr(b.scalarOffset.Read32(&w.Registers))
+
+	index, offset := &w.saved[0], &w.saved[1]
+	*index, *offset = laneOrder[0], laneOrder[0]
+	if b.indexed {
+		*index = w.V[b.addr.first]
+	}
+	if b.moved {
+		*offset = w.V[b.addr.end-1]
+	}
+
+	first, last := b.inRange(&d, w, 0)&mask, b.inRange(&d, w, (b.bytes-1)&^3)&mask
+	if b.formatted || b.action == isa.Atomic || b.action == isa.AtomicReturn {
+		first &= last // these are checked as a whole
+		last = first
+	}
+	if b.bytes <= 4 || first == last && !d.swizzled || b.action == isa.Atomic || b.action == isa.AtomicReturn {
+		return b.part(w, &d, b.transfer, 0, first, mask)
+	}
+
+	// The dwords go one by one, so none may be put off once the first has gone.
+	if w.posted.any {
+		return needCommit
+	}
+	whole := w.payload
+	for i := range b.bytes / 4 {
+		if b.action == isa.Load {
+			w.payload.result = whole.result[i:][:1]
+		} else {
+			w.payload.data = whole.data[i:][:1]
+		}
+		inside := first
+		if !b.formatted {
+			inside = b.inRange(&d, w, 4*i) & mask
+		}
+		if result := b.part(w, &d, &b.dword, 4*i, inside, mask); result != proceed {
+			return result
+		}
+	}
+	return proceed
+}
+
+// inRange returns the lanes for which the dword skip bytes into the access lies
+// in the buffer. The scalar offset takes no part in the check.
+func (b *bufferAccess) inRange(d *descriptor, w *wave, skip uint32) (inside uint64) {
+	checked, add := &w.saved[1], uint64(b.offset+skip)
+	switch {
+	case d.addLane && !b.indexed:
+		return lanes.All
+	case d.stride != 0 && (b.indexed || d.swizzled):
+		checked, add = &w.saved[0], 0
+	}
+	if _, high, _ := move.Survey(checked, 0, lanes.All); uint64(high)+add < uint64(d.records) {
+		return lanes.All
+	}
+	for lane, x := range checked {
+		inside |= uint64(bit(x+uint32(add) < d.records)) << lane
+	}
+	return inside
+}
+
+// part performs a transfer skip bytes into the access, for the lanes that are
+// inside the buffer. The other active lanes read zero and write nothing.
+func (b *bufferAccess) part(w *wave, d *descriptor, t *transfer, skip uint32, inside, mask uint64) outcome {
+	result := proceed
+	if inside != 0 {
+		move.Offset(&w.offsets, &w.saved[1], b.offset+skip)
+		if b.indexed || d.addLane || d.swizzled {
+			for lane, offset := range w.offsets {
+				w.offsets[lane] = d.place(w.saved[0][lane]+uint32(lane)*bit(d.addLane), offset)
+			}
+		}
+		w.locate(d.base, &w.offsets, inside, t.bytes)
+		result = w.device(t)
+	}
+	if result < paused {
+		for m := mask &^ inside; m != 0; m &= m - 1 {
+			for i := range w.payload.result {
+				w.payload.result[i][lowest(m)] &= t.keep
+			}
+		}
+	}
+	return result
+}
+
+// place returns where a byte of an element lies in the buffer.
+func (d *descriptor) place(index, offset uint32) uint32 {
+	if !d.swizzled {
+		return index*d.stride + offset
+	}
+	return (index/d.indexStride*d.stride+offset&^3)*d.indexStride + index%d.indexStride*4 + offset%4
+}

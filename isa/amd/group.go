@@ -1,0 +1,94 @@
+package amd
+
+import (
+	"github.com/lockstep/lockstep/isa"
+	"github.com/lockstep/lockstep/isa/amd/state"
+	"github.com/lockstep/lockstep/isa/lanes"
+	"github.com/lockstep/lockstep/isa/lanes/move"
+	"github.com/lockstep/lockstep/mem/space"
+)
+
+// executor implements [isa.Executor]. It holds what the waves of one host
+// thread share; nothing in it outlasts a burst.
+type executor struct {
+	launch   *Launch
+	memory   *space.View
+	observer isa.Observer
+
+	now   isa.Clock
+	trace *isa.Trace
+	// observed says that this burst reports to the observer.
+	observed bool
+	// current indexes the instruction whose effect is running.
+	current uint32
+
+	// access and payload are the addresses and the registers of a memory instruction.
+	access  space.Access
+	payload payload
+	// packed holds the data of an access in lane order, as memory has it, and a pad.
+	packed [maxDwords + 1]lanes.Vec
+	// staged holds results that cannot go straight to their registers.
+	staged [maxDwords]lanes.Vec
+	// raw holds a narrow load before it is extended.
+	raw [1]lanes.Vec
+	// saved holds addresses whose registers a result may overwrite, offsets those
+	// that are computed, and reported those that the observer is shown.
+	saved             [2]lanes.Vec
+	offsets, reported lanes.Vec
+	temps             state.Temps
+}
+
+// NewExecutor returns an executor for one host thread.
+func (l *Launch) NewExecutor(memory *space.View, observer isa.Observer) isa.Executor {
+	return &executor{launch: l, memory: memory, observer: observer}
+}
+
+// group implements [isa.Group].
+type group struct {
+	launch *Launch
+	id     isa.Dim
+	at     isa.Placement
+	waves  []wave
+	public []isa.Wave
+	// shared is the LDS, and the pad that stands for all that is out of range.
+	shared []byte
+	// vectors backs the vector registers of all waves.
+	vectors []lanes.Vec
+}
+
+// NewGroup allocates the state of one workgroup.
+func (x *executor) NewGroup() isa.Group {
+	l := x.launch
+	waves, size := len(l.workItems), l.layout.Size()
+	g := &group{
+		launch:  l,
+		waves:   make([]wave, waves),
+		public:  make([]isa.Wave, waves),
+		shared:  make([]byte, roundUp(l.sharedBytes, sharedGranule)+move.Pad),
+		vectors: make([]lanes.Vec, waves*size),
+	}
+	for i := range g.waves {
+		w := &g.waves[i]
+		w.executor, w.group, w.index = x, g, i
+		w.V, w.Temps = g.vectors[i*size:][:size:size], &x.temps
+		g.public[i] = w
+	}
+	return g
+}
+
+// Start sets up the waves of workgroup id. Hardware leaves stale data in
+// registers and LDS; here they are zero, so that no result depends on placement.
+func (g *group) Start(id isa.Dim, at isa.Placement) {
+	g.id, g.at = id, at
+	clear(g.shared)
+	clear(g.vectors)
+	for i := range g.waves {
+		g.waves[i].start()
+	}
+}
+
+// Waves returns the group's waves, in order of their work-items.
+func (g *group) Waves() []isa.Wave { return g.public }
+
+// Shared returns the group's LDS.
+func (g *group) Shared() []byte { return g.shared[:len(g.shared)-move.Pad] }

@@ -1,0 +1,172 @@
+package amd
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/lockstep/lockstep/isa"
+	"github.com/lockstep/lockstep/isa/amd/codeobject"
+	"github.com/lockstep/lockstep/isa/amd/insts"
+	"github.com/lockstep/lockstep/isa/amd/state"
+	"github.com/lockstep/lockstep/mem/space"
+)
+
+// maxInstructions bounds the code that one kernel can reach.
+const maxInstructions = 4 << 20
+
+// program is a kernel and all that it can call, compiled. Once it is built,
+// every launch and thread shares it.
+type program struct {
+	object *codeobject.Object
+	kernel *codeobject.Kernel
+	base   space.Addr
+	layout state.Layout
+	// ops and code are parallel, and in address order.
+	ops   []op
+	code  []isa.Inst
+	entry uint32
+}
+
+// program returns the compiled form of a kernel.
+func (m *Module) program(kernel *codeobject.Kernel) (*program, error) {
+	if p := m.programs[kernel]; p != nil {
+		return p, nil
+	}
+	if !slices.Contains(m.object.Kernels, kernel) {
+		return nil, fmt.Errorf("kernel %s belongs to another binary", kernel.Name)
+	}
+	d := &kernel.Descriptor
+	if err := checkDescriptor(d); err != nil {
+		return nil, fmt.Errorf("the descriptor of kernel %s %w", kernel.Name, err)
+	}
+	p := &program{object: m.object, kernel: kernel, base: m.base, layout: state.Layout{
+		VGPRs:       min(d.VGPRs, d.AccumOffset),
+		AGPRs:       max(d.VGPRs-d.AccumOffset, 0),
+		AccumOffset: d.AccumOffset,
+	}}
+	entry := kernel.Entry
+	if d.PreloadLength > 0 {
+		entry += codeobject.PreloadSkip
+	}
+	found, err := p.explore(entry)
+	if err != nil {
+		return nil, err
+	}
+	p.link(found, entry)
+	m.programs[kernel] = p
+	return p, nil
+}
+
+// explore compiles every instruction that can follow entry. After a jump
+// through a register, that is all of the kernel and of every device function.
+func (p *program) explore(entry uint64) (map[uint64]*compiled, error) {
+	found := map[uint64]*compiled{}
+	pending, swept := []uint64{entry}, false
+	for len(pending) > 0 {
+		addr := pending[len(pending)-1]
+		pending = pending[:len(pending)-1]
+		if found[addr] != nil {
+			continue
+		}
+		if len(found) == maxInstructions {
+			return nil, fmt.Errorf("kernel %s can reach over %d instructions, which is the limit", p.kernel.Name, maxInstructions)
+		}
+		c := p.compileAt(addr)
+		found[addr] = c
+		if c.continues {
+			pending = append(pending, addr+uint64(c.inst.Size))
+		}
+		if c.jumps {
+			pending = append(pending, c.destination)
+		}
+		if c.indirect && !swept {
+			pending, swept = append(pending, p.sweep()...), true
+		}
+	}
+	return found, nil
+}
+
+// sweep lists the instructions of the kernel's own function, and of every
+// function that is not a kernel.
+func (p *program) sweep() (addrs []uint64) {
+	others := map[uint64]bool{}
+	for _, k := range p.object.Kernels {
+		others[k.Entry] = k.Entry != p.kernel.Entry
+	}
+	functions := p.object.Functions
+	var swept uint64
+	for i, f := range functions {
+		if others[f.Addr] {
+			continue
+		}
+		end := f.Addr + uint64(len(p.text(f.Addr)))
+		if f.Size != 0 {
+			end = f.Addr + min(f.Size, end-f.Addr)
+		}
+		if i+1 < len(functions) && f.Size == 0 {
+			end = min(end, functions[i+1].Addr)
+		}
+		addrs = append(addrs, f.Addr)
+		for swept = max(swept, f.Addr); swept < end && len(addrs) <= maxInstructions; {
+			addrs = append(addrs, swept)
+			in, _ := insts.Decode(target, p.text(swept))
+			swept += max(uint64(in.Size), 4)
+		}
+	}
+	return addrs
+}
+
+// text returns the instruction bytes from an address on, or nil if it is not code.
+func (p *program) text(addr uint64) []byte {
+	for _, s := range p.object.Segments {
+		if s.Executable && addr-s.Addr < uint64(len(s.Data)) {
+			return s.Data[addr-s.Addr:]
+		}
+	}
+	return nil
+}
+
+// link lays the instructions out in address order, and turns addresses into indices.
+func (p *program) link(found map[uint64]*compiled, entry uint64) {
+	addrs := slices.Sorted(maps.Keys(found))
+	index := func(addr uint64) uint32 {
+		i, _ := slices.BinarySearch(addrs, addr)
+		return uint32(i)
+	}
+	p.entry = index(entry)
+	p.ops, p.code = make([]op, len(addrs)), make([]isa.Inst, len(addrs))
+	for i, addr := range addrs {
+		c := found[addr]
+		c.next, c.target = uint32(i), uint32(i)
+		if c.continues {
+			c.next = index(addr + uint64(c.inst.Size))
+		}
+		if c.jumps {
+			c.target = index(c.destination)
+		}
+		p.ops[i], p.code[i] = c.op, c.inst
+	}
+}
+
+// indexOf returns the instruction at a device address.
+func (p *program) indexOf(pc space.Addr) (uint32, bool) {
+	i, ok := slices.BinarySearchFunc(p.code, pc, func(in isa.Inst, pc space.Addr) int { return cmp.Compare(in.PC-p.base, pc-p.base) })
+	return uint32(i), ok
+}
+
+// Offset returns an instruction's address within the binary.
+func (p *program) Offset(inst uint32) uint64 { return uint64(p.code[inst].PC - p.base) }
+
+// Code lists every instruction that the kernel can reach, in address order.
+func (p *program) Code() []isa.Inst { return p.code }
+
+// Text disassembles Code()[inst].
+func (p *program) Text(inst uint32) string {
+	text, size := insts.Disassemble(target, p.text(p.Offset(inst)))
+	if size == 0 {
+		return "(no code)"
+	}
+	return text
+}

@@ -1,0 +1,209 @@
+// Package salu gives meaning to the scalar ALU instructions of gfx942: those of
+// SOP1, SOP2, SOPC and SOPK that touch nothing but registers. Jumps and hardware
+// registers are left to the wave.
+package salu
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/lockstep/lockstep/isa"
+	"github.com/lockstep/lockstep/isa/amd/insts"
+	"github.com/lockstep/lockstep/isa/amd/state"
+)
+
+// A meaning computes a result and SCC from two sources and SCC. Sources of 32
+// bits are zero-extended, and the result is cut to the destination's width.
+type meaning func(a, b uint64, scc bool) (uint64, bool)
+
+// form says where the sources of a meaning come from, and where its result goes.
+type form uint8
+
+const (
+	// plain reads Src[0] and Src[1]. In SOPK the second is the immediate.
+	plain form = iota
+	// update reads Src[0] (in SOPK, the immediate), and then the destination.
+	update
+	// saveExec reads Src[0] and exec, and writes exec; the destination gets the old exec.
+	saveExec
+	// writeExec is saveExec, except that the destination gets the new exec.
+	writeExec
+	// fromRelative and toRelative add m0 to a register's number.
+	fromRelative
+	toRelative
+)
+
+type row struct {
+	form    form
+	meaning meaning
+}
+
+// Compile turns an instruction into a step, or refuses it by name.
+func Compile(in *insts.Inst) (state.Compiled, error) {
+	step, err := compile(in)
+	return state.Compiled{Step: step, Unit: isa.UnitScalar, Passes: 1}, err
+}
+
+func compile(in *insts.Inst) (state.Step, error) {
+	a, errA := source(in, in.Src[0])
+	b, errB := source(in, in.Src[1])
+	dst, errDst := destination(in.Dst)
+	if err := errors.Join(errA, errB, errDst); err != nil {
+		return nil, err
+	}
+	if step := indexing(in, a); step != nil {
+		return step, nil
+	}
+	r, ok := table[in.Name]
+	if !ok {
+		return nil, fmt.Errorf("%s is not supported", in.Name)
+	}
+	if in.Format == insts.SOPK {
+		if in.Src[0].Kind == insts.None {
+			a = immediate(in)
+		} else {
+			b = immediate(in)
+		}
+	}
+	switch r.form {
+	case update:
+		b, _ = source(in, in.Dst)
+	case saveExec, writeExec:
+		return execStep(r, a, dst), nil
+	case fromRelative, toRelative:
+		return relativeStep(r.form, in, a, dst)
+	}
+	return plainStep(r.meaning, a, b, dst), nil
+}
+
+// operand is a source of 32 or 64 bits.
+type operand struct {
+	state.Scalar
+	wide bool
+}
+
+func source(in *insts.Inst, o insts.Operand) (operand, error) {
+	wide := o.Dwords == 2
+	if wide && o.Kind == insts.Literal && hasSuffix(in, "_i64") {
+		o.Bits = uint64(int32(o.Bits))
+	}
+	s, err := state.ScalarSource(o)
+	return operand{s, wide}, err
+}
+
+func immediate(in *insts.Inst) operand {
+	if hasSuffix(in, "_u32") {
+		return operand{Scalar: state.Constant(uint64(in.Imm))}
+	}
+	return operand{Scalar: state.Constant(uint64(int16(in.Imm)))}
+}
+
+func hasSuffix(in *insts.Inst, suffix string) bool { return strings.HasSuffix(in.Name, suffix) }
+
+func (o *operand) read(r *state.Registers) uint64 {
+	if o.wide {
+		return o.Read64(r)
+	}
+	return uint64(o.Read32(r))
+}
+
+// result is a destination of no, one or two registers.
+type result struct {
+	reg    uint16
+	dwords uint8
+}
+
+func destination(o insts.Operand) (result, error) {
+	if o.Kind == insts.None || o.Reg == insts.Null {
+		return result{}, nil
+	}
+	reg, err := state.ScalarRegister(o)
+	return result{reg, o.Dwords}, err
+}
+
+func (d result) write(r *state.Registers, value uint64) {
+	switch d.dwords {
+	case 1:
+		r.S[d.reg] = uint32(value)
+	case 2:
+		r.SetPair(d.reg, value)
+	}
+}
+
+// plainStep spells out the common widths, so that their reads are inlined.
+func plainStep(f meaning, a, b operand, dst result) state.Step {
+	x, y := a.Scalar, b.Scalar
+	if !a.wide && !b.wide {
+		return func(r *state.Registers) {
+			var value uint64
+			value, r.SCC = f(uint64(x.Read32(r)), uint64(y.Read32(r)), r.SCC)
+			dst.write(r, value)
+		}
+	}
+	return func(r *state.Registers) {
+		var value uint64
+		value, r.SCC = f(a.read(r), b.read(r), r.SCC)
+		dst.write(r, value)
+	}
+}
+
+func execStep(op row, a operand, dst result) state.Step {
+	return func(r *state.Registers) {
+		saved := r.Exec()
+		exec, scc := op.meaning(a.Read64(r), saved, r.SCC)
+		if op.form == writeExec {
+			saved = exec
+		}
+		dst.write(r, saved)
+		r.SetExec(exec)
+		r.SCC = scc
+	}
+}
+
+// relativeStep moves from or to the register m0 places on. As for any register
+// out of range, a source reads s0 and a result is dropped.
+func relativeStep(f form, in *insts.Inst, a operand, dst result) (state.Step, error) {
+	shift := func(r *state.Registers, reg uint16) (uint16, bool) {
+		at := uint64(reg) + uint64(r.S[insts.M0])
+		return uint16(at), at+uint64(dst.dwords) <= insts.FlatScratch
+	}
+	if f == toRelative {
+		return func(r *state.Registers) {
+			if reg, ok := shift(r, dst.reg); ok {
+				result{reg, dst.dwords}.write(r, a.read(r))
+			}
+		}, nil
+	}
+	first, err := state.ScalarRegister(in.Src[0])
+	return func(r *state.Registers) {
+		reg, ok := shift(r, first)
+		if !ok {
+			reg = 0
+		}
+		dst.write(r, r.Pair(reg))
+	}, err
+}
+
+// indexing returns the step of an instruction that controls VGPR indexing, or nil.
+func indexing(in *insts.Inst, a operand) state.Step {
+	const index, operands = 0xff, 0xf000
+	mode := uint32(in.Imm) << 12
+	set := func(r *state.Registers, field, value uint32) {
+		r.S[insts.M0] = r.S[insts.M0]&^field | value&field
+	}
+	switch in.Name {
+	case "s_set_gpr_idx_on":
+		return func(r *state.Registers) {
+			set(r, index|operands, a.Read32(r)&index|mode)
+			r.Mode |= state.GPRIndex
+		}
+	case "s_set_gpr_idx_idx":
+		return func(r *state.Registers) { set(r, index, a.Read32(r)) }
+	case "s_set_gpr_idx_mode":
+		return func(r *state.Registers) { set(r, operands, mode) }
+	case "s_set_gpr_idx_off":
+		return func(r *state.Registers) { r.Mode &^= state.GPRIndex }
+	}
+	return nil
+}

@@ -1,0 +1,101 @@
+package amd
+
+import (
+	"slices"
+
+	"github.com/lockstep/lockstep/isa"
+	"github.com/lockstep/lockstep/isa/lanes"
+	"github.com/lockstep/lockstep/isa/lanes/move"
+	"github.com/lockstep/lockstep/mem/space"
+)
+
+// scratchRow is the bytes that hold one dword of every lane. Hardware
+// interleaves private memory so, which makes a spill one contiguous access.
+const scratchRow = 4 * lanes.Count
+
+// interleave returns where a byte of one lane's private memory lies in its wave's.
+func interleave(offset uint32, lane int) uint32 {
+	return offset/4*scratchRow + uint32(lane)*4 + offset%4
+}
+
+// private performs a transfer of the executor's payload at offsets in scratch.
+func (w *wave) private(t *transfer, offsets *lanes.Vec, mask uint64) outcome {
+	if t.action != isa.Load && t.action != isa.Store {
+		return w.fail(lowest(mask), "atomic on private memory, which the hardware cannot do")
+	}
+	low, high, _ := move.Survey(offsets, 0, mask)
+	end := uint64(high) + uint64(t.bytes)
+	if limit := w.launch.scratchLimit(); end > uint64(limit) {
+		lane := lowest(mask)
+		for mask>>lane&1 == 0 || offsets[lane] != high {
+			lane++
+		}
+		return w.fail(lane, "access of %d bytes at offset %d of private memory, of which a work-item has %d bytes: a local array is overrun or the stack overflows",
+			t.bytes, int32(high), limit)
+	}
+	w.growScratch(int(roundUp(end, 4) / 4))
+	if w.observed {
+		w.reportScratch(t, offsets, mask)
+	}
+
+	if low != high || low%4 != 0 || t.bytes < 4 {
+		w.privateLanes(t, offsets, mask)
+		return proceed
+	}
+	from, to := w.scratch[low/4:], w.payload.result
+	if t.action == isa.Store {
+		from, to = w.payload.data, from
+	}
+	for i := range t.bytes / 4 {
+		move.Copy(&to[i], &from[i], mask)
+	}
+	return proceed
+}
+
+func (w *wave) growScratch(rows int) {
+	if old := len(w.scratch); rows > old {
+		w.scratch = slices.Grow(w.scratch, rows-old)[:rows]
+		clear(w.scratch[old:])
+	}
+}
+
+// privateLanes is the general case of private: any offsets, any size.
+func (w *wave) privateLanes(t *transfer, offsets *lanes.Vec, mask uint64) {
+	packed, scratch, order := move.Bytes(w.packed[:]), move.Bytes(w.scratch), &laneOrder[t.bytes]
+	if t.action == isa.Store {
+		t.scatter(packed, w.payload.data, order, 0, mask)
+	}
+	for m := mask; m != 0; m &= m - 1 {
+		lane := lowest(m)
+		for offset, rest := offsets[lane], packed[order[lane]:][:t.bytes]; len(rest) > 0; {
+			from, to := scratch[interleave(offset, lane):][:4-offset%4], rest
+			if t.action == isa.Store {
+				from, to = to, from
+			}
+			n := copy(to, from)
+			offset, rest = offset+uint32(n), rest[n:]
+		}
+	}
+	if t.action == isa.Load {
+		w.gather(t, w.payload.result, packed, order, 0, mask)
+	}
+}
+
+// reportScratch shows the observer one access for each dword of a transfer. A
+// stack that outgrows its reservation wraps around within it.
+func (w *wave) reportScratch(t *transfer, offsets *lanes.Vec, mask uint64) {
+	reserved := w.launch.scratchReserved()
+	base := w.group.at.Scratch + space.Addr(w.index)*space.Addr(reserved)*lanes.Count
+	for done := uint32(0); done < t.bytes; done += 4 {
+		for m := mask; m != 0; m &= m - 1 {
+			lane := lowest(m)
+			offset := offsets[lane] + done
+			if offset >= reserved {
+				offset %= reserved
+			}
+			w.reported[lane] = interleave(offset&^(min(t.bytes, 4)-1), lane)
+		}
+		w.locate(base, &w.reported, mask, min(t.bytes, 4))
+		w.observer.Global(w.trace, w.inst(), &w.access)
+	}
+}

@@ -1,0 +1,114 @@
+package amd
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"github.com/lockstep/lockstep/isa"
+	"github.com/lockstep/lockstep/isa/amd/codeobject"
+	"github.com/lockstep/lockstep/isa/amd/state"
+	"github.com/lockstep/lockstep/isa/lanes"
+)
+
+// checkDescriptor refuses a kernel that cannot be set up. Its errors follow
+// "the descriptor".
+func checkDescriptor(d *codeobject.Descriptor) error {
+	switch user := len(userRegisters(d, pointers{})) + d.PreloadLength; {
+	case d.Wave32:
+		return errors.New("asks for waves of 32 lanes, which gfx942 does not have")
+	case d.PrivateSegmentSize > MaxScratch:
+		return fmt.Errorf("asks for %d bytes of scratch for each work-item; the most is %d", d.PrivateSegmentSize, MaxScratch)
+	case d.EnablePrivateSegmentBuffer || d.EnableFlatScratchInit:
+		return errors.New("asks for scratch set-up registers, which gfx942 does not have")
+	case d.Exceptions != 0:
+		return errors.New("enables traps on arithmetic exceptions, which are not supported")
+	case user > d.UserSGPRs:
+		return fmt.Errorf("enables %d user SGPRs but counts only %d", user, d.UserSGPRs)
+	}
+	return nil
+}
+
+// pointers is what a launch offers in user SGPRs.
+type pointers struct {
+	packet, kernargs, id uint64
+	scratchBytes         uint32
+}
+
+// userRegisters returns the SGPRs, from s0 on, that the command processor loads
+// ahead of any preloaded arguments.
+func userRegisters(d *codeobject.Descriptor, p pointers) (s []uint32) {
+	pair := func(enabled bool, value uint64) {
+		if enabled {
+			s = append(s, uint32(value), uint32(value>>32))
+		}
+	}
+	pair(d.EnableDispatchPtr, p.packet)
+	pair(d.EnableQueuePtr, p.packet+queueOffset)
+	pair(d.EnableKernargSegmentPtr, p.kernargs)
+	pair(d.EnableDispatchID, p.id)
+	if d.EnablePrivateSegmentSize {
+		s = append(s, p.scratchBytes)
+	}
+	return s
+}
+
+// initialRegisters returns the state that is the same in every wave of launch id.
+func (l *Launch) initialRegisters(args []byte, id uint64) (r state.Registers) {
+	d := &l.kernel.Descriptor
+	user := userRegisters(d, pointers{uint64(l.packet), uint64(l.kernargs), id, l.scratchReserved()})
+	for i := range d.PreloadLength {
+		user = append(user, binary.LittleEndian.Uint32(args[4*(d.PreloadOffset+i):]))
+	}
+	copy(r.S[:], user)
+
+	r.Mode = state.Mode(d.Round32 | d.Round16And64<<2 | d.Denorm32<<4 | d.Denorm16And64<<6)
+	if d.DX10Clamp {
+		r.Mode |= state.DX10Clamp
+	}
+	if d.IEEEMode {
+		r.Mode |= state.IEEE
+	}
+	if d.FP16Overflow {
+		r.Mode |= state.FP16Overflow
+	}
+	return r
+}
+
+// workItemIDs returns v0 for each wave of a block: the first dims of x, y and
+// z, in ten bits each.
+func workItemIDs(block isa.Dim, dims int) []lanes.Vec {
+	ids := make([]lanes.Vec, roundUp(block.Count(), lanes.Count)/lanes.Count)
+	for i := range block.Count() {
+		at := block.At(i)
+		for axis := range min(dims, len(at)) {
+			ids[i/lanes.Count][i%lanes.Count] |= at[axis] << (10 * axis)
+		}
+	}
+	return ids
+}
+
+// start puts a wave, whose vector registers are zero, at the kernel's entry.
+func (w *wave) start() {
+	l := w.launch
+	d := &l.kernel.Descriptor
+	w.pc, w.posted, w.lastRead.ok, w.fault, w.scratch = l.entry, posted{}, false, nil, w.scratch[:0]
+	w.S, w.Mode, w.SCC = l.initial.S, l.initial.Mode, false
+	w.V[0] = l.workItems[w.index]
+	w.SetExec(lanes.All >> (lanes.Count - min(l.block.Count()-uint64(w.index)*lanes.Count, lanes.Count)))
+
+	next := d.UserSGPRs
+	for axis, enabled := range d.EnableWorkgroupID {
+		if enabled {
+			w.S[next] = w.group.id[axis]
+			next++
+		}
+	}
+	if d.EnableWorkgroupInfo {
+		// The low bits count the group's waves, and bit 31 marks the first.
+		w.S[next] = uint32(len(l.workItems))
+		if w.index == 0 {
+			w.S[next] |= 1 << 31
+		}
+	}
+}

@@ -1,0 +1,207 @@
+package amd
+
+import (
+	"math"
+	"strings"
+
+	"github.com/lockstep/lockstep/isa"
+	"github.com/lockstep/lockstep/isa/amd/codeobject"
+	"github.com/lockstep/lockstep/isa/amd/insts"
+	"github.com/lockstep/lockstep/isa/lanes"
+	"github.com/lockstep/lockstep/isa/lanes/move"
+	"github.com/lockstep/lockstep/mem/space"
+)
+
+// maxDwords is the most that one lane moves in one access.
+const maxDwords = 4
+
+// transfer is what a memory instruction does at each lane's address, whichever
+// memory that turns out to be in.
+type transfer struct {
+	action isa.Action
+	op     space.AtomicOp
+	// bytes is the size at one address.
+	bytes uint32
+	// A load or store of less than a dword uses the register's bits from shift
+	// up. A load extends its value to the bits of field, and zeroes the others
+	// unless they are in keep.
+	signed      bool
+	shift       uint32
+	field, keep uint32
+	// result gets what is read. data is what is sent, and extra an atomic's
+	// second operand.
+	result, data, extra registers
+}
+
+// payload is the registers of a transfer, or stand-ins for them.
+type payload struct{ result, data, extra []lanes.Vec }
+
+// bind makes the registers of a transfer the executor's payload.
+func (w *wave) bind(t *transfer) {
+	p := &w.payload
+	p.result, p.data, p.extra = w.rows(t.result), w.rows(t.data), w.rows(t.extra)
+}
+
+// narrowTypes describes the types of less than a dword, by their names in
+// vector memory and in LDS instructions.
+var narrowTypes = map[string]struct {
+	bytes  uint32
+	signed bool
+}{
+	"byte": {1, false}, "ubyte": {1, false}, "sbyte": {1, true},
+	"short": {2, false}, "ushort": {2, false}, "sshort": {2, true},
+	"b8": {1, false}, "u8": {1, false}, "i8": {1, true},
+	"b16": {2, false}, "u16": {2, false}, "i16": {2, true},
+}
+
+// loadOrStore returns the transfer of a type such as "dwordx2" or "u8_d16_hi".
+func (c *compiler) loadOrStore(action isa.Action, typeName string) *transfer {
+	t := &transfer{action: action, field: math.MaxUint32, result: c.vectors(c.in.Dst), data: c.vectors(c.in.Mem.Data)}
+	t.bytes = 4 * uint32(max(t.result.count(), t.data.count(), 1))
+	typeName, half, d16 := strings.Cut(typeName, "_d16")
+	if narrow, ok := narrowTypes[typeName]; ok {
+		t.bytes, t.signed = narrow.bytes, narrow.signed
+	}
+	if d16 {
+		if half == "_hi" {
+			t.shift = 16
+		}
+		t.field = math.MaxUint16 << t.shift
+		// With ECC on its registers, as an MI300 has, a load writes whole dwords.
+		if c.program.object.Target.SRAMECC == codeobject.FeatureOff {
+			t.keep = ^t.field
+		}
+	}
+	return t
+}
+
+// memoryAtomics holds the atomics of scalar and vector memory instructions.
+var memoryAtomics = map[string]space.AtomicOp{
+	"swap": space.Swap, "cmpswap": space.CompareSwap,
+	"add": space.Add, "sub": space.Sub, "inc": space.Inc, "dec": space.Dec,
+	"smin": space.MinSigned, "umin": space.MinUnsigned, "smax": space.MaxSigned, "umax": space.MaxUnsigned,
+	"and": space.And, "or": space.Or, "xor": space.Xor,
+	"add_f32": space.AddFloat, "add_f64": space.AddFloat, "min_f64": space.MinFloat, "max_f64": space.MaxFloat,
+	"pk_add_f16": space.AddHalves, "pk_add_bf16": space.AddBFloats,
+}
+
+// memoryAtomic returns the transfer of an atomic such as "add_x2", whose
+// registers are in the file that resolve knows.
+func (c *compiler) memoryAtomic(name string, resolve func(insts.Operand) registers) *transfer {
+	op, ok := memoryAtomics[strings.TrimSuffix(name, "_x2")]
+	if !ok {
+		c.unsupported()
+	}
+	data, extra := resolve(c.in.Mem.Data), registers{}
+	if op == space.CompareSwap {
+		data, extra = data.halves()
+	}
+	return atomicTransfer(op, resolve(c.in.Dst), data, extra)
+}
+
+func atomicTransfer(op space.AtomicOp, result, data, extra registers) *transfer {
+	t := &transfer{action: isa.Atomic, op: op, bytes: 4 * uint32(data.count()), result: result, data: data, extra: extra}
+	if result.count() > 0 {
+		t.action = isa.AtomicReturn
+	}
+	return t
+}
+
+// vectorTransfer returns the transfer of a flat, global, scratch or buffer
+// instruction, and describes the instruction to the timing model.
+func (c *compiler) vectorTransfer() (t *transfer) {
+	_, name, _ := strings.Cut(c.in.Name, "_")
+	verb, rest, _ := strings.Cut(name, "_")
+	c.inst.Unit, c.inst.NonTemporal = isa.UnitVectorMemory, c.in.Mem.NT
+	switch verb {
+	case "atomic":
+		// sc0 is taken to ask for the old value. L2 performs all atomics, so none
+		// is narrower than the device.
+		t = c.memoryAtomic(rest, c.vectors)
+		c.inst.Scope, c.timed = isa.ScopeDevice+isa.Scope(bit(c.in.Mem.SC1)), true
+	case "store":
+		t = c.loadOrStore(isa.Store, rest)
+		c.setScope(c.scope())
+	default:
+		t = c.loadOrStore(isa.Load, strings.TrimPrefix(rest, "lds_"))
+		c.setScope(c.scope())
+	}
+	c.inst.Action = t.action
+	return t
+}
+
+// scope returns what the sc1 and sc0 bits spell.
+func (c *compiler) scope() isa.Scope { return isa.Scope(bit(c.in.Mem.SC1)<<1 | bit(c.in.Mem.SC0)) }
+
+func (c *compiler) setScope(scope isa.Scope) {
+	c.inst.Scope = scope
+	c.timed, c.ordered = scope != isa.ScopeWave, scope != isa.ScopeWave
+}
+
+// fence compiles a cache operation. Data lives in one place, so it has only to
+// keep its place in time.
+func (c *compiler) fence(unit isa.Unit, action isa.Action, scope isa.Scope) {
+	c.inst.Unit, c.inst.Action, c.inst.Scope = unit, action, scope
+	c.effect, c.timed, c.ordered = always(proceed), true, true
+}
+
+// gather loads each lane's result from an offset in mem, which ends in a pad.
+func (x *executor) gather(t *transfer, result []lanes.Vec, mem []byte, offsets *lanes.Vec, add uint32, mask uint64) {
+	if t.bytes >= 4 {
+		move.Gather(result, mem, offsets, add, mask)
+		return
+	}
+	move.Gather(x.raw[:], mem, offsets, add, lanes.All)
+	t.extend(&result[0], &x.raw[0], mask)
+}
+
+// extend puts the narrow values at the bottom of raw in their place in dst. It
+// overwrites raw.
+func (t *transfer) extend(dst, raw *lanes.Vec, mask uint64) {
+	unused, field := (32-8*t.bytes)%32, t.field
+	if !t.signed {
+		field = math.MaxUint32 >> unused << t.shift
+	}
+	move.Extend(raw, unused, t.shift, field)
+	if t.keep != 0 {
+		for lane := range raw {
+			raw[lane] |= dst[lane] & t.keep
+		}
+	}
+	move.Copy(dst, raw, mask)
+}
+
+// scatter stores each lane's data at an offset in mem, which ends in a pad.
+func (t *transfer) scatter(mem []byte, data []lanes.Vec, offsets *lanes.Vec, add uint32, mask uint64) {
+	if t.bytes >= 4 {
+		move.Scatter(mem, data, offsets, add, mask)
+	} else {
+		move.ScatterNarrow(mem, &data[0], t.shift, t.bytes, offsets, add, mask)
+	}
+}
+
+// atomic returns the payload as package space takes it.
+func (p *payload) atomic(op space.AtomicOp) space.Atomic {
+	return space.Atomic{Op: op, Data: words(p.data), Extra: words(p.extra), Result: words(p.result)}
+}
+
+func words(rows []lanes.Vec) (w space.Words) {
+	if len(rows) > 0 {
+		w.Low = rows[0][:]
+	}
+	if len(rows) > 1 {
+		w.High = rows[1][:]
+	}
+	return w
+}
+
+// laneOrder holds, for each size of access, where each lane's bytes lie when
+// they follow one another.
+var laneOrder = func() (offsets [4*maxDwords + 1]lanes.Vec) {
+	for size := range offsets {
+		for lane := range lanes.Count {
+			offsets[size][lane] = uint32(size * lane)
+		}
+	}
+	return offsets
+}()

@@ -1,0 +1,149 @@
+package amd
+
+import (
+	"fmt"
+	"math/bits"
+
+	"github.com/lockstep/lockstep/isa"
+	"github.com/lockstep/lockstep/isa/amd/state"
+	"github.com/lockstep/lockstep/isa/lanes"
+	"github.com/lockstep/lockstep/mem/space"
+)
+
+// wave implements [isa.Wave].
+type wave struct {
+	*executor
+	group *group
+	// index is the wave's place in its group.
+	index int
+	// pc indexes the next instruction. While an effect runs, that is the one
+	// after it, and the effect's own index is executor.current.
+	pc     uint32
+	posted posted
+	// lastRead explains a hang.
+	lastRead struct {
+		addr       space.Addr
+		shared, ok bool
+	}
+	fault *isa.Fault
+	// scratch is private memory, a register's worth for each dword of a
+	// work-item. It grows as it is touched.
+	scratch []lanes.Vec
+	state.Registers
+}
+
+// posted describes a wave's atomics that its view has yet to commit.
+type posted struct {
+	any bool
+	// awaited says that one of them returns a value.
+	awaited   bool
+	epoch     uint64
+	low, high space.Addr
+}
+
+// outcome is how an effect ended.
+type outcome uint8
+
+const (
+	proceed outcome = iota
+	// These end the burst after the instruction.
+	atBarrier
+	awaitCommit
+	ended
+	// These end it before: the instruction has not executed.
+	paused
+	needCommit
+	faulted
+)
+
+var stops = [...]isa.Stop{
+	atBarrier: isa.StopBarrier, awaitCommit: isa.StopCommit, ended: isa.StopDone,
+	paused: isa.StopPaused, needCommit: isa.StopCommit, faulted: isa.StopFault,
+}
+
+// Run executes a burst.
+func (w *wave) Run(now isa.Clock, trace *isa.Trace, budget int) (int, isa.Stop) {
+	if w.posted.any {
+		if w.posted.epoch != w.memory.Epoch() {
+			w.posted = posted{}
+		} else if w.posted.awaited {
+			return 0, isa.StopCommit
+		}
+	}
+	w.now, w.trace, w.observed = now, trace, trace != nil && w.observer != nil
+	ops, pc := w.launch.ops, w.pc
+	for n := 0; n < budget; n++ {
+		o := &ops[pc]
+		if trace != nil {
+			trace.Ops = append(trace.Ops, isa.Op{Inst: pc, Lanes: uint8(bits.OnesCount64(w.Exec()))})
+		}
+		if o.step != nil {
+			o.step(&w.Registers)
+			pc = o.next
+			continue
+		}
+
+		w.current, w.pc = pc, o.next
+		var result outcome
+		switch {
+		case o.timed && n > 0:
+			result = paused
+		case o.ordered && w.posted.any:
+			result = needCommit
+		default:
+			result = o.effect(w)
+		}
+		switch {
+		case result >= paused:
+			w.pc = pc
+			if trace != nil {
+				trace.Ops = trace.Ops[:len(trace.Ops)-1]
+			}
+			return n, stops[result]
+		case result != proceed:
+			return n + 1, stops[result]
+		case trace != nil && len(trace.Segments) >= isa.MaxBurstSegments:
+			return n + 1, isa.StopPaused
+		}
+		pc = w.pc
+	}
+	w.pc = pc
+	return max(budget, 0), isa.StopPaused
+}
+
+// Next returns the index of the instruction that runs next.
+func (w *wave) Next() uint32 { return w.pc }
+
+// Fault returns why the wave stopped with [isa.StopFault].
+func (w *wave) Fault() *isa.Fault { return w.fault }
+
+// LastRead returns where the wave last read memory.
+func (w *wave) LastRead() (addr space.Addr, shared, ok bool) {
+	return w.lastRead.addr, w.lastRead.shared, w.lastRead.ok
+}
+
+func (w *wave) noteRead(addr space.Addr, shared bool) {
+	w.lastRead.addr, w.lastRead.shared, w.lastRead.ok = addr, shared, true
+}
+
+// fail records a fault of the current instruction.
+func (w *wave) fail(lane int, format string, args ...any) outcome {
+	w.fault = &isa.Fault{
+		Reason:      fmt.Sprintf(format, args...),
+		Offset:      w.launch.Offset(w.current),
+		Instruction: w.launch.Text(w.current),
+		Group:       w.group.id,
+		Wave:        w.index,
+		Lane:        lane,
+	}
+	return faulted
+}
+
+// rows returns a range of vector registers.
+func (w *wave) rows(r registers) []lanes.Vec { return w.V[r.first:r.end] }
+
+// inst describes the current instruction.
+func (w *wave) inst() *isa.Inst { return &w.launch.code[w.current] }
+
+// lowest returns the first lane of a mask that is not zero.
+func lowest(mask uint64) int { return bits.TrailingZeros64(mask) & (lanes.Count - 1) }

@@ -1,0 +1,122 @@
+// Package move carries data between registers and flat memory, and measures the
+// addresses involved. It knows no vendor, and nothing of what the memory is.
+package move
+
+import (
+	"encoding/binary"
+	"math"
+	"math/bits"
+	"unsafe"
+
+	"github.com/lockstep/lockstep/isa/lanes"
+)
+
+// Pad is the number of bytes that must end a memory. An access beyond the rest
+// of the memory goes to them, so none needs a branch for its bounds. They are
+// zero, and a scatter leaves them so.
+const Pad = 16
+
+// Bytes returns the memory that holds some registers.
+func Bytes(regs []lanes.Vec) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(regs))), len(regs)*int(unsafe.Sizeof(lanes.Vec{})))
+}
+
+// Cell returns the bytes of mem from an offset on, or the pad if that is beyond it.
+func Cell(mem []byte, offset uint32) []byte { return mem[min(uint(offset), uint(len(mem)-Pad)):] }
+
+// ClearPad zeroes the pad, after a write through [Cell].
+func ClearPad(mem []byte) { *(*[Pad]byte)(mem[len(mem)-Pad:]) = [Pad]byte{} }
+
+// Gather reads one to four dwords for each active lane, from its offset plus
+// add, into consecutive registers. The offsets may be one of those.
+func Gather(dst []lanes.Vec, mem []byte, offsets *lanes.Vec, add uint32, mask uint64) {
+	for m := mask; m != 0; m &= m - 1 {
+		lane := lowest(m)
+		cell := Cell(mem, offsets[lane]+add)
+		for i := range dst {
+			dst[i][lane] = binary.LittleEndian.Uint32(cell[4*i:])
+		}
+	}
+}
+
+// Scatter is the reverse of Gather. Where lanes overlap, the highest wins.
+func Scatter(mem []byte, src []lanes.Vec, offsets *lanes.Vec, add uint32, mask uint64) {
+	for m := mask; m != 0; m &= m - 1 {
+		lane := lowest(m)
+		cell := Cell(mem, offsets[lane]+add)
+		for i := range src {
+			binary.LittleEndian.PutUint32(cell[4*i:], src[i][lane])
+		}
+	}
+	ClearPad(mem)
+}
+
+// ScatterNarrow is Scatter for the one or two bytes that begin at bit shift of a register.
+func ScatterNarrow(mem []byte, src *lanes.Vec, shift, bytes uint32, offsets *lanes.Vec, add uint32, mask uint64) {
+	for m := mask; m != 0; m &= m - 1 {
+		lane := lowest(m)
+		cell, value := Cell(mem, offsets[lane]+add), src[lane]>>(shift%32)
+		if bytes == 2 {
+			binary.LittleEndian.PutUint16(cell, uint16(value))
+		} else {
+			cell[0] = byte(value)
+		}
+	}
+	ClearPad(mem)
+}
+
+// Survey returns the least and the greatest value of the active lanes, of which
+// there must be one. Strided says that each active lane's value, less stride
+// times its lane number, is the same modulo 2^32.
+func Survey(v *lanes.Vec, stride uint32, mask uint64) (low, high uint32, strided bool) {
+	origin := v[lowest(mask)] - uint32(lowest(mask))*stride
+	low, stray := uint32(math.MaxUint32), uint32(0)
+	for m := mask; m != 0; m &= m - 1 {
+		lane := lowest(m)
+		low, high = min(low, v[lane]), max(high, v[lane])
+		stray |= v[lane] - uint32(lane)*stride ^ origin
+	}
+	return low, high, stray == 0
+}
+
+// Widen sets every lane's address to base plus its offset.
+func Widen[A ~uint64](dst *[lanes.Count]A, base A, offsets *lanes.Vec) {
+	for lane, offset := range offsets {
+		dst[lane] = base + A(offset)
+	}
+}
+
+// Offset adds a number to every lane.
+func Offset(dst, src *lanes.Vec, add uint32) {
+	for lane, offset := range src {
+		dst[lane] = offset + add
+	}
+}
+
+// Extend sign-extends every lane over its top unused bits, shifts it left, and
+// keeps the bits of field.
+func Extend(v *lanes.Vec, unused, shift, field uint32) {
+	for lane, x := range v {
+		v[lane] = uint32(int32(x<<(unused%32))>>(unused%32)) << (shift % 32) & field
+	}
+}
+
+// Copy copies the active lanes.
+func Copy(dst, src *lanes.Vec, mask uint64) {
+	if mask == lanes.All {
+		*dst = *src
+		return
+	}
+	for m := mask; m != 0; m &= m - 1 {
+		dst[lowest(m)] = src[lowest(m)]
+	}
+}
+
+// Fill sets the active lanes to one value.
+func Fill(dst *lanes.Vec, value uint32, mask uint64) {
+	for m := mask; m != 0; m &= m - 1 {
+		dst[lowest(m)] = value
+	}
+}
+
+func lowest(mask uint64) int { return bits.TrailingZeros64(mask) & (lanes.Count - 1) }
