@@ -1,0 +1,147 @@
+// Package matrix gives meaning to the dense matrix instructions (MFMA) of
+// gfx942. As on the hardware, they ignore the execution mask and the rounding
+// mode, and only f32 inputs are ever flushed to zero.
+//
+// Each float result is a chain of fused multiply-adds in order of k, rounded to
+// nearest even at every step. For inputs narrower than f32 the hardware adds
+// several products before it rounds, in a way that AMD does not specify, so an
+// inexact sum may differ from the hardware's in its last bits.
+//
+// The sparse instructions (SMFMAC) are refused.
+package matrix
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/lockstep/lockstep/isa"
+	"github.com/lockstep/lockstep/isa/amd/insts"
+	"github.com/lockstep/lockstep/isa/amd/state"
+	"github.com/lockstep/lockstep/isa/lanes"
+)
+
+// cyclesPerPass is the length of an issue slot.
+const cyclesPerPass = 4
+
+// Compile turns an instruction of format MFMA into a step for waves whose
+// registers have the given layout.
+func Compile(in *insts.Inst, layout state.Layout) (state.Compiled, error) {
+	i := slices.IndexFunc(products[:], func(p product) bool { return p.name == in.Name })
+	if i < 0 {
+		return state.Compiled{}, fmt.Errorf("%s is not supported: only dense matrix instructions are", in.Name)
+	}
+	p := &products[i]
+	if err := p.checkControls(in.Matrix); err != nil {
+		return state.Compiled{}, err
+	}
+	s, err := newStep(p, in, layout)
+	if err != nil {
+		return state.Compiled{}, err
+	}
+	return state.Compiled{Step: s.run, Unit: isa.UnitMatrix, Passes: p.cycles / cyclesPerPass, Exclusive: p.a.exclusive}, nil
+}
+
+// checkControls refuses the broadcasts that the hardware leaves undefined.
+func (p *product) checkControls(m insts.Matrix) error {
+	group := 1 << m.CBSZ
+	switch {
+	case m.CBSZ != 0 && (group > p.blocks || int(m.ABID) >= group || p.a == &f64):
+		return fmt.Errorf("%s cannot broadcast A with cbsz:%d abid:%d", p.name, m.CBSZ, m.ABID)
+	case m.BLGP != 0 && p.blocks == 1 && p.a != &f32 && p.a != &f64:
+		return fmt.Errorf("%s cannot rearrange B with blgp:%d", p.name, m.BLGP)
+	}
+	return nil
+}
+
+func newStep(p *product, in *insts.Inst, layout state.Layout) (*step, error) {
+	s := &step{product: p, words: int(in.Dst.Dwords), sources: int(in.Src[0].Dwords), runs: p.runs(p.a.words, in.Matrix)}
+	if p.a == &f64 {
+		s.negate = in.Matrix.BLGP
+	} else {
+		s.pattern = in.Matrix.BLGP
+	}
+	operands := []insts.Operand{in.Dst, in.Src[0], in.Src[1], in.Src[2]}
+	if c := in.Src[2]; c.IsConstant() {
+		s.constant, operands = &c.Bits, operands[:3]
+	}
+	for i, o := range operands {
+		var err error
+		if s.at[i], err = layout.Vector(o); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+// step is one instruction, bound to its registers.
+type step struct {
+	*product
+	// at holds the first register of D, A, B and C. D and C have words registers,
+	// and A and B have sources.
+	at             [4]int
+	words, sources int
+	// constant, if not nil, is the value of every element of C.
+	constant *uint64
+	// pattern indexes lanePatterns, and bit i of negate negates source i.
+	pattern, negate uint8
+	runs            []run
+}
+
+// workspace is how a step divides the temporary registers.
+type workspace struct {
+	// a and b hold the inputs, widened to one term in a register or a pair.
+	a, b []lanes.Vec
+	// left and right hold the factors that one register of D needs.
+	left, right []lanes.Vec
+}
+
+func (s *step) run(r *state.Registers) {
+	t := r.Temps
+	w := workspace{a: t[:maxTerms], b: t[maxTerms : 2*maxTerms], left: t[2*maxTerms:][:2], right: t[2*maxTerms+2:][:2]}
+	s.a.widen(w.a, r.V[s.at[1]:][:s.sources], r.Mode)
+	s.b.widen(w.b, s.rearranged(r.V[s.at[2]:][:s.sources], w.right), r.Mode)
+
+	// D may overlap A and B, which by now have been copied.
+	d := r.V[s.at[0]:][:s.words]
+	s.loadC(d, r.V)
+	if s.negate != 0 {
+		for i, matrix := range [...][]lanes.Vec{w.a[:2], w.b[:2], d} {
+			if s.negate>>i&1 != 0 {
+				negateDoubles(matrix)
+			}
+		}
+	}
+	s.accumulate(d, &w)
+}
+
+// rearranged returns B with its lane pattern applied, using spare if need be.
+func (s *step) rearranged(b, spare []lanes.Vec) []lanes.Vec {
+	if s.pattern == 0 {
+		return b
+	}
+	for i := range b {
+		for to, from := range lanePatterns[s.pattern] {
+			copy(spare[i][to*quarter:][:quarter], b[i][from*quarter:])
+		}
+	}
+	return spare[:len(b)]
+}
+
+func (s *step) loadC(d, registers []lanes.Vec) {
+	switch {
+	case s.constant != nil:
+		for i := range d {
+			lanes.Broadcast(&d[i], nil, nil, nil, lanes.All, *s.constant>>(i%s.a.words*32))
+		}
+	case s.at[3] != s.at[0]:
+		copy(d, registers[s.at[3]:])
+	}
+}
+
+func negateDoubles(pairs []lanes.Vec) {
+	for high := 1; high < len(pairs); high += 2 {
+		for lane := range lanes.Count {
+			pairs[high][lane] ^= 1 << 31
+		}
+	}
+}
