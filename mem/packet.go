@@ -149,6 +149,16 @@ func (p *Packet) ResponseBytes() uint64 {
 	return headerBytes
 }
 
-// Backend builds what stands behind a memory port: a component in partition
-// that takes requests from the port returned, and answers each on reply.
-type Backend func(partition *sim.Partition, channel int, reply *Port) *Port
+// Backend builds what stands behind a memory port: a component that takes
+// requests from the port returned, and answers each on the site's Reply.
+type Backend func(Site) *Port
+
+// Site is where a Backend builds one channel.
+type Site struct {
+	Partition *sim.Partition
+	Clock     configs.Hertz
+	// Channel is which of the channels of Map this is.
+	Channel int
+	Map     AddressMap
+	Reply   *Port
+}

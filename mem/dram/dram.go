@@ -96,13 +96,13 @@ type bank struct {
 // inFlight is how many requests can be on their way into the scheduler's queue.
 const inFlight = 4
 
-// New adds channel number channel to a partition. Channels refresh in turn.
-func New(p *sim.Partition, spec *Spec, counts *Counts, channel int, reply *mem.Port) *Channel {
-	c := &Channel{spec: spec, counts: counts, reply: reply, nextRefresh: sim.Never.Fine()}
-	c.alarm = p.Add(c)
+// New builds a channel. The channels of a map refresh in turn.
+func New(site mem.Site, spec *Spec, counts *Counts) *Channel {
+	c := &Channel{spec: spec, counts: counts, reply: site.Reply, nextRefresh: sim.Never.Fine()}
+	c.alarm = site.Partition.Add(c)
 	c.Requests = sim.NewPort[mem.Packet](c.alarm, inFlight, 1)
 	if spec.refreshInterval != 0 {
-		c.nextRefresh = spec.refreshInterval * sim.Fine(channel+1) / sim.Fine(spec.channels.Channels())
+		c.nextRefresh = spec.refreshInterval * sim.Fine(site.Channel+1) / sim.Fine(spec.channels.Channels())
 	}
 	return c
 }

@@ -88,14 +88,14 @@ func (m *Mesh) link(from *sim.Partition, to *router, latency configs.Time, rate 
 	return &exit{port, mem.ByteTime(rate, m.clock), crossed}
 }
 
-// AttachMemory builds every memory channel on its I/O die.
-func (m *Mesh) AttachMemory(build mem.Backend) {
+// AttachMemory builds every channel of a map on its I/O die.
+func (m *Mesh) AttachMemory(channels mem.AddressMap, build mem.Backend) {
 	for channel := range m.channels {
 		home := channel * len(m.dies) / m.channels
 		for i, d := range m.dies {
 			d.requests.exits[channel] = d.toward[home].request
 			if i == home {
-				d.requests.exits[channel] = &exit{port: build(d.partition, channel, d.answers)}
+				d.requests.exits[channel] = &exit{port: build(mem.Site{Partition: d.partition, Clock: m.clock, Channel: channel, Map: channels, Reply: d.answers})}
 			}
 		}
 	}

@@ -57,16 +57,14 @@ func (s *Spec) Build(e *sim.Engine, counters *sim.Counters, memory mem.Backend) 
 
 	if memory == nil {
 		counts := perPartition[dram.Counts](counters, "dram")
-		memory = func(p *sim.Partition, channel int, reply *mem.Port) *mem.Port {
-			return dram.New(p, s.dram, counts(p), channel, reply).Requests
-		}
+		memory = func(site mem.Site) *mem.Port { return dram.New(site, s.dram, counts(site.Partition)).Requests }
 	}
 	granule := mem.GranuleOf(uint64(c.DRAM.Interleave))
 	if s.mall != nil {
 		memory = s.behindMALL(system, counters, memory, granule)
 		granule = s.mall.Granule
 	}
-	mesh.AttachMemory(memory)
+	mesh.AttachMemory(s.dramMap, memory)
 
 	for i, die := range system.Dies {
 		s.buildL2(die, i, counters, mesh, granule)
@@ -88,10 +86,10 @@ func perPartition[T any](counters *sim.Counters, prefix string) func(*sim.Partit
 
 func (s *Spec) behindMALL(system *System, counters *sim.Counters, memory mem.Backend, granule mem.Granule) mem.Backend {
 	counts := perPartition[cache.Counts](counters, "mall")
-	return func(p *sim.Partition, channel int, reply *mem.Port) *mem.Port {
-		slice := cache.New(p, s.mall, counts(p), channel, 0, 0)
-		slice.Clients = []*mem.Port{reply}
-		slice.Next = &mem.Fanout{Ports: []*mem.Port{memory(p, channel, slice.Fills)}, Granule: granule}
+	return func(site mem.Site) *mem.Port {
+		slice := cache.New(site.Partition, s.mall, counts(site.Partition), site.Channel, 0, 0)
+		slice.Clients, site.Reply = []*mem.Port{site.Reply}, slice.Fills
+		slice.Next = &mem.Fanout{Ports: []*mem.Port{memory(site)}, Granule: granule}
 		system.mall = append(system.mall, slice)
 		return slice.Requests
 	}

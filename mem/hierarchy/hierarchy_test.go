@@ -1,0 +1,77 @@
+package hierarchy_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/lockstep/lockstep/internal/testconfig"
+	"github.com/lockstep/lockstep/mem"
+	"github.com/lockstep/lockstep/mem/hierarchy"
+	"github.com/lockstep/lockstep/mem/internal/memtest"
+	"github.com/lockstep/lockstep/mem/space"
+	"github.com/lockstep/lockstep/sim"
+)
+
+// Random requests of every kind go through random small hierarchies, among them
+// odd channel counts, unequal lines and one-entry queues.
+func TestEveryRequestIsAnsweredAndConserved(t *testing.T) {
+	for seed := range uint64(150) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		settings := testconfig.RandomMemory(random)
+		c := testconfig.MI300X(t, settings)
+		spec, err := hierarchy.NewSpec(c)
+		if err != nil {
+			t.Fatalf("%v\n%s", err, settings)
+		}
+		e := sim.NewEngine()
+		var counters sim.Counters
+		system := spec.Build(e, &counters, nil)
+
+		var clients []*memtest.Client
+		for _, die := range system.Dies {
+			for _, unit := range die.Units {
+				client := memtest.NewClient(die.Partition)
+				client.Target, client.From = unit.Vector.Cache.Requests, unit.Vector.Connect(client.Replies)
+				clients = append(clients, client)
+			}
+		}
+		for i := range 1500 {
+			kind := []mem.Kind{mem.Read, mem.Read, mem.Write, mem.Write, mem.Atomic, mem.Kind(random.IntN(5))}[random.IntN(6)]
+			bytes := min(space.Addr(4)<<random.IntN(7), space.Addr(c.L1.Line))
+			p := memtest.Access(kind, 1<<32+space.Addr(random.IntN(1<<(8+seed%10)))&^(bytes-1), bytes)
+			p.Scope, p.NonTemporal = mem.Scope(max(1, random.IntN(9)-4)), random.IntN(8) == 0
+			clients[random.IntN(len(clients))].At(sim.Cycle(i), p)
+		}
+		memtest.Run(e)
+		flushed := 0
+		for _, die := range system.Dies {
+			die.EndKernel(e.Now(), func(sim.Cycle) { flushed++ })
+		}
+		memtest.Run(e)
+
+		if flushed != len(system.Dies) || slices.ContainsFunc(clients, func(c *memtest.Client) bool { return slices.Contains(c.Answered, -1) }) {
+			t.Fatalf("seed %d: a request or a flush never completed\n%s", seed, settings)
+		}
+		if lost := testconfig.Unconserved(counters.Take()); lost != "" {
+			t.Fatalf("seed %d: %s\n%s", seed, lost, settings)
+		}
+	}
+}
+
+func TestImpossibleConfigsAreRefused(t *testing.T) {
+	for settings, want := range map[string]string{
+		"l2.size=4KiB":              "l2.size is 4KiB, but 16 ways",
+		"l2.interleave=64B":         "l2.line is 128B",
+		"l1.replacement=mru":        "choose one of fifo, lru, random, srrip",
+		"dram.map=hash":             `dram.map is "hash"`,
+		"dram.refresh_interval=1ns": "no time to open a row",
+		"l1.size=1GiB":              "the limit is",
+	} {
+		if _, err := hierarchy.NewSpec(testconfig.MI300X(t, settings)); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %v, want %q", settings, err, want)
+		}
+	}
+}

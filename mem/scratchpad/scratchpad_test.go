@@ -1,0 +1,65 @@
+package scratchpad_test
+
+import (
+	"testing"
+
+	"github.com/lockstep/lockstep/internal/testconfig"
+	"github.com/lockstep/lockstep/mem/scratchpad"
+	"github.com/lockstep/lockstep/sim"
+)
+
+func TestBankConflicts(t *testing.T) {
+	const all = ^uint64(0)
+	// One instruction makes them all, so a remembered pattern must not mislead.
+	banks := scratchpad.NewBanks(&testconfig.MI300X(t).Shared)
+	for _, c := range []struct {
+		name                string
+		base, stride, bytes uint32
+		mask                uint64
+		atomic              bool
+		cycles, conflicts   uint16
+	}{
+		{"consecutive", 0, 4, 4, all, false, 2, 0},
+		{"the same, moved", 4100, 4, 4, all, false, 2, 0},
+		{"the same, unaligned", 2, 4, 4, all, false, 4, 2},
+		{"broadcast", 0, 0, 4, all, false, 2, 0},
+		{"atomics on one word", 0, 0, 4, all, true, 64, 62},
+		{"bytes of shared words", 0, 1, 1, all, false, 2, 0},
+		{"stride 2", 0, 8, 4, all, false, 4, 2},
+		{"stride 32", 0, 128, 4, all, false, 64, 62},
+		{"stride 32, a few lanes", 0, 128, 4, 0b111, false, 3, 2},
+		{"stride 33", 0, 132, 4, all, false, 2, 0},
+		{"64-bit", 0, 8, 8, all, false, 4, 0},
+		{"96-bit", 0, 16, 12, all, false, 8, 0},
+		{"128-bit", 0, 16, 16, all, false, 8, 0},
+		{"128-bit, stride 2", 0, 32, 16, all, false, 16, 8},
+	} {
+		var offsets scratchpad.Offsets
+		for lane := range offsets {
+			offsets[lane] = c.base + uint32(lane)*c.stride
+		}
+		want := scratchpad.Cost{Cycles: c.cycles, Conflicts: c.conflicts}
+		if got := banks.Cost(0, &offsets, c.mask, c.bytes, c.atomic); got != want {
+			t.Errorf("%s: %+v, want %+v", c.name, got, want)
+		}
+	}
+}
+
+func TestPipeline(t *testing.T) {
+	c := testconfig.MI300X(t, "shared.latency=40 shared.bus_rate=64B/cycle shared.queue=3")
+	p := scratchpad.NewPipeline(&c.Shared, c.Clock, 2)
+	for _, step := range []struct {
+		why              string
+		bus              int
+		bank, want, free sim.Cycle
+	}{
+		{"the bus is slower than the banks", 0, 2, 44, 0},
+		{"the other bus overlaps", 1, 2, 46, 0},
+		{"the first bus again", 0, 2, 48, 4},
+		{"conflicts are slower than the bus", 1, 64, 110, 6},
+	} {
+		if got := p.Issue(0, step.bus, step.bank, 256); got != step.want || p.Free() != step.free {
+			t.Errorf("%s: done in cycle %d with room from %d, want %d and %d", step.why, got, p.Free(), step.want, step.free)
+		}
+	}
+}
