@@ -66,7 +66,7 @@ func newCU(d *Die, number int, p *sim.Partition, paths *hierarchy.Paths) *CU {
 	cu.fetch.init(cu, p, paths.Instruction, c.CU.SIMDs*c.CU.Waves, &d.counts.FetchRequests, (*wave).fetchReply)
 	cu.alarm = p.Add(cu)
 	for i := range cu.simds {
-		cu.simds[i] = simd{cu: cu, number: sim.Cycle(i), vectorHolder: VectorPipe}
+		cu.simds[i] = simd{cu: cu, number: sim.Cycle(i), period: d.spec.turn, vectorHolder: VectorPipe}
 	}
 	return cu
 }

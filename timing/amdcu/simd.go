@@ -21,7 +21,8 @@ type simd struct {
 	vectorHolder Stall
 	// reorder is set if slots may be out of order, and ended if some are empty.
 	reorder, ended bool
-	number         sim.Cycle
+	// Its turns are the cycles that equal number modulo period.
+	number, period sim.Cycle
 	lastTurn       sim.Cycle
 	cu             *CU
 }
@@ -35,14 +36,17 @@ type slot struct {
 	port  port
 }
 
+// turnAt returns the SIMD's first turn at or after cycle t.
+func (s *simd) turnAt(t sim.Cycle) sim.Cycle {
+	_, late := mem.DivMod(uint64(t-s.number+s.period-1), uint64(s.period))
+	return t + s.period - 1 - sim.Cycle(late)
+}
+
 // wake has the SIMD take its first turn at or after cycle t, which lies ahead.
 func (s *simd) wake(t sim.Cycle) {
-	if t >= sim.Never {
-		return
+	if t < sim.Never {
+		s.cu.alarm.At(s.turnAt(t))
 	}
-	turn := uint64(len(s.cu.simds))
-	_, late := mem.DivMod(uint64(t-s.number)+turn-1, turn)
-	s.cu.alarm.At(t + sim.Cycle(turn-1-late))
 }
 
 // takeTurn issues what can issue, and sleeps until something else may.
@@ -114,9 +118,10 @@ func (s *simd) issue(now sim.Cycle, w *wave) bool {
 		s.free[portShared] = now + 1
 	}
 
-	w.charge(op.Inst, passedOver, now)
-	w.charge(op.Inst, Issue, now+d.spec.turn)
 	counts := &d.Insts[op.Inst]
+	counts.Stalls[passedOver] += uint64(now - w.accounted)
+	counts.Stalls[Issue] += uint64(s.period)
+	w.accounted = now + s.period
 	counts.Executions++
 	counts.Lanes += uint64(op.Lanes)
 	w.candidate.LastIssue = now

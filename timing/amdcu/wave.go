@@ -55,9 +55,11 @@ func (w *wave) start(now sim.Cycle, s *simd, g *group, live *grid.Wave, delay si
 	s.wake(s.slots[w.slot].ready)
 }
 
-// charge gives the wave's cycles before until that have no reason yet to an instruction.
+// charge gives an instruction those of the wave's cycles that have no reason
+// yet, up to its first turn at or after until.
 func (w *wave) charge(inst uint32, reason Stall, until sim.Cycle) {
 	if until > w.accounted {
+		until = w.simd.turnAt(until)
 		w.die.Insts[inst].Stalls[reason] += uint64(until - w.accounted)
 		w.accounted = until
 	}
