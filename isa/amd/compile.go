@@ -6,6 +6,7 @@ import (
 
 	"github.com/lockstep/lockstep/isa"
 	"github.com/lockstep/lockstep/isa/amd/insts"
+	"github.com/lockstep/lockstep/isa/amd/matrix"
 	"github.com/lockstep/lockstep/isa/amd/salu"
 	"github.com/lockstep/lockstep/isa/amd/state"
 	"github.com/lockstep/lockstep/isa/amd/valu"
@@ -83,6 +84,8 @@ func (c *compiler) compile() {
 		}
 	case insts.VOP1, insts.VOP2, insts.VOPC, insts.VOP3, insts.VOP3P:
 		c.arithmetic(valu.Compile(c.in, c.program.layout))
+	case insts.MFMA:
+		c.arithmetic(matrix.Compile(c.in, c.program.layout))
 	case insts.SMEM:
 		c.scalarMemory()
 	case insts.DS:

@@ -1,6 +1,11 @@
 // Package move carries data between registers and flat memory, and measures the
 // addresses involved. It knows no vendor, and nothing of what the memory is.
+//
+// Each function is defined by its portable loop. Where package lanes runs
+// vector code, so does this one, with the same results.
 package move
+
+//go:generate go run ./internal/gen -out kernels_amd64.s -stubs kernels_amd64.go -pkg move
 
 import (
 	"encoding/binary"
@@ -30,6 +35,10 @@ func ClearPad(mem []byte) { *(*[Pad]byte)(mem[len(mem)-Pad:]) = [Pad]byte{} }
 // Gather reads one to four dwords for each active lane, from its offset plus
 // add, into consecutive registers. The offsets may be one of those.
 func Gather(dst []lanes.Vec, mem []byte, offsets *lanes.Vec, add uint32, mask uint64) {
+	if worthwhile(mask) {
+		gatherVector(dst, mem, offsets, add, mask)
+		return
+	}
 	for m := mask; m != 0; m &= m - 1 {
 		lane := lowest(m)
 		cell := Cell(mem, offsets[lane]+add)
@@ -41,6 +50,11 @@ func Gather(dst []lanes.Vec, mem []byte, offsets *lanes.Vec, add uint32, mask ui
 
 // Scatter is the reverse of Gather. Where lanes overlap, the highest wins.
 func Scatter(mem []byte, src []lanes.Vec, offsets *lanes.Vec, add uint32, mask uint64) {
+	if worthwhile(mask) {
+		scatterVector(mem, src, offsets, add, mask)
+		ClearPad(mem)
+		return
+	}
 	for m := mask; m != 0; m &= m - 1 {
 		lane := lowest(m)
 		cell := Cell(mem, offsets[lane]+add)
@@ -70,6 +84,9 @@ func ScatterNarrow(mem []byte, src *lanes.Vec, shift, bytes uint32, offsets *lan
 // times its lane number, is the same modulo 2^32.
 func Survey(v *lanes.Vec, stride uint32, mask uint64) (low, high uint32, strided bool) {
 	origin := v[lowest(mask)] - uint32(lowest(mask))*stride
+	if vectorised {
+		return survey((*words)(v), origin, stride, mask)
+	}
 	low, stray := uint32(math.MaxUint32), uint32(0)
 	for m := mask; m != 0; m &= m - 1 {
 		lane := lowest(m)
@@ -81,6 +98,10 @@ func Survey(v *lanes.Vec, stride uint32, mask uint64) (low, high uint32, strided
 
 // Widen sets every lane's address to base plus its offset.
 func Widen[A ~uint64](dst *[lanes.Count]A, base A, offsets *lanes.Vec) {
+	if vectorised {
+		widen((*[lanes.Count]uint64)(unsafe.Pointer(dst)), (*words)(offsets), uint64(base))
+		return
+	}
 	for lane, offset := range offsets {
 		dst[lane] = base + A(offset)
 	}
@@ -88,35 +109,33 @@ func Widen[A ~uint64](dst *[lanes.Count]A, base A, offsets *lanes.Vec) {
 
 // Offset adds a number to every lane.
 func Offset(dst, src *lanes.Vec, add uint32) {
-	for lane, offset := range src {
-		dst[lane] = offset + add
+	if vectorised {
+		offset((*words)(dst), (*words)(src), add)
+		return
+	}
+	for lane, x := range src {
+		dst[lane] = x + add
 	}
 }
 
 // Extend sign-extends every lane over its top unused bits, shifts it left, and
 // keeps the bits of field.
 func Extend(v *lanes.Vec, unused, shift, field uint32) {
+	if vectorised {
+		extend((*words)(v), unused%32, shift%32, field)
+		return
+	}
 	for lane, x := range v {
 		v[lane] = uint32(int32(x<<(unused%32))>>(unused%32)) << (shift % 32) & field
 	}
 }
 
 // Copy copies the active lanes.
-func Copy(dst, src *lanes.Vec, mask uint64) {
-	if mask == lanes.All {
-		*dst = *src
-		return
-	}
-	for m := mask; m != 0; m &= m - 1 {
-		dst[lowest(m)] = src[lowest(m)]
-	}
-}
+func Copy(dst, src *lanes.Vec, mask uint64) { lanes.Move(dst, src, nil, nil, mask, 0) }
 
 // Fill sets the active lanes to one value.
 func Fill(dst *lanes.Vec, value uint32, mask uint64) {
-	for m := mask; m != 0; m &= m - 1 {
-		dst[lowest(m)] = value
-	}
+	lanes.Broadcast(dst, nil, nil, nil, mask, uint64(value))
 }
 
 func lowest(mask uint64) int { return bits.TrailingZeros64(mask) & (lanes.Count - 1) }
