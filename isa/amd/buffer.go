@@ -163,7 +163,7 @@ func (b *bufferAccess) inRange(d *descriptor, w *wave, skip uint32) (inside uint
 		return lanes.All
 	}
 	for lane, x := range checked {
-		inside |= uint64(bit(x+uint32(add) < d.records)) << lane
+		inside |= uint64(lanes.Flag(x+uint32(add) < d.records)) << lane
 	}
 	return inside
 }
@@ -176,7 +176,7 @@ func (b *bufferAccess) part(w *wave, d *descriptor, t *transfer, skip uint32, in
 		move.Offset(&w.offsets, &w.saved[1], b.offset+skip)
 		if b.indexed || d.addLane || d.swizzled {
 			for lane, offset := range w.offsets {
-				w.offsets[lane] = d.place(w.saved[0][lane]+uint32(lane)*bit(d.addLane), offset)
+				w.offsets[lane] = d.place(w.saved[0][lane]+uint32(lane)*lanes.Flag(d.addLane), offset)
 			}
 		}
 		w.locate(d.base, &w.offsets, inside, t.bytes)

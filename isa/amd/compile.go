@@ -39,6 +39,8 @@ type compiled struct {
 	// that it may reach destination, and indirect that it may go anywhere.
 	continues, jumps, indirect bool
 	destination                uint64
+	// indexes says that it has to do with registers picked at run time.
+	indexes bool
 	// refusal says why the instruction faults, if it always does.
 	refusal error
 }
@@ -64,6 +66,7 @@ func (p *program) compileAt(addr uint64) *compiled {
 		c.refuse(fmt.Errorf("illegal instruction: %w", err))
 	default:
 		c.in, c.inst.Size, c.continues = &in, in.Size, true
+		c.indexes = hidesRegisters(&in)
 		c.compile()
 	}
 	if err := c.refusal; err != nil {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/lockstep/lockstep/isa"
 	"github.com/lockstep/lockstep/isa/amd/state"
-	"github.com/lockstep/lockstep/isa/lanes/move"
+	"github.com/lockstep/lockstep/isa/lanes"
 )
 
 // The numbers of the hardware registers.
@@ -24,22 +24,15 @@ var hardwareRegisters = map[uint16]func(*wave) uint32{
 	regMode: func(w *wave) uint32 { return uint32(w.Mode) },
 	regStatus: func(w *wave) uint32 {
 		const inGroup, valid = 1 << 11, 1 << 16
-		return bit(w.SCC) | bit(w.Exec() == 0)<<9 | bit(w.VCC() == 0)<<10 | inGroup | valid
+		return lanes.Flag(w.SCC) | lanes.Flag(w.Exec() == 0)<<9 | lanes.Flag(w.VCC() == 0)<<10 | inGroup | valid
 	},
 	regHardwareID: func(w *wave) uint32 {
 		at := w.group.at
 		return uint32(w.index/4 | w.index%4<<4 | at.Core%16<<8 | at.Engine%8<<13)
 	},
-	regLDSAlloc: func(w *wave) uint32 { return uint32(len(w.group.shared)-move.Pad) / 256 << 12 },
+	regLDSAlloc: func(w *wave) uint32 { return uint32(len(w.group.Shared())) / 256 << 12 },
 	regMemBases: func(*wave) uint32 { return state.PrivateBase>>48 | state.SharedBase>>48<<16 },
 	regXCCID:    func(w *wave) uint32 { return uint32(w.group.at.Die) },
-}
-
-func bit(set bool) uint32 {
-	if set {
-		return 1
-	}
-	return 0
 }
 
 // hardwareField decodes the immediate of s_getreg and s_setreg. The mask is in place.

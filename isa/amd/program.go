@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/lockstep/lockstep/isa"
 	"github.com/lockstep/lockstep/isa/amd/codeobject"
@@ -27,6 +28,10 @@ type program struct {
 	ops   []op
 	code  []isa.Inst
 	entry uint32
+	// opaque says that jumps or register numbers are computed as the code runs.
+	opaque bool
+	// decisive calls findDecisive once.
+	decisive func() []registerSet
 }
 
 // program returns the compiled form of a kernel.
@@ -55,6 +60,7 @@ func (m *Module) program(kernel *codeobject.Kernel) (*program, error) {
 		return nil, err
 	}
 	p.link(found, entry)
+	p.decisive = sync.OnceValue(p.findDecisive)
 	m.programs[kernel] = p
 	return p, nil
 }
@@ -147,6 +153,7 @@ func (p *program) link(found map[uint64]*compiled, entry uint64) {
 			c.target = index(c.destination)
 		}
 		p.ops[i], p.code[i] = c.op, c.inst
+		p.opaque = p.opaque || c.indirect || c.indexes
 	}
 }
 

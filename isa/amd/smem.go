@@ -45,6 +45,7 @@ func (c *compiler) readClock(read func(isa.Clock) uint64) {
 	c.timed = true
 	c.effect = func(w *wave) outcome {
 		w.SetPair(dst, read(w.now))
+		w.clockReads++
 		return proceed
 	}
 }

@@ -118,7 +118,7 @@ func (c *compiler) vectorTransfer() (t *transfer) {
 		// sc0 is taken to ask for the old value. L2 performs all atomics, so none
 		// is narrower than the device.
 		t = c.memoryAtomic(rest, c.vectors)
-		c.inst.Scope, c.timed = isa.ScopeDevice+isa.Scope(bit(c.in.Mem.SC1)), true
+		c.inst.Scope, c.timed = isa.ScopeDevice+isa.Scope(lanes.Flag(c.in.Mem.SC1)), true
 	case "store":
 		t = c.loadOrStore(isa.Store, rest)
 		c.setScope(c.scope())
@@ -131,7 +131,9 @@ func (c *compiler) vectorTransfer() (t *transfer) {
 }
 
 // scope returns what the sc1 and sc0 bits spell.
-func (c *compiler) scope() isa.Scope { return isa.Scope(bit(c.in.Mem.SC1)<<1 | bit(c.in.Mem.SC0)) }
+func (c *compiler) scope() isa.Scope {
+	return isa.Scope(lanes.Flag(c.in.Mem.SC1)<<1 | lanes.Flag(c.in.Mem.SC0))
+}
 
 func (c *compiler) setScope(scope isa.Scope) {
 	c.inst.Scope = scope

@@ -25,7 +25,9 @@ type wave struct {
 		addr       space.Addr
 		shared, ok bool
 	}
-	fault *isa.Fault
+	// clockReads counts its readings of a clock.
+	clockReads uint64
+	fault      *isa.Fault
 	// scratch is private memory, a register's worth for each dword of a
 	// work-item. It grows as it is touched.
 	scratch []lanes.Vec

@@ -207,3 +207,21 @@ func indexing(in *insts.Inst, a operand) state.Step {
 	}
 	return nil
 }
+
+// Flow says what an instruction reads and writes besides the obvious: its
+// sources, and the whole of its destination.
+type Flow struct{ ReadsDst, ReadsSCC, WritesSCC bool }
+
+// FlowOf returns the flow of an instruction. It fails for those that involve
+// exec or m0 without naming them, and for those that this package does not know.
+func FlowOf(in *insts.Inst) (flow Flow, ok bool) {
+	r, ok := table[in.Name]
+	if !ok || r.form != plain && r.form != update {
+		return Flow{}, false
+	}
+	// A meaning either always passes SCC through or never does, and one that
+	// reads it as a carry or a choice shows that with any two unequal sources.
+	cleared, afterClear := r.meaning(1, 2, false)
+	set, afterSet := r.meaning(1, 2, true)
+	return Flow{ReadsDst: r.form == update, ReadsSCC: cleared != set, WritesSCC: afterClear == afterSet}, true
+}
