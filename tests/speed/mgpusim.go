@@ -43,7 +43,7 @@ var timingWorkloads = []workload{
 
 // functionalWorkloads are bound by computation, and long enough to hide start-up.
 var functionalWorkloads = []workload{
-	{"sgemm", 512, "matrixmultiplication -x 512 -y 512 -z 512", 0},
+	{"sgemm", 512, "matrixmultiplication -x 512 -y 512 -z 512", 2_699_776},
 	nbody,
 }
 
