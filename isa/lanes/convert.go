@@ -7,9 +7,6 @@ import "math"
 var (
 	F32ToF64 = define("F32ToF64", Map1(func(a float32) float64 { return Quiet(widen(a)) }))
 	F64ToF32 = define("F64ToF32", Map1(narrow[float32]))
-	F32ToF16 = define("F32ToF16", ToHalf(NearestEven))
-	// F32ToF16TowardZero truncates instead.
-	F32ToF16TowardZero = define("F32ToF16TowardZero", ToHalf(TowardZero))
 	// F16ToF32 converts the half of a that starts at bit b.
 	F16ToF32 = define("F16ToF32", Map2(func(a, b uint32) float32 { return narrow[float32](Half.Value(uint64(a >> b))) }))
 	// ExtendF16 is F16ToF32, except that a signalling NaN stays one.
@@ -21,8 +18,15 @@ var (
 	FlushF16 = define("FlushF16", Map1(func(a uint16) uint16 { return a &^ uint16(Flag(a&0x7c00 == 0)*0x3ff) }))
 )
 
-// ToHalf returns the portable conversion from float32 to a half in direction r.
-func ToHalf(r Rounding) Op {
+// F32ToF16 holds the conversion from float32 to a half for each [Rounding].
+var F32ToF16 = [...]Op{
+	NearestEven: define("F32ToF16", toHalf(NearestEven)),
+	Up:          define("F32ToF16Up", toHalf(Up)),
+	Down:        define("F32ToF16Down", toHalf(Down)),
+	TowardZero:  define("F32ToF16TowardZero", toHalf(TowardZero)),
+}
+
+func toHalf(r Rounding) Op {
 	return Map1(func(a float32) uint16 { return uint16(Half.Round(widen(a), r)) })
 }
 

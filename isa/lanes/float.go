@@ -22,6 +22,8 @@ type Float struct {
 	// Min and Max are minNum and maxNum of IEEE 754-2008: they ignore a quiet
 	// NaN but not a signalling one. -0 is less than +0.
 	Min, Max Op
+	// SignOfProduct is a with the sign of b×c.
+	SignOfProduct Op
 	// Flush turns a denormal into a zero of the same sign.
 	Flush Op
 	// Saturate limits a to the range from +0 to 1, and turns a NaN into 0.
@@ -85,19 +87,20 @@ func newFloat[T float](name string, fma func(a, b, c T) T, limit func(T) T) *Flo
 			FMA:   define("FMA"+name, Map3(fma)),
 			Ldexp: define("Ldexp"+name, ldexp[T](NearestEven)),
 		},
-		Floor:     define("Floor"+name, unary(math.Floor)),
-		Ceil:      define("Ceil"+name, unary(math.Ceil)),
-		Trunc:     define("Trunc"+name, unary(math.Trunc)),
-		RoundEven: define("RoundEven"+name, unary(math.RoundToEven)),
-		Min:       define("Min"+name, Map2(func(a, b T) T { return choose(min(a, b), a, b) })),
-		Max:       define("Max"+name, Map2(func(a, b T) T { return choose(max(a, b), a, b) })),
-		Flush:     define("Flush"+name, Map1(flush[T])),
-		Saturate:  define("Saturate"+name, Map1(saturate[T])),
-		Fraction:  define("Fraction"+name, unary(func(a float64) float64 { f, _ := math.Frexp(a); return f })),
-		Exponent:  define("Exponent"+name, Map1(func(a T) int32 { _, e := math.Frexp(float64(a)); return int32(e) })),
-		Rcp:       define("Rcp"+name, special(func(a float64) float64 { return 1 / a })),
-		Rsq:       define("Rsq"+name, special(func(a float64) float64 { return 1 / math.Sqrt(a) })),
-		Sqrt:      define("Sqrt"+name, special(math.Sqrt)),
+		Floor:         define("Floor"+name, unary(math.Floor)),
+		Ceil:          define("Ceil"+name, unary(math.Ceil)),
+		Trunc:         define("Trunc"+name, unary(math.Trunc)),
+		RoundEven:     define("RoundEven"+name, unary(math.RoundToEven)),
+		Min:           define("Min"+name, Map2(func(a, b T) T { return choose(min(a, b), a, b) })),
+		Max:           define("Max"+name, Map2(func(a, b T) T { return choose(max(a, b), a, b) })),
+		SignOfProduct: define("SignOfProduct"+name, Map3(signOfProduct[T])),
+		Flush:         define("Flush"+name, Map1(flush[T])),
+		Saturate:      define("Saturate"+name, Map1(saturate[T])),
+		Fraction:      define("Fraction"+name, unary(func(a float64) float64 { f, _ := math.Frexp(a); return f })),
+		Exponent:      define("Exponent"+name, Map1(func(a T) int32 { _, e := math.Frexp(float64(a)); return int32(e) })),
+		Rcp:           define("Rcp"+name, special(func(a float64) float64 { return 1 / a })),
+		Rsq:           define("Rsq"+name, special(func(a float64) float64 { return 1 / math.Sqrt(a) })),
+		Sqrt:          define("Sqrt"+name, special(math.Sqrt)),
 
 		Less:        define("Less"+name, Test(less[T])),
 		LessEqual:   define("LessEqual"+name, Test(func(a, b T) bool { return a <= b })),
@@ -122,7 +125,7 @@ func directed[T float](r Rounding) Arithmetic {
 		Add: Map2(func(a, b T) T { return fma(a, 1, b) }),
 		Sub: Map2(func(a, b T) T { return settled(fma(b, -1, a), a, b) }),
 		// Adding a zero of the product's own sign changes nothing.
-		Mul:   Map2(func(a, b T) T { return fma(a, b, fromBits[T]((toBits(a)^toBits(b))&formatOf[T]().sign())) }),
+		Mul:   Map2(func(a, b T) T { return fma(a, b, signOfProduct(0, a, b)) }),
 		FMA:   Map3(fma),
 		Ldexp: ldexp[T](r),
 	}
@@ -155,6 +158,11 @@ func choose[T float](result, a, b T) T {
 		return b
 	}
 	return a
+}
+
+func signOfProduct[T float](a, b, c T) T {
+	sign := formatOf[T]().sign()
+	return fromBits[T](toBits(a)&^sign | (toBits(b)^toBits(c))&sign)
 }
 
 func flush[T float](a T) T {

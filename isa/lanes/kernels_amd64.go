@@ -381,6 +381,12 @@ func avx2MaxF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint
 func avx512MaxF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 
 //go:noescape
+func avx2SignOfProductF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx512SignOfProductF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
 func avx2FlushF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 
 //go:noescape
@@ -505,6 +511,12 @@ func avx2MaxF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint
 
 //go:noescape
 func avx512MaxF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx2SignOfProductF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx512SignOfProductF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 
 //go:noescape
 func avx2FlushF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
@@ -715,6 +727,18 @@ func avx2F32ToF16(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) ui
 
 //go:noescape
 func avx512F32ToF16(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx2F32ToF16Up(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx512F32ToF16Up(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx2F32ToF16Down(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx512F32ToF16Down(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 
 //go:noescape
 func avx2F32ToF16TowardZero(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64

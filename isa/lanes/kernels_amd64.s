@@ -5612,6 +5612,92 @@ store:
 	VZEROUPPER
 	RET
 
+// func avx2SignOfProductF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX2
+TEXT ·avx2SignOfProductF32(SB), NOSPLIT, $0-56
+	MOVQ d+0(FP), BX
+	MOVQ a+8(FP), SI
+	MOVQ b+16(FP), DI
+	MOVQ c+24(FP), R8
+	MOVQ mask+32(FP), CX
+	MOVQ scalar+40(FP), AX
+	XORL DX, DX
+	XORL AX, AX
+
+loop:
+	VMOVUPS      (SI)(AX*1), Y0
+	VMOVUPS      (DI)(AX*1), Y1
+	VMOVUPS      (R8)(AX*1), Y2
+	VPBROADCASTD k22<>+0(SB), Y3
+	VANDNPS      Y0, Y3, Y0
+	VXORPS       Y2, Y1, Y1
+	VPBROADCASTD k22<>+0(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VORPS        Y1, Y0, Y0
+	CMPQ         CX, $-1
+	JEQ          store
+	VMOVUPS      k0<>+0(SB), Y1
+	VMOVD        CX, X2
+	VPBROADCASTD X2, Y2
+	VANDPS       Y1, Y2, Y2
+	VPCMPEQD     Y1, Y2, Y1
+	RORQ         $0x08, CX
+	VMOVUPS      (BX)(AX*1), Y2
+	VBLENDVPS    Y1, Y0, Y2, Y0
+	VMOVAPS      Y0, Y0
+
+store:
+	VMOVUPS Y0, (BX)(AX*1)
+	ADDQ    $0x20, AX
+	CMPQ    AX, $0x00000100
+	JNE     loop
+	ANDQ    CX, DX
+	MOVQ    DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func avx512SignOfProductF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512SignOfProductF32(SB), NOSPLIT, $0-56
+	MOVQ d+0(FP), BX
+	MOVQ a+8(FP), SI
+	MOVQ b+16(FP), DI
+	MOVQ c+24(FP), R8
+	MOVQ mask+32(FP), CX
+	MOVQ scalar+40(FP), AX
+	XORL DX, DX
+	XORL AX, AX
+
+loop:
+	VMOVUPS      (SI)(AX*1), Z0
+	VMOVUPS      (DI)(AX*1), Z1
+	VMOVUPS      (R8)(AX*1), Z2
+	VPBROADCASTD k22<>+0(SB), Z3
+	VANDNPS      Z0, Z3, Z0
+	VXORPS       Z2, Z1, Z1
+	VPBROADCASTD k22<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VORPS        Z1, Z0, Z0
+	CMPQ         CX, $-1
+	JEQ          store
+	KMOVW        CX, K1
+	VPMOVM2D     K1, Z1
+	RORQ         $0x10, CX
+	VMOVUPS      (BX)(AX*1), Z2
+	VMOVAPS      Z1, Z1
+	VPTERNLOGD   $0xca, Z2, Z0, Z1
+	VMOVAPS      Z1, Z0
+
+store:
+	VMOVUPS Z0, (BX)(AX*1)
+	ADDQ    $0x40, AX
+	CMPQ    AX, $0x00000100
+	JNE     loop
+	ANDQ    CX, DX
+	MOVQ    DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func avx2FlushF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2FlushF32(SB), NOSPLIT, $0-56
@@ -7771,6 +7857,139 @@ store:
 	VZEROUPPER
 	RET
 
+// func avx2SignOfProductF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX2
+TEXT ·avx2SignOfProductF64(SB), NOSPLIT, $0-56
+	MOVQ d+0(FP), BX
+	MOVQ a+8(FP), SI
+	MOVQ b+16(FP), DI
+	MOVQ c+24(FP), R8
+	MOVQ mask+32(FP), CX
+	MOVQ scalar+40(FP), AX
+	XORL DX, DX
+	XORL AX, AX
+
+loop:
+	VMOVUPS      (SI)(AX*1), Y0
+	VMOVUPS      256(SI)(AX*1), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      (DI)(AX*1), Y1
+	VMOVUPS      256(DI)(AX*1), Y3
+	VPUNPCKLDQ   Y3, Y1, Y4
+	VPUNPCKHDQ   Y3, Y1, Y1
+	VMOVUPS      (R8)(AX*1), Y3
+	VMOVUPS      256(R8)(AX*1), Y5
+	VPUNPCKLDQ   Y5, Y3, Y6
+	VPUNPCKHDQ   Y5, Y3, Y3
+	VPBROADCASTQ k39<>+0(SB), Y5
+	VANDNPS      Y2, Y5, Y2
+	VXORPS       Y6, Y4, Y4
+	VPBROADCASTQ k39<>+0(SB), Y5
+	VANDPS       Y5, Y4, Y4
+	VORPS        Y4, Y2, Y2
+	VPBROADCASTQ k39<>+0(SB), Y4
+	VANDNPS      Y0, Y4, Y0
+	VXORPS       Y3, Y1, Y1
+	VPBROADCASTQ k39<>+0(SB), Y3
+	VANDPS       Y3, Y1, Y1
+	VORPS        Y1, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y1
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	CMPQ         CX, $-1
+	JEQ          store
+	VMOVUPS      k0<>+0(SB), Y2
+	VMOVD        CX, X3
+	VPBROADCASTD X3, Y3
+	VANDPS       Y2, Y3, Y3
+	VPCMPEQD     Y2, Y3, Y2
+	RORQ         $0x08, CX
+	VMOVUPS      (BX)(AX*1), Y3
+	VBLENDVPS    Y2, Y1, Y3, Y1
+	VMOVAPS      Y1, Y1
+	VMOVUPS      256(BX)(AX*1), Y3
+	VBLENDVPS    Y2, Y0, Y3, Y0
+	VMOVAPS      Y0, Y0
+
+store:
+	VMOVUPS Y1, (BX)(AX*1)
+	VMOVUPS Y0, 256(BX)(AX*1)
+	ADDQ    $0x20, AX
+	CMPQ    AX, $0x00000100
+	JNE     loop
+	ANDQ    CX, DX
+	MOVQ    DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+DATA k39<>+0(SB)/4, $0x00000000
+DATA k39<>+4(SB)/4, $0x80000000
+GLOBL k39<>(SB), RODATA|NOPTR, $8
+
+// func avx512SignOfProductF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512SignOfProductF64(SB), NOSPLIT, $0-56
+	MOVQ d+0(FP), BX
+	MOVQ a+8(FP), SI
+	MOVQ b+16(FP), DI
+	MOVQ c+24(FP), R8
+	MOVQ mask+32(FP), CX
+	MOVQ scalar+40(FP), AX
+	XORL DX, DX
+	XORL AX, AX
+
+loop:
+	VMOVUPS      (SI)(AX*1), Z0
+	VMOVUPS      256(SI)(AX*1), Z1
+	VPUNPCKLDQ   Z1, Z0, Z2
+	VPUNPCKHDQ   Z1, Z0, Z0
+	VMOVUPS      (DI)(AX*1), Z1
+	VMOVUPS      256(DI)(AX*1), Z3
+	VPUNPCKLDQ   Z3, Z1, Z4
+	VPUNPCKHDQ   Z3, Z1, Z1
+	VMOVUPS      (R8)(AX*1), Z3
+	VMOVUPS      256(R8)(AX*1), Z5
+	VPUNPCKLDQ   Z5, Z3, Z6
+	VPUNPCKHDQ   Z5, Z3, Z3
+	VPBROADCASTQ k39<>+0(SB), Z5
+	VANDNPS      Z2, Z5, Z2
+	VXORPS       Z6, Z4, Z4
+	VPBROADCASTQ k39<>+0(SB), Z5
+	VANDPS       Z5, Z4, Z4
+	VORPS        Z4, Z2, Z2
+	VPBROADCASTQ k39<>+0(SB), Z4
+	VANDNPS      Z0, Z4, Z0
+	VXORPS       Z3, Z1, Z1
+	VPBROADCASTQ k39<>+0(SB), Z3
+	VANDPS       Z3, Z1, Z1
+	VORPS        Z1, Z0, Z0
+	VSHUFPS      $0x88, Z0, Z2, Z1
+	VSHUFPS      $0xdd, Z0, Z2, Z0
+	CMPQ         CX, $-1
+	JEQ          store
+	KMOVW        CX, K1
+	VPMOVM2D     K1, Z2
+	RORQ         $0x10, CX
+	VMOVUPS      (BX)(AX*1), Z3
+	VMOVAPS      Z2, Z4
+	VPTERNLOGD   $0xca, Z3, Z1, Z4
+	VMOVAPS      Z4, Z1
+	VMOVUPS      256(BX)(AX*1), Z3
+	VMOVAPS      Z2, Z2
+	VPTERNLOGD   $0xca, Z3, Z0, Z2
+	VMOVAPS      Z2, Z0
+
+store:
+	VMOVUPS Z1, (BX)(AX*1)
+	VMOVUPS Z0, 256(BX)(AX*1)
+	ADDQ    $0x40, AX
+	CMPQ    AX, $0x00000100
+	JNE     loop
+	ANDQ    CX, DX
+	MOVQ    DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func avx2FlushF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2FlushF64(SB), NOSPLIT, $0-56
@@ -7788,18 +8007,18 @@ loop:
 	VMOVUPS      256(SI)(AX*1), Y1
 	VPUNPCKLDQ   Y1, Y0, Y2
 	VPUNPCKHDQ   Y1, Y0, Y0
-	VPBROADCASTQ k39<>+0(SB), Y1
+	VPBROADCASTQ k40<>+0(SB), Y1
 	VANDPS       Y1, Y2, Y1
 	VPBROADCASTQ k38<>+0(SB), Y3
 	VCMPPD       $0x00, Y3, Y1, Y1
-	VPBROADCASTQ k40<>+0(SB), Y3
+	VPBROADCASTQ k39<>+0(SB), Y3
 	VANDNPS      Y1, Y3, Y1
 	VANDNPS      Y2, Y1, Y1
-	VPBROADCASTQ k39<>+0(SB), Y2
+	VPBROADCASTQ k40<>+0(SB), Y2
 	VANDPS       Y2, Y0, Y2
 	VPBROADCASTQ k38<>+0(SB), Y3
 	VCMPPD       $0x00, Y3, Y2, Y2
-	VPBROADCASTQ k40<>+0(SB), Y3
+	VPBROADCASTQ k39<>+0(SB), Y3
 	VANDNPS      Y2, Y3, Y2
 	VANDNPS      Y0, Y2, Y0
 	VSHUFPS      $0x88, Y0, Y1, Y2
@@ -7830,12 +8049,8 @@ store:
 	VZEROUPPER
 	RET
 
-DATA k39<>+0(SB)/4, $0x00000000
-DATA k39<>+4(SB)/4, $0x7ff00000
-GLOBL k39<>(SB), RODATA|NOPTR, $8
-
 DATA k40<>+0(SB)/4, $0x00000000
-DATA k40<>+4(SB)/4, $0x80000000
+DATA k40<>+4(SB)/4, $0x7ff00000
 GLOBL k40<>(SB), RODATA|NOPTR, $8
 
 // func avx512FlushF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
@@ -7855,20 +8070,20 @@ loop:
 	VMOVUPS      256(SI)(AX*1), Z1
 	VPUNPCKLDQ   Z1, Z0, Z2
 	VPUNPCKHDQ   Z1, Z0, Z0
-	VPBROADCASTQ k39<>+0(SB), Z1
+	VPBROADCASTQ k40<>+0(SB), Z1
 	VANDPS       Z1, Z2, Z1
 	VPBROADCASTQ k38<>+0(SB), Z3
 	VCMPPD       $0x00, Z3, Z1, K1
 	VPMOVM2Q     K1, Z1
-	VPBROADCASTQ k40<>+0(SB), Z3
+	VPBROADCASTQ k39<>+0(SB), Z3
 	VANDNPS      Z1, Z3, Z1
 	VANDNPS      Z2, Z1, Z1
-	VPBROADCASTQ k39<>+0(SB), Z2
+	VPBROADCASTQ k40<>+0(SB), Z2
 	VANDPS       Z2, Z0, Z2
 	VPBROADCASTQ k38<>+0(SB), Z3
 	VCMPPD       $0x00, Z3, Z2, K1
 	VPMOVM2Q     K1, Z2
-	VPBROADCASTQ k40<>+0(SB), Z3
+	VPBROADCASTQ k39<>+0(SB), Z3
 	VANDNPS      Z2, Z3, Z2
 	VANDNPS      Z0, Z2, Z0
 	VSHUFPS      $0x88, Z0, Z1, Z2
@@ -8024,7 +8239,7 @@ loop:
 	VMOVUPS      256(SI)(AX*1), Y1
 	VPUNPCKLDQ   Y1, Y0, Y2
 	VPUNPCKHDQ   Y1, Y0, Y0
-	VPBROADCASTQ k39<>+0(SB), Y1
+	VPBROADCASTQ k40<>+0(SB), Y1
 	VANDPS       Y1, Y2, Y1
 	VPBROADCASTQ k38<>+0(SB), Y3
 	VCMPPD       $0x00, Y3, Y1, Y1
@@ -8034,17 +8249,17 @@ loop:
 	VMULPD       Y1, Y2, Y1
 	VPBROADCASTQ k38<>+0(SB), Y2
 	VCMPPD       $0x0c, Y2, Y1, Y2
-	VPBROADCASTQ k40<>+0(SB), Y3
+	VPBROADCASTQ k39<>+0(SB), Y3
 	VANDNPS      Y1, Y3, Y3
-	VPBROADCASTQ k39<>+0(SB), Y4
+	VPBROADCASTQ k40<>+0(SB), Y4
 	VCMPPD       $0x01, Y4, Y3, Y3
 	VANDPS       Y3, Y2, Y2
-	VPBROADCASTQ k39<>+0(SB), Y3
+	VPBROADCASTQ k40<>+0(SB), Y3
 	VANDNPS      Y1, Y3, Y3
 	VPBROADCASTQ k43<>+0(SB), Y4
 	VORPS        Y4, Y3, Y3
 	VBLENDVPS    Y2, Y3, Y1, Y1
-	VPBROADCASTQ k39<>+0(SB), Y2
+	VPBROADCASTQ k40<>+0(SB), Y2
 	VANDPS       Y2, Y0, Y2
 	VPBROADCASTQ k38<>+0(SB), Y3
 	VCMPPD       $0x00, Y3, Y2, Y2
@@ -8054,12 +8269,12 @@ loop:
 	VMULPD       Y2, Y0, Y0
 	VPBROADCASTQ k38<>+0(SB), Y2
 	VCMPPD       $0x0c, Y2, Y0, Y2
-	VPBROADCASTQ k40<>+0(SB), Y3
+	VPBROADCASTQ k39<>+0(SB), Y3
 	VANDNPS      Y0, Y3, Y3
-	VPBROADCASTQ k39<>+0(SB), Y4
+	VPBROADCASTQ k40<>+0(SB), Y4
 	VCMPPD       $0x01, Y4, Y3, Y3
 	VANDPS       Y3, Y2, Y2
-	VPBROADCASTQ k39<>+0(SB), Y3
+	VPBROADCASTQ k40<>+0(SB), Y3
 	VANDNPS      Y0, Y3, Y3
 	VPBROADCASTQ k43<>+0(SB), Y4
 	VORPS        Y4, Y3, Y3
@@ -8117,7 +8332,7 @@ loop:
 	VMOVUPS      256(SI)(AX*1), Z1
 	VPUNPCKLDQ   Z1, Z0, Z2
 	VPUNPCKHDQ   Z1, Z0, Z0
-	VPBROADCASTQ k39<>+0(SB), Z1
+	VPBROADCASTQ k40<>+0(SB), Z1
 	VANDPS       Z1, Z2, Z1
 	VPBROADCASTQ k38<>+0(SB), Z3
 	VCMPPD       $0x00, Z3, Z1, K1
@@ -8130,19 +8345,19 @@ loop:
 	VPBROADCASTQ k38<>+0(SB), Z2
 	VCMPPD       $0x0c, Z2, Z1, K1
 	VPMOVM2Q     K1, Z2
-	VPBROADCASTQ k40<>+0(SB), Z3
+	VPBROADCASTQ k39<>+0(SB), Z3
 	VANDNPS      Z1, Z3, Z3
-	VPBROADCASTQ k39<>+0(SB), Z4
+	VPBROADCASTQ k40<>+0(SB), Z4
 	VCMPPD       $0x01, Z4, Z3, K1
 	VPMOVM2Q     K1, Z3
 	VANDPS       Z3, Z2, Z2
-	VPBROADCASTQ k39<>+0(SB), Z3
+	VPBROADCASTQ k40<>+0(SB), Z3
 	VANDNPS      Z1, Z3, Z3
 	VPBROADCASTQ k43<>+0(SB), Z4
 	VORPS        Z4, Z3, Z3
 	VMOVAPS      Z2, Z2
 	VPTERNLOGD   $0xca, Z1, Z3, Z2
-	VPBROADCASTQ k39<>+0(SB), Z1
+	VPBROADCASTQ k40<>+0(SB), Z1
 	VANDPS       Z1, Z0, Z1
 	VPBROADCASTQ k38<>+0(SB), Z3
 	VCMPPD       $0x00, Z3, Z1, K1
@@ -8155,13 +8370,13 @@ loop:
 	VPBROADCASTQ k38<>+0(SB), Z1
 	VCMPPD       $0x0c, Z1, Z0, K1
 	VPMOVM2Q     K1, Z1
-	VPBROADCASTQ k40<>+0(SB), Z3
+	VPBROADCASTQ k39<>+0(SB), Z3
 	VANDNPS      Z0, Z3, Z3
-	VPBROADCASTQ k39<>+0(SB), Z4
+	VPBROADCASTQ k40<>+0(SB), Z4
 	VCMPPD       $0x01, Z4, Z3, K1
 	VPMOVM2Q     K1, Z3
 	VANDPS       Z3, Z1, Z1
-	VPBROADCASTQ k39<>+0(SB), Z3
+	VPBROADCASTQ k40<>+0(SB), Z3
 	VANDNPS      Z0, Z3, Z3
 	VPBROADCASTQ k43<>+0(SB), Z4
 	VORPS        Z4, Z3, Z3
@@ -8211,7 +8426,7 @@ loop:
 	VMOVUPS      256(SI)(AX*1), Y1
 	VPUNPCKLDQ   Y1, Y0, Y2
 	VPUNPCKHDQ   Y1, Y0, Y0
-	VPBROADCASTQ k39<>+0(SB), Y1
+	VPBROADCASTQ k40<>+0(SB), Y1
 	VANDPS       Y1, Y2, Y1
 	VPBROADCASTQ k38<>+0(SB), Y3
 	VCMPPD       $0x00, Y3, Y1, Y1
@@ -8219,10 +8434,10 @@ loop:
 	VPBROADCASTQ k41<>+0(SB), Y4
 	VBLENDVPS    Y1, Y3, Y4, Y1
 	VMULPD       Y1, Y2, Y1
-	VPBROADCASTQ k40<>+0(SB), Y3
+	VPBROADCASTQ k39<>+0(SB), Y3
 	VANDNPS      Y1, Y3, Y1
 	VPSRLQ       $0x34, Y1, Y1
-	VPBROADCASTQ k39<>+0(SB), Y3
+	VPBROADCASTQ k40<>+0(SB), Y3
 	VANDPS       Y3, Y2, Y3
 	VPBROADCASTQ k38<>+0(SB), Y4
 	VCMPPD       $0x00, Y4, Y3, Y3
@@ -8232,13 +8447,13 @@ loop:
 	VPSUBQ       Y3, Y1, Y1
 	VPBROADCASTQ k38<>+0(SB), Y3
 	VCMPPD       $0x0c, Y3, Y2, Y3
-	VPBROADCASTQ k40<>+0(SB), Y4
-	VANDNPS      Y2, Y4, Y2
 	VPBROADCASTQ k39<>+0(SB), Y4
+	VANDNPS      Y2, Y4, Y2
+	VPBROADCASTQ k40<>+0(SB), Y4
 	VCMPPD       $0x01, Y4, Y2, Y2
 	VANDPS       Y2, Y3, Y2
 	VANDPS       Y2, Y1, Y1
-	VPBROADCASTQ k39<>+0(SB), Y2
+	VPBROADCASTQ k40<>+0(SB), Y2
 	VANDPS       Y2, Y0, Y2
 	VPBROADCASTQ k38<>+0(SB), Y3
 	VCMPPD       $0x00, Y3, Y2, Y2
@@ -8246,10 +8461,10 @@ loop:
 	VPBROADCASTQ k41<>+0(SB), Y4
 	VBLENDVPS    Y2, Y3, Y4, Y2
 	VMULPD       Y2, Y0, Y2
-	VPBROADCASTQ k40<>+0(SB), Y3
+	VPBROADCASTQ k39<>+0(SB), Y3
 	VANDNPS      Y2, Y3, Y2
 	VPSRLQ       $0x34, Y2, Y2
-	VPBROADCASTQ k39<>+0(SB), Y3
+	VPBROADCASTQ k40<>+0(SB), Y3
 	VANDPS       Y3, Y0, Y3
 	VPBROADCASTQ k38<>+0(SB), Y4
 	VCMPPD       $0x00, Y4, Y3, Y3
@@ -8259,9 +8474,9 @@ loop:
 	VPSUBQ       Y3, Y2, Y2
 	VPBROADCASTQ k38<>+0(SB), Y3
 	VCMPPD       $0x0c, Y3, Y0, Y3
-	VPBROADCASTQ k40<>+0(SB), Y4
-	VANDNPS      Y0, Y4, Y0
 	VPBROADCASTQ k39<>+0(SB), Y4
+	VANDNPS      Y0, Y4, Y0
+	VPBROADCASTQ k40<>+0(SB), Y4
 	VCMPPD       $0x01, Y4, Y0, Y0
 	VANDPS       Y0, Y3, Y0
 	VANDPS       Y0, Y2, Y0
@@ -8314,7 +8529,7 @@ loop:
 	VMOVUPS      256(SI)(AX*1), Z1
 	VPUNPCKLDQ   Z1, Z0, Z2
 	VPUNPCKHDQ   Z1, Z0, Z0
-	VPBROADCASTQ k39<>+0(SB), Z1
+	VPBROADCASTQ k40<>+0(SB), Z1
 	VANDPS       Z1, Z2, Z1
 	VPBROADCASTQ k38<>+0(SB), Z3
 	VCMPPD       $0x00, Z3, Z1, K1
@@ -8324,10 +8539,10 @@ loop:
 	VMOVAPS      Z1, Z1
 	VPTERNLOGD   $0xca, Z4, Z3, Z1
 	VMULPD       Z1, Z2, Z1
-	VPBROADCASTQ k40<>+0(SB), Z3
+	VPBROADCASTQ k39<>+0(SB), Z3
 	VANDNPS      Z1, Z3, Z1
 	VPSRLQ       $0x34, Z1, Z1
-	VPBROADCASTQ k39<>+0(SB), Z3
+	VPBROADCASTQ k40<>+0(SB), Z3
 	VANDPS       Z3, Z2, Z3
 	VPBROADCASTQ k38<>+0(SB), Z4
 	VCMPPD       $0x00, Z4, Z3, K1
@@ -8340,14 +8555,14 @@ loop:
 	VPBROADCASTQ k38<>+0(SB), Z3
 	VCMPPD       $0x0c, Z3, Z2, K1
 	VPMOVM2Q     K1, Z3
-	VPBROADCASTQ k40<>+0(SB), Z4
-	VANDNPS      Z2, Z4, Z2
 	VPBROADCASTQ k39<>+0(SB), Z4
+	VANDNPS      Z2, Z4, Z2
+	VPBROADCASTQ k40<>+0(SB), Z4
 	VCMPPD       $0x01, Z4, Z2, K1
 	VPMOVM2Q     K1, Z2
 	VANDPS       Z2, Z3, Z2
 	VANDPS       Z2, Z1, Z1
-	VPBROADCASTQ k39<>+0(SB), Z2
+	VPBROADCASTQ k40<>+0(SB), Z2
 	VANDPS       Z2, Z0, Z2
 	VPBROADCASTQ k38<>+0(SB), Z3
 	VCMPPD       $0x00, Z3, Z2, K1
@@ -8357,10 +8572,10 @@ loop:
 	VMOVAPS      Z2, Z2
 	VPTERNLOGD   $0xca, Z4, Z3, Z2
 	VMULPD       Z2, Z0, Z2
-	VPBROADCASTQ k40<>+0(SB), Z3
+	VPBROADCASTQ k39<>+0(SB), Z3
 	VANDNPS      Z2, Z3, Z2
 	VPSRLQ       $0x34, Z2, Z2
-	VPBROADCASTQ k39<>+0(SB), Z3
+	VPBROADCASTQ k40<>+0(SB), Z3
 	VANDPS       Z3, Z0, Z3
 	VPBROADCASTQ k38<>+0(SB), Z4
 	VCMPPD       $0x00, Z4, Z3, K1
@@ -8373,9 +8588,9 @@ loop:
 	VPBROADCASTQ k38<>+0(SB), Z3
 	VCMPPD       $0x0c, Z3, Z0, K1
 	VPMOVM2Q     K1, Z3
-	VPBROADCASTQ k40<>+0(SB), Z4
-	VANDNPS      Z0, Z4, Z0
 	VPBROADCASTQ k39<>+0(SB), Z4
+	VANDNPS      Z0, Z4, Z0
+	VPBROADCASTQ k40<>+0(SB), Z4
 	VCMPPD       $0x01, Z4, Z0, K1
 	VPMOVM2Q     K1, Z0
 	VANDPS       Z0, Z3, Z0
@@ -10182,7 +10397,7 @@ loop:
 	VFMADD231PD  Y6, Y8, Y7
 	VMOVAPS      Y5, Y5
 	VFMADD231PD  Y4, Y7, Y5
-	VPBROADCASTQ k39<>+0(SB), Y4
+	VPBROADCASTQ k40<>+0(SB), Y4
 	VCMPPD       $0x00, Y4, Y2, Y4
 	VBLENDVPS    Y4, Y2, Y5, Y4
 	VPBROADCASTQ k38<>+0(SB), Y5
@@ -10224,7 +10439,7 @@ loop:
 	VFMADD231PD  Y6, Y8, Y7
 	VMOVAPS      Y5, Y5
 	VFMADD231PD  Y4, Y7, Y5
-	VPBROADCASTQ k39<>+0(SB), Y4
+	VPBROADCASTQ k40<>+0(SB), Y4
 	VCMPPD       $0x00, Y4, Y1, Y4
 	VBLENDVPS    Y4, Y1, Y5, Y4
 	VPBROADCASTQ k38<>+0(SB), Y5
@@ -10372,7 +10587,7 @@ loop:
 	VFMADD231PD   Z6, Z8, Z7
 	VMOVAPS       Z5, Z5
 	VFMADD231PD   Z4, Z7, Z5
-	VPBROADCASTQ  k39<>+0(SB), Z4
+	VPBROADCASTQ  k40<>+0(SB), Z4
 	VCMPPD        $0x00, Z4, Z2, K1
 	VPMOVM2Q      K1, Z4
 	VMOVAPS       Z4, Z4
@@ -10419,7 +10634,7 @@ loop:
 	VFMADD231PD   Z6, Z8, Z7
 	VMOVAPS       Z5, Z5
 	VFMADD231PD   Z4, Z7, Z5
-	VPBROADCASTQ  k39<>+0(SB), Z4
+	VPBROADCASTQ  k40<>+0(SB), Z4
 	VCMPPD        $0x00, Z4, Z1, K1
 	VPMOVM2Q      K1, Z4
 	VMOVAPS       Z4, Z4
@@ -10492,13 +10707,13 @@ loop:
 	VCVTPS2PD    X1, Y1
 	VROUNDPD     $0x00, Y2, Y4
 	VSUBPD       Y4, Y2, Y4
-	VPBROADCASTQ k40<>+0(SB), Y5
+	VPBROADCASTQ k39<>+0(SB), Y5
 	VANDPS       Y5, Y4, Y5
 	VPBROADCASTQ k43<>+0(SB), Y6
 	VORPS        Y6, Y5, Y5
 	VSUBPD       Y4, Y5, Y5
 	VPBROADCASTQ k84<>+0(SB), Y6
-	VPBROADCASTQ k40<>+0(SB), Y7
+	VPBROADCASTQ k39<>+0(SB), Y7
 	VANDNPS      Y4, Y7, Y7
 	VCMPPD       $0x01, Y7, Y6, Y6
 	VBLENDVPS    Y6, Y5, Y4, Y4
@@ -10524,13 +10739,13 @@ loop:
 	VBLENDVPS    Y5, Y2, Y4, Y2
 	VROUNDPD     $0x00, Y1, Y4
 	VSUBPD       Y4, Y1, Y4
-	VPBROADCASTQ k40<>+0(SB), Y5
+	VPBROADCASTQ k39<>+0(SB), Y5
 	VANDPS       Y5, Y4, Y5
 	VPBROADCASTQ k43<>+0(SB), Y6
 	VORPS        Y6, Y5, Y5
 	VSUBPD       Y4, Y5, Y5
 	VPBROADCASTQ k84<>+0(SB), Y6
-	VPBROADCASTQ k40<>+0(SB), Y7
+	VPBROADCASTQ k39<>+0(SB), Y7
 	VANDNPS      Y4, Y7, Y7
 	VCMPPD       $0x01, Y7, Y6, Y6
 	VBLENDVPS    Y6, Y5, Y4, Y4
@@ -10646,13 +10861,13 @@ loop:
 	VCVTPS2PD     Y1, Z1
 	VRNDSCALEPD   $0x00, Z2, Z4
 	VSUBPD        Z4, Z2, Z4
-	VPBROADCASTQ  k40<>+0(SB), Z5
+	VPBROADCASTQ  k39<>+0(SB), Z5
 	VANDPS        Z5, Z4, Z5
 	VPBROADCASTQ  k43<>+0(SB), Z6
 	VORPS         Z6, Z5, Z5
 	VSUBPD        Z4, Z5, Z5
 	VPBROADCASTQ  k84<>+0(SB), Z6
-	VPBROADCASTQ  k40<>+0(SB), Z7
+	VPBROADCASTQ  k39<>+0(SB), Z7
 	VANDNPS       Z4, Z7, Z7
 	VCMPPD        $0x01, Z7, Z6, K1
 	VPMOVM2Q      K1, Z6
@@ -10682,13 +10897,13 @@ loop:
 	VPTERNLOGD    $0xca, Z5, Z2, Z4
 	VRNDSCALEPD   $0x00, Z1, Z2
 	VSUBPD        Z2, Z1, Z2
-	VPBROADCASTQ  k40<>+0(SB), Z5
+	VPBROADCASTQ  k39<>+0(SB), Z5
 	VANDPS        Z5, Z2, Z5
 	VPBROADCASTQ  k43<>+0(SB), Z6
 	VORPS         Z6, Z5, Z5
 	VSUBPD        Z2, Z5, Z5
 	VPBROADCASTQ  k84<>+0(SB), Z6
-	VPBROADCASTQ  k40<>+0(SB), Z7
+	VPBROADCASTQ  k39<>+0(SB), Z7
 	VANDNPS       Z2, Z7, Z7
 	VCMPPD        $0x01, Z7, Z6, K1
 	VPMOVM2Q      K1, Z6
@@ -10775,7 +10990,7 @@ loop:
 	VPBROADCASTQ k84<>+0(SB), Y4
 	VROUNDPD     $0x00, Y2, Y5
 	VSUBPD       Y5, Y2, Y2
-	VPBROADCASTQ k40<>+0(SB), Y5
+	VPBROADCASTQ k39<>+0(SB), Y5
 	VANDNPS      Y2, Y5, Y2
 	VSUBPD       Y2, Y4, Y2
 	VMULPD       Y2, Y2, Y4
@@ -10798,7 +11013,7 @@ loop:
 	VPBROADCASTQ k84<>+0(SB), Y4
 	VROUNDPD     $0x00, Y1, Y5
 	VSUBPD       Y5, Y1, Y1
-	VPBROADCASTQ k40<>+0(SB), Y5
+	VPBROADCASTQ k39<>+0(SB), Y5
 	VANDNPS      Y1, Y5, Y1
 	VSUBPD       Y1, Y4, Y1
 	VMULPD       Y1, Y1, Y4
@@ -10875,7 +11090,7 @@ loop:
 	VPBROADCASTQ  k84<>+0(SB), Z4
 	VRNDSCALEPD   $0x00, Z2, Z5
 	VSUBPD        Z5, Z2, Z2
-	VPBROADCASTQ  k40<>+0(SB), Z5
+	VPBROADCASTQ  k39<>+0(SB), Z5
 	VANDNPS       Z2, Z5, Z2
 	VSUBPD        Z2, Z4, Z2
 	VMULPD        Z2, Z2, Z4
@@ -10898,7 +11113,7 @@ loop:
 	VPBROADCASTQ  k84<>+0(SB), Z4
 	VRNDSCALEPD   $0x00, Z1, Z5
 	VSUBPD        Z5, Z1, Z1
-	VPBROADCASTQ  k40<>+0(SB), Z5
+	VPBROADCASTQ  k39<>+0(SB), Z5
 	VANDNPS       Z1, Z5, Z1
 	VSUBPD        Z1, Z4, Z1
 	VMULPD        Z1, Z1, Z4
@@ -12231,6 +12446,154 @@ TEXT ·avx512F32ToF16(SB), NOSPLIT, $0-56
 loop:
 	VMOVUPS    (SI)(AX*1), Z0
 	VCVTPS2PH  $0x00, Z0, Y0
+	VPMOVZXWD  Y0, Z0
+	CMPQ       CX, $-1
+	JEQ        store
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z1
+	RORQ       $0x10, CX
+	VMOVUPS    (BX)(AX*1), Z2
+	VMOVAPS    Z1, Z1
+	VPTERNLOGD $0xca, Z2, Z0, Z1
+	VMOVAPS    Z1, Z0
+
+store:
+	VMOVUPS Z0, (BX)(AX*1)
+	ADDQ    $0x40, AX
+	CMPQ    AX, $0x00000100
+	JNE     loop
+	ANDQ    CX, DX
+	MOVQ    DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func avx2F32ToF16Up(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX2, F16C
+TEXT ·avx2F32ToF16Up(SB), NOSPLIT, $0-56
+	MOVQ d+0(FP), BX
+	MOVQ a+8(FP), SI
+	MOVQ b+16(FP), AX
+	MOVQ c+24(FP), AX
+	MOVQ mask+32(FP), CX
+	MOVQ scalar+40(FP), AX
+	XORL DX, DX
+	XORL AX, AX
+
+loop:
+	VMOVUPS      (SI)(AX*1), Y0
+	VCVTPS2PH    $0x02, Y0, X0
+	VPMOVZXWD    X0, Y0
+	CMPQ         CX, $-1
+	JEQ          store
+	VMOVUPS      k0<>+0(SB), Y1
+	VMOVD        CX, X2
+	VPBROADCASTD X2, Y2
+	VANDPS       Y1, Y2, Y2
+	VPCMPEQD     Y1, Y2, Y1
+	RORQ         $0x08, CX
+	VMOVUPS      (BX)(AX*1), Y2
+	VBLENDVPS    Y1, Y0, Y2, Y0
+	VMOVAPS      Y0, Y0
+
+store:
+	VMOVUPS Y0, (BX)(AX*1)
+	ADDQ    $0x20, AX
+	CMPQ    AX, $0x00000100
+	JNE     loop
+	ANDQ    CX, DX
+	MOVQ    DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func avx512F32ToF16Up(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512F32ToF16Up(SB), NOSPLIT, $0-56
+	MOVQ d+0(FP), BX
+	MOVQ a+8(FP), SI
+	MOVQ b+16(FP), AX
+	MOVQ c+24(FP), AX
+	MOVQ mask+32(FP), CX
+	MOVQ scalar+40(FP), AX
+	XORL DX, DX
+	XORL AX, AX
+
+loop:
+	VMOVUPS    (SI)(AX*1), Z0
+	VCVTPS2PH  $0x02, Z0, Y0
+	VPMOVZXWD  Y0, Z0
+	CMPQ       CX, $-1
+	JEQ        store
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z1
+	RORQ       $0x10, CX
+	VMOVUPS    (BX)(AX*1), Z2
+	VMOVAPS    Z1, Z1
+	VPTERNLOGD $0xca, Z2, Z0, Z1
+	VMOVAPS    Z1, Z0
+
+store:
+	VMOVUPS Z0, (BX)(AX*1)
+	ADDQ    $0x40, AX
+	CMPQ    AX, $0x00000100
+	JNE     loop
+	ANDQ    CX, DX
+	MOVQ    DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func avx2F32ToF16Down(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX2, F16C
+TEXT ·avx2F32ToF16Down(SB), NOSPLIT, $0-56
+	MOVQ d+0(FP), BX
+	MOVQ a+8(FP), SI
+	MOVQ b+16(FP), AX
+	MOVQ c+24(FP), AX
+	MOVQ mask+32(FP), CX
+	MOVQ scalar+40(FP), AX
+	XORL DX, DX
+	XORL AX, AX
+
+loop:
+	VMOVUPS      (SI)(AX*1), Y0
+	VCVTPS2PH    $0x01, Y0, X0
+	VPMOVZXWD    X0, Y0
+	CMPQ         CX, $-1
+	JEQ          store
+	VMOVUPS      k0<>+0(SB), Y1
+	VMOVD        CX, X2
+	VPBROADCASTD X2, Y2
+	VANDPS       Y1, Y2, Y2
+	VPCMPEQD     Y1, Y2, Y1
+	RORQ         $0x08, CX
+	VMOVUPS      (BX)(AX*1), Y2
+	VBLENDVPS    Y1, Y0, Y2, Y0
+	VMOVAPS      Y0, Y0
+
+store:
+	VMOVUPS Y0, (BX)(AX*1)
+	ADDQ    $0x20, AX
+	CMPQ    AX, $0x00000100
+	JNE     loop
+	ANDQ    CX, DX
+	MOVQ    DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func avx512F32ToF16Down(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512F32ToF16Down(SB), NOSPLIT, $0-56
+	MOVQ d+0(FP), BX
+	MOVQ a+8(FP), SI
+	MOVQ b+16(FP), AX
+	MOVQ c+24(FP), AX
+	MOVQ mask+32(FP), CX
+	MOVQ scalar+40(FP), AX
+	XORL DX, DX
+	XORL AX, AX
+
+loop:
+	VMOVUPS    (SI)(AX*1), Z0
+	VCVTPS2PH  $0x01, Z0, Y0
 	VPMOVZXWD  Y0, Z0
 	CMPQ       CX, $-1
 	JEQ        store

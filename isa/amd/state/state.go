@@ -26,7 +26,7 @@ type Registers struct {
 
 // Temps is working space that holds nothing from one instruction to the next.
 // All waves of one host thread share it, so it stays in the host's cache.
-type Temps [64]lanes.Vec
+type Temps [128]lanes.Vec
 
 // Pair returns the scalar registers reg and reg+1.
 func (r *Registers) Pair(reg uint16) uint64 {

@@ -52,6 +52,9 @@ func (f float) kernels() []kernel {
 		{"RoundEven", round(nearest)},
 		{"Min", f.binary(func(x, y vec) vec { return f.extreme(f.min, or, x, y) })},
 		{"Max", f.binary(func(x, y vec) vec { return f.extreme(f.max, and, x, y) })},
+		{"SignOfProduct", func() {
+			put(f.apply(func(x []vec) vec { return or(f.abs(x[0]), and(xor(x[1], x[2]), f.signBit())) }, "a", "b", "c")...)
+		}},
 		{"Flush", f.unary(f.flush)},
 		{"Saturate", f.unary(func(x vec) vec { return f.limit(x, 0, 1) })},
 		{"Fraction", f.unary(f.fraction)},
@@ -110,6 +113,8 @@ var conversions = []kernel{
 	{"F32ToF64", func() { putWide(widen(build.VCVTPS2PD, a())) }},
 	{"F64ToF32", func() { put(toSingle(loadWide("a"))) }},
 	{"F32ToF16", func() { toHalf(nearest) }},
+	{"F32ToF16Up", func() { toHalf(up) }},
+	{"F32ToF16Down", func() { toHalf(down) }},
 	{"F32ToF16TowardZero", func() { toHalf(towardZero) }},
 	{"F16ToF32", func() { put(fromHalf(op(build.VPSRLVD, a(), b()))) }},
 	{"ExtendF16", func() {
