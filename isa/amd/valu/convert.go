@@ -85,7 +85,7 @@ func toSingle[T int32 | uint32 | float64](nearest lanes.Op, t insts.Type) row {
 }
 
 func fromByte(n int) row {
-	return is(func(b *builder, s0, _, _ value) value { return b.do(lanes.F32.FromI32, b.field(s0, 8*n, 8, false)) }).with(slow)
+	return is(func(b *builder, s0, _, _ value) value { return b.do(lanes.F32.FromI32, b.field(s0, 8*n, 8, false)) })
 }
 
 // normalised maps the floats from low to 1 onto integers, of which 1 gives scale.

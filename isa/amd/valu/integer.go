@@ -126,7 +126,7 @@ func integerRows() map[string]row {
 		"v_msad_u8":         exact(sad(8, true)),
 		"v_sad_hi_u8":       exact(func(a, b, c uint32) int64 { return sad(8, false)(a, b, 0)<<16 + int64(c) }),
 		"v_qsad_pk_u16_u8":  quadSad(false, 16).with(slow),
-		"v_mqsad_pk_u16_u8": quadSad(true, 16).with(slow),
+		"v_mqsad_pk_u16_u8": quadSad(true, 16),
 		"v_mqsad_u32_u8":    quadSad(true, 32).with(slow),
 	}
 }
