@@ -28,10 +28,15 @@ func Nearest(name string, choices []string) (nearest string, likely bool) {
 // Hint ends a message about an unknown name. It asks whether the user meant a
 // near choice, or else lists the first few.
 func Hint(name string, choices []string) string {
-	const most = 20
 	if nearest, likely := Nearest(name, choices); likely {
 		return fmt.Sprintf("did you mean %q?", nearest)
 	}
+	return List(choices)
+}
+
+// List ends a message about an unknown name with the first few choices.
+func List(choices []string) string {
+	const most = 20
 	if len(choices) == 0 {
 		return "there are none"
 	}

@@ -1,0 +1,168 @@
+// Package gpu is Lockstep's Go API. Build a [Device], put data in its memory,
+// load a binary, launch its kernels, and read the [Result].
+//
+// Launches run one after another, and copies take no simulated time. A Device,
+// with its buffers and kernels, is for one goroutine at a time; separate Devices
+// share nothing.
+//
+// A kernel that is cut short returns a [*KernelError]. Any other error means
+// that the request was refused before anything ran.
+package gpu
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"runtime"
+
+	"github.com/lockstep/lockstep/configs"
+	"github.com/lockstep/lockstep/internal/suggest"
+	"github.com/lockstep/lockstep/isa/lanes"
+	"github.com/lockstep/lockstep/mem/space"
+	"github.com/lockstep/lockstep/sim"
+	"github.com/lockstep/lockstep/timing"
+)
+
+// Cycles is a duration in core clock cycles.
+type Cycles = sim.Cycle
+
+// Mode says how much of the GPU is modelled.
+type Mode string
+
+// The modes. Both compute the same outputs for a kernel that has no race.
+const (
+	// Timing models every cycle.
+	Timing Mode = "timing"
+	// Functional only executes and counts instructions.
+	Functional Mode = "functional"
+)
+
+// Options adjusts a Device. The zero value is timing mode on every host core.
+type Options struct {
+	Mode Mode
+	// Threads is the most host threads to use. It never changes a result.
+	Threads int
+	// MaxCycles, if not zero, limits the cycles of all launches together.
+	MaxCycles Cycles
+	// Progress, if set, is called as each launch begins, and about ten times a
+	// second while it runs.
+	Progress func(Progress)
+}
+
+// Progress says how far a launch has come.
+type Progress struct {
+	Kernel string
+	// Launch counts from 1.
+	Launch             int
+	GroupsDone, Groups uint64
+	Instructions       uint64
+	Cycles             Cycles
+}
+
+// Device is one simulated GPU. Its memory and caches keep their contents from
+// one launch to the next.
+type Device struct {
+	config  configs.Config
+	options Options
+	memory  *space.Space
+	runner  timing.Runner
+	meter   meter
+
+	running  *Kernel
+	launches []LaunchResult
+	profiles []*profile
+	// failure is what cut a launch short; no other can follow it.
+	failure *KernelError
+}
+
+// Open builds the preset of that name, such as "mi300x", or else the GPU in
+// that config file.
+func Open(nameOrPath string, options Options) (*Device, error) {
+	config, err := configs.Load(nameOrPath)
+	if err != nil {
+		return nil, err
+	}
+	return New(config, options)
+}
+
+// CheckConfig reports why no GPU can be built from config, if that is so.
+func CheckConfig(config *configs.Config) error {
+	if err := config.Check(); err != nil {
+		return err
+	}
+	return timing.Check(config)
+}
+
+// New builds a GPU from a copy of config.
+func New(config *configs.Config, options Options) (*Device, error) {
+	d := &Device{config: *config, options: options, meter: startMeter()}
+	d.options.Mode = cmp.Or(options.Mode, Timing)
+	_, pathErr := lanes.Path()
+	if err := cmp.Or(d.options.check(), CheckConfig(config), pathErr); err != nil {
+		return nil, err
+	}
+	runnerOptions := timing.Options{Threads: runtime.GOMAXPROCS(0), MaxCycles: min(options.MaxCycles, sim.Never)}
+	if options.Threads > 0 {
+		runnerOptions.Threads = min(options.Threads, runnerOptions.Threads)
+	}
+	if options.Progress != nil {
+		runnerOptions.Progress = d.report
+	}
+	newRunner := timing.NewTimed
+	if options.Mode == Functional {
+		newRunner = timing.NewFunctional
+	}
+	d.memory = space.New(uint64(config.DRAM.Size))
+	var err error
+	if d.runner, err = newRunner(&d.config, d.memory, runnerOptions); err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+func (o Options) check() error {
+	switch {
+	case o.Mode != Timing && o.Mode != Functional:
+		return fmt.Errorf("unknown mode %q; %s", o.Mode, suggest.Hint(string(o.Mode), []string{string(Timing), string(Functional)}))
+	case o.Threads < 0:
+		return errors.New("the number of threads cannot be negative; 0 uses every core")
+	case o.MaxCycles < 0:
+		return errors.New("the cycle limit cannot be negative; 0 sets none")
+	}
+	return nil
+}
+
+// Config returns a copy of the device's config.
+func (d *Device) Config() *configs.Config {
+	config := d.config
+	return &config
+}
+
+// Result returns what the launches so far have done. Later launches do not
+// change it. Its maps are shared with the device, and are for reading only.
+func (d *Device) Result() *Result {
+	result := &Result{
+		Schema: Schema, Version: Version(), GPU: d.config.Name, Mode: d.options.Mode, Complete: true, Config: d.Config(),
+		Kernels: append([]LaunchResult{}, d.launches...),
+		Code:    make([]KernelCode, len(d.profiles)),
+		Host:    d.meter.read(),
+	}
+	for i, p := range d.profiles {
+		result.Code[i] = p.code()
+	}
+	if d.failure != nil {
+		result.Conclude(false, d.failure)
+	}
+	return result
+}
+
+func (d *Device) report(p timing.Progress) {
+	d.options.Progress(Progress{
+		Kernel: d.running.Name(), Launch: len(d.launches) + 1,
+		GroupsDone: p.GroupsDone, Groups: p.Groups, Instructions: p.Instructions, Cycles: p.Cycles,
+	})
+}
+
+func computeUnits(config *configs.Config) float64 {
+	return float64(config.Compute.Dies * config.Compute.Units)
+}

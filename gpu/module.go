@@ -1,0 +1,171 @@
+package gpu
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+
+	"github.com/lockstep/lockstep/isa/amd"
+	"github.com/lockstep/lockstep/isa/amd/codeobject"
+)
+
+// MaxBinaryBytes is the size of the largest binary file that is read.
+const MaxBinaryBytes = 4 << 30
+
+// Module is a binary on a device.
+type Module struct {
+	device *Device
+	// parts has an entry for each source file that was linked into the binary.
+	parts []*part
+}
+
+// A part is one code object. A library has hundreds, so each is placed in
+// device memory only when it is first used.
+type part struct {
+	object  *codeobject.Object
+	loaded  *amd.Module
+	kernels map[*codeobject.Kernel]*Kernel
+}
+
+// Load loads the code that a binary has for this GPU. The binary is a code
+// object, an offload bundle, or a HIP executable or library. It must not be
+// changed afterwards.
+func (d *Device) Load(binary []byte) (*Module, error) {
+	objects, err := codeobject.Load(binary, d.config.Target)
+	if err != nil {
+		return nil, err
+	}
+	m := &Module{device: d}
+	for _, object := range objects {
+		m.parts = append(m.parts, &part{object: object, kernels: map[*codeobject.Kernel]*Kernel{}})
+	}
+	return m, nil
+}
+
+// LoadFile is Load for a file.
+func (d *Device) LoadFile(path string) (*Module, error) {
+	binary, err := ReadBinary(path, d.config.Target)
+	if err != nil {
+		return nil, err
+	}
+	m, err := d.Load(binary)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return m, nil
+}
+
+// ReadBinary reads a file of GPU code. If it is source, the error says how to
+// compile it for target.
+func ReadBinary(path, target string) ([]byte, error) {
+	if err := refuseSource(path, target); err != nil {
+		return nil, err
+	}
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	case info.Size() > MaxBinaryBytes:
+		return nil, fmt.Errorf("%s is larger than %d GiB, the limit for a binary", path, MaxBinaryBytes>>30)
+	}
+	return os.ReadFile(path)
+}
+
+// refuseSource recognises source code by its file name.
+func refuseSource(path, target string) error {
+	extension := filepath.Ext(path)
+	output := strings.TrimSuffix(path, extension) + ".hsaco"
+	var command string
+	switch strings.ToLower(extension) {
+	case ".hip", ".cu", ".cpp", ".cc":
+		command = "clang++ -x hip -O2 --offload-arch=%s --cuda-device-only %s -o %s"
+	case ".cl":
+		command = "clang -x cl -cl-std=CL2.0 -O2 -target amdgcn-amd-amdhsa -mcpu=%s %s -o %s"
+	case ".s":
+		command = "clang -target amdgcn-amd-amdhsa -mcpu=%s %s -o %s"
+	case ".ptx":
+		return fmt.Errorf("%s is PTX, which is for NVIDIA GPUs; %s needs a code object", path, target)
+	default:
+		return nil
+	}
+	return fmt.Errorf("%s is source code; compile it, and name the result instead:\n  "+command, path, target, path, output)
+}
+
+func (m *Module) place(p *part) (err error) {
+	if p.loaded == nil {
+		p.loaded, err = amd.Load(m.device.memory, p.object)
+	}
+	return err
+}
+
+// find returns the part that has the symbol that name means, placed in memory,
+// and the symbol's index in the list that symbols gives for it.
+func (m *Module) find(what, name string, symbols func(*codeobject.Object) []string) (*part, int, error) {
+	var all []string
+	for _, p := range m.parts {
+		all = append(all, symbols(p.object)...)
+	}
+	i, err := findSymbol(what, name, all)
+	if err != nil {
+		return nil, 0, err
+	}
+	parts := m.parts
+	for ; i >= len(symbols(parts[0].object)); parts = parts[1:] {
+		i -= len(symbols(parts[0].object))
+	}
+	return parts[0], i, m.place(parts[0])
+}
+
+func kernelSymbols(object *codeobject.Object) []string {
+	symbols := make([]string, len(object.Kernels))
+	for i, k := range object.Kernels {
+		symbols[i] = k.Name
+	}
+	return symbols
+}
+
+func globalSymbols(object *codeobject.Object) []string {
+	symbols := make([]string, len(object.Globals))
+	for i, g := range object.Globals {
+		symbols[i] = g.Name
+	}
+	return symbols
+}
+
+// Kernel finds a kernel by its plain name ("scale", "ns::scale<float>"), its
+// demangled name ("scale(float*, int)") or its mangled name.
+func (m *Module) Kernel(name string) (*Kernel, error) {
+	p, i, err := m.find("kernel", name, kernelSymbols)
+	if err != nil {
+		return nil, err
+	}
+	code := p.object.Kernels[i]
+	if p.kernels[code] == nil {
+		p.kernels[code] = &Kernel{device: m.device, module: p.loaded, code: code, name: plainName(code.Name), params: parameters(code)}
+	}
+	return p.kernels[code], nil
+}
+
+// Global returns a __device__ or __constant__ variable as an array of T. It is
+// named as a kernel is.
+func Global[T any](m *Module, name string) (Buffer[T], error) {
+	if err := checkElement(reflect.TypeFor[T]()); err != nil {
+		return Buffer[T]{}, err
+	}
+	p, i, err := m.find("global variable", name, globalSymbols)
+	if err != nil {
+		return Buffer[T]{}, err
+	}
+	addr, size, err := p.loaded.Global(p.object.Globals[i].Name)
+	if err != nil {
+		return Buffer[T]{}, err
+	}
+	if int(size)%sizeOf[T]() != 0 {
+		return Buffer[T]{}, fmt.Errorf("global variable %q has %d bytes, which is not a whole number of %v", name, size, reflect.TypeFor[T]())
+	}
+	return Buffer[T]{&allocation{device: m.device, name: name, addr: addr, global: true}, addr, int(size) / sizeOf[T]()}, nil
+}

@@ -1,0 +1,136 @@
+package gpu
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"runtime/debug"
+
+	"github.com/lockstep/lockstep/configs"
+)
+
+// Schema is the version of the JSON layout of a [Result].
+const Schema = 1
+
+// Result is all that a device has measured. Everything but Host is the same on
+// every run. What the mode does not model is zero or nil here, and absent from
+// JSON and CSV.
+type Result struct {
+	Schema  int    `json:"schema"`
+	Version string `json:"version"`
+	GPU     string `json:"gpu"`
+	Mode    Mode   `json:"mode"`
+	// Complete is false if the run was cut short.
+	Complete bool `json:"complete"`
+	// Check is "passed" or "failed" if outputs were compared with a reference.
+	Check string `json:"check,omitempty"`
+	// Error says why the run is incomplete, or how its check failed.
+	Error  string          `json:"error,omitempty"`
+	Config *configs.Config `json:"config"`
+	// Kernels has an entry for each launch, in order.
+	Kernels []LaunchResult `json:"kernels"`
+	// Code has an entry for each distinct kernel, in order of first launch.
+	Code []KernelCode `json:"code"`
+	Host Host         `json:"host"`
+}
+
+// LaunchResult is what one launch did.
+type LaunchResult struct {
+	Name string `json:"name"`
+	// Code is the index of the kernel in Result.Code.
+	Code  int       `json:"code"`
+	Grid  [3]uint32 `json:"grid"`
+	Block [3]uint32 `json:"block"`
+	// Complete is false if the launch was cut short.
+	Complete bool `json:"complete"`
+
+	Cycles Cycles  `json:"cycles,omitzero"`
+	TimeNS float64 `json:"time_ns,omitzero"`
+	// Instructions counts wave instructions.
+	Instructions uint64    `json:"instructions"`
+	Occupancy    Occupancy `json:"occupancy"`
+	// Stalls divides the lifetimes of all waves, in cycles, by reason; "issue" is
+	// the time not stalled.
+	Stalls map[string]uint64 `json:"stalls,omitzero"`
+	// Counters holds the events counted in the hardware, such as "l2.read_hits".
+	Counters map[string]uint64 `json:"counters,omitzero"`
+}
+
+// Occupancy is how full a launch keeps a compute unit.
+type Occupancy struct {
+	// Groups and Waves are the most that are resident on one compute unit.
+	Groups int `json:"groups"`
+	Waves  int `json:"waves"`
+	// Slots is the most waves that a compute unit holds of any kernel.
+	Slots int `json:"slots"`
+	// Limiter is what runs out first: "wave_slots", "vector_registers",
+	// "scalar_registers", "shared_memory", "barriers", or "grid" if the launch is
+	// too small to fill the GPU.
+	Limiter string `json:"limiter"`
+	// AchievedWaves is the mean over all compute units and the whole launch.
+	AchievedWaves float64 `json:"achieved_waves,omitzero"`
+
+	// VectorRegisters and ScalarRegisters are allocated for each wave, and
+	// SharedBytes for each workgroup.
+	VectorRegisters int `json:"vector_registers"`
+	ScalarRegisters int `json:"scalar_registers"`
+	SharedBytes     int `json:"shared_bytes"`
+}
+
+// KernelCode is what a kernel's instructions did, summed over its launches.
+type KernelCode struct {
+	Name string `json:"name"`
+	// Symbol is the name in the binary, which may be mangled.
+	Symbol   string `json:"symbol"`
+	Launches int    `json:"launches"`
+	// Instructions lists those that were reached, in address order.
+	Instructions []Instruction `json:"instructions,omitzero"`
+}
+
+// Instruction is what one static instruction did.
+type Instruction struct {
+	// Offset is its address in the binary, as disassembly shows it.
+	Offset     uint64 `json:"offset"`
+	Text       string `json:"text"`
+	Executions uint64 `json:"executions"`
+	// Lanes sums the active lanes of all executions.
+	Lanes uint64 `json:"lanes"`
+	// Stalls holds the wave cycles spent waiting to issue it, and issuing it.
+	Stalls map[string]uint64 `json:"stalls"`
+}
+
+// ErrMismatch is wrapped by errors that report a wrong output of a kernel.
+var ErrMismatch = errors.New("wrong result")
+
+// Conclude records how a workload ended: with err, and having compared its
+// outputs with a reference if checked is set.
+func (r *Result) Conclude(checked bool, err error) {
+	switch {
+	case errors.Is(err, ErrMismatch):
+		r.Check, r.Error = "failed", err.Error()
+	case err != nil:
+		r.Complete, r.Error = false, err.Error()
+	case checked:
+		r.Check = "passed"
+	}
+}
+
+// WriteJSON writes the whole result.
+func (r *Result) WriteJSON(w io.Writer) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(r)
+}
+
+// Version returns the version of the Lockstep module in this program.
+func Version() string {
+	if build, ok := debug.ReadBuildInfo(); ok {
+		for _, module := range append(build.Deps, &build.Main) {
+			if module.Path == "github.com/lockstep/lockstep" && module.Version != "" {
+				return module.Version
+			}
+		}
+	}
+	return "(devel)"
+}

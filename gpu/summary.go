@@ -1,0 +1,251 @@
+package gpu
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/lockstep/lockstep/internal/printable"
+)
+
+const (
+	summaryColumns = 80
+	summaryKernels = 10
+	summaryStalls  = 4
+)
+
+// A tally sums the launches of one kernel.
+type tally struct {
+	LaunchResult      // the sums, with the geometry and occupancy of the longest launch
+	launches     int  // how many there were
+	varied       bool // whether their geometry differed
+	longest      uint64
+	waveCycles   float64 // of a mean compute unit
+}
+
+// weight orders launches by how much of a run they take.
+func (k *LaunchResult) weight() uint64 { return cmp.Or(uint64(k.Cycles), k.Instructions) }
+
+func (t *tally) add(k *LaunchResult) {
+	if t.launches == 0 {
+		t.Name, t.Code, t.Stalls, t.Counters = k.Name, k.Code, map[string]uint64{}, map[string]uint64{}
+	} else if k.Grid != t.Grid || k.Block != t.Block {
+		t.varied = true
+	}
+	if k.weight() >= t.longest {
+		t.longest, t.Grid, t.Block, t.Occupancy = k.weight(), k.Grid, k.Block, k.Occupancy
+	}
+	t.launches++
+	t.Cycles += k.Cycles
+	t.TimeNS += k.TimeNS
+	t.Instructions += k.Instructions
+	t.waveCycles += k.Occupancy.AchievedWaves * float64(k.Cycles)
+	addCounts(t.Stalls, k.Stalls)
+	addCounts(t.Counters, k.Counters)
+}
+
+func addCounts(sum, counts map[string]uint64) {
+	for name, count := range counts {
+		sum[name] += count
+	}
+}
+
+// A page collects lines that fit a terminal.
+type page struct{ strings.Builder }
+
+func (p *page) line(format string, args ...any) {
+	p.WriteString(printable.Fit(fmt.Sprintf(format, args...), summaryColumns) + "\n")
+}
+
+func (p *page) item(label, format string, args ...any) {
+	p.line("  %-14s%s", label, fmt.Sprintf(format, args...))
+}
+
+// WriteSummary writes the main figures for a terminal of 80 columns. Launches of
+// one kernel are summed.
+func (r *Result) WriteSummary(w io.Writer) error {
+	var all tally
+	kernels := make([]tally, len(r.Code))
+	for i := range r.Kernels {
+		all.add(&r.Kernels[i])
+		kernels[r.Kernels[i].Code].add(&r.Kernels[i])
+	}
+	var p page
+	heading := fmt.Sprintf("%s, %s mode: %s", printable.Fit(r.GPU, 24), r.Mode, launches(all.launches))
+	if all.Cycles > 0 {
+		heading += " in " + duration(all.TimeNS)
+	}
+	p.line("%s", heading)
+	shown := heaviest(kernels)
+	for i := range shown {
+		p.line("")
+		r.summarise(&p, &shown[i])
+	}
+	p.line("")
+	if more := len(kernels) - len(shown); more > 0 {
+		p.line("%d shorter kernels are not shown; JSON and CSV have them all.", more)
+	}
+	r.conclusion(&p, all.Instructions)
+	_, err := io.WriteString(w, p.String())
+	return err
+}
+
+// heaviest returns the kernels that take longest, in order of first launch.
+func heaviest(kernels []tally) []tally {
+	slices.SortStableFunc(kernels, func(a, b tally) int { return cmp.Compare(b.weight(), a.weight()) })
+	kernels = kernels[:min(len(kernels), summaryKernels)]
+	slices.SortFunc(kernels, func(a, b tally) int { return a.Code - b.Code })
+	return kernels
+}
+
+func (r *Result) summarise(p *page, t *tally) {
+	p.line("%s", t.Name)
+	longest := ""
+	if t.varied {
+		longest = "the longest with "
+	}
+	p.item("Launches", "%s, %sgrid %s, block %s", commas(t.launches), longest, shape(t.Grid), shape(t.Block))
+	if t.Cycles == 0 {
+		p.item("Instructions", "%s", commas(t.Instructions))
+		t.occupancy(p)
+		return
+	}
+	ipc := float64(t.Instructions) / float64(t.Cycles)
+	p.item("Time", "%s (%s cycles)", duration(t.TimeNS), commas(t.Cycles))
+	p.item("Instructions", "%s; IPC %s, or %s per compute unit", commas(t.Instructions), figure(ipc), figure(ipc/computeUnits(r.Config)))
+	t.occupancy(p)
+	t.stalls(p)
+	t.memory(p)
+}
+
+func (t *tally) occupancy(p *page) {
+	o := t.Occupancy
+	achieved := ""
+	if t.Cycles > 0 {
+		achieved = ", " + figure(t.waveCycles/float64(t.Cycles)) + " achieved"
+	}
+	p.item("Occupancy", "%d of %d waves per compute unit%s", o.Waves, o.Slots, achieved)
+	reason := words(o.Limiter)
+	switch o.Limiter {
+	case "grid":
+		reason += " (too few workgroups to fill the GPU)"
+	case "vector_registers":
+		reason += fmt.Sprintf(" (%d a wave)", o.VectorRegisters)
+	case "scalar_registers":
+		reason += fmt.Sprintf(" (%d a wave)", o.ScalarRegisters)
+	case "shared_memory":
+		reason += fmt.Sprintf(" (%s a workgroup)", humanize.IBytes(uint64(o.SharedBytes)))
+	}
+	p.item("", "limited by %s", reason)
+}
+
+func (t *tally) stalls(p *page) {
+	var total uint64
+	for _, cycles := range t.Stalls {
+		total += cycles
+	}
+	reasons := slices.DeleteFunc(slices.Sorted(maps.Keys(t.Stalls)), func(reason string) bool {
+		return reason == "issue" || t.Stalls[reason] == 0
+	})
+	slices.SortStableFunc(reasons, func(a, b string) int { return cmp.Compare(t.Stalls[b], t.Stalls[a]) })
+	for i, reason := range reasons[:min(len(reasons), summaryStalls)] {
+		if i == 0 {
+			p.item("Top stalls", "%-22s%6s of wave cycles", words(reason), percent(t.Stalls[reason], total))
+		} else {
+			p.item("", "%-22s%6s", words(reason), percent(t.Stalls[reason], total))
+		}
+	}
+}
+
+func (t *tally) memory(p *page) {
+	const row = "%-13s%15s%14s%14s"
+	p.item("Memory", row, "", "hit rate", "read", "written")
+	for _, level := range []struct{ label, key string }{
+		{"instruction", "instruction"}, {"scalar", "scalar"}, {"L1", "l1"}, {"L2", "l2"}, {"MALL", "mall"}, {"DRAM", "dram"},
+	} {
+		count := func(name string) uint64 { return t.Counters[level.key+"."+name] }
+		if _, modelled := t.Counters[level.key+".read_bytes"]; !modelled {
+			continue
+		}
+		hits, misses, label := count("read_hits"), count("read_misses"), level.label
+		if level.key == "dram" {
+			hits, misses, label = count("row_hits"), count("row_misses"), label+" (rows)"
+		}
+		p.item("", row, label, percent(hits, hits+misses), t.bandwidth(count("read_bytes")), t.bandwidth(count("write_bytes")))
+	}
+	if bytes := t.Counters["shared.bytes"]; bytes > 0 {
+		p.item("Shared memory", "%s, %s cycles of bank conflicts", t.bandwidth(bytes), commas(t.Counters["shared.conflict_cycles"]))
+	}
+}
+
+func (t *tally) bandwidth(bytes uint64) string {
+	if bytes == 0 {
+		return "-"
+	}
+	return scaled(float64(bytes)/t.TimeNS*1e9, "B/s")
+}
+
+func (r *Result) conclusion(p *page, instructions uint64) {
+	if r.Check != "" {
+		p.line("Check %s.", r.Check)
+	}
+	if !r.Complete {
+		p.line("Incomplete: these figures end where the run stopped.")
+	}
+	if seconds := r.Host.LaunchSeconds; seconds > 0 {
+		p.line("Simulated %s wave instructions in %s (%s a second, %s).",
+			commas(instructions), duration(seconds*1e9), strings.ReplaceAll(scaled(float64(instructions)/seconds, ""), " ", ""), r.Host.SIMD)
+	}
+}
+
+func launches(n int) string {
+	if n == 1 {
+		return "1 launch"
+	}
+	return commas(n) + " launches"
+}
+
+func words(name string) string { return strings.ReplaceAll(name, "_", " ") }
+
+func commas[N int | uint64 | Cycles](n N) string { return humanize.Comma(int64(n)) }
+
+// figure shows three significant digits, or all of a larger number.
+func figure(x float64) string {
+	switch {
+	case x >= 99.95:
+		return fmt.Sprintf("%.0f", x)
+	case x < 0.001:
+		return fmt.Sprintf("%.6f", x)
+	}
+	return fmt.Sprintf("%#.3g", x)
+}
+
+func scaled(x float64, unit string) string {
+	x, prefix := humanize.ComputeSI(x)
+	return figure(x) + " " + strings.ReplaceAll(prefix, "µ", "u") + unit
+}
+
+func duration(ns float64) string {
+	if ns >= 1e9 {
+		return figure(ns/1e9) + " s"
+	}
+	return scaled(ns/1e9, "s")
+}
+
+func percent(part, whole uint64) string {
+	if whole == 0 {
+		return "-"
+	}
+	return fmt.Sprintf("%.1f%%", 100*float64(part)/float64(whole))
+}
+
+// shape writes a size without its trailing ones.
+func shape(size [3]uint32) string {
+	text := fmt.Sprintf("%dx%dx%d", size[0], size[1], size[2])
+	return strings.TrimSuffix(strings.TrimSuffix(text, "x1"), "x1")
+}
