@@ -1,0 +1,202 @@
+// Package launchfile runs launch files: TOML files that name a binary, describe
+// its buffers, and list the kernels to launch. docs/launch-files.md gives the format.
+package launchfile
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"debug/elf"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/lockstep/lockstep/gpu"
+	"github.com/lockstep/lockstep/internal/outfile"
+	"github.com/lockstep/lockstep/internal/suggest"
+	"github.com/lockstep/lockstep/internal/textfile"
+)
+
+// document is a launch file as it is written.
+type document struct {
+	Binary  string                `toml:"binary"`
+	Buffers map[string]bufferSpec `toml:"buffers"`
+	Launch  []launchSpec          `toml:"launch"`
+}
+
+// File is a launch file that has been read. It can run on any number of devices.
+type File struct {
+	path, binary string
+	// buffers is in order of name, so that the order of the file's sections
+	// cannot change an address.
+	buffers  []*buffer
+	launches []*launch
+}
+
+// Load reads a launch file and the headers of its data files.
+func Load(path string) (*File, error) {
+	text, err := textfile.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	if bytes.HasPrefix(text, []byte(elf.ELFMAG)) {
+		return nil, fmt.Errorf("%s is a binary, not a launch file; write a launch file that names it, with its buffers and launches", path)
+	}
+	var doc document
+	if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&doc); err != nil {
+		return nil, explainTOML(path, err)
+	}
+	f := &File{path: path}
+	if err := f.adopt(&doc); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return f, nil
+}
+
+func (f *File) adopt(doc *document) error {
+	if doc.Binary == "" {
+		return errors.New(`it names no binary; add a first line such as binary = "saxpy.hsaco"`)
+	}
+	if len(doc.Launch) == 0 {
+		return errors.New("it launches nothing; add a [[launch]] section")
+	}
+	dir := filepath.Dir(f.path)
+	f.binary = textfile.Beside(dir, doc.Binary)
+	for _, name := range slices.Sorted(maps.Keys(doc.Buffers)) {
+		b, err := newBuffer(name, doc.Buffers[name], dir)
+		if err != nil {
+			return fmt.Errorf("buffer %q: %w", name, err)
+		}
+		f.buffers = append(f.buffers, b)
+	}
+	for i, spec := range doc.Launch {
+		l, err := newLaunch(spec)
+		if err != nil {
+			return fmt.Errorf("launch %d: %w", i+1, err)
+		}
+		f.launches = append(f.launches, l)
+	}
+	return nil
+}
+
+// explainTOML rewords the decoder's errors, which speak of Go types.
+func explainTOML(path string, err error) error {
+	strict, unknown := errors.AsType[*toml.StrictMissingError](err)
+	if unknown {
+		err = &strict.Errors[0]
+	}
+	at, ok := errors.AsType[*toml.DecodeError](err)
+	if !ok {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	line, _ := at.Position()
+	key, problem := at.Key(), strings.TrimPrefix(at.Error(), "toml: ")
+	switch {
+	case unknown:
+		problem = unknownKey(key)
+	case strings.HasPrefix(problem, "cannot decode") || strings.HasPrefix(problem, "cannot store"):
+		problem = fmt.Sprintf("%q has the wrong kind of value: names go in quotes, args in [ ], and sections are [buffers.NAME] and [[launch]]", strings.Join(key, "."))
+	default:
+		problem = "not valid TOML, as a launch file must be: " + problem
+	}
+	return fmt.Errorf("%s:%d: %s", path, line, problem)
+}
+
+func unknownKey(key toml.Key) string {
+	section, name := reflect.TypeFor[document](), key[0]
+	switch {
+	case strings.EqualFold(name, "buffers") && len(key) > 2:
+		section, name = reflect.TypeFor[bufferSpec](), key[2]
+	case strings.EqualFold(name, "launch") && len(key) > 1:
+		section, name = reflect.TypeFor[launchSpec](), key[1]
+	}
+	if name == "binary" {
+		return `"binary" belongs above the first [section]`
+	}
+	var known []string
+	for field := range section.Fields() {
+		known = append(known, field.Tag.Get("toml"))
+	}
+	return fmt.Sprintf("unknown key %q; %s", name, suggest.Hint(name, known))
+}
+
+// Inputs lists the files that a run reads, the launch file included.
+func (f *File) Inputs() []string {
+	paths := []string{f.path, f.binary}
+	for _, b := range f.buffers {
+		paths = append(paths, b.inputs...)
+	}
+	return paths
+}
+
+// Outputs lists the files that a run writes.
+func (f *File) Outputs() []string {
+	var paths []string
+	for _, b := range f.buffers {
+		if b.save != "" {
+			paths = append(paths, b.save)
+		}
+	}
+	return paths
+}
+
+// Checks reports whether the file expects anything of a buffer.
+func (f *File) Checks() bool {
+	return slices.ContainsFunc(f.buffers, func(b *buffer) bool { return b.expect != nil })
+}
+
+// Run checks the whole file against the device and the binary. It then fills the
+// buffers, runs the launches, saves buffers, and compares them with what is
+// expected. A difference gives an error that wraps [gpu.ErrMismatch].
+func (f *File) Run(ctx context.Context, device *gpu.Device) error {
+	memory, calls, err := f.prepare(ctx, device)
+	if err != nil {
+		return fmt.Errorf("%s: %w", f.path, err)
+	}
+	for _, c := range calls {
+		for range c.repeat {
+			if err := c.kernel.Launch(ctx, c.geometry, c.values...); err != nil {
+				return err
+			}
+		}
+	}
+	var problems []error
+	for _, b := range f.buffers {
+		problems = append(problems, memory[b.name].store(ctx), memory[b.name].compare(ctx))
+	}
+	return cmp.Or(ctx.Err(), errors.Join(problems...))
+}
+
+func (f *File) prepare(ctx context.Context, device *gpu.Device) (placement, []call, error) {
+	if err := outfile.Check(f.Outputs(), f.Inputs()); err != nil {
+		return nil, nil, err
+	}
+	module, err := device.LoadFile(f.binary)
+	if err != nil {
+		return nil, nil, err
+	}
+	memory := placement{}
+	for _, b := range f.buffers {
+		if memory[b.name], err = b.place(device, module); err != nil {
+			return nil, nil, err
+		}
+	}
+	calls := make([]call, len(f.launches))
+	for i, l := range f.launches {
+		if calls[i], err = l.bind(module, memory); err != nil {
+			return nil, nil, fmt.Errorf("launch %d: %w", i+1, err)
+		}
+	}
+	for _, b := range f.buffers {
+		if err := memory[b.name].load(ctx); err != nil {
+			return nil, nil, fmt.Errorf("buffer %q: %w", b.name, err)
+		}
+	}
+	return memory, calls, nil
+}

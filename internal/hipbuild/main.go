@@ -1,0 +1,29 @@
+// Command hipbuild compiles one HIP file for go generate, without ROCm:
+//
+//	hipbuild TARGET SOURCE OUTPUT [CLANG FLAGS]
+package main
+
+import (
+	"context"
+	"log"
+	"os"
+
+	"github.com/lockstep/lockstep/internal/toolchain"
+)
+
+func main() {
+	if len(os.Args) < 4 {
+		log.Fatal("usage: hipbuild TARGET SOURCE OUTPUT [CLANG FLAGS]")
+	}
+	source, err := os.ReadFile(os.Args[2])
+	if err != nil {
+		log.Fatal(err)
+	}
+	binary, err := toolchain.Target(os.Args[1]).CompileHIP(context.Background(), string(source), os.Args[4:]...)
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err := os.WriteFile(os.Args[3], binary, 0o644); err != nil {
+		log.Fatal(err)
+	}
+}
