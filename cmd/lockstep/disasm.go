@@ -1,0 +1,53 @@
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lockstep/lockstep/configs"
+	"github.com/lockstep/lockstep/gpu"
+	"github.com/lockstep/lockstep/samples"
+)
+
+func disasmCommand() *cobra.Command {
+	var gpuName string
+	cmd := &cobra.Command{
+		Use:   "disasm FILE|SAMPLE",
+		Short: "Disassemble a code object, bundle, executable or sample",
+		Example: `  lockstep disasm saxpy.hsaco
+  lockstep disasm sgemm`,
+		Args: takes(1, 1, "one file or sample"),
+		RunE: func(_ *cobra.Command, args []string) error { return disassemble(args[0], gpuName) },
+	}
+	cmd.Flags().StringVar(&gpuName, "gpu", configs.Default, "list the code for the preset or config file `NAME`")
+	return cmd
+}
+
+func disassemble(name, gpuName string) error {
+	config, err := configs.Load(gpuName)
+	if err != nil {
+		return err
+	}
+	binary, err := findBinary(name, config.Target)
+	if err != nil {
+		return err
+	}
+	if err := gpu.Disassemble(os.Stdout, binary, config.Target); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
+}
+
+// findBinary prefers a file to a sample, since executables have names like "sgemm".
+func findBinary(name, target string) ([]byte, error) {
+	if isFile(name) {
+		return gpu.ReadBinary(name, target)
+	}
+	sample, err := samples.Find(name)
+	if err != nil {
+		return nil, fmt.Errorf("there is no file %s, and %w", name, err)
+	}
+	return sample.Binary(target)
+}
