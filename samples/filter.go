@@ -1,50 +1,60 @@
 package samples
 
-import "github.com/lockstep/lockstep/gpu"
+import (
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/lockstep/lockstep/gpu"
+)
 
 // The samples in this file compute each output from a window of the input.
 // Inputs and weights are positive, so a relative tolerance bounds the rounding.
 
 func fir(j *job, n int) error {
 	const taps = 16
-	in, weights := tabulate(n, noiseA.unit), tabulate(taps, noiseB.unit)
+	weights := tabulate(taps, noiseB.unit)
 	out := zeros[float32](j, n)
-	j.launchEach("fir", n, upload(j, in), upload(j, weights), out, n, taps)
-	return check(j, "out", out, roundings(taps), func(i int) (sum float64) {
-		for tap, weight := range weights[:min(taps, i+1)] {
-			sum += float64(weight) * float64(in[i-tap])
+	j.launchEach("fir", n, fill(j, n, noiseA.unit), upload(j, weights), out, n, taps)
+
+	// The window has a chunk of the signal, after the inputs that led up to it.
+	window := make([]float64, taps+chunkSize)
+	return check(j, "out", out, roundings(taps), byRows(chunkSize, func(chunk int, sums []float64) {
+		copy(window, window[chunkSize:])
+		noiseA.units(window[taps:], chunk*chunkSize)
+		for tap, weight := range weights {
+			floats.AddScaled(sums, float64(weight), window[taps-tap:][:chunkSize])
 		}
-		return sum
-	})
+	}))
 }
 
 func stencil(j *job, n int) error {
 	const width, height = 64, 16
 	const centre, edge, corner float32 = 0.4, 0.1, 0.05
-	in := tabulate((n+2)*(n+2), noiseA.unit)
-	out := zeros[float32](j, n*n)
-	j.launch("stencil", gpu.Dim{cover(n, width), cover(n, height)}, gpu.Dim{width, 1}, upload(j, in), out, n, centre, edge, corner)
+	in, out := fill(j, (n+2)*(n+2), noiseA.unit), zeros[float32](j, n*n)
+	j.launch("stencil", gpu.Dim{cover(n, width), cover(n, height)}, gpu.Dim{width}, in, out, n, centre, edge, corner)
 	mask := []float32{corner, edge, corner, edge, centre, edge, corner, edge, corner}
-	return check(j, "out", out, roundings(len(mask)), filtered(in, mask, n, 3))
+	return check(j, "out", out, roundings(len(mask)), filtered(noiseA, mask, n, 3))
 }
 
 func conv2d(j *job, n int) error {
 	const maskSide, width, height = 5, 64, 4
-	in, mask := tabulate((n+maskSide-1)*(n+maskSide-1), noiseA.unit), tabulate(maskSide*maskSide, noiseB.unit)
-	out := zeros[float32](j, n*n)
-	j.launch("conv2d", gpu.Dim{cover(n, width), cover(n, height)}, gpu.Dim{width, height}, upload(j, in), upload(j, mask), out, n)
-	return check(j, "out", out, roundings(len(mask)), filtered(in, mask, n, maskSide))
+	mask := tabulate(maskSide*maskSide, noiseB.unit)
+	in, out := fill(j, (n+maskSide-1)*(n+maskSide-1), noiseA.unit), zeros[float32](j, n*n)
+	j.launch("conv2d", gpu.Dim{cover(n, width), cover(n, height)}, gpu.Dim{width, height}, in, upload(j, mask), out, n)
+	return check(j, "out", out, roundings(len(mask)), filtered(noiseA, mask, n, maskSide))
 }
 
 // filtered gives the n x n image that a square mask makes of a larger one.
-func filtered(in, mask []float32, n, maskSide int) func(i int) float64 {
+func filtered(image noise, mask []float32, n, maskSide int) func(i int) float64 {
 	stride := n + maskSide - 1
+	// The window has the rows that the mask covers, row y at y%maskSide.
+	window := make([]float64, maskSide*stride)
+	row := func(y int) []float64 { return window[y%maskSide*stride:][:stride] }
+	image.units(window, 0)
 	return byRows(n, func(y int, sums []float64) {
 		for k, weight := range mask {
-			for x, pixel := range in[(y+k/maskSide)*stride+k%maskSide:][:len(sums)] {
-				sums[x] += float64(weight) * float64(pixel)
-			}
+			floats.AddScaled(sums, float64(weight), row(y + k/maskSide)[k%maskSide:][:n])
 		}
+		image.units(row(y), (y+maskSide)*stride)
 	})
 }
 

@@ -27,6 +27,13 @@ func (n noise) below(i, limit int) int { return int(uint64(n.bits(i)) * uint64(l
 // unit is uniform in [0, 1).
 func (n noise) unit(i int) float32 { return float32(n.bits(i)>>8) * 0x1p-24 }
 
+// units fills dst with unit(first) and those after it.
+func (n noise) units(dst []float64, first int) {
+	for i := range dst {
+		dst[i] = float64(n.bits(first+i)>>8) * 0x1p-24
+	}
+}
+
 // signed is uniform in [-1, 1).
 func (n noise) signed(i int) float32 { return 2*n.unit(i) - 1 }
 

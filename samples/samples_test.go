@@ -31,7 +31,7 @@ func oddSize(s Sample, n int) int {
 
 func TestSamplesPassTheirChecks(t *testing.T) {
 	for _, s := range All() {
-		sizes := []int{1, 2, 64, oddSize(s, 64), oddSize(s, s.DefaultSize/4)}
+		sizes := slices.Compact([]int{1, 2, 64, oddSize(s, 64), oddSize(s, s.DefaultSize/4)})
 		if !testing.Short() {
 			sizes = append(sizes, s.DefaultSize)
 		}
@@ -59,26 +59,32 @@ func TestSamplesPassTheirChecks(t *testing.T) {
 	}
 }
 
-// nudge changes an element of a buffer of T by one, or a float by a thousandth.
-func nudge[T number](t *testing.T, output any, pick func(n int) int) (index int, ok bool) {
-	b, ok := output.(gpu.Buffer[T])
-	if !ok {
-		return 0, false
+// damage changes the picked element of an output, an integer by one and a float
+// by a thousandth, and returns its index.
+func damage(t *testing.T, output any, pick func(n int) int) int {
+	switch b := output.(type) {
+	case gpu.Buffer[int32]:
+		return change(t, b, pick, func(x int32) int32 { return x + 1 })
+	case gpu.Buffer[uint32]:
+		return change(t, b, pick, func(x uint32) uint32 { return x + 1 })
+	case gpu.Buffer[float32]:
+		return change(t, b, pick, func(x float32) float32 { return x + max(1, x, -x)/1000 })
+	default:
+		return change(t, b.(gpu.Buffer[float64]), pick, func(x float64) float64 { return x + max(1, x, -x)/1000 })
 	}
+}
+
+func change[T number](t *testing.T, b gpu.Buffer[T], pick func(n int) int, to func(T) T) int {
 	data, err := b.Download()
 	if err != nil {
 		t.Fatal(err)
 	}
-	index = pick(len(data))
-	if old := data[index]; T(1)/2 == 0 {
-		data[index]++
-	} else {
-		data[index] = old + T(max(1, math.Abs(float64(old)))*1e-3)
-	}
+	index := pick(len(data))
+	data[index] = to(data[index])
 	if err := b.Write(data); err != nil {
 		t.Fatal(err)
 	}
-	return index, true
+	return index
 }
 
 func TestChecksCatchOneWrongElement(t *testing.T) {
@@ -98,14 +104,8 @@ func TestChecksCatchOneWrongElement(t *testing.T) {
 			for _, pick := range picks {
 				damaged := -1
 				err := run(func(name string, output any) {
-					for _, try := range []func(*testing.T, any, func(int) int) (int, bool){
-						nudge[int32], nudge[uint32], nudge[float32], nudge[float64],
-					} {
-						if name != victim {
-							break
-						} else if index, ok := try(t, output, pick); ok {
-							damaged = index
-						}
+					if name == victim {
+						damaged = damage(t, output, pick)
 					}
 				})
 				wrong, ok := errors.AsType[*CheckError](err)

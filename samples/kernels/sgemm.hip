@@ -12,15 +12,17 @@ sgemm(const float *a, const float *b, float *c, int n) {
   __shared__ float tileB[TILE][TILE];
   int top = blockIdx.y * TILE, left = blockIdx.x * TILE;
   int y = threadIdx.y * PATCH, x = threadIdx.x * PATCH;
+  int thread = threadIdx.y * THREADS + threadIdx.x;
   auto element = [n](const float *m, int row, int col) { return row < n && col < n ? m[row * n + col] : 0.0f; };
 
   float sum[PATCH][PATCH] = {};
   for (int k0 = 0; k0 < n; k0 += TILE) {
-    for (int i = 0; i < PATCH; i++)
-      for (int j = 0; j < PATCH; j++) {
-        tileA[y + i][x + j] = element(a, top + y + i, k0 + x + j);
-        tileB[y + i][x + j] = element(b, k0 + y + i, left + x + j);
-      }
+    // Neighbouring threads copy neighbouring elements, so the loads coalesce.
+    for (int first = 0; first < TILE; first += THREADS * THREADS / TILE) {
+      int row = first + thread / TILE, col = thread % TILE;
+      tileA[row][col] = element(a, top + row, k0 + col);
+      tileB[row][col] = element(b, k0 + row, left + col);
+    }
     __syncthreads();
 #pragma unroll
     for (int k = 0; k < TILE; k++)
