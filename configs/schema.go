@@ -81,6 +81,7 @@ type Cache struct {
 	Store   Bytes `toml:"store" range:"32B,256B" pow2:"true" comment:"The most that one write request carries to the next level"`
 	Ways    int   `toml:"ways" range:"1,64" comment:"Associativity"`
 	Latency Time  `toml:"latency" range:"0ns,10us" comment:"From the arrival of a request to its look-up"`
+	Refill  Time  `toml:"refill" range:"0ns,10us" comment:"From the arrival of missing data to its use"`
 
 	ReadRate    Rate `toml:"read_rate" range:"1B/cycle,4KiB/cycle" comment:"Read bandwidth of a channel"`
 	WriteRate   Rate `toml:"write_rate" range:"1B/cycle,4KiB/cycle" comment:"Write bandwidth of a channel"`

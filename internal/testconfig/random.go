@@ -26,7 +26,7 @@ func RandomMemory(random *rand.Rand) string {
 	c := chooser{random: random}
 	c.choose("compute", "dies:1,2,3 units:1,2,5")
 	for _, level := range []string{"l1", "scalar", "instruction", "l2", "mall"} {
-		c.choose(level, `size:8KiB,20KiB line:32B,64B,128B,256B fetch:32B,64B,256B store:32B,64B,256B ways:1,2,3,4 latency:0,3,20
+		c.choose(level, `size:8KiB,20KiB line:32B,64B,128B,256B fetch:32B,64B,256B store:32B,64B,256B ways:1,2,3,4 latency:0,3,20 refill:0,7
 			read_rate:16B/cycle,256B/cycle write_rate:24B/cycle,256B/cycle queue:1,2,64 misses:1,2,64 outstanding:1,3,64
 			replacement:lru,fifo,random,srrip indexing:modulo,xor read_scope:wave,group,device,system
 			write_scope:none,group,system atomics:false,false,true persistent:false,true`)

@@ -13,10 +13,16 @@ type T interface {
 	Fatal(args ...any)
 }
 
-// MI300X returns that preset with settings, each a list of KEY=VALUE separated by spaces.
+// MI300X is [Preset] for the default GPU.
 func MI300X(t T, settings ...string) *configs.Config {
 	t.Helper()
-	c, err := configs.Preset("mi300x")
+	return Preset(t, "mi300x", settings...)
+}
+
+// Preset returns a preset with settings, each a list of KEY=VALUE separated by spaces.
+func Preset(t T, name string, settings ...string) *configs.Config {
+	t.Helper()
+	c, err := configs.Preset(name)
 	if err != nil {
 		t.Fatal(err)
 	}

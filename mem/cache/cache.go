@@ -75,7 +75,7 @@ func New(p *sim.Partition, spec *Spec, counts *Counts, id int, wire, fill sim.Cy
 	c.alarm = p.Add(c)
 	c.Requests = sim.NewPort[mem.Packet](c.alarm, spec.queue, wire+spec.latency)
 	// Room for a response is set aside when its request is sent.
-	c.Fills = sim.NewPort[mem.Packet](c.alarm, mem.Reserved, fill)
+	c.Fills = sim.NewPort[mem.Packet](c.alarm, mem.Reserved, fill+spec.refill)
 	return c
 }
 

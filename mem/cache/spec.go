@@ -18,11 +18,11 @@ type Spec struct {
 	// Atomics is set if atomics are performed here.
 	Atomics bool
 
-	latency      sim.Cycle
-	persistent   bool
-	sets, ways   int
-	lineShift    uint8
-	fetch, store mem.Granule
+	latency, refill sim.Cycle
+	persistent      bool
+	sets, ways      int
+	lineShift       uint8
+	fetch, store    mem.Granule
 	// readTime and writeTime are how long a byte occupies the data array.
 	readTime, writeTime        sim.Fine
 	queue, misses, outstanding int
@@ -45,6 +45,7 @@ func NewSpec(key string, c *configs.Cache, clock configs.Hertz, channels mem.Add
 	s := &Spec{
 		Granule:     mem.GranuleOf(uint64(c.Line)),
 		latency:     sim.Round(c.Latency.Cycles(clock)),
+		refill:      sim.Round(c.Refill.Cycles(clock)),
 		persistent:  c.Persistent,
 		Atomics:     c.Atomics,
 		sets:        int(c.Size/c.Line) / c.Ways / channels.Channels(),
