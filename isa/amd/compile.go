@@ -13,14 +13,31 @@ import (
 	"github.com/lockstep/lockstep/mem/space"
 )
 
-// op is an instruction as a burst runs it. It has a step, if it touches
-// registers alone, or else an effect.
+// kind says how a burst runs an op. Hosts predict a test far better than a call
+// that has many targets, so the common kinds need no call, or have their own.
+type kind uint8
+
+const (
+	// idle changes nothing.
+	idle kind = iota
+	// vectorStep and scalarStep call the step, which touches registers alone.
+	vectorStep
+	scalarStep
+	// branch goes to the target if its condition holds.
+	branch
+	// general calls the effect.
+	general
+)
+
+// op is an instruction as a burst runs it.
 type op struct {
 	step   state.Step
 	effect effect
 	// next and target index the instruction that follows, and the one that a
 	// branch goes to.
 	next, target uint32
+	kind         kind
+	condition    condition
 	// timed marks an instruction whose result depends on time or on other waves.
 	timed bool
 	// ordered marks one through which other waves could learn that this wave's
@@ -71,10 +88,20 @@ func (p *program) compileAt(addr uint64) *compiled {
 	}
 	if err := c.refusal; err != nil {
 		return &compiled{
-			op:      op{effect: func(w *wave) outcome { return w.fail(-1, "%v", err) }},
+			op:      op{kind: general, effect: func(w *wave) outcome { return w.fail(-1, "%v", err) }},
 			inst:    isa.Inst{PC: c.inst.PC, Size: c.inst.Size, Passes: 1},
 			refusal: err,
 		}
+	}
+	switch {
+	case c.effect != nil:
+		c.kind = general
+	case c.jumps:
+		c.kind = branch
+	case c.step != nil && c.inst.Unit == isa.UnitScalar:
+		c.kind = scalarStep
+	case c.step != nil:
+		c.kind = vectorStep
 	}
 	return &c.compiled
 }

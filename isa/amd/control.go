@@ -6,23 +6,38 @@ import (
 	"github.com/lockstep/lockstep/mem/space"
 )
 
-// conditions holds the tests of the branches. No debugger is ever attached.
-var conditions = map[string]func(*wave) bool{
-	"s_cbranch_scc0":             func(w *wave) bool { return !w.SCC },
-	"s_cbranch_scc1":             func(w *wave) bool { return w.SCC },
-	"s_cbranch_vccz":             func(w *wave) bool { return w.VCC() == 0 },
-	"s_cbranch_vccnz":            func(w *wave) bool { return w.VCC() != 0 },
-	"s_cbranch_execz":            func(w *wave) bool { return w.Exec() == 0 },
-	"s_cbranch_execnz":           func(w *wave) bool { return w.Exec() != 0 },
+// condition is the test of a branch: a flag that must be clear or, with isSet, set.
+type condition uint8
+
+const (
+	isSet condition = 1 << iota
+	onSCC
+	onVCC
+	onExec
+	// With no flag named, the flag is clear.
+	unconditional condition = 0
+	never                   = isSet
+)
+
+func (c condition) holds(r *state.Registers) bool {
+	set := c&onSCC != 0 && r.SCC || c&onExec != 0 && r.Exec() != 0 || c&onVCC != 0 && r.VCC() != 0
+	return set == (c&isSet != 0)
+}
+
+// conditions holds the branches. No debugger is ever attached.
+var conditions = map[string]condition{
+	"s_branch":                   unconditional,
+	"s_cbranch_scc0":             onSCC,
+	"s_cbranch_scc1":             onSCC | isSet,
+	"s_cbranch_vccz":             onVCC,
+	"s_cbranch_vccnz":            onVCC | isSet,
+	"s_cbranch_execz":            onExec,
+	"s_cbranch_execnz":           onExec | isSet,
 	"s_cbranch_cdbgsys":          never,
 	"s_cbranch_cdbguser":         never,
 	"s_cbranch_cdbgsys_or_user":  never,
 	"s_cbranch_cdbgsys_and_user": never,
 }
-
-func never(*wave) bool { return false }
-
-func nothing(*state.Registers) {}
 
 // always returns an effect that only has an outcome.
 func always(o outcome) effect { return func(*wave) outcome { return o } }
@@ -36,17 +51,17 @@ func (c *compiler) control() bool {
 	imm := c.in.Imm
 	switch c.in.Name {
 	case "s_nop":
-		c.step, c.inst.Action, c.inst.Passes = nothing, isa.Idle, imm%16+1
+		c.inst.Action, c.inst.Passes = isa.Idle, imm%16+1
 	case "s_sleep":
 		c.effect, c.timed = always(proceed), true
 		c.inst.Action, c.inst.Passes = isa.Idle, max(imm%128*sleepSlots, 1)
 	case "s_waitcnt":
-		c.step, c.inst.Action = nothing, isa.Wait
+		c.inst.Action = isa.Wait
 		c.inst.Wait = isa.Counts{Vector: uint8(imm&15 | imm>>14<<4), Near: uint8(imm >> 8 & 15)}
 	case "s_setprio":
-		c.step, c.inst.Action, c.inst.Priority = nothing, isa.SetPriority, uint8(imm%4)
+		c.inst.Action, c.inst.Priority = isa.SetPriority, uint8(imm%4)
 	case "s_wakeup", "s_icache_inv", "s_incperflevel", "s_decperflevel", "s_ttracedata":
-		c.step = nothing
+		// These have no effect that a kernel can see.
 	case "s_barrier":
 		c.effect, c.ordered, c.inst.Action = always(atBarrier), true, isa.Barrier
 	case "s_endpgm":
@@ -60,22 +75,19 @@ func (c *compiler) control() bool {
 	case "s_getpc_b64":
 		c.step, c.inst.Unit = c.link(), isa.UnitScalar
 	case "s_setpc_b64":
-		c.jumpThroughRegister(nothing)
+		c.jumpThroughRegister(func(*state.Registers) {})
 		c.continues = false
 	case "s_swappc_b64":
 		c.jumpThroughRegister(c.link())
-	case "s_branch":
-		c.branch(func(*wave) bool { return true })
-		c.continues = false
 	case "s_call_b64":
-		link := c.link()
-		c.branch(func(w *wave) bool { link(&w.Registers); return true })
+		c.call()
 	default:
-		taken := conditions[c.in.Name]
-		if taken == nil {
+		test, ok := conditions[c.in.Name]
+		if !ok {
 			return false
 		}
-		c.branch(taken)
+		c.branch()
+		c.condition, c.continues = test, test != unconditional
 	}
 	return true
 }
@@ -88,8 +100,7 @@ const (
 
 func (c *compiler) trap(id uint16) {
 	if id == trapBreakpoint {
-		c.step = nothing // with no debugger, the runtime's handler returns at once
-		return
+		return // with no debugger, the runtime's handler returns at once
 	}
 	cause := ""
 	if id == trapAbort {
@@ -108,13 +119,17 @@ func (c *compiler) link() state.Step {
 	return func(r *state.Registers) { r.SetPair(dst, addr) }
 }
 
-func (c *compiler) branch(taken func(*wave) bool) {
+func (c *compiler) branch() {
 	c.inst.Unit, c.jumps = isa.UnitBranch, true
 	c.destination = uint64(c.following()-c.program.base) + 4*uint64(int16(c.in.Imm))
+}
+
+func (c *compiler) call() {
+	c.branch()
+	link := c.link()
 	c.effect = func(w *wave) outcome {
-		if taken(w) {
-			w.pc = w.launch.ops[w.current].target
-		}
+		link(&w.Registers)
+		w.pc = w.launch.ops[w.current].target
 		return proceed
 	}
 }

@@ -12,6 +12,7 @@ import (
 // locate sets the executor's access to base plus each active lane's offset.
 func (x *executor) locate(base space.Addr, offsets *lanes.Vec, mask uint64, bytes uint32) {
 	a := &x.access
+	x.lowWords = offsets
 	low, high, strided := move.Survey(offsets, bytes, mask)
 	switch {
 	case strided && space.Adjacent(mask) && high-low == uint32(bits.OnesCount64(mask)-1)*bytes:
@@ -35,6 +36,7 @@ func (x *executor) locateWide(addr []lanes.Vec, offset space.Addr, mask uint64, 
 	for lane := range x.access.Addr {
 		x.access.Addr[lane] = wideAddress(addr, lane) + offset
 	}
+	x.lowWords = &addr[0]
 	x.access.Classify(mask, bytes)
 }
 
@@ -78,22 +80,33 @@ func (w *wave) conclude(fault *space.Fault) outcome {
 }
 
 func (x *executor) load(t *transfer, result []lanes.Vec) *space.Fault {
-	a, packed := &x.access, move.Bytes(x.packed[:])
-	switch {
-	case a.Shape == space.Uniform && t.bytes >= 4:
-		if fault := x.memory.LoadUniform(a, packed); fault != nil {
-			return fault
+	a := &x.access
+	if a.Shape == space.Contiguous && t.bytes == 4 {
+		return x.memory.Load(a, move.Bytes(result))
+	}
+	if a.Shape != space.Uniform {
+		// The low words of the addresses tell the lanes of one page apart.
+		if window, first := x.memory.Window(a, move.Pad); window != nil {
+			x.gather(t, result, window, x.lowWords, uint32(a.Lane(lowest(a.Mask))-first)-x.lowWords[lowest(a.Mask)], a.Mask)
+			return nil
 		}
+		if t.bytes == 4 {
+			return x.memory.Load(a, move.Bytes(result))
+		}
+	}
+
+	packed := move.Bytes(x.packed[:])
+	switch fault := x.memory.Load(a, packed); {
+	case fault != nil:
+		return fault
+	case a.Shape != space.Uniform:
+		x.gather(t, result, packed, &laneOrder[t.bytes], 0, a.Mask)
+	case t.bytes < 4:
+		x.gather(t, result, packed, &laneOrder[0], 0, a.Mask)
+	default:
 		for i := range result {
 			move.Fill(&result[i], x.packed[0][i], a.Mask)
 		}
-	case t.bytes == 4:
-		return x.memory.Load(a, move.Bytes(result))
-	default:
-		if fault := x.memory.Load(a, packed); fault != nil {
-			return fault
-		}
-		x.gather(t, result, packed, &laneOrder[t.bytes], 0, a.Mask)
 	}
 	return nil
 }

@@ -3,8 +3,8 @@ package amd
 import (
 	"hash/maphash"
 
+	"github.com/lockstep/lockstep/isa/amd/insts"
 	"github.com/lockstep/lockstep/isa/lanes"
-	"github.com/lockstep/lockstep/isa/lanes/move"
 )
 
 // seed differs between runs. Fingerprints are only compared for equality, so
@@ -19,21 +19,26 @@ func (w *wave) Fingerprint() uint64 {
 	if sets := w.launch.decisive(); sets != nil {
 		decisive = &sets[w.pc]
 	}
-	var h maphash.Hash
-	h.SetSeed(seed)
-	maphash.WriteComparable(&h, [...]uint64{uint64(w.pc), uint64(w.Mode), uint64(lanes.Flag(w.SCC && decisive.has(sccBit))), w.clockReads})
 	scalars := w.S
 	for i := range scalars {
 		if !decisive.has(i) {
 			scalars[i] = 0
 		}
 	}
-	_, _ = h.Write(scalarBytes(scalars[:])) // a hash takes any bytes
+	scalars[insts.Null] = lanes.Flag(w.SCC && decisive.has(sccBit))
+	h := chain(maphash.Comparable(seed, [...]uint64{uint64(w.pc), uint64(w.Mode), w.clockReads}), &scalars)
 	for i := range w.V {
 		if decisive.has(firstVectorBit + i) {
-			_, _ = h.Write(move.Bytes(w.V[i : i+1]))
+			h = chain(h, &w.V[i])
 		}
 	}
-	_, _ = h.Write(move.Bytes(w.scratch))
-	return h.Sum64()
+	for i := range w.scratch {
+		h = chain(h, &w.scratch[i])
+	}
+	return h
+}
+
+// chain extends a hash with a value, so that their order matters.
+func chain[T comparable](h uint64, value *T) uint64 {
+	return maphash.Comparable(seed, [2]uint64{h, maphash.Comparable(seed, *value)})
 }

@@ -25,6 +25,8 @@ type executor struct {
 	// access and payload are the addresses and the registers of a memory instruction.
 	access  space.Access
 	payload payload
+	// lowWords differs from the low words of a vector access's addresses by a constant.
+	lowWords *lanes.Vec
 	// packed holds the data of an access in lane order, as memory has it, and a pad.
 	packed [maxDwords + 1]lanes.Vec
 	// staged holds results that cannot go straight to their registers.

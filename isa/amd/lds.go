@@ -39,7 +39,6 @@ func (c *compiler) dataShare() {
 	var t *transfer
 	switch verb {
 	case "nop":
-		c.step = nothing
 		return
 	case "swizzle", "permute", "bpermute":
 		c.crossLane(verb)
@@ -66,6 +65,11 @@ func (c *compiler) dataShare() {
 		c.routed(t, func(w *wave, mask uint64) outcome {
 			return w.local(t, &laneOrder[4], w.S[insts.M0]&m0Address+offset, mask)
 		})
+	case t.action == isa.Load:
+		c.effect = func(w *wave) outcome {
+			w.readShared(t, w.rows(t.result), &w.V[addr.first], offset, w.Exec())
+			return proceed
+		}
 	default:
 		c.routed(t, func(w *wave, mask uint64) outcome { return w.local(t, &w.V[addr.first], offset, mask) })
 	}
@@ -97,6 +101,15 @@ func (c *compiler) sharedPair(whole *transfer, addr registers, stride uint32) {
 	offset0, offset1 := uint32(c.in.Mem.Offset)*stride*first.bytes, uint32(c.in.Mem.Offset1)*stride*first.bytes
 	// The first result waits on the side if the second transfer reads its registers.
 	staged := first.result.overlaps(addr) || first.result.overlaps(second.data)
+	if whole.action == isa.Load && !staged {
+		c.effect = func(w *wave) outcome {
+			offsets, mask := &w.V[addr.first], w.Exec()
+			w.readShared(&first, w.rows(first.result), offsets, offset0, mask)
+			w.readShared(&second, w.rows(second.result), offsets, offset1, mask)
+			return proceed
+		}
+		return
+	}
 	c.routed(&first, func(w *wave, mask uint64) outcome {
 		result := w.payload.result
 		if staged {
@@ -137,35 +150,54 @@ func (c *compiler) sharedCounter(verb string) {
 // local performs a transfer of the executor's payload in LDS, at offsets plus
 // add. As in hardware, what is out of range reads as zero and takes no write.
 func (w *wave) local(t *transfer, offsets *lanes.Vec, add uint32, mask uint64) outcome {
-	if w.observed {
-		move.Offset(&w.reported, offsets, add)
-		w.observer.Shared(w.trace, w.inst(), (*[space.Lanes]uint32)(&w.reported), mask, t.bytes)
-	}
-	if t.action == isa.Store {
+	switch t.action {
+	case isa.Load:
+		w.readShared(t, w.payload.result, offsets, add, mask)
+	case isa.Store:
+		w.reportShared(t, offsets, add, mask)
 		t.scatter(w.group.shared, w.payload.data, offsets, add, mask)
-		return proceed
-	}
-	w.noteRead(space.Addr(offsets[lowest(mask)]+add), true)
-	if t.action == isa.Load {
-		w.gather(t, w.payload.result, w.group.shared, offsets, add, mask)
-	} else {
-		w.localAtomic(t, offsets, add, mask)
+	default:
+		w.reportShared(t, offsets, add, mask)
+		w.updateShared(t, offsets, add, mask)
 	}
 	return proceed
 }
 
-// localAtomic serves the lanes in order. Addresses are rounded down to the
-// atomic's size, and the addition of singles heeds the wave's denormal mode.
-func (w *wave) localAtomic(t *transfer, offsets *lanes.Vec, add uint32, mask uint64) {
-	a, shared := w.payload.atomic(t.op), w.group.shared
+func (w *wave) reportShared(t *transfer, offsets *lanes.Vec, add uint32, mask uint64) {
+	if w.observed {
+		move.Offset(&w.reported, offsets, add)
+		w.observer.Shared(w.trace, w.inst(), (*[space.Lanes]uint32)(&w.reported), mask, t.bytes)
+	}
+}
+
+// readShared is the commonest memory operation of all, so loads call it
+// directly, with no payload and perhaps with no active lane.
+func (w *wave) readShared(t *transfer, result []lanes.Vec, offsets *lanes.Vec, add uint32, mask uint64) {
+	if mask == 0 {
+		return
+	}
+	if w.observed {
+		w.reportShared(t, offsets, add, mask)
+	}
+	w.noteRead(space.Addr(offsets[lowest(mask)]+add), true)
+	w.gather(t, result, w.group.shared, offsets, add, mask)
+}
+
+// updateShared performs an atomic, serving the lanes in order. Addresses are
+// rounded down to its size, and singles are added in the wave's denormal mode.
+func (w *wave) updateShared(t *transfer, offsets *lanes.Vec, add uint32, mask uint64) {
+	w.noteRead(space.Addr(offsets[lowest(mask)]+add), true)
+	a := w.payload.atomic(t.op)
 	if a.Op == space.AddFloat && t.bytes == 4 && w.Mode&state.DenormOut32 == 0 {
 		a.Op = space.AddFlushed
 	}
+	shared, align := w.group.Shared(), ^(t.bytes - 1)
 	for m := mask; m != 0; m &= m - 1 {
 		lane := lowest(m)
-		cell := move.Cell(shared, (offsets[lane]+add)&^(t.bytes-1))
-		old, _ := a.Op.Update(cell[:t.bytes], a.Data.Get(lane), a.Extra.Get(lane))
+		var old uint64
+		if at := uint((offsets[lane] + add) & align); at < uint(len(shared)) {
+			old, _ = a.Op.Update(shared[at:][:t.bytes], a.Data.Get(lane), a.Extra.Get(lane))
+		}
 		a.Result.Set(lane, old)
-		move.ClearPad(shared)
 	}
 }

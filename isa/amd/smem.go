@@ -28,7 +28,7 @@ func (c *compiler) scalarMemory() {
 	case strings.HasPrefix(name, "dcache_wb"):
 		c.fence(isa.UnitScalarMemory, isa.WriteBack, isa.ScopeDevice)
 	case verb == "atc":
-		c.step = nothing // it only warms a TLB
+		// It only warms a TLB.
 	case verb == "load":
 		c.scalarLoad(c.scalarAddress(buffered))
 	case verb == "store":

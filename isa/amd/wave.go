@@ -79,9 +79,22 @@ func (w *wave) Run(now isa.Clock, trace *isa.Trace, budget int) (int, isa.Stop) 
 		if trace != nil {
 			trace.Ops = append(trace.Ops, isa.Op{Inst: pc, Lanes: uint8(bits.OnesCount64(w.Exec()))})
 		}
-		if o.step != nil {
+		switch o.kind {
+		case idle:
+			pc = o.next
+			continue
+		case vectorStep:
 			o.step(&w.Registers)
 			pc = o.next
+			continue
+		case scalarStep:
+			o.step(&w.Registers)
+			pc = o.next
+			continue
+		case branch:
+			if pc = o.next; o.condition.holds(&w.Registers) {
+				pc = o.target
+			}
 			continue
 		}
 

@@ -13,8 +13,8 @@ import (
 // addresses do not depend on what has been loaded or launched. Both lie above
 // 4 GiB, where a pointer that was cut to 32 bits cannot reach.
 const (
-	systemBase Addr = 8 << 30
-	userBase   Addr = 16 << 30
+	systemBase Addr = 4<<30 + regionSize
+	userBase   Addr = 8 << 30
 	// Limit is above every address that is ever allocated.
 	Limit Addr = 1 << 44
 )
@@ -49,7 +49,7 @@ func (s *Space) Alloc(size uint64, name string) (Addr, error) {
 }
 
 // AllocSystem is Alloc for what the runtime needs: code, globals and kernel
-// arguments. These may total 8 GiB, which does not count against the capacity.
+// arguments. These may total nearly 4 GiB, which does not count against the capacity.
 func (s *Space) AllocSystem(size uint64, name string) (Addr, error) {
 	return s.place(&s.system, size, name)
 }
@@ -88,7 +88,7 @@ func (s *Space) place(in *arena, size uint64, name string) (Addr, error) {
 	}
 	a := &allocation{span{low, low + Addr(size)}, name, low + reserve}
 	if more := int(roundUp(a.reserved, regionSize)/regionSize) - len(s.regions); more > 0 {
-		s.regions = append(s.regions, make([]region, more)...)
+		s.regions = append(s.regions, slices.Repeat([]region{{pages: &zeroTable}}, more)...)
 	}
 	s.assign(a, a)
 	s.live[low] = a

@@ -57,7 +57,10 @@ func (op AtomicOp) Update(cell []byte, data, extra uint64) (old, updated uint64)
 		return old, updated
 	}
 	old = uint64(binary.LittleEndian.Uint32(cell))
-	word := uint32(op.apply(old, data, extra, single))
+	word := uint32(old + data)
+	if op != Add { // counters are most of all atomics
+		word = uint32(op.apply(old, data, extra, single))
+	}
 	binary.LittleEndian.PutUint32(cell, word)
 	return old, uint64(word)
 }

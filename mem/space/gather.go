@@ -17,20 +17,25 @@ func elements[E element](buf []byte) *[Lanes]E {
 // at returns the element that begins at b. The caller has checked that it fits.
 func at[E element](b *byte) *E { return (*E)(unsafe.Pointer(b)) }
 
-// gather loads the lanes of a uniform or scattered access.
+// gather loads the lanes of a scattered access.
 func gather[E element](v *View, a *Access, buf []byte) {
-	out, size := elements[E](buf), Addr(a.Bytes)
-	if a.Shape == Scattered && a.Low/pageSize == (a.High-1)/pageSize && !v.stores.mayHold(a.Low) {
-		p := v.space.readable(a.Low)
-		for m := a.Mask; m != 0; m &= m - 1 {
-			out[lowest(m)] = *at[E](&p[a.Addr[lowest(m)]%pageSize])
+	out, m := elements[E](buf), a.Mask
+	size := Addr(len(out[0]))
+	if v.stores.avoids(a.Low, a.High) {
+		// This loop makes no call, so that its variables stay in registers.
+		for regions := v.space.regions; m != 0; m &= m - 1 {
+			lane := lowest(m)
+			addr := a.Addr[lane]
+			if addr%pageSize > pageSize-size {
+				break
+			}
+			out[lane] = *at[E](&regions[addr/regionSize].page(addr)[addr%pageSize])
 		}
-		return
 	}
-	for m := a.Mask; m != 0; m &= m - 1 {
+	for ; m != 0; m &= m - 1 {
 		lane := lowest(m)
-		switch addr := a.Lane(lane); {
-		case addr%chunkSize+size > chunkSize:
+		switch addr := a.Addr[lane]; {
+		case addr%chunkSize > chunkSize-size:
 			v.read(addr, buf[Addr(lane)*size:][:size])
 		case v.stores.mayHold(addr):
 			out[lane] = *at[E](&v.chunk(addr)[addr%chunkSize])

@@ -57,6 +57,8 @@ type overlay struct {
 	table []uint32
 	// pages is a one-hash Bloom filter of the pages that have a chunk.
 	pages [32]uint64
+	// bounds encloses the chunks, if there are any.
+	bounds span
 }
 
 const minTable = 256
@@ -68,6 +70,23 @@ func hash(n Addr) uint32 { return uint32(n * 0x9e3779b97f4a7c15 >> 32) }
 func (o *overlay) mayHold(addr Addr) bool {
 	bit := hash(addr/pageSize) >> 21
 	return o.pages[bit/64]>>(bit%64)&1 != 0
+}
+
+// avoids reports whether it is quick to see that no chunk lies between two addresses.
+func (o *overlay) avoids(low, high Addr) bool {
+	const worthChecking = 16 * pageSize
+	switch {
+	case len(o.chunks) == 0 || high <= o.bounds.low || o.bounds.high <= low:
+		return true
+	case high-low > worthChecking:
+		return false
+	}
+	for at := low - low%pageSize; at < high; at += pageSize {
+		if o.mayHold(at) {
+			return false
+		}
+	}
+	return true
 }
 
 // find returns the chunk that holds addr, or nil and the slot where it belongs.
@@ -102,6 +121,10 @@ func (o *overlay) claim(addr Addr) *chunk {
 	c = &o.chunks[n]
 	c.addr, c.slot, c.filled = addr&^(chunkSize-1), slot, false
 	clear(c.stored[:])
+	if n == 0 {
+		o.bounds = span{c.addr, c.addr}
+	}
+	o.bounds = span{min(o.bounds.low, c.addr), max(o.bounds.high, c.addr+chunkSize)}
 	bit := hash(addr/pageSize) >> 21
 	o.pages[bit/64] |= 1 << (bit % 64)
 	return c

@@ -7,7 +7,7 @@ import "fmt"
 type Words struct{ Low, High []uint32 }
 
 // Get returns the value of a lane, or zero if there are no words.
-func (w Words) Get(lane int) (value uint64) {
+func (w *Words) Get(lane int) (value uint64) {
 	if w.Low != nil {
 		value = uint64(w.Low[lane])
 	}
@@ -18,7 +18,7 @@ func (w Words) Get(lane int) (value uint64) {
 }
 
 // Set sets the value of a lane, if there are words.
-func (w Words) Set(lane int, value uint64) {
+func (w *Words) Set(lane int, value uint64) {
 	if w.Low != nil {
 		w.Low[lane] = uint32(value)
 	}

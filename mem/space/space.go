@@ -8,7 +8,10 @@
 // no result depends on how those threads interleave.
 package space
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 // Memory is backed in pages, which appear when they are first written. A region
 // is the unit of the directory, and a granule that of small allocations.
@@ -20,15 +23,21 @@ const (
 
 type page [pageSize]byte
 
-// zeroPage stands in for every page that has not been written.
-var zeroPage page
+type pageTable [regionSize / pageSize]*page
+
+// zeroPage stands in for every page that has not been written, and zeroTable
+// for the table of a region that has only such pages. A read needs no branch.
+var (
+	zeroPage  page
+	zeroTable = pageTable(slices.Repeat([]*page{&zeroPage}, len(pageTable{})))
+)
 
 // region says who owns 2 MiB of addresses, and where their data is.
 type region struct {
 	// large is the allocation that has the whole region to itself, if any.
 	large *allocation
 	small *[regionSize / granuleSize]*allocation
-	pages *[regionSize / pageSize]*page
+	pages *pageTable
 }
 
 // Space is a sparse device address space. Its methods must not run at the same
@@ -103,7 +112,7 @@ func (s *Space) erase(low, high Addr) {
 		switch p := s.readable(at); {
 		case p == &zeroPage:
 		case next-at == pageSize:
-			s.regions[at/regionSize].pages[at%regionSize/pageSize] = nil
+			s.regions[at/regionSize].pages[at%regionSize/pageSize] = &zeroPage
 		default:
 			clear(p[at%pageSize:][:next-at])
 		}
@@ -113,23 +122,20 @@ func (s *Space) erase(low, high Addr) {
 
 // readable returns the page that holds an allocated address.
 func (s *Space) readable(addr Addr) *page {
-	if pages := s.regions[addr/regionSize].pages; pages != nil {
-		if p := pages[addr%regionSize/pageSize]; p != nil {
-			return p
-		}
-	}
-	return &zeroPage
+	return s.regions[addr/regionSize].page(addr)
 }
+
+func (r *region) page(addr Addr) *page { return r.pages[addr%regionSize/pageSize] }
 
 // writable returns the page that holds an allocated address, backing it first
 // if need be.
 func (s *Space) writable(addr Addr) *page {
 	r := &s.regions[addr/regionSize]
-	if r.pages == nil {
-		r.pages = new([regionSize / pageSize]*page)
+	if r.pages == &zeroTable {
+		r.pages = new(zeroTable)
 	}
 	p := &r.pages[addr%regionSize/pageSize]
-	if *p == nil {
+	if *p == &zeroPage {
 		*p = new(page)
 	}
 	return *p

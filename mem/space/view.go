@@ -55,41 +55,43 @@ func (s *Space) Commit(views ...*View) (changed bool) {
 }
 
 // Load reads the bytes of each active lane into buf, and leaves the rest of it.
+// A uniform access is read once, to the start of buf.
 func (v *View) Load(a *Access, buf []byte) *Fault {
 	if fault := v.space.checkLanes("load", a); fault != nil {
 		return fault
 	}
-	if a.Shape == Contiguous {
-		v.read(a.Low, buf[lowest(a.Mask)*int(a.Bytes):][:a.High-a.Low])
-		return nil
-	}
-	switch a.Bytes {
-	case 1:
+	size := int(a.Bytes)
+	switch {
+	case a.Shape == Contiguous:
+		v.read(a.Low, buf[lowest(a.Mask)*size:][:a.High-a.Low])
+	case a.Shape == Uniform:
+		v.read(a.Low, buf[:size])
+	case size == 1:
 		gather[[1]byte](v, a, buf)
-	case 2:
+	case size == 2:
 		gather[[2]byte](v, a, buf)
-	case 4:
+	case size == 4:
 		gather[[4]byte](v, a, buf)
-	case 8:
+	case size == 8:
 		gather[[8]byte](v, a, buf)
-	case 16:
+	case size == 16:
 		gather[[16]byte](v, a, buf)
 	default:
 		for m := a.Mask; m != 0; m &= m - 1 {
-			v.read(a.Lane(lowest(m)), buf[lowest(m)*int(a.Bytes):][:a.Bytes])
+			v.read(a.Addr[lowest(m)], buf[lowest(m)*size:][:size])
 		}
 	}
 	return nil
 }
 
-// LoadUniform reads the Access.Bytes at which all lanes of a uniform access
-// point, once, to the start of buf.
-func (v *View) LoadUniform(a *Access, buf []byte) *Fault {
-	if fault := v.space.checkLanes("load", a); fault != nil {
-		return fault
+// Window lets a caller gather for itself. If an access is within bounds, and
+// lies with slack more bytes in one page that has no uncommitted store, Window
+// returns that page, which must not be written, and its address.
+func (v *View) Window(a *Access, slack Addr) (data []byte, first Addr) {
+	if a.Low/pageSize != (a.High+slack-1)/pageSize || !v.space.holds(a.Low, a.High) || v.stores.mayHold(a.Low) {
+		return nil, 0
 	}
-	v.read(a.Low, buf[:a.Bytes])
-	return nil
+	return v.space.readable(a.Low)[:], a.Low - a.Low%pageSize
 }
 
 // LoadScalar fills buf, of at most 4 KiB, from addr. Compilers widen scalar

@@ -6,6 +6,7 @@ package salu
 import (
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/lockstep/lockstep/isa"
@@ -74,84 +75,101 @@ func compile(in *insts.Inst) (state.Step, error) {
 	case fromRelative, toRelative:
 		return relativeStep(r.form, in, a, dst)
 	}
-	return plainStep(r.meaning, a, b, dst), nil
+	return (&operation{r.meaning, a, b, dst}).run, nil
 }
 
-// operand is a source of 32 or 64 bits.
+// operand is a source of 32 or 64 bits, in a form that is read with no branch:
+// the bits of mask from two registers, and a constant.
 type operand struct {
-	state.Scalar
-	wide bool
+	low, high      uint8
+	mask, constant uint64
+	// flag is set, instead, for scc, vccz and execz.
+	flag *state.Scalar
 }
 
 func source(in *insts.Inst, o insts.Operand) (operand, error) {
-	wide := o.Dwords == 2
-	if wide && o.Kind == insts.Literal && hasSuffix(in, "_i64") {
+	mask := uint64(low32)
+	if o.Dwords == 2 {
+		mask = math.MaxUint64
+	}
+	if o.Kind == insts.Literal && strings.HasSuffix(in.Name, "_i64") {
 		o.Bits = uint64(int32(o.Bits))
 	}
 	s, err := state.ScalarSource(o)
-	return operand{s, wide}, err
+	if bits, ok := s.Constant(); ok {
+		return operand{constant: bits & mask}, err
+	}
+	if o.Kind == insts.Special {
+		return operand{flag: &s}, err
+	}
+	return operand{low: uint8(o.Reg), high: uint8(o.Reg + 1), mask: mask}, err
 }
 
 func immediate(in *insts.Inst) operand {
-	if hasSuffix(in, "_u32") {
-		return operand{Scalar: state.Constant(uint64(in.Imm))}
+	if strings.HasSuffix(in.Name, "_u32") {
+		return operand{constant: uint64(in.Imm)}
 	}
-	return operand{Scalar: state.Constant(uint64(int16(in.Imm)))}
+	return operand{constant: uint64(uint32(int16(in.Imm)))}
 }
 
-func hasSuffix(in *insts.Inst, suffix string) bool { return strings.HasSuffix(in.Name, suffix) }
+// plain reads an operand that is not a flag.
+func (o *operand) plain(r *state.Registers) uint64 {
+	return (uint64(r.S[o.low%state.NumScalars])|uint64(r.S[o.high%state.NumScalars])<<32)&o.mask | o.constant
+}
 
 func (o *operand) read(r *state.Registers) uint64 {
-	if o.wide {
-		return o.Read64(r)
+	if o.flag != nil {
+		return o.flag.Read64(r)
 	}
-	return uint64(o.Read32(r))
+	return o.plain(r)
 }
 
-// result is a destination of no, one or two registers.
-type result struct {
-	reg    uint16
-	dwords uint8
-}
+// result is the two registers of a destination. A word that it lacks goes to
+// the null register, which nothing reads.
+type result struct{ low, high uint8 }
 
 func destination(o insts.Operand) (result, error) {
 	if o.Kind == insts.None || o.Reg == insts.Null {
-		return result{}, nil
+		return result{insts.Null, insts.Null}, nil
 	}
 	reg, err := state.ScalarRegister(o)
-	return result{reg, o.Dwords}, err
+	return resultAt(reg, o.Dwords), err
+}
+
+func resultAt(reg uint16, dwords uint8) result {
+	if dwords == 2 {
+		return result{uint8(reg), uint8(reg + 1)}
+	}
+	return result{uint8(reg), insts.Null}
 }
 
 func (d result) write(r *state.Registers, value uint64) {
-	switch d.dwords {
-	case 1:
-		r.S[d.reg] = uint32(value)
-	case 2:
-		r.SetPair(d.reg, value)
-	}
+	r.S[d.low%state.NumScalars], r.S[d.high%state.NumScalars] = uint32(value), uint32(value>>32)
 }
 
-// plainStep spells out the common widths, so that their reads are inlined.
-func plainStep(f meaning, a, b operand, dst result) state.Step {
-	x, y := a.Scalar, b.Scalar
-	if !a.wide && !b.wide {
-		return func(r *state.Registers) {
-			var value uint64
-			value, r.SCC = f(uint64(x.Read32(r)), uint64(y.Read32(r)), r.SCC)
-			dst.write(r, value)
-		}
+// operation is a meaning bound to its operands.
+type operation struct {
+	meaning meaning
+	a, b    operand
+	dst     result
+}
+
+func (o *operation) run(r *state.Registers) {
+	var a, b uint64
+	if o.a.flag == nil && o.b.flag == nil {
+		a, b = o.a.plain(r), o.b.plain(r)
+	} else {
+		a, b = o.a.read(r), o.b.read(r)
 	}
-	return func(r *state.Registers) {
-		var value uint64
-		value, r.SCC = f(a.read(r), b.read(r), r.SCC)
-		dst.write(r, value)
-	}
+	value, scc := o.meaning(a, b, r.SCC)
+	o.dst.write(r, value)
+	r.SCC = scc
 }
 
 func execStep(op row, a operand, dst result) state.Step {
 	return func(r *state.Registers) {
 		saved := r.Exec()
-		exec, scc := op.meaning(a.Read64(r), saved, r.SCC)
+		exec, scc := op.meaning(a.read(r), saved, r.SCC)
 		if op.form == writeExec {
 			saved = exec
 		}
@@ -166,12 +184,12 @@ func execStep(op row, a operand, dst result) state.Step {
 func relativeStep(f form, in *insts.Inst, a operand, dst result) (state.Step, error) {
 	shift := func(r *state.Registers, reg uint16) (uint16, bool) {
 		at := uint64(reg) + uint64(r.S[insts.M0])
-		return uint16(at), at+uint64(dst.dwords) <= insts.FlatScratch
+		return uint16(at), at+uint64(in.Dst.Dwords) <= insts.FlatScratch
 	}
 	if f == toRelative {
 		return func(r *state.Registers) {
-			if reg, ok := shift(r, dst.reg); ok {
-				result{reg, dst.dwords}.write(r, a.read(r))
+			if reg, ok := shift(r, in.Dst.Reg); ok {
+				resultAt(reg, in.Dst.Dwords).write(r, a.read(r))
 			}
 		}, nil
 	}
@@ -195,11 +213,11 @@ func indexing(in *insts.Inst, a operand) state.Step {
 	switch in.Name {
 	case "s_set_gpr_idx_on":
 		return func(r *state.Registers) {
-			set(r, index|operands, a.Read32(r)&index|mode)
+			set(r, index|operands, uint32(a.read(r))&index|mode)
 			r.Mode |= state.GPRIndex
 		}
 	case "s_set_gpr_idx_idx":
-		return func(r *state.Registers) { set(r, index, a.Read32(r)) }
+		return func(r *state.Registers) { set(r, index, uint32(a.read(r))) }
 	case "s_set_gpr_idx_mode":
 		return func(r *state.Registers) { set(r, operands, mode) }
 	case "s_set_gpr_idx_off":

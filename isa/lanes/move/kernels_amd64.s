@@ -25,39 +25,196 @@ GLOBL laneBits<>(SB), RODATA|NOPTR, $32
 // func gather1(regs *[64]uint32, offsets *[64]uint32, mem *byte, add uint32, limit uint32, mask uint64)
 // Requires: AVX, AVX2
 TEXT ·gather1(SB), NOSPLIT, $256-40
-	MOVQ           offsets+8(FP), AX
-	MOVL           add+24(FP), CX
-	VMOVD          CX, X0
+	MOVQ         regs+0(FP), AX
+	MOVQ         mem+16(FP), CX
+	MOVQ         mask+32(FP), DX
+	CMPQ         DX, $-1
+	JNE          irregular
+	MOVQ         offsets+8(FP), DX
+	MOVL         add+24(FP), BX
+	VMOVD        BX, X0
+	VPBROADCASTD X0, Y0
+	MOVL         limit+28(FP), BX
+	VMOVD        BX, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      laneNumbers<>+0(SB), Y2
+	VPSLLD       $0x02, Y2, Y2
+	VXORPS       Y0, Y0, Y3
+	VMOVUPS      (DX), Y4
+	VPBROADCASTD (DX), Y5
+	VPSUBD       Y5, Y4, Y5
+	VPADDD       Y0, Y4, Y4
+	VPMAXUD      Y4, Y1, Y4
+	VORPS        Y5, Y3, Y6
+	VXORPS       Y2, Y5, Y5
+	VORPS        Y5, Y3, Y3
+	VMOVUPS      32(DX), Y5
+	VPBROADCASTD 32(DX), Y7
+	VPSUBD       Y7, Y5, Y7
+	VPADDD       Y0, Y5, Y5
+	VPMAXUD      Y5, Y4, Y4
+	VORPS        Y7, Y6, Y5
+	VXORPS       Y2, Y7, Y6
+	VORPS        Y6, Y3, Y3
+	VMOVUPS      64(DX), Y6
+	VPBROADCASTD 64(DX), Y7
+	VPSUBD       Y7, Y6, Y7
+	VPADDD       Y0, Y6, Y6
+	VPMAXUD      Y6, Y4, Y4
+	VORPS        Y7, Y5, Y5
+	VXORPS       Y2, Y7, Y6
+	VORPS        Y6, Y3, Y3
+	VMOVUPS      96(DX), Y6
+	VPBROADCASTD 96(DX), Y7
+	VPSUBD       Y7, Y6, Y7
+	VPADDD       Y0, Y6, Y6
+	VPMAXUD      Y6, Y4, Y4
+	VORPS        Y7, Y5, Y5
+	VXORPS       Y2, Y7, Y6
+	VORPS        Y6, Y3, Y3
+	VMOVUPS      128(DX), Y6
+	VPBROADCASTD 128(DX), Y7
+	VPSUBD       Y7, Y6, Y7
+	VPADDD       Y0, Y6, Y6
+	VPMAXUD      Y6, Y4, Y4
+	VORPS        Y7, Y5, Y5
+	VXORPS       Y2, Y7, Y6
+	VORPS        Y6, Y3, Y3
+	VMOVUPS      160(DX), Y6
+	VPBROADCASTD 160(DX), Y7
+	VPSUBD       Y7, Y6, Y7
+	VPADDD       Y0, Y6, Y6
+	VPMAXUD      Y6, Y4, Y4
+	VORPS        Y7, Y5, Y5
+	VXORPS       Y2, Y7, Y6
+	VORPS        Y6, Y3, Y3
+	VMOVUPS      192(DX), Y6
+	VPBROADCASTD 192(DX), Y7
+	VPSUBD       Y7, Y6, Y7
+	VPADDD       Y0, Y6, Y6
+	VPMAXUD      Y6, Y4, Y4
+	VORPS        Y7, Y5, Y5
+	VXORPS       Y2, Y7, Y6
+	VORPS        Y6, Y3, Y3
+	VMOVUPS      224(DX), Y6
+	VPBROADCASTD 224(DX), Y7
+	VPSUBD       Y7, Y6, Y7
+	VPADDD       Y0, Y6, Y0
+	VPMAXUD      Y0, Y4, Y0
+	VORPS        Y7, Y5, Y4
+	VXORPS       Y2, Y7, Y2
+	VORPS        Y2, Y3, Y2
+	VXORPS       Y1, Y0, Y0
+	MOVL         add+24(FP), BX
+	VORPS        Y0, Y4, Y1
+	VPTEST       Y1, Y1
+	JNE          unequal
+	MOVL         (DX), SI
+	ADDL         BX, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	VMOVUPS      Y0, (AX)
+	MOVL         32(DX), SI
+	ADDL         BX, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	VMOVUPS      Y0, 32(AX)
+	MOVL         64(DX), SI
+	ADDL         BX, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	VMOVUPS      Y0, 64(AX)
+	MOVL         96(DX), SI
+	ADDL         BX, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	VMOVUPS      Y0, 96(AX)
+	MOVL         128(DX), SI
+	ADDL         BX, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	VMOVUPS      Y0, 128(AX)
+	MOVL         160(DX), SI
+	ADDL         BX, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	VMOVUPS      Y0, 160(AX)
+	MOVL         192(DX), SI
+	ADDL         BX, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	VMOVUPS      Y0, 192(AX)
+	MOVL         224(DX), DX
+	ADDL         BX, DX
+	VPBROADCASTD (CX)(DX*1), Y0
+	VMOVUPS      Y0, 224(AX)
+	VZEROUPPER
+	RET
+
+unequal:
+	VORPS   Y0, Y2, Y0
+	VPTEST  Y0, Y0
+	JNE     irregular
+	MOVL    (DX), SI
+	ADDL    BX, SI
+	VMOVUPS (CX)(SI*1), Y0
+	VMOVUPS Y0, (AX)
+	MOVL    32(DX), SI
+	ADDL    BX, SI
+	VMOVUPS (CX)(SI*1), Y0
+	VMOVUPS Y0, 32(AX)
+	MOVL    64(DX), SI
+	ADDL    BX, SI
+	VMOVUPS (CX)(SI*1), Y0
+	VMOVUPS Y0, 64(AX)
+	MOVL    96(DX), SI
+	ADDL    BX, SI
+	VMOVUPS (CX)(SI*1), Y0
+	VMOVUPS Y0, 96(AX)
+	MOVL    128(DX), SI
+	ADDL    BX, SI
+	VMOVUPS (CX)(SI*1), Y0
+	VMOVUPS Y0, 128(AX)
+	MOVL    160(DX), SI
+	ADDL    BX, SI
+	VMOVUPS (CX)(SI*1), Y0
+	VMOVUPS Y0, 160(AX)
+	MOVL    192(DX), SI
+	ADDL    BX, SI
+	VMOVUPS (CX)(SI*1), Y0
+	VMOVUPS Y0, 192(AX)
+	MOVL    224(DX), DX
+	ADDL    BX, DX
+	VMOVUPS (CX)(DX*1), Y0
+	VMOVUPS Y0, 224(AX)
+	VZEROUPPER
+	RET
+
+irregular:
+	MOVQ           offsets+8(FP), DX
+	MOVL           add+24(FP), BX
+	VMOVD          BX, X0
 	VPBROADCASTD   X0, Y0
-	MOVL           limit+28(FP), CX
-	VMOVD          CX, X1
+	MOVL           limit+28(FP), BX
+	VMOVD          BX, X1
 	VPBROADCASTD   X1, Y1
-	VPADDD         (AX), Y0, Y2
+	VPADDD         (DX), Y0, Y2
 	VPMINUD        Y1, Y2, Y2
 	VMOVUPS        Y2, (SP)
-	VPADDD         32(AX), Y0, Y2
+	VPADDD         32(DX), Y0, Y2
 	VPMINUD        Y1, Y2, Y2
 	VMOVUPS        Y2, 32(SP)
-	VPADDD         64(AX), Y0, Y2
+	VPADDD         64(DX), Y0, Y2
 	VPMINUD        Y1, Y2, Y2
 	VMOVUPS        Y2, 64(SP)
-	VPADDD         96(AX), Y0, Y2
+	VPADDD         96(DX), Y0, Y2
 	VPMINUD        Y1, Y2, Y2
 	VMOVUPS        Y2, 96(SP)
-	VPADDD         128(AX), Y0, Y2
+	VPADDD         128(DX), Y0, Y2
 	VPMINUD        Y1, Y2, Y2
 	VMOVUPS        Y2, 128(SP)
-	VPADDD         160(AX), Y0, Y2
+	VPADDD         160(DX), Y0, Y2
 	VPMINUD        Y1, Y2, Y2
 	VMOVUPS        Y2, 160(SP)
-	VPADDD         192(AX), Y0, Y2
+	VPADDD         192(DX), Y0, Y2
 	VPMINUD        Y1, Y2, Y2
 	VMOVUPS        Y2, 192(SP)
-	VPADDD         224(AX), Y0, Y0
+	VPADDD         224(DX), Y0, Y0
 	VPMINUD        Y1, Y0, Y0
 	VMOVUPS        Y0, 224(SP)
-	MOVQ           regs+0(FP), AX
-	MOVQ           mem+16(FP), CX
 	MOVQ           mask+32(FP), DX
 	CMPQ           DX, $-1
 	JNE            masked
@@ -781,39 +938,260 @@ store:
 // func gather2(regs *[64]uint32, offsets *[64]uint32, mem *byte, add uint32, limit uint32, mask uint64)
 // Requires: AVX, AVX2
 TEXT ·gather2(SB), NOSPLIT, $256-40
-	MOVQ           offsets+8(FP), AX
-	MOVL           add+24(FP), CX
-	VMOVD          CX, X0
+	MOVQ         regs+0(FP), AX
+	MOVQ         mem+16(FP), CX
+	MOVQ         mask+32(FP), DX
+	CMPQ         DX, $-1
+	JNE          irregular
+	MOVQ         offsets+8(FP), DX
+	MOVL         add+24(FP), BX
+	VMOVD        BX, X0
+	VPBROADCASTD X0, Y0
+	MOVL         limit+28(FP), BX
+	VMOVD        BX, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      laneNumbers<>+0(SB), Y2
+	VPSLLD       $0x03, Y2, Y2
+	VXORPS       Y0, Y0, Y3
+	VMOVUPS      (DX), Y4
+	VPBROADCASTD (DX), Y5
+	VPSUBD       Y5, Y4, Y5
+	VPADDD       Y0, Y4, Y4
+	VPMAXUD      Y4, Y1, Y4
+	VORPS        Y5, Y3, Y6
+	VXORPS       Y2, Y5, Y5
+	VORPS        Y5, Y3, Y3
+	VMOVUPS      32(DX), Y5
+	VPBROADCASTD 32(DX), Y7
+	VPSUBD       Y7, Y5, Y7
+	VPADDD       Y0, Y5, Y5
+	VPMAXUD      Y5, Y4, Y4
+	VORPS        Y7, Y6, Y5
+	VXORPS       Y2, Y7, Y6
+	VORPS        Y6, Y3, Y3
+	VMOVUPS      64(DX), Y6
+	VPBROADCASTD 64(DX), Y7
+	VPSUBD       Y7, Y6, Y7
+	VPADDD       Y0, Y6, Y6
+	VPMAXUD      Y6, Y4, Y4
+	VORPS        Y7, Y5, Y5
+	VXORPS       Y2, Y7, Y6
+	VORPS        Y6, Y3, Y3
+	VMOVUPS      96(DX), Y6
+	VPBROADCASTD 96(DX), Y7
+	VPSUBD       Y7, Y6, Y7
+	VPADDD       Y0, Y6, Y6
+	VPMAXUD      Y6, Y4, Y4
+	VORPS        Y7, Y5, Y5
+	VXORPS       Y2, Y7, Y6
+	VORPS        Y6, Y3, Y3
+	VMOVUPS      128(DX), Y6
+	VPBROADCASTD 128(DX), Y7
+	VPSUBD       Y7, Y6, Y7
+	VPADDD       Y0, Y6, Y6
+	VPMAXUD      Y6, Y4, Y4
+	VORPS        Y7, Y5, Y5
+	VXORPS       Y2, Y7, Y6
+	VORPS        Y6, Y3, Y3
+	VMOVUPS      160(DX), Y6
+	VPBROADCASTD 160(DX), Y7
+	VPSUBD       Y7, Y6, Y7
+	VPADDD       Y0, Y6, Y6
+	VPMAXUD      Y6, Y4, Y4
+	VORPS        Y7, Y5, Y5
+	VXORPS       Y2, Y7, Y6
+	VORPS        Y6, Y3, Y3
+	VMOVUPS      192(DX), Y6
+	VPBROADCASTD 192(DX), Y7
+	VPSUBD       Y7, Y6, Y7
+	VPADDD       Y0, Y6, Y6
+	VPMAXUD      Y6, Y4, Y4
+	VORPS        Y7, Y5, Y5
+	VXORPS       Y2, Y7, Y6
+	VORPS        Y6, Y3, Y3
+	VMOVUPS      224(DX), Y6
+	VPBROADCASTD 224(DX), Y7
+	VPSUBD       Y7, Y6, Y7
+	VPADDD       Y0, Y6, Y0
+	VPMAXUD      Y0, Y4, Y0
+	VORPS        Y7, Y5, Y4
+	VXORPS       Y2, Y7, Y2
+	VORPS        Y2, Y3, Y2
+	VXORPS       Y1, Y0, Y0
+	MOVL         add+24(FP), BX
+	VORPS        Y0, Y4, Y1
+	VPTEST       Y1, Y1
+	JNE          unequal
+	MOVL         (DX), SI
+	ADDL         BX, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	VPBROADCASTD 4(CX)(SI*1), Y1
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 256(AX)
+	MOVL         32(DX), SI
+	ADDL         BX, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	VPBROADCASTD 4(CX)(SI*1), Y1
+	VMOVUPS      Y0, 32(AX)
+	VMOVUPS      Y1, 288(AX)
+	MOVL         64(DX), SI
+	ADDL         BX, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	VPBROADCASTD 4(CX)(SI*1), Y1
+	VMOVUPS      Y0, 64(AX)
+	VMOVUPS      Y1, 320(AX)
+	MOVL         96(DX), SI
+	ADDL         BX, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	VPBROADCASTD 4(CX)(SI*1), Y1
+	VMOVUPS      Y0, 96(AX)
+	VMOVUPS      Y1, 352(AX)
+	MOVL         128(DX), SI
+	ADDL         BX, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	VPBROADCASTD 4(CX)(SI*1), Y1
+	VMOVUPS      Y0, 128(AX)
+	VMOVUPS      Y1, 384(AX)
+	MOVL         160(DX), SI
+	ADDL         BX, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	VPBROADCASTD 4(CX)(SI*1), Y1
+	VMOVUPS      Y0, 160(AX)
+	VMOVUPS      Y1, 416(AX)
+	MOVL         192(DX), SI
+	ADDL         BX, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	VPBROADCASTD 4(CX)(SI*1), Y1
+	VMOVUPS      Y0, 192(AX)
+	VMOVUPS      Y1, 448(AX)
+	MOVL         224(DX), DX
+	ADDL         BX, DX
+	VPBROADCASTD (CX)(DX*1), Y0
+	VPBROADCASTD 4(CX)(DX*1), Y1
+	VMOVUPS      Y0, 224(AX)
+	VMOVUPS      Y1, 480(AX)
+	VZEROUPPER
+	RET
+
+unequal:
+	VORPS   Y0, Y2, Y0
+	VPTEST  Y0, Y0
+	JNE     irregular
+	MOVL    (DX), SI
+	ADDL    BX, SI
+	VMOVUPS (CX)(SI*1), Y0
+	VMOVUPS 32(CX)(SI*1), Y1
+	VSHUFPS $0x88, Y1, Y0, Y2
+	VPERMPD $0xd8, Y2, Y2
+	VSHUFPS $0xdd, Y1, Y0, Y0
+	VPERMPD $0xd8, Y0, Y0
+	VMOVUPS Y2, (AX)
+	VMOVUPS Y0, 256(AX)
+	MOVL    32(DX), SI
+	ADDL    BX, SI
+	VMOVUPS (CX)(SI*1), Y0
+	VMOVUPS 32(CX)(SI*1), Y1
+	VSHUFPS $0x88, Y1, Y0, Y2
+	VPERMPD $0xd8, Y2, Y2
+	VSHUFPS $0xdd, Y1, Y0, Y0
+	VPERMPD $0xd8, Y0, Y0
+	VMOVUPS Y2, 32(AX)
+	VMOVUPS Y0, 288(AX)
+	MOVL    64(DX), SI
+	ADDL    BX, SI
+	VMOVUPS (CX)(SI*1), Y0
+	VMOVUPS 32(CX)(SI*1), Y1
+	VSHUFPS $0x88, Y1, Y0, Y2
+	VPERMPD $0xd8, Y2, Y2
+	VSHUFPS $0xdd, Y1, Y0, Y0
+	VPERMPD $0xd8, Y0, Y0
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y0, 320(AX)
+	MOVL    96(DX), SI
+	ADDL    BX, SI
+	VMOVUPS (CX)(SI*1), Y0
+	VMOVUPS 32(CX)(SI*1), Y1
+	VSHUFPS $0x88, Y1, Y0, Y2
+	VPERMPD $0xd8, Y2, Y2
+	VSHUFPS $0xdd, Y1, Y0, Y0
+	VPERMPD $0xd8, Y0, Y0
+	VMOVUPS Y2, 96(AX)
+	VMOVUPS Y0, 352(AX)
+	MOVL    128(DX), SI
+	ADDL    BX, SI
+	VMOVUPS (CX)(SI*1), Y0
+	VMOVUPS 32(CX)(SI*1), Y1
+	VSHUFPS $0x88, Y1, Y0, Y2
+	VPERMPD $0xd8, Y2, Y2
+	VSHUFPS $0xdd, Y1, Y0, Y0
+	VPERMPD $0xd8, Y0, Y0
+	VMOVUPS Y2, 128(AX)
+	VMOVUPS Y0, 384(AX)
+	MOVL    160(DX), SI
+	ADDL    BX, SI
+	VMOVUPS (CX)(SI*1), Y0
+	VMOVUPS 32(CX)(SI*1), Y1
+	VSHUFPS $0x88, Y1, Y0, Y2
+	VPERMPD $0xd8, Y2, Y2
+	VSHUFPS $0xdd, Y1, Y0, Y0
+	VPERMPD $0xd8, Y0, Y0
+	VMOVUPS Y2, 160(AX)
+	VMOVUPS Y0, 416(AX)
+	MOVL    192(DX), SI
+	ADDL    BX, SI
+	VMOVUPS (CX)(SI*1), Y0
+	VMOVUPS 32(CX)(SI*1), Y1
+	VSHUFPS $0x88, Y1, Y0, Y2
+	VPERMPD $0xd8, Y2, Y2
+	VSHUFPS $0xdd, Y1, Y0, Y0
+	VPERMPD $0xd8, Y0, Y0
+	VMOVUPS Y2, 192(AX)
+	VMOVUPS Y0, 448(AX)
+	MOVL    224(DX), DX
+	ADDL    BX, DX
+	VMOVUPS (CX)(DX*1), Y0
+	VMOVUPS 32(CX)(DX*1), Y1
+	VSHUFPS $0x88, Y1, Y0, Y2
+	VPERMPD $0xd8, Y2, Y2
+	VSHUFPS $0xdd, Y1, Y0, Y0
+	VPERMPD $0xd8, Y0, Y0
+	VMOVUPS Y2, 224(AX)
+	VMOVUPS Y0, 480(AX)
+	VZEROUPPER
+	RET
+
+irregular:
+	MOVQ           offsets+8(FP), DX
+	MOVL           add+24(FP), BX
+	VMOVD          BX, X0
 	VPBROADCASTD   X0, Y0
-	MOVL           limit+28(FP), CX
-	VMOVD          CX, X1
+	MOVL           limit+28(FP), BX
+	VMOVD          BX, X1
 	VPBROADCASTD   X1, Y1
-	VPADDD         (AX), Y0, Y2
+	VPADDD         (DX), Y0, Y2
 	VPMINUD        Y1, Y2, Y2
 	VMOVUPS        Y2, (SP)
-	VPADDD         32(AX), Y0, Y2
+	VPADDD         32(DX), Y0, Y2
 	VPMINUD        Y1, Y2, Y2
 	VMOVUPS        Y2, 32(SP)
-	VPADDD         64(AX), Y0, Y2
+	VPADDD         64(DX), Y0, Y2
 	VPMINUD        Y1, Y2, Y2
 	VMOVUPS        Y2, 64(SP)
-	VPADDD         96(AX), Y0, Y2
+	VPADDD         96(DX), Y0, Y2
 	VPMINUD        Y1, Y2, Y2
 	VMOVUPS        Y2, 96(SP)
-	VPADDD         128(AX), Y0, Y2
+	VPADDD         128(DX), Y0, Y2
 	VPMINUD        Y1, Y2, Y2
 	VMOVUPS        Y2, 128(SP)
-	VPADDD         160(AX), Y0, Y2
+	VPADDD         160(DX), Y0, Y2
 	VPMINUD        Y1, Y2, Y2
 	VMOVUPS        Y2, 160(SP)
-	VPADDD         192(AX), Y0, Y2
+	VPADDD         192(DX), Y0, Y2
 	VPMINUD        Y1, Y2, Y2
 	VMOVUPS        Y2, 192(SP)
-	VPADDD         224(AX), Y0, Y0
+	VPADDD         224(DX), Y0, Y0
 	VPMINUD        Y1, Y0, Y0
 	VMOVUPS        Y0, 224(SP)
-	MOVQ           regs+0(FP), AX
-	MOVQ           mem+16(FP), CX
 	MOVQ           mask+32(FP), DX
 	CMPQ           DX, $-1
 	JNE            masked
@@ -1713,39 +2091,174 @@ store:
 // func gather3(regs *[64]uint32, offsets *[64]uint32, mem *byte, add uint32, limit uint32, mask uint64)
 // Requires: AVX, AVX2
 TEXT ·gather3(SB), NOSPLIT, $256-40
-	MOVQ           offsets+8(FP), AX
-	MOVL           add+24(FP), CX
-	VMOVD          CX, X0
+	MOVQ         regs+0(FP), AX
+	MOVQ         mem+16(FP), CX
+	MOVQ         mask+32(FP), DX
+	CMPQ         DX, $-1
+	JNE          irregular
+	MOVQ         offsets+8(FP), DX
+	MOVL         add+24(FP), BX
+	VMOVD        BX, X0
+	VPBROADCASTD X0, Y0
+	MOVL         limit+28(FP), BX
+	VMOVD        BX, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      laneNumbers<>+0(SB), Y2
+	VPSLLD       $0x04, Y2, Y2
+	VXORPS       Y0, Y0, Y2
+	VMOVUPS      (DX), Y3
+	VPBROADCASTD (DX), Y4
+	VPSUBD       Y4, Y3, Y4
+	VPADDD       Y0, Y3, Y3
+	VPMAXUD      Y3, Y1, Y3
+	VORPS        Y4, Y2, Y2
+	VMOVUPS      32(DX), Y4
+	VPBROADCASTD 32(DX), Y5
+	VPSUBD       Y5, Y4, Y5
+	VPADDD       Y0, Y4, Y4
+	VPMAXUD      Y4, Y3, Y3
+	VORPS        Y5, Y2, Y2
+	VMOVUPS      64(DX), Y4
+	VPBROADCASTD 64(DX), Y5
+	VPSUBD       Y5, Y4, Y5
+	VPADDD       Y0, Y4, Y4
+	VPMAXUD      Y4, Y3, Y3
+	VORPS        Y5, Y2, Y2
+	VMOVUPS      96(DX), Y4
+	VPBROADCASTD 96(DX), Y5
+	VPSUBD       Y5, Y4, Y5
+	VPADDD       Y0, Y4, Y4
+	VPMAXUD      Y4, Y3, Y3
+	VORPS        Y5, Y2, Y2
+	VMOVUPS      128(DX), Y4
+	VPBROADCASTD 128(DX), Y5
+	VPSUBD       Y5, Y4, Y5
+	VPADDD       Y0, Y4, Y4
+	VPMAXUD      Y4, Y3, Y3
+	VORPS        Y5, Y2, Y2
+	VMOVUPS      160(DX), Y4
+	VPBROADCASTD 160(DX), Y5
+	VPSUBD       Y5, Y4, Y5
+	VPADDD       Y0, Y4, Y4
+	VPMAXUD      Y4, Y3, Y3
+	VORPS        Y5, Y2, Y2
+	VMOVUPS      192(DX), Y4
+	VPBROADCASTD 192(DX), Y5
+	VPSUBD       Y5, Y4, Y5
+	VPADDD       Y0, Y4, Y4
+	VPMAXUD      Y4, Y3, Y3
+	VORPS        Y5, Y2, Y2
+	VMOVUPS      224(DX), Y4
+	VPBROADCASTD 224(DX), Y5
+	VPSUBD       Y5, Y4, Y5
+	VPADDD       Y0, Y4, Y0
+	VPMAXUD      Y0, Y3, Y0
+	VORPS        Y5, Y2, Y2
+	VXORPS       Y1, Y0, Y0
+	MOVL         add+24(FP), BX
+	VORPS        Y0, Y2, Y0
+	VPTEST       Y0, Y0
+	JNE          unequal
+	MOVL         (DX), SI
+	ADDL         BX, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	VPBROADCASTD 4(CX)(SI*1), Y1
+	VPBROADCASTD 8(CX)(SI*1), Y2
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 256(AX)
+	VMOVUPS      Y2, 512(AX)
+	MOVL         32(DX), SI
+	ADDL         BX, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	VPBROADCASTD 4(CX)(SI*1), Y1
+	VPBROADCASTD 8(CX)(SI*1), Y2
+	VMOVUPS      Y0, 32(AX)
+	VMOVUPS      Y1, 288(AX)
+	VMOVUPS      Y2, 544(AX)
+	MOVL         64(DX), SI
+	ADDL         BX, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	VPBROADCASTD 4(CX)(SI*1), Y1
+	VPBROADCASTD 8(CX)(SI*1), Y2
+	VMOVUPS      Y0, 64(AX)
+	VMOVUPS      Y1, 320(AX)
+	VMOVUPS      Y2, 576(AX)
+	MOVL         96(DX), SI
+	ADDL         BX, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	VPBROADCASTD 4(CX)(SI*1), Y1
+	VPBROADCASTD 8(CX)(SI*1), Y2
+	VMOVUPS      Y0, 96(AX)
+	VMOVUPS      Y1, 352(AX)
+	VMOVUPS      Y2, 608(AX)
+	MOVL         128(DX), SI
+	ADDL         BX, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	VPBROADCASTD 4(CX)(SI*1), Y1
+	VPBROADCASTD 8(CX)(SI*1), Y2
+	VMOVUPS      Y0, 128(AX)
+	VMOVUPS      Y1, 384(AX)
+	VMOVUPS      Y2, 640(AX)
+	MOVL         160(DX), SI
+	ADDL         BX, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	VPBROADCASTD 4(CX)(SI*1), Y1
+	VPBROADCASTD 8(CX)(SI*1), Y2
+	VMOVUPS      Y0, 160(AX)
+	VMOVUPS      Y1, 416(AX)
+	VMOVUPS      Y2, 672(AX)
+	MOVL         192(DX), SI
+	ADDL         BX, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	VPBROADCASTD 4(CX)(SI*1), Y1
+	VPBROADCASTD 8(CX)(SI*1), Y2
+	VMOVUPS      Y0, 192(AX)
+	VMOVUPS      Y1, 448(AX)
+	VMOVUPS      Y2, 704(AX)
+	MOVL         224(DX), DX
+	ADDL         BX, DX
+	VPBROADCASTD (CX)(DX*1), Y0
+	VPBROADCASTD 4(CX)(DX*1), Y1
+	VPBROADCASTD 8(CX)(DX*1), Y2
+	VMOVUPS      Y0, 224(AX)
+	VMOVUPS      Y1, 480(AX)
+	VMOVUPS      Y2, 736(AX)
+	VZEROUPPER
+	RET
+
+unequal:
+irregular:
+	MOVQ           offsets+8(FP), DX
+	MOVL           add+24(FP), BX
+	VMOVD          BX, X0
 	VPBROADCASTD   X0, Y0
-	MOVL           limit+28(FP), CX
-	VMOVD          CX, X1
+	MOVL           limit+28(FP), BX
+	VMOVD          BX, X1
 	VPBROADCASTD   X1, Y1
-	VPADDD         (AX), Y0, Y2
+	VPADDD         (DX), Y0, Y2
 	VPMINUD        Y1, Y2, Y2
 	VMOVUPS        Y2, (SP)
-	VPADDD         32(AX), Y0, Y2
+	VPADDD         32(DX), Y0, Y2
 	VPMINUD        Y1, Y2, Y2
 	VMOVUPS        Y2, 32(SP)
-	VPADDD         64(AX), Y0, Y2
+	VPADDD         64(DX), Y0, Y2
 	VPMINUD        Y1, Y2, Y2
 	VMOVUPS        Y2, 64(SP)
-	VPADDD         96(AX), Y0, Y2
+	VPADDD         96(DX), Y0, Y2
 	VPMINUD        Y1, Y2, Y2
 	VMOVUPS        Y2, 96(SP)
-	VPADDD         128(AX), Y0, Y2
+	VPADDD         128(DX), Y0, Y2
 	VPMINUD        Y1, Y2, Y2
 	VMOVUPS        Y2, 128(SP)
-	VPADDD         160(AX), Y0, Y2
+	VPADDD         160(DX), Y0, Y2
 	VPMINUD        Y1, Y2, Y2
 	VMOVUPS        Y2, 160(SP)
-	VPADDD         192(AX), Y0, Y2
+	VPADDD         192(DX), Y0, Y2
 	VPMINUD        Y1, Y2, Y2
 	VMOVUPS        Y2, 192(SP)
-	VPADDD         224(AX), Y0, Y0
+	VPADDD         224(DX), Y0, Y0
 	VPMINUD        Y1, Y0, Y0
 	VMOVUPS        Y0, 224(SP)
-	MOVQ           regs+0(FP), AX
-	MOVQ           mem+16(FP), CX
 	MOVQ           mask+32(FP), DX
 	CMPQ           DX, $-1
 	JNE            masked
@@ -2853,39 +3366,190 @@ store:
 // func gather4(regs *[64]uint32, offsets *[64]uint32, mem *byte, add uint32, limit uint32, mask uint64)
 // Requires: AVX, AVX2
 TEXT ·gather4(SB), NOSPLIT, $256-40
-	MOVQ           offsets+8(FP), AX
-	MOVL           add+24(FP), CX
-	VMOVD          CX, X0
+	MOVQ         regs+0(FP), AX
+	MOVQ         mem+16(FP), CX
+	MOVQ         mask+32(FP), DX
+	CMPQ         DX, $-1
+	JNE          irregular
+	MOVQ         offsets+8(FP), DX
+	MOVL         add+24(FP), BX
+	VMOVD        BX, X0
+	VPBROADCASTD X0, Y0
+	MOVL         limit+28(FP), BX
+	VMOVD        BX, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      laneNumbers<>+0(SB), Y2
+	VPSLLD       $0x05, Y2, Y2
+	VXORPS       Y0, Y0, Y2
+	VMOVUPS      (DX), Y3
+	VPBROADCASTD (DX), Y4
+	VPSUBD       Y4, Y3, Y4
+	VPADDD       Y0, Y3, Y3
+	VPMAXUD      Y3, Y1, Y3
+	VORPS        Y4, Y2, Y2
+	VMOVUPS      32(DX), Y4
+	VPBROADCASTD 32(DX), Y5
+	VPSUBD       Y5, Y4, Y5
+	VPADDD       Y0, Y4, Y4
+	VPMAXUD      Y4, Y3, Y3
+	VORPS        Y5, Y2, Y2
+	VMOVUPS      64(DX), Y4
+	VPBROADCASTD 64(DX), Y5
+	VPSUBD       Y5, Y4, Y5
+	VPADDD       Y0, Y4, Y4
+	VPMAXUD      Y4, Y3, Y3
+	VORPS        Y5, Y2, Y2
+	VMOVUPS      96(DX), Y4
+	VPBROADCASTD 96(DX), Y5
+	VPSUBD       Y5, Y4, Y5
+	VPADDD       Y0, Y4, Y4
+	VPMAXUD      Y4, Y3, Y3
+	VORPS        Y5, Y2, Y2
+	VMOVUPS      128(DX), Y4
+	VPBROADCASTD 128(DX), Y5
+	VPSUBD       Y5, Y4, Y5
+	VPADDD       Y0, Y4, Y4
+	VPMAXUD      Y4, Y3, Y3
+	VORPS        Y5, Y2, Y2
+	VMOVUPS      160(DX), Y4
+	VPBROADCASTD 160(DX), Y5
+	VPSUBD       Y5, Y4, Y5
+	VPADDD       Y0, Y4, Y4
+	VPMAXUD      Y4, Y3, Y3
+	VORPS        Y5, Y2, Y2
+	VMOVUPS      192(DX), Y4
+	VPBROADCASTD 192(DX), Y5
+	VPSUBD       Y5, Y4, Y5
+	VPADDD       Y0, Y4, Y4
+	VPMAXUD      Y4, Y3, Y3
+	VORPS        Y5, Y2, Y2
+	VMOVUPS      224(DX), Y4
+	VPBROADCASTD 224(DX), Y5
+	VPSUBD       Y5, Y4, Y5
+	VPADDD       Y0, Y4, Y0
+	VPMAXUD      Y0, Y3, Y0
+	VORPS        Y5, Y2, Y2
+	VXORPS       Y1, Y0, Y0
+	MOVL         add+24(FP), BX
+	VORPS        Y0, Y2, Y0
+	VPTEST       Y0, Y0
+	JNE          unequal
+	MOVL         (DX), SI
+	ADDL         BX, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	VPBROADCASTD 4(CX)(SI*1), Y1
+	VPBROADCASTD 8(CX)(SI*1), Y2
+	VPBROADCASTD 12(CX)(SI*1), Y3
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 256(AX)
+	VMOVUPS      Y2, 512(AX)
+	VMOVUPS      Y3, 768(AX)
+	MOVL         32(DX), SI
+	ADDL         BX, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	VPBROADCASTD 4(CX)(SI*1), Y1
+	VPBROADCASTD 8(CX)(SI*1), Y2
+	VPBROADCASTD 12(CX)(SI*1), Y3
+	VMOVUPS      Y0, 32(AX)
+	VMOVUPS      Y1, 288(AX)
+	VMOVUPS      Y2, 544(AX)
+	VMOVUPS      Y3, 800(AX)
+	MOVL         64(DX), SI
+	ADDL         BX, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	VPBROADCASTD 4(CX)(SI*1), Y1
+	VPBROADCASTD 8(CX)(SI*1), Y2
+	VPBROADCASTD 12(CX)(SI*1), Y3
+	VMOVUPS      Y0, 64(AX)
+	VMOVUPS      Y1, 320(AX)
+	VMOVUPS      Y2, 576(AX)
+	VMOVUPS      Y3, 832(AX)
+	MOVL         96(DX), SI
+	ADDL         BX, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	VPBROADCASTD 4(CX)(SI*1), Y1
+	VPBROADCASTD 8(CX)(SI*1), Y2
+	VPBROADCASTD 12(CX)(SI*1), Y3
+	VMOVUPS      Y0, 96(AX)
+	VMOVUPS      Y1, 352(AX)
+	VMOVUPS      Y2, 608(AX)
+	VMOVUPS      Y3, 864(AX)
+	MOVL         128(DX), SI
+	ADDL         BX, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	VPBROADCASTD 4(CX)(SI*1), Y1
+	VPBROADCASTD 8(CX)(SI*1), Y2
+	VPBROADCASTD 12(CX)(SI*1), Y3
+	VMOVUPS      Y0, 128(AX)
+	VMOVUPS      Y1, 384(AX)
+	VMOVUPS      Y2, 640(AX)
+	VMOVUPS      Y3, 896(AX)
+	MOVL         160(DX), SI
+	ADDL         BX, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	VPBROADCASTD 4(CX)(SI*1), Y1
+	VPBROADCASTD 8(CX)(SI*1), Y2
+	VPBROADCASTD 12(CX)(SI*1), Y3
+	VMOVUPS      Y0, 160(AX)
+	VMOVUPS      Y1, 416(AX)
+	VMOVUPS      Y2, 672(AX)
+	VMOVUPS      Y3, 928(AX)
+	MOVL         192(DX), SI
+	ADDL         BX, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	VPBROADCASTD 4(CX)(SI*1), Y1
+	VPBROADCASTD 8(CX)(SI*1), Y2
+	VPBROADCASTD 12(CX)(SI*1), Y3
+	VMOVUPS      Y0, 192(AX)
+	VMOVUPS      Y1, 448(AX)
+	VMOVUPS      Y2, 704(AX)
+	VMOVUPS      Y3, 960(AX)
+	MOVL         224(DX), DX
+	ADDL         BX, DX
+	VPBROADCASTD (CX)(DX*1), Y0
+	VPBROADCASTD 4(CX)(DX*1), Y1
+	VPBROADCASTD 8(CX)(DX*1), Y2
+	VPBROADCASTD 12(CX)(DX*1), Y3
+	VMOVUPS      Y0, 224(AX)
+	VMOVUPS      Y1, 480(AX)
+	VMOVUPS      Y2, 736(AX)
+	VMOVUPS      Y3, 992(AX)
+	VZEROUPPER
+	RET
+
+unequal:
+irregular:
+	MOVQ           offsets+8(FP), DX
+	MOVL           add+24(FP), BX
+	VMOVD          BX, X0
 	VPBROADCASTD   X0, Y0
-	MOVL           limit+28(FP), CX
-	VMOVD          CX, X1
+	MOVL           limit+28(FP), BX
+	VMOVD          BX, X1
 	VPBROADCASTD   X1, Y1
-	VPADDD         (AX), Y0, Y2
+	VPADDD         (DX), Y0, Y2
 	VPMINUD        Y1, Y2, Y2
 	VMOVUPS        Y2, (SP)
-	VPADDD         32(AX), Y0, Y2
+	VPADDD         32(DX), Y0, Y2
 	VPMINUD        Y1, Y2, Y2
 	VMOVUPS        Y2, 32(SP)
-	VPADDD         64(AX), Y0, Y2
+	VPADDD         64(DX), Y0, Y2
 	VPMINUD        Y1, Y2, Y2
 	VMOVUPS        Y2, 64(SP)
-	VPADDD         96(AX), Y0, Y2
+	VPADDD         96(DX), Y0, Y2
 	VPMINUD        Y1, Y2, Y2
 	VMOVUPS        Y2, 96(SP)
-	VPADDD         128(AX), Y0, Y2
+	VPADDD         128(DX), Y0, Y2
 	VPMINUD        Y1, Y2, Y2
 	VMOVUPS        Y2, 128(SP)
-	VPADDD         160(AX), Y0, Y2
+	VPADDD         160(DX), Y0, Y2
 	VPMINUD        Y1, Y2, Y2
 	VMOVUPS        Y2, 160(SP)
-	VPADDD         192(AX), Y0, Y2
+	VPADDD         192(DX), Y0, Y2
 	VPMINUD        Y1, Y2, Y2
 	VMOVUPS        Y2, 192(SP)
-	VPADDD         224(AX), Y0, Y0
+	VPADDD         224(DX), Y0, Y0
 	VPMINUD        Y1, Y0, Y0
 	VMOVUPS        Y0, 224(SP)
-	MOVQ           regs+0(FP), AX
-	MOVQ           mem+16(FP), CX
 	MOVQ           mask+32(FP), DX
 	CMPQ           DX, $-1
 	JNE            masked

@@ -17,8 +17,8 @@ import (
 )
 
 // Pad is the number of bytes that must end a memory. An access beyond the rest
-// of the memory goes to them, so none needs a branch for its bounds. They are
-// zero, and a scatter leaves them so.
+// of the memory goes to them, so none needs a branch for its bounds. A scatter
+// leaves them zero.
 const Pad = 16
 
 // Bytes returns the memory that holds some registers.
@@ -26,11 +26,11 @@ func Bytes(regs []lanes.Vec) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(regs))), len(regs)*int(unsafe.Sizeof(lanes.Vec{})))
 }
 
-// Cell returns the bytes of mem from an offset on, or the pad if that is beyond it.
-func Cell(mem []byte, offset uint32) []byte { return mem[min(uint(offset), uint(len(mem)-Pad)):] }
+// cellAt returns the bytes of mem from an offset on, or the pad if that is beyond it.
+func cellAt(mem []byte, offset uint32) []byte { return mem[min(uint(offset), uint(len(mem)-Pad)):] }
 
-// ClearPad zeroes the pad, after a write through [Cell].
-func ClearPad(mem []byte) { *(*[Pad]byte)(mem[len(mem)-Pad:]) = [Pad]byte{} }
+// clearPad zeroes the pad, after a write through cellAt.
+func clearPad(mem []byte) { *(*[Pad]byte)(mem[len(mem)-Pad:]) = [Pad]byte{} }
 
 // Gather reads one to four dwords for each active lane, from its offset plus
 // add, into consecutive registers. The offsets may be one of those.
@@ -41,7 +41,7 @@ func Gather(dst []lanes.Vec, mem []byte, offsets *lanes.Vec, add uint32, mask ui
 	}
 	for m := mask; m != 0; m &= m - 1 {
 		lane := lowest(m)
-		cell := Cell(mem, offsets[lane]+add)
+		cell := cellAt(mem, offsets[lane]+add)
 		for i := range dst {
 			dst[i][lane] = binary.LittleEndian.Uint32(cell[4*i:])
 		}
@@ -52,31 +52,31 @@ func Gather(dst []lanes.Vec, mem []byte, offsets *lanes.Vec, add uint32, mask ui
 func Scatter(mem []byte, src []lanes.Vec, offsets *lanes.Vec, add uint32, mask uint64) {
 	if worthwhile(mask) {
 		scatterVector(mem, src, offsets, add, mask)
-		ClearPad(mem)
+		clearPad(mem)
 		return
 	}
 	for m := mask; m != 0; m &= m - 1 {
 		lane := lowest(m)
-		cell := Cell(mem, offsets[lane]+add)
+		cell := cellAt(mem, offsets[lane]+add)
 		for i := range src {
 			binary.LittleEndian.PutUint32(cell[4*i:], src[i][lane])
 		}
 	}
-	ClearPad(mem)
+	clearPad(mem)
 }
 
 // ScatterNarrow is Scatter for the one or two bytes that begin at bit shift of a register.
 func ScatterNarrow(mem []byte, src *lanes.Vec, shift, bytes uint32, offsets *lanes.Vec, add uint32, mask uint64) {
 	for m := mask; m != 0; m &= m - 1 {
 		lane := lowest(m)
-		cell, value := Cell(mem, offsets[lane]+add), src[lane]>>(shift%32)
+		cell, value := cellAt(mem, offsets[lane]+add), src[lane]>>(shift%32)
 		if bytes == 2 {
 			binary.LittleEndian.PutUint16(cell, uint16(value))
 		} else {
 			cell[0] = byte(value)
 		}
 	}
-	ClearPad(mem)
+	clearPad(mem)
 }
 
 // Survey returns the least and the greatest value of the active lanes, of which

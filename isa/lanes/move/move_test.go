@@ -24,13 +24,17 @@ func randomWorld(random *rand.Rand) (w world) {
 		w.mem[i] = byte(random.Uint32())
 	}
 	origin, stride, regular := random.Uint32()>>random.IntN(32), random.Uint32N(5)*4, random.IntN(2) == 0
+	if random.IntN(2) == 0 {
+		origin = random.Uint32N(1100) - 30
+	}
+	period := []int{8, 16, 64}[random.IntN(3)]
 	for lane := range lanes.Count {
 		for i := range w.regs {
 			w.regs[i][lane] = random.Uint32()
 		}
 		w.regs[1][lane] = random.Uint32N(1100) - 30 // offsets, some out of range
 		if regular {
-			w.regs[1][lane] = origin + stride*uint32(lane)
+			w.regs[1][lane] = origin + stride*uint32(lane%period) + uint32(lane/period)*12
 		}
 	}
 	return w
@@ -42,7 +46,7 @@ func TestAssemblyMatchesPortable(t *testing.T) {
 	}
 	defer func() { vectorised = true }()
 	random := rand.New(rand.NewPCG(1, 1))
-	for range 2000 {
+	for range 5000 {
 		before := randomWorld(random)
 		mask := []uint64{lanes.All, random.Uint64() | 4, lanes.All >> random.IntN(64), lanes.All << random.IntN(64)}[random.IntN(4)]
 		first, dwords, add, stride := random.IntN(3), 1+random.IntN(4), random.Uint32N(40), random.Uint32N(5)*4
@@ -111,6 +115,7 @@ func BenchmarkMove(b *testing.B) {
 	}
 	for dwords := 1; dwords <= 4; dwords++ {
 		run(fmt.Sprint("Gather", dwords), func() { Gather(w.regs[:dwords], w.mem[:], &w.regs[5], 0, lanes.All) })
+		run(fmt.Sprint("Broadcast", dwords), func() { Gather(w.regs[:dwords], w.mem[:], &w.regs[4], 0, lanes.All) })
 		run(fmt.Sprint("Scatter", dwords), func() { Scatter(w.mem[:], w.regs[:dwords], &w.regs[5], 0, lanes.All) })
 	}
 	run("Survey", func() { Survey(&w.regs[5], 4, lanes.All) })

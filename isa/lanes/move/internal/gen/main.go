@@ -147,8 +147,10 @@ func transpose(rows [4]vec, n int) (columns []vec) {
 func gather(dwords int) {
 	begin(fmt.Sprint("gather", dwords), moveSignature)
 	table := build.AllocLocal(registerBytes)
-	locate(table, nil)
 	regs, mem := pointer("regs"), pointer("mem")
+	gatherRegular(dwords, regs, mem)
+	build.Label("irregular")
+	locate(table, nil)
 	byMask(func(mask reg.GPVirtual) {
 		for block := range blocks {
 			var rows [4]vec
@@ -170,6 +172,62 @@ func gather(dwords int) {
 			}
 		}
 	})
+}
+
+// gatherRegular serves the patterns of tiled kernels, if all lanes are active and
+// in range: the lanes of each block share an address, or follow one another.
+func gatherRegular(dwords int, regs, mem operand.Mem) {
+	irregular := operand.LabelRef("irregular")
+	build.CMPQ(build.Load(build.Param("mask"), build.GP64()), operand.I8(-1))
+	build.JNE(irregular)
+	offsets, add, limit := pointer("offsets"), broadcast("add"), broadcast("limit")
+	steps := op(build.VPSLLD, operand.U8(1+dwords), load(laneNumbers)) // right for one or two dwords
+	highest, unequal := limit, op(build.VXORPS, add, add)
+	uneven := unequal
+	for block := range blocks {
+		at := load(offsets.Offset(block * blockBytes))
+		distance := op(build.VPSUBD, op(build.VPBROADCASTD, offsets.Offset(block*blockBytes)), at)
+		highest, unequal = op(build.VPMAXUD, op(build.VPADDD, add, at), highest), op(build.VORPS, distance, unequal)
+		if dwords <= 2 {
+			uneven = op(build.VORPS, op(build.VXORPS, steps, distance), uneven)
+		}
+	}
+	beyond, scalarAdd := op(build.VXORPS, limit, highest), build.Load(build.Param("add"), build.GP32())
+
+	// eachBlock ends the function, unless a bit of flaws is set.
+	eachBlock := func(flaws vec, otherwise operand.LabelRef, columns func(first operand.Mem) []vec) {
+		flaws = op(build.VORPS, beyond, flaws)
+		build.VPTEST(flaws, flaws)
+		build.JNE(otherwise)
+		for block := range blocks {
+			index := build.GP64()
+			build.MOVL(offsets.Offset(block*blockBytes), index.As32())
+			build.ADDL(scalarAdd, index.As32())
+			for i, column := range columns(mem.Idx(index, 1)) {
+				build.VMOVUPS(column, regs.Offset(i*registerBytes+block*blockBytes))
+			}
+		}
+		end()
+	}
+	eachBlock(unequal, "unequal", func(first operand.Mem) (columns []vec) {
+		for i := range dwords {
+			columns = append(columns, op(build.VPBROADCASTD, first.Offset(4*i)))
+		}
+		return columns
+	})
+	build.Label("unequal")
+	switch dwords {
+	case 1:
+		eachBlock(uneven, irregular, func(first operand.Mem) []vec { return []vec{load(first)} })
+	case 2:
+		eachBlock(uneven, irregular, func(first operand.Mem) (columns []vec) {
+			front, back := load(first), load(first.Offset(blockBytes))
+			for _, evenOrOdd := range []operand.U8{0b10_00_10_00, 0b11_01_11_01} {
+				columns = append(columns, op(build.VPERMPD, operand.U8(0b11_01_10_00), op(build.VSHUFPS, evenOrOdd, back, front)))
+			}
+			return columns
+		})
+	}
 }
 
 // scatter stores the lanes in order, and sends inactive ones to the pad.
