@@ -8,11 +8,10 @@ var (
 	F32ToF64 = define("F32ToF64", Map1(func(a float32) float64 { return Quiet(widen(a)) }))
 	F64ToF32 = define("F64ToF32", Map1(narrow[float32]))
 	// F16ToF32 converts the half of a that starts at bit b.
-	F16ToF32 = define("F16ToF32", Map2(func(a, b uint32) float32 { return narrow[float32](Half.Value(uint64(a >> b))) }))
+	F16ToF32 = define("F16ToF32", Map2(fromHalf))
 	// ExtendF16 is F16ToF32, except that a signalling NaN stays one.
 	ExtendF16 = define("ExtendF16", Map2(func(a, b uint32) uint32 {
-		x := Half.Value(uint64(a >> b))
-		return math.Float32bits(narrow[float32](x)) &^ (Flag(Double.Class(math.Float64bits(x)) == 0) << 22)
+		return math.Float32bits(fromHalf(a, b)) &^ (Flag(Half.Class(uint64(a>>b)) == 0) << 22)
 	}))
 	// FlushF16 turns a denormal half into a zero of the same sign.
 	FlushF16 = define("FlushF16", Map1(func(a uint16) uint16 { return a &^ uint16(Flag(a&0x7c00 == 0)*0x3ff) }))
@@ -32,7 +31,20 @@ func toHalf(r Rounding) Op {
 
 // FMAForF16 is a×b+c for halves that have been converted to float32. Its result
 // is rounded to odd, so that converting it to a half rounds as if only once.
-var FMAForF16 = define("FMAForF16", Map3(func(a, b, c float32) float32 {
+var FMAForF16 = define("FMAForF16", Map3(fmaToOdd))
+
+// PackedFMAF16 is a×b+c on both halves of each word, rounded to nearest even.
+var PackedFMAF16 = define("PackedFMAF16", Map3(func(a, b, c uint32) uint32 {
+	half := func(at uint32) uint32 {
+		sum := fmaToOdd(fromHalf(a, at), fromHalf(b, at), fromHalf(c, at))
+		return uint32(Half.Round(widen(sum), NearestEven)) << at
+	}
+	return half(0) | half(16)
+}))
+
+func fromHalf(word, at uint32) float32 { return narrow[float32](Half.Value(uint64(word >> at))) }
+
+func fmaToOdd(a, b, c float32) float32 {
 	sum := FMA32(a, b, c)
 	return toOdd(sum, sumError(float32(a*b), c, sum))
-}))
+}

@@ -18,6 +18,9 @@ type Float struct {
 	Format Format
 	// Arithmetic rounds to nearest even; see [Float.Rounded].
 	Arithmetic
+	// NegatingFMA is FMA after negating a, b and c as bits 0, 1 and 2 of scalar say.
+	NegatingFMA Op
+
 	Floor, Ceil, Trunc, RoundEven Op
 	// Min and Max are minNum and maxNum of IEEE 754-2008: they ignore a quiet
 	// NaN but not a signalling one. -0 is less than +0.
@@ -87,6 +90,7 @@ func newFloat[T float](name string, fma func(a, b, c T) T, limit func(T) T) *Flo
 			FMA:   define("FMA"+name, Map3(fma)),
 			Ldexp: define("Ldexp"+name, ldexp[T](NearestEven)),
 		},
+		NegatingFMA:   define("NegatingFMA"+name, negating(fma)),
 		Floor:         define("Floor"+name, unary(math.Floor)),
 		Ceil:          define("Ceil"+name, unary(math.Ceil)),
 		Trunc:         define("Trunc"+name, unary(math.Trunc)),
@@ -129,6 +133,16 @@ func directed[T float](r Rounding) Arithmetic {
 		FMA:   Map3(fma),
 		Ldexp: ldexp[T](r),
 	}
+}
+
+func negating[T float](fma func(a, b, c T) T) Op {
+	sign := formatOf[T]().sign()
+	var ops [8]Op
+	for which := range uint64(len(ops)) {
+		negate := func(x T, i int) T { return fromBits[T](toBits(x) ^ (which>>i&1)*sign) }
+		ops[which] = Map3(func(a, b, c T) T { return fma(negate(a, 0), negate(b, 1), negate(c, 2)) })
+	}
+	return func(d, a, b, c *Vec, mask, which uint64) uint64 { return ops[which%8](d, a, b, c, mask, 0) }
 }
 
 func fma64(a, b, c float64) float64 { return settle(math.FMA(a, b, c), a, b, c) }

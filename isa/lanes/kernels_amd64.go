@@ -345,6 +345,12 @@ func avx2FMAF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint
 func avx512FMAF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 
 //go:noescape
+func avx2NegatingFMAF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx512NegatingFMAF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
 func avx2FloorF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 
 //go:noescape
@@ -475,6 +481,12 @@ func avx2FMAF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint
 
 //go:noescape
 func avx512FMAF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx2NegatingFMAF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx512NegatingFMAF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 
 //go:noescape
 func avx2FloorF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
@@ -661,6 +673,12 @@ func avx2FMAForF16(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) u
 
 //go:noescape
 func avx512FMAForF16(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx2PackedFMAF16(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx512PackedFMAF16(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 
 //go:noescape
 func avx2LdexpF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64

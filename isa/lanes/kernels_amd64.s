@@ -5,35 +5,52 @@
 // func avx2Move(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2Move(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
+	VMOVUPS      (BX)(AX*1), Y0
 	VMOVD        CX, X2
 	VPBROADCASTD X2, Y2
 	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VPCMPEQD     Y1, Y2, Y2
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (SI)(AX*1), Y3
+	VBLENDVPS    Y2, Y0, Y3, Y0
+	VMOVUPS      Y0, (SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	VMOVUPS k0<>+0(SB), Y1
+	MOVQ    d+0(FP), SI
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Y0
+	VMOVUPS Y0, (SI)
+	VMOVUPS 32(BX), Y0
+	VMOVUPS Y0, 32(SI)
+	VMOVUPS 64(BX), Y0
+	VMOVUPS Y0, 64(SI)
+	VMOVUPS 96(BX), Y0
+	VMOVUPS Y0, 96(SI)
+	VMOVUPS 128(BX), Y0
+	VMOVUPS Y0, 128(SI)
+	VMOVUPS 160(BX), Y0
+	VMOVUPS Y0, 160(SI)
+	VMOVUPS 192(BX), Y0
+	VMOVUPS Y0, 192(SI)
+	VMOVUPS 224(BX), Y0
+	VMOVUPS Y0, 224(SI)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -51,33 +68,42 @@ GLOBL k0<>(SB), RODATA|NOPTR, $32
 // func avx512Move(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Move(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS    (SI)(AX*1), Z0
-	CMPQ       CX, $-1
-	JEQ        store
+	VMOVUPS    (BX)(AX*1), Z0
 	KMOVW      CX, K1
 	VPMOVM2D   K1, Z1
 	RORQ       $0x10, CX
-	VMOVUPS    (BX)(AX*1), Z2
+	VMOVUPS    (SI)(AX*1), Z2
 	VMOVAPS    Z1, Z1
 	VPTERNLOGD $0xca, Z2, Z0, Z1
-	VMOVAPS    Z1, Z0
+	VMOVUPS    Z1, (SI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    d+0(FP), SI
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Z0
+	VMOVUPS Z0, (SI)
+	VMOVUPS 64(BX), Z0
+	VMOVUPS Z0, 64(SI)
+	VMOVUPS 128(BX), Z0
+	VMOVUPS Z0, 128(SI)
+	VMOVUPS 192(BX), Z0
+	VMOVUPS Z0, 192(SI)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -85,40 +111,72 @@ store:
 // func avx2Move64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2Move64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      256(SI)(AX*1), Y1
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y2
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      256(BX)(AX*1), Y1
 	VMOVD        CX, X3
 	VPBROADCASTD X3, Y3
 	VANDPS       Y2, Y3, Y3
-	VPCMPEQD     Y2, Y3, Y2
+	VPCMPEQD     Y2, Y3, Y3
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y3
-	VBLENDVPS    Y2, Y0, Y3, Y0
-	VMOVAPS      Y0, Y0
-	VMOVUPS      256(BX)(AX*1), Y3
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMOVAPS      Y1, Y1
+	VMOVUPS      (SI)(AX*1), Y4
+	VBLENDVPS    Y3, Y0, Y4, Y0
+	VMOVUPS      256(SI)(AX*1), Y4
+	VBLENDVPS    Y3, Y1, Y4, Y1
+	VMOVUPS      Y0, (SI)(AX*1)
+	VMOVUPS      Y1, 256(SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	VMOVUPS Y1, 256(BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	VMOVUPS k0<>+0(SB), Y2
+	MOVQ    d+0(FP), SI
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Y0
+	VMOVUPS 256(BX), Y1
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 256(SI)
+	VMOVUPS 32(BX), Y0
+	VMOVUPS 288(BX), Y1
+	VMOVUPS Y0, 32(SI)
+	VMOVUPS Y1, 288(SI)
+	VMOVUPS 64(BX), Y0
+	VMOVUPS 320(BX), Y1
+	VMOVUPS Y0, 64(SI)
+	VMOVUPS Y1, 320(SI)
+	VMOVUPS 96(BX), Y0
+	VMOVUPS 352(BX), Y1
+	VMOVUPS Y0, 96(SI)
+	VMOVUPS Y1, 352(SI)
+	VMOVUPS 128(BX), Y0
+	VMOVUPS 384(BX), Y1
+	VMOVUPS Y0, 128(SI)
+	VMOVUPS Y1, 384(SI)
+	VMOVUPS 160(BX), Y0
+	VMOVUPS 416(BX), Y1
+	VMOVUPS Y0, 160(SI)
+	VMOVUPS Y1, 416(SI)
+	VMOVUPS 192(BX), Y0
+	VMOVUPS 448(BX), Y1
+	VMOVUPS Y0, 192(SI)
+	VMOVUPS Y1, 448(SI)
+	VMOVUPS 224(BX), Y0
+	VMOVUPS 480(BX), Y1
+	VMOVUPS Y0, 224(SI)
+	VMOVUPS Y1, 480(SI)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -126,39 +184,55 @@ store:
 // func avx512Move64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Move64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS    (SI)(AX*1), Z0
-	VMOVUPS    256(SI)(AX*1), Z1
-	CMPQ       CX, $-1
-	JEQ        store
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    256(BX)(AX*1), Z1
 	KMOVW      CX, K1
 	VPMOVM2D   K1, Z2
 	RORQ       $0x10, CX
-	VMOVUPS    (BX)(AX*1), Z3
+	VMOVUPS    (SI)(AX*1), Z3
 	VMOVAPS    Z2, Z4
 	VPTERNLOGD $0xca, Z3, Z0, Z4
-	VMOVAPS    Z4, Z0
-	VMOVUPS    256(BX)(AX*1), Z3
+	VMOVUPS    256(SI)(AX*1), Z0
 	VMOVAPS    Z2, Z2
-	VPTERNLOGD $0xca, Z3, Z1, Z2
-	VMOVAPS    Z2, Z1
+	VPTERNLOGD $0xca, Z0, Z1, Z2
+	VMOVUPS    Z4, (SI)(AX*1)
+	VMOVUPS    Z2, 256(SI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	VMOVUPS Z1, 256(BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    d+0(FP), SI
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Z0
+	VMOVUPS 256(BX), Z1
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 256(SI)
+	VMOVUPS 64(BX), Z0
+	VMOVUPS 320(BX), Z1
+	VMOVUPS Z0, 64(SI)
+	VMOVUPS Z1, 320(SI)
+	VMOVUPS 128(BX), Z0
+	VMOVUPS 384(BX), Z1
+	VMOVUPS Z0, 128(SI)
+	VMOVUPS Z1, 384(SI)
+	VMOVUPS 192(BX), Z0
+	VMOVUPS 448(BX), Z1
+	VMOVUPS Z0, 192(SI)
+	VMOVUPS Z1, 448(SI)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -166,282 +240,467 @@ store:
 // func avx2Broadcast(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2Broadcast(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), SI
-	MOVQ a+8(FP), AX
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), DX
-	XORL BX, BX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVD        DX, X0
-	VPBROADCASTD X0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
 	VMOVD        CX, X2
 	VPBROADCASTD X2, Y2
 	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VPCMPEQD     Y1, Y2, Y2
 	RORQ         $0x08, CX
-	VMOVUPS      (SI)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (DX)(AX*1), Y3
+	VBLENDVPS    Y2, Y0, Y3, Y2
+	VMOVUPS      Y2, (DX)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, BX
+	MOVQ         BX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (SI)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, BX
-	MOVQ    BX, ret+48(FP)
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), DX
+	XORL         BX, BX
+	XORL         AX, AX
+	SHRQ         $0x00, DX
+	VMOVD        DX, X0
+	VPBROADCASTD X0, Y0
+	VMOVAPS      Y0, Y0
+	VMOVUPS      k0<>+0(SB), Y1
+	MOVQ         d+0(FP), DX
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      Y0, (DX)
+	VMOVUPS      Y0, 32(DX)
+	VMOVUPS      Y0, 64(DX)
+	VMOVUPS      Y0, 96(DX)
+	VMOVUPS      Y0, 128(DX)
+	VMOVUPS      Y0, 160(DX)
+	VMOVUPS      Y0, 192(DX)
+	VMOVUPS      Y0, 224(DX)
+	MOVQ         BX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512Broadcast(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Broadcast(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), SI
-	MOVQ a+8(FP), AX
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), DX
-	XORL BX, BX
-	XORL AX, AX
+	JMP start
 
 loop:
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z1
+	RORQ       $0x10, CX
+	VMOVUPS    (DX)(AX*1), Z2
+	VMOVAPS    Z1, Z1
+	VPTERNLOGD $0xca, Z2, Z0, Z1
+	VMOVUPS    Z1, (DX)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, BX
+	MOVQ       BX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), DX
+	XORL         BX, BX
+	XORL         AX, AX
+	SHRQ         $0x00, DX
 	VMOVD        DX, X0
 	VPBROADCASTD X0, Z0
+	VMOVAPS      Z0, Z0
+	MOVQ         d+0(FP), DX
 	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z1
-	RORQ         $0x10, CX
-	VMOVUPS      (SI)(AX*1), Z2
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z2, Z0, Z1
-	VMOVAPS      Z1, Z0
-
-store:
-	VMOVUPS Z0, (SI)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, BX
-	MOVQ    BX, ret+48(FP)
+	JNE          loop
+	VMOVUPS      Z0, (DX)
+	VMOVUPS      Z0, 64(DX)
+	VMOVUPS      Z0, 128(DX)
+	VMOVUPS      Z0, 192(DX)
+	MOVQ         BX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2Broadcast64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2Broadcast64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), SI
-	MOVQ a+8(FP), AX
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), DX
-	XORL BX, BX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVD        DX, X0
-	VPBROADCASTD X0, Y0
-	MOVQ         DX, DI
-	SHRQ         $0x20, DI
-	VMOVD        DI, X1
-	VPBROADCASTD X1, Y1
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y2
 	VMOVD        CX, X3
 	VPBROADCASTD X3, Y3
 	VANDPS       Y2, Y3, Y3
-	VPCMPEQD     Y2, Y3, Y2
+	VPCMPEQD     Y2, Y3, Y3
 	RORQ         $0x08, CX
-	VMOVUPS      (SI)(AX*1), Y3
-	VBLENDVPS    Y2, Y0, Y3, Y0
-	VMOVAPS      Y0, Y0
-	VMOVUPS      256(SI)(AX*1), Y3
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMOVAPS      Y1, Y1
+	VMOVUPS      (DX)(AX*1), Y4
+	VBLENDVPS    Y3, Y0, Y4, Y4
+	VMOVUPS      256(DX)(AX*1), Y5
+	VBLENDVPS    Y3, Y1, Y5, Y3
+	VMOVUPS      Y4, (DX)(AX*1)
+	VMOVUPS      Y3, 256(DX)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, BX
+	MOVQ         BX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (SI)(AX*1)
-	VMOVUPS Y1, 256(SI)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, BX
-	MOVQ    BX, ret+48(FP)
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), DX
+	XORL         BX, BX
+	XORL         AX, AX
+	MOVQ         DX, SI
+	SHRQ         $0x00, SI
+	VMOVD        SI, X0
+	VPBROADCASTD X0, Y0
+	VMOVAPS      Y0, Y0
+	SHRQ         $0x20, DX
+	VMOVD        DX, X1
+	VPBROADCASTD X1, Y1
+	VMOVAPS      Y1, Y1
+	VMOVUPS      k0<>+0(SB), Y2
+	MOVQ         d+0(FP), DX
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      Y0, (DX)
+	VMOVUPS      Y1, 256(DX)
+	VMOVUPS      Y0, 32(DX)
+	VMOVUPS      Y1, 288(DX)
+	VMOVUPS      Y0, 64(DX)
+	VMOVUPS      Y1, 320(DX)
+	VMOVUPS      Y0, 96(DX)
+	VMOVUPS      Y1, 352(DX)
+	VMOVUPS      Y0, 128(DX)
+	VMOVUPS      Y1, 384(DX)
+	VMOVUPS      Y0, 160(DX)
+	VMOVUPS      Y1, 416(DX)
+	VMOVUPS      Y0, 192(DX)
+	VMOVUPS      Y1, 448(DX)
+	VMOVUPS      Y0, 224(DX)
+	VMOVUPS      Y1, 480(DX)
+	MOVQ         BX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512Broadcast64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Broadcast64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), SI
-	MOVQ a+8(FP), AX
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), DX
-	XORL BX, BX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVD        DX, X0
-	VPBROADCASTD X0, Z0
-	MOVQ         DX, DI
-	SHRQ         $0x20, DI
-	VMOVD        DI, X1
-	VPBROADCASTD X1, Z1
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z2
-	RORQ         $0x10, CX
-	VMOVUPS      (SI)(AX*1), Z3
-	VMOVAPS      Z2, Z4
-	VPTERNLOGD   $0xca, Z3, Z0, Z4
-	VMOVAPS      Z4, Z0
-	VMOVUPS      256(SI)(AX*1), Z3
-	VMOVAPS      Z2, Z2
-	VPTERNLOGD   $0xca, Z3, Z1, Z2
-	VMOVAPS      Z2, Z1
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z2
+	RORQ       $0x10, CX
+	VMOVUPS    (DX)(AX*1), Z3
+	VMOVAPS    Z2, Z4
+	VPTERNLOGD $0xca, Z3, Z0, Z4
+	VMOVUPS    256(DX)(AX*1), Z3
+	VMOVAPS    Z2, Z2
+	VPTERNLOGD $0xca, Z3, Z1, Z2
+	VMOVUPS    Z4, (DX)(AX*1)
+	VMOVUPS    Z2, 256(DX)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, BX
+	MOVQ       BX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (SI)(AX*1)
-	VMOVUPS Z1, 256(SI)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, BX
-	MOVQ    BX, ret+48(FP)
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), DX
+	XORL         BX, BX
+	XORL         AX, AX
+	MOVQ         DX, SI
+	SHRQ         $0x00, SI
+	VMOVD        SI, X0
+	VPBROADCASTD X0, Z0
+	VMOVAPS      Z0, Z0
+	SHRQ         $0x20, DX
+	VMOVD        DX, X1
+	VPBROADCASTD X1, Z1
+	VMOVAPS      Z1, Z1
+	MOVQ         d+0(FP), DX
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      Z0, (DX)
+	VMOVUPS      Z1, 256(DX)
+	VMOVUPS      Z0, 64(DX)
+	VMOVUPS      Z1, 320(DX)
+	VMOVUPS      Z0, 128(DX)
+	VMOVUPS      Z1, 384(DX)
+	VMOVUPS      Z0, 192(DX)
+	VMOVUPS      Z1, 448(DX)
+	MOVQ         BX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2Select(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2Select(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), SI
-	MOVQ a+8(FP), DI
-	MOVQ b+16(FP), R8
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), DX
-	XORL BX, BX
-	XORL AX, AX
+	JMP start
 
 loop:
+	VMOVD        DX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y0, Y1, Y1
+	VPCMPEQD     Y0, Y1, Y1
+	RORQ         $0x08, DX
+	VMOVUPS      (SI)(AX*1), Y2
+	VMOVUPS      (DI)(AX*1), Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVD        CX, X2
+	VPBROADCASTD X2, Y2
+	VANDPS       Y0, Y2, Y2
+	VPCMPEQD     Y0, Y2, Y2
+	RORQ         $0x08, CX
+	VMOVUPS      (R8)(AX*1), Y3
+	VBLENDVPS    Y2, Y1, Y3, Y1
+	VMOVUPS      Y1, (R8)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, BX
+	MOVQ         BX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), DX
+	XORL         BX, BX
+	XORL         AX, AX
 	VMOVUPS      k0<>+0(SB), Y0
+	MOVQ         b+16(FP), SI
+	MOVQ         a+8(FP), DI
+	MOVQ         d+0(FP), R8
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVD        DX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y0, Y1, Y1
+	VPCMPEQD     Y0, Y1, Y1
+	RORQ         $0x08, DX
+	VMOVUPS      (SI), Y2
+	VMOVUPS      (DI), Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, (R8)
+	VMOVD        DX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y0, Y1, Y1
+	VPCMPEQD     Y0, Y1, Y1
+	RORQ         $0x08, DX
+	VMOVUPS      32(SI), Y2
+	VMOVUPS      32(DI), Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, 32(R8)
+	VMOVD        DX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y0, Y1, Y1
+	VPCMPEQD     Y0, Y1, Y1
+	RORQ         $0x08, DX
+	VMOVUPS      64(SI), Y2
+	VMOVUPS      64(DI), Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, 64(R8)
+	VMOVD        DX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y0, Y1, Y1
+	VPCMPEQD     Y0, Y1, Y1
+	RORQ         $0x08, DX
+	VMOVUPS      96(SI), Y2
+	VMOVUPS      96(DI), Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, 96(R8)
+	VMOVD        DX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y0, Y1, Y1
+	VPCMPEQD     Y0, Y1, Y1
+	RORQ         $0x08, DX
+	VMOVUPS      128(SI), Y2
+	VMOVUPS      128(DI), Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, 128(R8)
+	VMOVD        DX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y0, Y1, Y1
+	VPCMPEQD     Y0, Y1, Y1
+	RORQ         $0x08, DX
+	VMOVUPS      160(SI), Y2
+	VMOVUPS      160(DI), Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, 160(R8)
+	VMOVD        DX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y0, Y1, Y1
+	VPCMPEQD     Y0, Y1, Y1
+	RORQ         $0x08, DX
+	VMOVUPS      192(SI), Y2
+	VMOVUPS      192(DI), Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, 192(R8)
 	VMOVD        DX, X1
 	VPBROADCASTD X1, Y1
 	VANDPS       Y0, Y1, Y1
 	VPCMPEQD     Y0, Y1, Y0
 	RORQ         $0x08, DX
-	VMOVUPS      (R8)(AX*1), Y1
-	VMOVUPS      (DI)(AX*1), Y2
+	VMOVUPS      224(SI), Y1
+	VMOVUPS      224(DI), Y2
 	VBLENDVPS    Y0, Y1, Y2, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
-	RORQ         $0x08, CX
-	VMOVUPS      (SI)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
-
-store:
-	VMOVUPS Y0, (SI)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, BX
-	MOVQ    BX, ret+48(FP)
+	VMOVUPS      Y0, 224(R8)
+	MOVQ         BX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512Select(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Select(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), SI
-	MOVQ a+8(FP), DI
-	MOVQ b+16(FP), R8
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), DX
-	XORL BX, BX
-	XORL AX, AX
+	JMP start
 
 loop:
 	KMOVW      DX, K1
 	VPMOVM2D   K1, Z0
 	RORQ       $0x10, DX
-	VMOVUPS    (R8)(AX*1), Z1
+	VMOVUPS    (SI)(AX*1), Z1
 	VMOVUPS    (DI)(AX*1), Z2
 	VMOVAPS    Z0, Z0
 	VPTERNLOGD $0xca, Z2, Z1, Z0
-	CMPQ       CX, $-1
-	JEQ        store
 	KMOVW      CX, K1
 	VPMOVM2D   K1, Z1
 	RORQ       $0x10, CX
-	VMOVUPS    (SI)(AX*1), Z2
+	VMOVUPS    (R8)(AX*1), Z2
 	VMOVAPS    Z1, Z1
 	VPTERNLOGD $0xca, Z2, Z0, Z1
-	VMOVAPS    Z1, Z0
+	VMOVUPS    Z1, (R8)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, BX
+	MOVQ       BX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (SI)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, BX
-	MOVQ    BX, ret+48(FP)
+start:
+	MOVQ       mask+32(FP), CX
+	MOVQ       scalar+40(FP), DX
+	XORL       BX, BX
+	XORL       AX, AX
+	MOVQ       b+16(FP), SI
+	MOVQ       a+8(FP), DI
+	MOVQ       d+0(FP), R8
+	CMPQ       CX, $-1
+	JNE        loop
+	KMOVW      DX, K1
+	VPMOVM2D   K1, Z0
+	RORQ       $0x10, DX
+	VMOVUPS    (SI), Z1
+	VMOVUPS    (DI), Z2
+	VMOVAPS    Z0, Z0
+	VPTERNLOGD $0xca, Z2, Z1, Z0
+	VMOVUPS    Z0, (R8)
+	KMOVW      DX, K1
+	VPMOVM2D   K1, Z0
+	RORQ       $0x10, DX
+	VMOVUPS    64(SI), Z1
+	VMOVUPS    64(DI), Z2
+	VMOVAPS    Z0, Z0
+	VPTERNLOGD $0xca, Z2, Z1, Z0
+	VMOVUPS    Z0, 64(R8)
+	KMOVW      DX, K1
+	VPMOVM2D   K1, Z0
+	RORQ       $0x10, DX
+	VMOVUPS    128(SI), Z1
+	VMOVUPS    128(DI), Z2
+	VMOVAPS    Z0, Z0
+	VPTERNLOGD $0xca, Z2, Z1, Z0
+	VMOVUPS    Z0, 128(R8)
+	KMOVW      DX, K1
+	VPMOVM2D   K1, Z0
+	RORQ       $0x10, DX
+	VMOVUPS    192(SI), Z1
+	VMOVUPS    192(DI), Z2
+	VMOVAPS    Z0, Z0
+	VPTERNLOGD $0xca, Z2, Z1, Z0
+	VMOVUPS    Z0, 192(R8)
+	MOVQ       BX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2Add(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2Add(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      (DI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (SI)(AX*1), Y1
 	VPADDD       Y1, Y0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y2, Y1, Y1
+	VPCMPEQD     Y2, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (DI)(AX*1), Y3
+	VBLENDVPS    Y1, Y0, Y3, Y0
+	VMOVUPS      Y0, (DI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	VMOVUPS k0<>+0(SB), Y2
+	MOVQ    d+0(FP), DI
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Y0
+	VMOVUPS (SI), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS Y0, (DI)
+	VMOVUPS 32(BX), Y0
+	VMOVUPS 32(SI), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS Y0, 32(DI)
+	VMOVUPS 64(BX), Y0
+	VMOVUPS 64(SI), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS Y0, 64(DI)
+	VMOVUPS 96(BX), Y0
+	VMOVUPS 96(SI), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS Y0, 96(DI)
+	VMOVUPS 128(BX), Y0
+	VMOVUPS 128(SI), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS Y0, 128(DI)
+	VMOVUPS 160(BX), Y0
+	VMOVUPS 160(SI), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS Y0, 160(DI)
+	VMOVUPS 192(BX), Y0
+	VMOVUPS 192(SI), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS Y0, 192(DI)
+	VMOVUPS 224(BX), Y0
+	VMOVUPS 224(SI), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS Y0, 224(DI)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -449,35 +708,53 @@ store:
 // func avx512Add(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Add(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS    (SI)(AX*1), Z0
-	VMOVUPS    (DI)(AX*1), Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    (SI)(AX*1), Z1
 	VPADDD     Z1, Z0, Z0
-	CMPQ       CX, $-1
-	JEQ        store
 	KMOVW      CX, K1
 	VPMOVM2D   K1, Z1
 	RORQ       $0x10, CX
-	VMOVUPS    (BX)(AX*1), Z2
+	VMOVUPS    (DI)(AX*1), Z2
 	VMOVAPS    Z1, Z1
 	VPTERNLOGD $0xca, Z2, Z0, Z1
-	VMOVAPS    Z1, Z0
+	VMOVUPS    Z1, (DI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    d+0(FP), DI
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Z0
+	VMOVUPS (SI), Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVUPS Z0, (DI)
+	VMOVUPS 64(BX), Z0
+	VMOVUPS 64(SI), Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVUPS Z0, 64(DI)
+	VMOVUPS 128(BX), Z0
+	VMOVUPS 128(SI), Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVUPS Z0, 128(DI)
+	VMOVUPS 192(BX), Z0
+	VMOVUPS 192(SI), Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVUPS Z0, 192(DI)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -485,37 +762,71 @@ store:
 // func avx2Sub(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2Sub(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      (DI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (SI)(AX*1), Y1
 	VPSUBD       Y1, Y0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y2, Y1, Y1
+	VPCMPEQD     Y2, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (DI)(AX*1), Y3
+	VBLENDVPS    Y1, Y0, Y3, Y0
+	VMOVUPS      Y0, (DI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	VMOVUPS k0<>+0(SB), Y2
+	MOVQ    d+0(FP), DI
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Y0
+	VMOVUPS (SI), Y1
+	VPSUBD  Y1, Y0, Y0
+	VMOVUPS Y0, (DI)
+	VMOVUPS 32(BX), Y0
+	VMOVUPS 32(SI), Y1
+	VPSUBD  Y1, Y0, Y0
+	VMOVUPS Y0, 32(DI)
+	VMOVUPS 64(BX), Y0
+	VMOVUPS 64(SI), Y1
+	VPSUBD  Y1, Y0, Y0
+	VMOVUPS Y0, 64(DI)
+	VMOVUPS 96(BX), Y0
+	VMOVUPS 96(SI), Y1
+	VPSUBD  Y1, Y0, Y0
+	VMOVUPS Y0, 96(DI)
+	VMOVUPS 128(BX), Y0
+	VMOVUPS 128(SI), Y1
+	VPSUBD  Y1, Y0, Y0
+	VMOVUPS Y0, 128(DI)
+	VMOVUPS 160(BX), Y0
+	VMOVUPS 160(SI), Y1
+	VPSUBD  Y1, Y0, Y0
+	VMOVUPS Y0, 160(DI)
+	VMOVUPS 192(BX), Y0
+	VMOVUPS 192(SI), Y1
+	VPSUBD  Y1, Y0, Y0
+	VMOVUPS Y0, 192(DI)
+	VMOVUPS 224(BX), Y0
+	VMOVUPS 224(SI), Y1
+	VPSUBD  Y1, Y0, Y0
+	VMOVUPS Y0, 224(DI)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -523,35 +834,53 @@ store:
 // func avx512Sub(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Sub(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS    (SI)(AX*1), Z0
-	VMOVUPS    (DI)(AX*1), Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    (SI)(AX*1), Z1
 	VPSUBD     Z1, Z0, Z0
-	CMPQ       CX, $-1
-	JEQ        store
 	KMOVW      CX, K1
 	VPMOVM2D   K1, Z1
 	RORQ       $0x10, CX
-	VMOVUPS    (BX)(AX*1), Z2
+	VMOVUPS    (DI)(AX*1), Z2
 	VMOVAPS    Z1, Z1
 	VPTERNLOGD $0xca, Z2, Z0, Z1
-	VMOVAPS    Z1, Z0
+	VMOVUPS    Z1, (DI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    d+0(FP), DI
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Z0
+	VMOVUPS (SI), Z1
+	VPSUBD  Z1, Z0, Z0
+	VMOVUPS Z0, (DI)
+	VMOVUPS 64(BX), Z0
+	VMOVUPS 64(SI), Z1
+	VPSUBD  Z1, Z0, Z0
+	VMOVUPS Z0, 64(DI)
+	VMOVUPS 128(BX), Z0
+	VMOVUPS 128(SI), Z1
+	VPSUBD  Z1, Z0, Z0
+	VMOVUPS Z0, 128(DI)
+	VMOVUPS 192(BX), Z0
+	VMOVUPS 192(SI), Z1
+	VPSUBD  Z1, Z0, Z0
+	VMOVUPS Z0, 192(DI)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -559,39 +888,90 @@ store:
 // func avx2Add3(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2Add3(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (SI)(AX*1), Y1
+	VPADDD       Y1, Y0, Y0
 	VMOVUPS      (DI)(AX*1), Y1
 	VPADDD       Y1, Y0, Y0
-	VMOVUPS      (R8)(AX*1), Y1
-	VPADDD       Y1, Y0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y2, Y1, Y1
+	VPCMPEQD     Y2, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (R8)(AX*1), Y3
+	VBLENDVPS    Y1, Y0, Y3, Y0
+	VMOVUPS      Y0, (R8)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    c+24(FP), DI
+	VMOVUPS k0<>+0(SB), Y2
+	MOVQ    d+0(FP), R8
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Y0
+	VMOVUPS (SI), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS (DI), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS Y0, (R8)
+	VMOVUPS 32(BX), Y0
+	VMOVUPS 32(SI), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS 32(DI), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS Y0, 32(R8)
+	VMOVUPS 64(BX), Y0
+	VMOVUPS 64(SI), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS 64(DI), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS Y0, 64(R8)
+	VMOVUPS 96(BX), Y0
+	VMOVUPS 96(SI), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS 96(DI), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS Y0, 96(R8)
+	VMOVUPS 128(BX), Y0
+	VMOVUPS 128(SI), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS 128(DI), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS Y0, 128(R8)
+	VMOVUPS 160(BX), Y0
+	VMOVUPS 160(SI), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS 160(DI), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS Y0, 160(R8)
+	VMOVUPS 192(BX), Y0
+	VMOVUPS 192(SI), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS 192(DI), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS Y0, 192(R8)
+	VMOVUPS 224(BX), Y0
+	VMOVUPS 224(SI), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS 224(DI), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS Y0, 224(R8)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -599,37 +979,64 @@ store:
 // func avx512Add3(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Add3(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS    (SI)(AX*1), Z0
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    (SI)(AX*1), Z1
+	VPADDD     Z1, Z0, Z0
 	VMOVUPS    (DI)(AX*1), Z1
 	VPADDD     Z1, Z0, Z0
-	VMOVUPS    (R8)(AX*1), Z1
-	VPADDD     Z1, Z0, Z0
-	CMPQ       CX, $-1
-	JEQ        store
 	KMOVW      CX, K1
 	VPMOVM2D   K1, Z1
 	RORQ       $0x10, CX
-	VMOVUPS    (BX)(AX*1), Z2
+	VMOVUPS    (R8)(AX*1), Z2
 	VMOVAPS    Z1, Z1
 	VPTERNLOGD $0xca, Z2, Z0, Z1
-	VMOVAPS    Z1, Z0
+	VMOVUPS    Z1, (R8)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    c+24(FP), DI
+	MOVQ    d+0(FP), R8
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Z0
+	VMOVUPS (SI), Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVUPS (DI), Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVUPS Z0, (R8)
+	VMOVUPS 64(BX), Z0
+	VMOVUPS 64(SI), Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVUPS 64(DI), Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVUPS Z0, 64(R8)
+	VMOVUPS 128(BX), Z0
+	VMOVUPS 128(SI), Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVUPS 128(DI), Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVUPS Z0, 128(R8)
+	VMOVUPS 192(BX), Z0
+	VMOVUPS 192(SI), Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVUPS 192(DI), Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVUPS Z0, 192(R8)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -637,20 +1044,174 @@ store:
 // func avx2AddCarry(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2AddCarry(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), SI
-	MOVQ a+8(FP), DI
-	MOVQ b+16(FP), R8
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), DX
-	XORL BX, BX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (DI)(AX*1), Y0
-	VMOVUPS      (R8)(AX*1), Y1
+	VMOVUPS      (SI)(AX*1), Y0
+	VMOVUPS      (DI)(AX*1), Y1
 	VPADDD       Y1, Y0, Y2
+	VMOVD        DX, X4
+	VPBROADCASTD X4, Y4
+	VANDPS       Y3, Y4, Y4
+	VPCMPEQD     Y3, Y4, Y4
+	RORQ         $0x08, DX
+	VPSUBD       Y4, Y2, Y2
+	VANDPS       Y1, Y0, Y4
+	VORPS        Y1, Y0, Y0
+	VANDNPS      Y0, Y2, Y0
+	VORPS        Y0, Y4, Y0
+	VMOVMSKPS    Y0, R8
+	ORQ          R8, BX
+	RORQ         $0x08, BX
+	VMOVD        CX, X0
+	VPBROADCASTD X0, Y0
+	VANDPS       Y3, Y0, Y0
+	VPCMPEQD     Y3, Y0, Y0
+	RORQ         $0x08, CX
+	VMOVUPS      (R9)(AX*1), Y1
+	VBLENDVPS    Y0, Y2, Y1, Y0
+	VMOVUPS      Y0, (R9)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, BX
+	MOVQ         BX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), DX
+	XORL         BX, BX
+	XORL         AX, AX
+	MOVQ         a+8(FP), SI
+	MOVQ         b+16(FP), DI
 	VMOVUPS      k0<>+0(SB), Y3
+	MOVQ         d+0(FP), R9
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (SI), Y0
+	VMOVUPS      (DI), Y1
+	VPADDD       Y1, Y0, Y2
+	VMOVD        DX, X4
+	VPBROADCASTD X4, Y4
+	VANDPS       Y3, Y4, Y4
+	VPCMPEQD     Y3, Y4, Y4
+	RORQ         $0x08, DX
+	VPSUBD       Y4, Y2, Y2
+	VANDPS       Y1, Y0, Y4
+	VORPS        Y1, Y0, Y0
+	VANDNPS      Y0, Y2, Y0
+	VORPS        Y0, Y4, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, BX
+	RORQ         $0x08, BX
+	VMOVUPS      Y2, (R9)
+	VMOVUPS      32(SI), Y0
+	VMOVUPS      32(DI), Y1
+	VPADDD       Y1, Y0, Y2
+	VMOVD        DX, X4
+	VPBROADCASTD X4, Y4
+	VANDPS       Y3, Y4, Y4
+	VPCMPEQD     Y3, Y4, Y4
+	RORQ         $0x08, DX
+	VPSUBD       Y4, Y2, Y2
+	VANDPS       Y1, Y0, Y4
+	VORPS        Y1, Y0, Y0
+	VANDNPS      Y0, Y2, Y0
+	VORPS        Y0, Y4, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, BX
+	RORQ         $0x08, BX
+	VMOVUPS      Y2, 32(R9)
+	VMOVUPS      64(SI), Y0
+	VMOVUPS      64(DI), Y1
+	VPADDD       Y1, Y0, Y2
+	VMOVD        DX, X4
+	VPBROADCASTD X4, Y4
+	VANDPS       Y3, Y4, Y4
+	VPCMPEQD     Y3, Y4, Y4
+	RORQ         $0x08, DX
+	VPSUBD       Y4, Y2, Y2
+	VANDPS       Y1, Y0, Y4
+	VORPS        Y1, Y0, Y0
+	VANDNPS      Y0, Y2, Y0
+	VORPS        Y0, Y4, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, BX
+	RORQ         $0x08, BX
+	VMOVUPS      Y2, 64(R9)
+	VMOVUPS      96(SI), Y0
+	VMOVUPS      96(DI), Y1
+	VPADDD       Y1, Y0, Y2
+	VMOVD        DX, X4
+	VPBROADCASTD X4, Y4
+	VANDPS       Y3, Y4, Y4
+	VPCMPEQD     Y3, Y4, Y4
+	RORQ         $0x08, DX
+	VPSUBD       Y4, Y2, Y2
+	VANDPS       Y1, Y0, Y4
+	VORPS        Y1, Y0, Y0
+	VANDNPS      Y0, Y2, Y0
+	VORPS        Y0, Y4, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, BX
+	RORQ         $0x08, BX
+	VMOVUPS      Y2, 96(R9)
+	VMOVUPS      128(SI), Y0
+	VMOVUPS      128(DI), Y1
+	VPADDD       Y1, Y0, Y2
+	VMOVD        DX, X4
+	VPBROADCASTD X4, Y4
+	VANDPS       Y3, Y4, Y4
+	VPCMPEQD     Y3, Y4, Y4
+	RORQ         $0x08, DX
+	VPSUBD       Y4, Y2, Y2
+	VANDPS       Y1, Y0, Y4
+	VORPS        Y1, Y0, Y0
+	VANDNPS      Y0, Y2, Y0
+	VORPS        Y0, Y4, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, BX
+	RORQ         $0x08, BX
+	VMOVUPS      Y2, 128(R9)
+	VMOVUPS      160(SI), Y0
+	VMOVUPS      160(DI), Y1
+	VPADDD       Y1, Y0, Y2
+	VMOVD        DX, X4
+	VPBROADCASTD X4, Y4
+	VANDPS       Y3, Y4, Y4
+	VPCMPEQD     Y3, Y4, Y4
+	RORQ         $0x08, DX
+	VPSUBD       Y4, Y2, Y2
+	VANDPS       Y1, Y0, Y4
+	VORPS        Y1, Y0, Y0
+	VANDNPS      Y0, Y2, Y0
+	VORPS        Y0, Y4, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, BX
+	RORQ         $0x08, BX
+	VMOVUPS      Y2, 160(R9)
+	VMOVUPS      192(SI), Y0
+	VMOVUPS      192(DI), Y1
+	VPADDD       Y1, Y0, Y2
+	VMOVD        DX, X4
+	VPBROADCASTD X4, Y4
+	VANDPS       Y3, Y4, Y4
+	VPCMPEQD     Y3, Y4, Y4
+	RORQ         $0x08, DX
+	VPSUBD       Y4, Y2, Y2
+	VANDPS       Y1, Y0, Y4
+	VORPS        Y1, Y0, Y0
+	VANDNPS      Y0, Y2, Y0
+	VORPS        Y0, Y4, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, BX
+	RORQ         $0x08, BX
+	VMOVUPS      Y2, 192(R9)
+	VMOVUPS      224(SI), Y0
+	VMOVUPS      224(DI), Y1
+	VPADDD       Y1, Y0, Y2
 	VMOVD        DX, X4
 	VPBROADCASTD X4, Y4
 	VANDPS       Y3, Y4, Y4
@@ -661,46 +1222,22 @@ loop:
 	VORPS        Y1, Y0, Y0
 	VANDNPS      Y0, Y2, Y0
 	VORPS        Y0, Y3, Y0
-	VMOVMSKPS    Y0, R9
-	ORQ          R9, BX
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, BX
 	RORQ         $0x08, BX
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y0
-	VMOVD        CX, X1
-	VPBROADCASTD X1, Y1
-	VANDPS       Y0, Y1, Y1
-	VPCMPEQD     Y0, Y1, Y0
-	RORQ         $0x08, CX
-	VMOVUPS      (SI)(AX*1), Y1
-	VBLENDVPS    Y0, Y2, Y1, Y0
-	VMOVAPS      Y0, Y2
-
-store:
-	VMOVUPS Y2, (SI)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, BX
-	MOVQ    BX, ret+48(FP)
+	VMOVUPS      Y2, 224(R9)
+	MOVQ         BX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512AddCarry(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512AddCarry(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), SI
-	MOVQ a+8(FP), DI
-	MOVQ b+16(FP), R8
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), DX
-	XORL BX, BX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS    (DI)(AX*1), Z0
-	VMOVUPS    (R8)(AX*1), Z1
+	VMOVUPS    (SI)(AX*1), Z0
+	VMOVUPS    (DI)(AX*1), Z1
 	VPADDD     Z1, Z0, Z2
 	KMOVW      DX, K1
 	VPMOVM2D   K1, Z3
@@ -711,46 +1248,273 @@ loop:
 	VANDNPS    Z0, Z2, Z0
 	VORPS      Z0, Z3, Z0
 	VPMOVD2M   Z0, K1
-	KMOVW      K1, R9
-	ORQ        R9, BX
+	KMOVW      K1, R8
+	ORQ        R8, BX
 	RORQ       $0x10, BX
-	CMPQ       CX, $-1
-	JEQ        store
 	KMOVW      CX, K1
 	VPMOVM2D   K1, Z0
 	RORQ       $0x10, CX
-	VMOVUPS    (SI)(AX*1), Z1
+	VMOVUPS    (R9)(AX*1), Z1
 	VMOVAPS    Z0, Z0
 	VPTERNLOGD $0xca, Z1, Z2, Z0
-	VMOVAPS    Z0, Z2
+	VMOVUPS    Z0, (R9)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, BX
+	MOVQ       BX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z2, (SI)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, BX
-	MOVQ    BX, ret+48(FP)
+start:
+	MOVQ     mask+32(FP), CX
+	MOVQ     scalar+40(FP), DX
+	XORL     BX, BX
+	XORL     AX, AX
+	MOVQ     a+8(FP), SI
+	MOVQ     b+16(FP), DI
+	MOVQ     d+0(FP), R9
+	CMPQ     CX, $-1
+	JNE      loop
+	VMOVUPS  (SI), Z0
+	VMOVUPS  (DI), Z1
+	VPADDD   Z1, Z0, Z2
+	KMOVW    DX, K1
+	VPMOVM2D K1, Z3
+	RORQ     $0x10, DX
+	VPSUBD   Z3, Z2, Z2
+	VANDPS   Z1, Z0, Z3
+	VORPS    Z1, Z0, Z0
+	VANDNPS  Z0, Z2, Z0
+	VORPS    Z0, Z3, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, BX
+	RORQ     $0x10, BX
+	VMOVUPS  Z2, (R9)
+	VMOVUPS  64(SI), Z0
+	VMOVUPS  64(DI), Z1
+	VPADDD   Z1, Z0, Z2
+	KMOVW    DX, K1
+	VPMOVM2D K1, Z3
+	RORQ     $0x10, DX
+	VPSUBD   Z3, Z2, Z2
+	VANDPS   Z1, Z0, Z3
+	VORPS    Z1, Z0, Z0
+	VANDNPS  Z0, Z2, Z0
+	VORPS    Z0, Z3, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, BX
+	RORQ     $0x10, BX
+	VMOVUPS  Z2, 64(R9)
+	VMOVUPS  128(SI), Z0
+	VMOVUPS  128(DI), Z1
+	VPADDD   Z1, Z0, Z2
+	KMOVW    DX, K1
+	VPMOVM2D K1, Z3
+	RORQ     $0x10, DX
+	VPSUBD   Z3, Z2, Z2
+	VANDPS   Z1, Z0, Z3
+	VORPS    Z1, Z0, Z0
+	VANDNPS  Z0, Z2, Z0
+	VORPS    Z0, Z3, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, BX
+	RORQ     $0x10, BX
+	VMOVUPS  Z2, 128(R9)
+	VMOVUPS  192(SI), Z0
+	VMOVUPS  192(DI), Z1
+	VPADDD   Z1, Z0, Z2
+	KMOVW    DX, K1
+	VPMOVM2D K1, Z3
+	RORQ     $0x10, DX
+	VPSUBD   Z3, Z2, Z2
+	VANDPS   Z1, Z0, Z3
+	VORPS    Z1, Z0, Z0
+	VANDNPS  Z0, Z2, Z0
+	VORPS    Z0, Z3, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, BX
+	RORQ     $0x10, BX
+	VMOVUPS  Z2, 192(R9)
+	MOVQ     BX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2SubBorrow(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2SubBorrow(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), SI
-	MOVQ a+8(FP), DI
-	MOVQ b+16(FP), R8
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), DX
-	XORL BX, BX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (DI)(AX*1), Y0
-	VMOVUPS      (R8)(AX*1), Y1
+	VMOVUPS      (SI)(AX*1), Y0
+	VMOVUPS      (DI)(AX*1), Y1
 	VPSUBD       Y1, Y0, Y2
+	VMOVD        DX, X4
+	VPBROADCASTD X4, Y4
+	VANDPS       Y3, Y4, Y4
+	VPCMPEQD     Y3, Y4, Y4
+	RORQ         $0x08, DX
+	VPADDD       Y4, Y2, Y2
+	VANDPS       Y1, Y2, Y4
+	VORPS        Y1, Y2, Y1
+	VANDNPS      Y1, Y0, Y0
+	VORPS        Y0, Y4, Y0
+	VMOVMSKPS    Y0, R8
+	ORQ          R8, BX
+	RORQ         $0x08, BX
+	VMOVD        CX, X0
+	VPBROADCASTD X0, Y0
+	VANDPS       Y3, Y0, Y0
+	VPCMPEQD     Y3, Y0, Y0
+	RORQ         $0x08, CX
+	VMOVUPS      (R9)(AX*1), Y1
+	VBLENDVPS    Y0, Y2, Y1, Y0
+	VMOVUPS      Y0, (R9)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, BX
+	MOVQ         BX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), DX
+	XORL         BX, BX
+	XORL         AX, AX
+	MOVQ         a+8(FP), SI
+	MOVQ         b+16(FP), DI
 	VMOVUPS      k0<>+0(SB), Y3
+	MOVQ         d+0(FP), R9
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (SI), Y0
+	VMOVUPS      (DI), Y1
+	VPSUBD       Y1, Y0, Y2
+	VMOVD        DX, X4
+	VPBROADCASTD X4, Y4
+	VANDPS       Y3, Y4, Y4
+	VPCMPEQD     Y3, Y4, Y4
+	RORQ         $0x08, DX
+	VPADDD       Y4, Y2, Y2
+	VANDPS       Y1, Y2, Y4
+	VORPS        Y1, Y2, Y1
+	VANDNPS      Y1, Y0, Y0
+	VORPS        Y0, Y4, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, BX
+	RORQ         $0x08, BX
+	VMOVUPS      Y2, (R9)
+	VMOVUPS      32(SI), Y0
+	VMOVUPS      32(DI), Y1
+	VPSUBD       Y1, Y0, Y2
+	VMOVD        DX, X4
+	VPBROADCASTD X4, Y4
+	VANDPS       Y3, Y4, Y4
+	VPCMPEQD     Y3, Y4, Y4
+	RORQ         $0x08, DX
+	VPADDD       Y4, Y2, Y2
+	VANDPS       Y1, Y2, Y4
+	VORPS        Y1, Y2, Y1
+	VANDNPS      Y1, Y0, Y0
+	VORPS        Y0, Y4, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, BX
+	RORQ         $0x08, BX
+	VMOVUPS      Y2, 32(R9)
+	VMOVUPS      64(SI), Y0
+	VMOVUPS      64(DI), Y1
+	VPSUBD       Y1, Y0, Y2
+	VMOVD        DX, X4
+	VPBROADCASTD X4, Y4
+	VANDPS       Y3, Y4, Y4
+	VPCMPEQD     Y3, Y4, Y4
+	RORQ         $0x08, DX
+	VPADDD       Y4, Y2, Y2
+	VANDPS       Y1, Y2, Y4
+	VORPS        Y1, Y2, Y1
+	VANDNPS      Y1, Y0, Y0
+	VORPS        Y0, Y4, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, BX
+	RORQ         $0x08, BX
+	VMOVUPS      Y2, 64(R9)
+	VMOVUPS      96(SI), Y0
+	VMOVUPS      96(DI), Y1
+	VPSUBD       Y1, Y0, Y2
+	VMOVD        DX, X4
+	VPBROADCASTD X4, Y4
+	VANDPS       Y3, Y4, Y4
+	VPCMPEQD     Y3, Y4, Y4
+	RORQ         $0x08, DX
+	VPADDD       Y4, Y2, Y2
+	VANDPS       Y1, Y2, Y4
+	VORPS        Y1, Y2, Y1
+	VANDNPS      Y1, Y0, Y0
+	VORPS        Y0, Y4, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, BX
+	RORQ         $0x08, BX
+	VMOVUPS      Y2, 96(R9)
+	VMOVUPS      128(SI), Y0
+	VMOVUPS      128(DI), Y1
+	VPSUBD       Y1, Y0, Y2
+	VMOVD        DX, X4
+	VPBROADCASTD X4, Y4
+	VANDPS       Y3, Y4, Y4
+	VPCMPEQD     Y3, Y4, Y4
+	RORQ         $0x08, DX
+	VPADDD       Y4, Y2, Y2
+	VANDPS       Y1, Y2, Y4
+	VORPS        Y1, Y2, Y1
+	VANDNPS      Y1, Y0, Y0
+	VORPS        Y0, Y4, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, BX
+	RORQ         $0x08, BX
+	VMOVUPS      Y2, 128(R9)
+	VMOVUPS      160(SI), Y0
+	VMOVUPS      160(DI), Y1
+	VPSUBD       Y1, Y0, Y2
+	VMOVD        DX, X4
+	VPBROADCASTD X4, Y4
+	VANDPS       Y3, Y4, Y4
+	VPCMPEQD     Y3, Y4, Y4
+	RORQ         $0x08, DX
+	VPADDD       Y4, Y2, Y2
+	VANDPS       Y1, Y2, Y4
+	VORPS        Y1, Y2, Y1
+	VANDNPS      Y1, Y0, Y0
+	VORPS        Y0, Y4, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, BX
+	RORQ         $0x08, BX
+	VMOVUPS      Y2, 160(R9)
+	VMOVUPS      192(SI), Y0
+	VMOVUPS      192(DI), Y1
+	VPSUBD       Y1, Y0, Y2
+	VMOVD        DX, X4
+	VPBROADCASTD X4, Y4
+	VANDPS       Y3, Y4, Y4
+	VPCMPEQD     Y3, Y4, Y4
+	RORQ         $0x08, DX
+	VPADDD       Y4, Y2, Y2
+	VANDPS       Y1, Y2, Y4
+	VORPS        Y1, Y2, Y1
+	VANDNPS      Y1, Y0, Y0
+	VORPS        Y0, Y4, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, BX
+	RORQ         $0x08, BX
+	VMOVUPS      Y2, 192(R9)
+	VMOVUPS      224(SI), Y0
+	VMOVUPS      224(DI), Y1
+	VPSUBD       Y1, Y0, Y2
 	VMOVD        DX, X4
 	VPBROADCASTD X4, Y4
 	VANDPS       Y3, Y4, Y4
@@ -761,46 +1525,22 @@ loop:
 	VORPS        Y1, Y2, Y1
 	VANDNPS      Y1, Y0, Y0
 	VORPS        Y0, Y3, Y0
-	VMOVMSKPS    Y0, R9
-	ORQ          R9, BX
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, BX
 	RORQ         $0x08, BX
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y0
-	VMOVD        CX, X1
-	VPBROADCASTD X1, Y1
-	VANDPS       Y0, Y1, Y1
-	VPCMPEQD     Y0, Y1, Y0
-	RORQ         $0x08, CX
-	VMOVUPS      (SI)(AX*1), Y1
-	VBLENDVPS    Y0, Y2, Y1, Y0
-	VMOVAPS      Y0, Y2
-
-store:
-	VMOVUPS Y2, (SI)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, BX
-	MOVQ    BX, ret+48(FP)
+	VMOVUPS      Y2, 224(R9)
+	MOVQ         BX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512SubBorrow(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512SubBorrow(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), SI
-	MOVQ a+8(FP), DI
-	MOVQ b+16(FP), R8
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), DX
-	XORL BX, BX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS    (DI)(AX*1), Z0
-	VMOVUPS    (R8)(AX*1), Z1
+	VMOVUPS    (SI)(AX*1), Z0
+	VMOVUPS    (DI)(AX*1), Z1
 	VPSUBD     Z1, Z0, Z2
 	KMOVW      DX, K1
 	VPMOVM2D   K1, Z3
@@ -811,63 +1551,170 @@ loop:
 	VANDNPS    Z1, Z0, Z0
 	VORPS      Z0, Z3, Z0
 	VPMOVD2M   Z0, K1
-	KMOVW      K1, R9
-	ORQ        R9, BX
+	KMOVW      K1, R8
+	ORQ        R8, BX
 	RORQ       $0x10, BX
-	CMPQ       CX, $-1
-	JEQ        store
 	KMOVW      CX, K1
 	VPMOVM2D   K1, Z0
 	RORQ       $0x10, CX
-	VMOVUPS    (SI)(AX*1), Z1
+	VMOVUPS    (R9)(AX*1), Z1
 	VMOVAPS    Z0, Z0
 	VPTERNLOGD $0xca, Z1, Z2, Z0
-	VMOVAPS    Z0, Z2
+	VMOVUPS    Z0, (R9)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, BX
+	MOVQ       BX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z2, (SI)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, BX
-	MOVQ    BX, ret+48(FP)
+start:
+	MOVQ     mask+32(FP), CX
+	MOVQ     scalar+40(FP), DX
+	XORL     BX, BX
+	XORL     AX, AX
+	MOVQ     a+8(FP), SI
+	MOVQ     b+16(FP), DI
+	MOVQ     d+0(FP), R9
+	CMPQ     CX, $-1
+	JNE      loop
+	VMOVUPS  (SI), Z0
+	VMOVUPS  (DI), Z1
+	VPSUBD   Z1, Z0, Z2
+	KMOVW    DX, K1
+	VPMOVM2D K1, Z3
+	RORQ     $0x10, DX
+	VPADDD   Z3, Z2, Z2
+	VANDPS   Z1, Z2, Z3
+	VORPS    Z1, Z2, Z1
+	VANDNPS  Z1, Z0, Z0
+	VORPS    Z0, Z3, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, BX
+	RORQ     $0x10, BX
+	VMOVUPS  Z2, (R9)
+	VMOVUPS  64(SI), Z0
+	VMOVUPS  64(DI), Z1
+	VPSUBD   Z1, Z0, Z2
+	KMOVW    DX, K1
+	VPMOVM2D K1, Z3
+	RORQ     $0x10, DX
+	VPADDD   Z3, Z2, Z2
+	VANDPS   Z1, Z2, Z3
+	VORPS    Z1, Z2, Z1
+	VANDNPS  Z1, Z0, Z0
+	VORPS    Z0, Z3, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, BX
+	RORQ     $0x10, BX
+	VMOVUPS  Z2, 64(R9)
+	VMOVUPS  128(SI), Z0
+	VMOVUPS  128(DI), Z1
+	VPSUBD   Z1, Z0, Z2
+	KMOVW    DX, K1
+	VPMOVM2D K1, Z3
+	RORQ     $0x10, DX
+	VPADDD   Z3, Z2, Z2
+	VANDPS   Z1, Z2, Z3
+	VORPS    Z1, Z2, Z1
+	VANDNPS  Z1, Z0, Z0
+	VORPS    Z0, Z3, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, BX
+	RORQ     $0x10, BX
+	VMOVUPS  Z2, 128(R9)
+	VMOVUPS  192(SI), Z0
+	VMOVUPS  192(DI), Z1
+	VPSUBD   Z1, Z0, Z2
+	KMOVW    DX, K1
+	VPMOVM2D K1, Z3
+	RORQ     $0x10, DX
+	VPADDD   Z3, Z2, Z2
+	VANDPS   Z1, Z2, Z3
+	VORPS    Z1, Z2, Z1
+	VANDNPS  Z1, Z0, Z0
+	VORPS    Z0, Z3, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, BX
+	RORQ     $0x10, BX
+	VMOVUPS  Z2, 192(R9)
+	MOVQ     BX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2Mul(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2Mul(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      (DI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (SI)(AX*1), Y1
 	VPMULLD      Y1, Y0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y2, Y1, Y1
+	VPCMPEQD     Y2, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (DI)(AX*1), Y3
+	VBLENDVPS    Y1, Y0, Y3, Y0
+	VMOVUPS      Y0, (DI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	VMOVUPS k0<>+0(SB), Y2
+	MOVQ    d+0(FP), DI
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Y0
+	VMOVUPS (SI), Y1
+	VPMULLD Y1, Y0, Y0
+	VMOVUPS Y0, (DI)
+	VMOVUPS 32(BX), Y0
+	VMOVUPS 32(SI), Y1
+	VPMULLD Y1, Y0, Y0
+	VMOVUPS Y0, 32(DI)
+	VMOVUPS 64(BX), Y0
+	VMOVUPS 64(SI), Y1
+	VPMULLD Y1, Y0, Y0
+	VMOVUPS Y0, 64(DI)
+	VMOVUPS 96(BX), Y0
+	VMOVUPS 96(SI), Y1
+	VPMULLD Y1, Y0, Y0
+	VMOVUPS Y0, 96(DI)
+	VMOVUPS 128(BX), Y0
+	VMOVUPS 128(SI), Y1
+	VPMULLD Y1, Y0, Y0
+	VMOVUPS Y0, 128(DI)
+	VMOVUPS 160(BX), Y0
+	VMOVUPS 160(SI), Y1
+	VPMULLD Y1, Y0, Y0
+	VMOVUPS Y0, 160(DI)
+	VMOVUPS 192(BX), Y0
+	VMOVUPS 192(SI), Y1
+	VPMULLD Y1, Y0, Y0
+	VMOVUPS Y0, 192(DI)
+	VMOVUPS 224(BX), Y0
+	VMOVUPS 224(SI), Y1
+	VPMULLD Y1, Y0, Y0
+	VMOVUPS Y0, 224(DI)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -875,35 +1722,53 @@ store:
 // func avx512Mul(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Mul(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS    (SI)(AX*1), Z0
-	VMOVUPS    (DI)(AX*1), Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    (SI)(AX*1), Z1
 	VPMULLD    Z1, Z0, Z0
-	CMPQ       CX, $-1
-	JEQ        store
 	KMOVW      CX, K1
 	VPMOVM2D   K1, Z1
 	RORQ       $0x10, CX
-	VMOVUPS    (BX)(AX*1), Z2
+	VMOVUPS    (DI)(AX*1), Z2
 	VMOVAPS    Z1, Z1
 	VPTERNLOGD $0xca, Z2, Z0, Z1
-	VMOVAPS    Z1, Z0
+	VMOVUPS    Z1, (DI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    d+0(FP), DI
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Z0
+	VMOVUPS (SI), Z1
+	VPMULLD Z1, Z0, Z0
+	VMOVUPS Z0, (DI)
+	VMOVUPS 64(BX), Z0
+	VMOVUPS 64(SI), Z1
+	VPMULLD Z1, Z0, Z0
+	VMOVUPS Z0, 64(DI)
+	VMOVUPS 128(BX), Z0
+	VMOVUPS 128(SI), Z1
+	VPMULLD Z1, Z0, Z0
+	VMOVUPS Z0, 128(DI)
+	VMOVUPS 192(BX), Z0
+	VMOVUPS 192(SI), Z1
+	VPMULLD Z1, Z0, Z0
+	VMOVUPS Z0, 192(DI)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -911,46 +1776,127 @@ store:
 // func avx2MulHighU(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2MulHighU(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VPBROADCASTD k1<>+0(SB), Y1
+	VMOVUPS      (BX)(AX*1), Y0
 	VPUNPCKLDQ   Y1, Y0, Y2
 	VPUNPCKHDQ   Y1, Y0, Y0
-	VMOVUPS      (DI)(AX*1), Y1
-	VPBROADCASTD k1<>+0(SB), Y3
-	VPUNPCKLDQ   Y3, Y1, Y4
-	VPUNPCKHDQ   Y3, Y1, Y1
+	VMOVUPS      (SI)(AX*1), Y4
+	VPUNPCKLDQ   Y1, Y4, Y5
+	VPUNPCKHDQ   Y1, Y4, Y4
+	VPMULUDQ     Y5, Y2, Y2
+	VPMULUDQ     Y4, Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVD        CX, X2
+	VPBROADCASTD X2, Y2
+	VANDPS       Y3, Y2, Y2
+	VPCMPEQD     Y3, Y2, Y2
+	RORQ         $0x08, CX
+	VMOVUPS      (DI)(AX*1), Y4
+	VBLENDVPS    Y2, Y0, Y4, Y0
+	VMOVUPS      Y0, (DI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k1<>+0(SB), Y1
+	MOVQ         b+16(FP), SI
+	VMOVUPS      k0<>+0(SB), Y3
+	MOVQ         d+0(FP), DI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      (SI), Y3
+	VPUNPCKLDQ   Y1, Y3, Y4
+	VPUNPCKHDQ   Y1, Y3, Y3
+	VPMULUDQ     Y4, Y2, Y2
+	VPMULUDQ     Y3, Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y0, (DI)
+	VMOVUPS      32(BX), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      32(SI), Y3
+	VPUNPCKLDQ   Y1, Y3, Y4
+	VPUNPCKHDQ   Y1, Y3, Y3
+	VPMULUDQ     Y4, Y2, Y2
+	VPMULUDQ     Y3, Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y0, 32(DI)
+	VMOVUPS      64(BX), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      64(SI), Y3
+	VPUNPCKLDQ   Y1, Y3, Y4
+	VPUNPCKHDQ   Y1, Y3, Y3
+	VPMULUDQ     Y4, Y2, Y2
+	VPMULUDQ     Y3, Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y0, 64(DI)
+	VMOVUPS      96(BX), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      96(SI), Y3
+	VPUNPCKLDQ   Y1, Y3, Y4
+	VPUNPCKHDQ   Y1, Y3, Y3
+	VPMULUDQ     Y4, Y2, Y2
+	VPMULUDQ     Y3, Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y0, 96(DI)
+	VMOVUPS      128(BX), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      128(SI), Y3
+	VPUNPCKLDQ   Y1, Y3, Y4
+	VPUNPCKHDQ   Y1, Y3, Y3
+	VPMULUDQ     Y4, Y2, Y2
+	VPMULUDQ     Y3, Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y0, 128(DI)
+	VMOVUPS      160(BX), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      160(SI), Y3
+	VPUNPCKLDQ   Y1, Y3, Y4
+	VPUNPCKHDQ   Y1, Y3, Y3
+	VPMULUDQ     Y4, Y2, Y2
+	VPMULUDQ     Y3, Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y0, 160(DI)
+	VMOVUPS      192(BX), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      192(SI), Y3
+	VPUNPCKLDQ   Y1, Y3, Y4
+	VPUNPCKHDQ   Y1, Y3, Y3
+	VPMULUDQ     Y4, Y2, Y2
+	VPMULUDQ     Y3, Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y0, 192(DI)
+	VMOVUPS      224(BX), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      224(SI), Y3
+	VPUNPCKLDQ   Y1, Y3, Y4
+	VPUNPCKHDQ   Y1, Y3, Y1
 	VPMULUDQ     Y4, Y2, Y2
 	VPMULUDQ     Y1, Y0, Y0
 	VSHUFPS      $0xdd, Y0, Y2, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
-	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
-
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+	VMOVUPS      Y0, 224(DI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
@@ -960,177 +1906,423 @@ GLOBL k1<>(SB), RODATA|NOPTR, $4
 // func avx512MulHighU(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512MulHighU(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
+	VMOVUPS    (BX)(AX*1), Z0
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    (SI)(AX*1), Z3
+	VPUNPCKLDQ Z1, Z3, Z4
+	VPUNPCKHDQ Z1, Z3, Z3
+	VPMULUDQ   Z4, Z2, Z2
+	VPMULUDQ   Z3, Z0, Z0
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z2
+	RORQ       $0x10, CX
+	VMOVUPS    (DI)(AX*1), Z3
+	VMOVAPS    Z2, Z2
+	VPTERNLOGD $0xca, Z3, Z0, Z2
+	VMOVUPS    Z2, (DI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
 	VPBROADCASTD k1<>+0(SB), Z1
+	MOVQ         b+16(FP), SI
+	MOVQ         d+0(FP), DI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Z0
 	VPUNPCKLDQ   Z1, Z0, Z2
 	VPUNPCKHDQ   Z1, Z0, Z0
-	VMOVUPS      (DI)(AX*1), Z1
-	VPBROADCASTD k1<>+0(SB), Z3
-	VPUNPCKLDQ   Z3, Z1, Z4
-	VPUNPCKHDQ   Z3, Z1, Z1
+	VMOVUPS      (SI), Z3
+	VPUNPCKLDQ   Z1, Z3, Z4
+	VPUNPCKHDQ   Z1, Z3, Z3
+	VPMULUDQ     Z4, Z2, Z2
+	VPMULUDQ     Z3, Z0, Z0
+	VSHUFPS      $0xdd, Z0, Z2, Z0
+	VMOVUPS      Z0, (DI)
+	VMOVUPS      64(BX), Z0
+	VPUNPCKLDQ   Z1, Z0, Z2
+	VPUNPCKHDQ   Z1, Z0, Z0
+	VMOVUPS      64(SI), Z3
+	VPUNPCKLDQ   Z1, Z3, Z4
+	VPUNPCKHDQ   Z1, Z3, Z3
+	VPMULUDQ     Z4, Z2, Z2
+	VPMULUDQ     Z3, Z0, Z0
+	VSHUFPS      $0xdd, Z0, Z2, Z0
+	VMOVUPS      Z0, 64(DI)
+	VMOVUPS      128(BX), Z0
+	VPUNPCKLDQ   Z1, Z0, Z2
+	VPUNPCKHDQ   Z1, Z0, Z0
+	VMOVUPS      128(SI), Z3
+	VPUNPCKLDQ   Z1, Z3, Z4
+	VPUNPCKHDQ   Z1, Z3, Z3
+	VPMULUDQ     Z4, Z2, Z2
+	VPMULUDQ     Z3, Z0, Z0
+	VSHUFPS      $0xdd, Z0, Z2, Z0
+	VMOVUPS      Z0, 128(DI)
+	VMOVUPS      192(BX), Z0
+	VPUNPCKLDQ   Z1, Z0, Z2
+	VPUNPCKHDQ   Z1, Z0, Z0
+	VMOVUPS      192(SI), Z3
+	VPUNPCKLDQ   Z1, Z3, Z4
+	VPUNPCKHDQ   Z1, Z3, Z1
 	VPMULUDQ     Z4, Z2, Z2
 	VPMULUDQ     Z1, Z0, Z0
 	VSHUFPS      $0xdd, Z0, Z2, Z0
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z1
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z2
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z2, Z0, Z1
-	VMOVAPS      Z1, Z0
-
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+	VMOVUPS      Z0, 192(DI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2MulHighI(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2MulHighI(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VPBROADCASTD k1<>+0(SB), Y1
+	VMOVUPS      (BX)(AX*1), Y0
 	VPUNPCKLDQ   Y1, Y0, Y2
 	VPUNPCKHDQ   Y1, Y0, Y0
-	VMOVUPS      (DI)(AX*1), Y1
-	VPBROADCASTD k1<>+0(SB), Y3
-	VPUNPCKLDQ   Y3, Y1, Y4
-	VPUNPCKHDQ   Y3, Y1, Y1
+	VMOVUPS      (SI)(AX*1), Y4
+	VPUNPCKLDQ   Y1, Y4, Y5
+	VPUNPCKHDQ   Y1, Y4, Y4
+	VPMULDQ      Y5, Y2, Y2
+	VPMULDQ      Y4, Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVD        CX, X2
+	VPBROADCASTD X2, Y2
+	VANDPS       Y3, Y2, Y2
+	VPCMPEQD     Y3, Y2, Y2
+	RORQ         $0x08, CX
+	VMOVUPS      (DI)(AX*1), Y4
+	VBLENDVPS    Y2, Y0, Y4, Y0
+	VMOVUPS      Y0, (DI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k1<>+0(SB), Y1
+	MOVQ         b+16(FP), SI
+	VMOVUPS      k0<>+0(SB), Y3
+	MOVQ         d+0(FP), DI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      (SI), Y3
+	VPUNPCKLDQ   Y1, Y3, Y4
+	VPUNPCKHDQ   Y1, Y3, Y3
+	VPMULDQ      Y4, Y2, Y2
+	VPMULDQ      Y3, Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y0, (DI)
+	VMOVUPS      32(BX), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      32(SI), Y3
+	VPUNPCKLDQ   Y1, Y3, Y4
+	VPUNPCKHDQ   Y1, Y3, Y3
+	VPMULDQ      Y4, Y2, Y2
+	VPMULDQ      Y3, Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y0, 32(DI)
+	VMOVUPS      64(BX), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      64(SI), Y3
+	VPUNPCKLDQ   Y1, Y3, Y4
+	VPUNPCKHDQ   Y1, Y3, Y3
+	VPMULDQ      Y4, Y2, Y2
+	VPMULDQ      Y3, Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y0, 64(DI)
+	VMOVUPS      96(BX), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      96(SI), Y3
+	VPUNPCKLDQ   Y1, Y3, Y4
+	VPUNPCKHDQ   Y1, Y3, Y3
+	VPMULDQ      Y4, Y2, Y2
+	VPMULDQ      Y3, Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y0, 96(DI)
+	VMOVUPS      128(BX), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      128(SI), Y3
+	VPUNPCKLDQ   Y1, Y3, Y4
+	VPUNPCKHDQ   Y1, Y3, Y3
+	VPMULDQ      Y4, Y2, Y2
+	VPMULDQ      Y3, Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y0, 128(DI)
+	VMOVUPS      160(BX), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      160(SI), Y3
+	VPUNPCKLDQ   Y1, Y3, Y4
+	VPUNPCKHDQ   Y1, Y3, Y3
+	VPMULDQ      Y4, Y2, Y2
+	VPMULDQ      Y3, Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y0, 160(DI)
+	VMOVUPS      192(BX), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      192(SI), Y3
+	VPUNPCKLDQ   Y1, Y3, Y4
+	VPUNPCKHDQ   Y1, Y3, Y3
+	VPMULDQ      Y4, Y2, Y2
+	VPMULDQ      Y3, Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y0, 192(DI)
+	VMOVUPS      224(BX), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      224(SI), Y3
+	VPUNPCKLDQ   Y1, Y3, Y4
+	VPUNPCKHDQ   Y1, Y3, Y1
 	VPMULDQ      Y4, Y2, Y2
 	VPMULDQ      Y1, Y0, Y0
 	VSHUFPS      $0xdd, Y0, Y2, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
-	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
-
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+	VMOVUPS      Y0, 224(DI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512MulHighI(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512MulHighI(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
+	VMOVUPS    (BX)(AX*1), Z0
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    (SI)(AX*1), Z3
+	VPUNPCKLDQ Z1, Z3, Z4
+	VPUNPCKHDQ Z1, Z3, Z3
+	VPMULDQ    Z4, Z2, Z2
+	VPMULDQ    Z3, Z0, Z0
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z2
+	RORQ       $0x10, CX
+	VMOVUPS    (DI)(AX*1), Z3
+	VMOVAPS    Z2, Z2
+	VPTERNLOGD $0xca, Z3, Z0, Z2
+	VMOVUPS    Z2, (DI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
 	VPBROADCASTD k1<>+0(SB), Z1
+	MOVQ         b+16(FP), SI
+	MOVQ         d+0(FP), DI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Z0
 	VPUNPCKLDQ   Z1, Z0, Z2
 	VPUNPCKHDQ   Z1, Z0, Z0
-	VMOVUPS      (DI)(AX*1), Z1
-	VPBROADCASTD k1<>+0(SB), Z3
-	VPUNPCKLDQ   Z3, Z1, Z4
-	VPUNPCKHDQ   Z3, Z1, Z1
+	VMOVUPS      (SI), Z3
+	VPUNPCKLDQ   Z1, Z3, Z4
+	VPUNPCKHDQ   Z1, Z3, Z3
+	VPMULDQ      Z4, Z2, Z2
+	VPMULDQ      Z3, Z0, Z0
+	VSHUFPS      $0xdd, Z0, Z2, Z0
+	VMOVUPS      Z0, (DI)
+	VMOVUPS      64(BX), Z0
+	VPUNPCKLDQ   Z1, Z0, Z2
+	VPUNPCKHDQ   Z1, Z0, Z0
+	VMOVUPS      64(SI), Z3
+	VPUNPCKLDQ   Z1, Z3, Z4
+	VPUNPCKHDQ   Z1, Z3, Z3
+	VPMULDQ      Z4, Z2, Z2
+	VPMULDQ      Z3, Z0, Z0
+	VSHUFPS      $0xdd, Z0, Z2, Z0
+	VMOVUPS      Z0, 64(DI)
+	VMOVUPS      128(BX), Z0
+	VPUNPCKLDQ   Z1, Z0, Z2
+	VPUNPCKHDQ   Z1, Z0, Z0
+	VMOVUPS      128(SI), Z3
+	VPUNPCKLDQ   Z1, Z3, Z4
+	VPUNPCKHDQ   Z1, Z3, Z3
+	VPMULDQ      Z4, Z2, Z2
+	VPMULDQ      Z3, Z0, Z0
+	VSHUFPS      $0xdd, Z0, Z2, Z0
+	VMOVUPS      Z0, 128(DI)
+	VMOVUPS      192(BX), Z0
+	VPUNPCKLDQ   Z1, Z0, Z2
+	VPUNPCKHDQ   Z1, Z0, Z0
+	VMOVUPS      192(SI), Z3
+	VPUNPCKLDQ   Z1, Z3, Z4
+	VPUNPCKHDQ   Z1, Z3, Z1
 	VPMULDQ      Z4, Z2, Z2
 	VPMULDQ      Z1, Z0, Z0
 	VSHUFPS      $0xdd, Z0, Z2, Z0
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z1
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z2
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z2, Z0, Z1
-	VMOVAPS      Z1, Z0
-
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+	VMOVUPS      Z0, 192(DI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2MadU24(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2MadU24(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
+	VMOVUPS      (BX)(AX*1), Y0
 	VPSLLD       $0x08, Y0, Y0
 	VPSRLD       $0x08, Y0, Y0
-	VMOVUPS      (DI)(AX*1), Y1
-	VPSLLD       $0x08, Y1, Y1
-	VPSRLD       $0x08, Y1, Y1
-	VPMULLD      Y1, Y0, Y0
-	VMOVUPS      (R8)(AX*1), Y1
-	VPADDD       Y1, Y0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
+	VMOVUPS      (SI)(AX*1), Y2
+	VPSLLD       $0x08, Y2, Y2
+	VPSRLD       $0x08, Y2, Y2
+	VPMULLD      Y2, Y0, Y0
+	VMOVUPS      (DI)(AX*1), Y2
+	VPADDD       Y2, Y0, Y0
 	VMOVD        CX, X2
 	VPBROADCASTD X2, Y2
 	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VPCMPEQD     Y1, Y2, Y2
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (R8)(AX*1), Y3
+	VBLENDVPS    Y2, Y0, Y3, Y0
+	VMOVUPS      Y0, (R8)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    c+24(FP), DI
+	VMOVUPS k0<>+0(SB), Y1
+	MOVQ    d+0(FP), R8
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Y0
+	VPSLLD  $0x08, Y0, Y0
+	VPSRLD  $0x08, Y0, Y0
+	VMOVUPS (SI), Y1
+	VPSLLD  $0x08, Y1, Y1
+	VPSRLD  $0x08, Y1, Y1
+	VPMULLD Y1, Y0, Y0
+	VMOVUPS (DI), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS Y0, (R8)
+	VMOVUPS 32(BX), Y0
+	VPSLLD  $0x08, Y0, Y0
+	VPSRLD  $0x08, Y0, Y0
+	VMOVUPS 32(SI), Y1
+	VPSLLD  $0x08, Y1, Y1
+	VPSRLD  $0x08, Y1, Y1
+	VPMULLD Y1, Y0, Y0
+	VMOVUPS 32(DI), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS Y0, 32(R8)
+	VMOVUPS 64(BX), Y0
+	VPSLLD  $0x08, Y0, Y0
+	VPSRLD  $0x08, Y0, Y0
+	VMOVUPS 64(SI), Y1
+	VPSLLD  $0x08, Y1, Y1
+	VPSRLD  $0x08, Y1, Y1
+	VPMULLD Y1, Y0, Y0
+	VMOVUPS 64(DI), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS Y0, 64(R8)
+	VMOVUPS 96(BX), Y0
+	VPSLLD  $0x08, Y0, Y0
+	VPSRLD  $0x08, Y0, Y0
+	VMOVUPS 96(SI), Y1
+	VPSLLD  $0x08, Y1, Y1
+	VPSRLD  $0x08, Y1, Y1
+	VPMULLD Y1, Y0, Y0
+	VMOVUPS 96(DI), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS Y0, 96(R8)
+	VMOVUPS 128(BX), Y0
+	VPSLLD  $0x08, Y0, Y0
+	VPSRLD  $0x08, Y0, Y0
+	VMOVUPS 128(SI), Y1
+	VPSLLD  $0x08, Y1, Y1
+	VPSRLD  $0x08, Y1, Y1
+	VPMULLD Y1, Y0, Y0
+	VMOVUPS 128(DI), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS Y0, 128(R8)
+	VMOVUPS 160(BX), Y0
+	VPSLLD  $0x08, Y0, Y0
+	VPSRLD  $0x08, Y0, Y0
+	VMOVUPS 160(SI), Y1
+	VPSLLD  $0x08, Y1, Y1
+	VPSRLD  $0x08, Y1, Y1
+	VPMULLD Y1, Y0, Y0
+	VMOVUPS 160(DI), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS Y0, 160(R8)
+	VMOVUPS 192(BX), Y0
+	VPSLLD  $0x08, Y0, Y0
+	VPSRLD  $0x08, Y0, Y0
+	VMOVUPS 192(SI), Y1
+	VPSLLD  $0x08, Y1, Y1
+	VPSRLD  $0x08, Y1, Y1
+	VPMULLD Y1, Y0, Y0
+	VMOVUPS 192(DI), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS Y0, 192(R8)
+	VMOVUPS 224(BX), Y0
+	VPSLLD  $0x08, Y0, Y0
+	VPSRLD  $0x08, Y0, Y0
+	VMOVUPS 224(SI), Y1
+	VPSLLD  $0x08, Y1, Y1
+	VPSRLD  $0x08, Y1, Y1
+	VPMULLD Y1, Y0, Y0
+	VMOVUPS 224(DI), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS Y0, 224(R8)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -1138,41 +2330,84 @@ store:
 // func avx512MadU24(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512MadU24(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS    (SI)(AX*1), Z0
+	VMOVUPS    (BX)(AX*1), Z0
 	VPSLLD     $0x08, Z0, Z0
 	VPSRLD     $0x08, Z0, Z0
-	VMOVUPS    (DI)(AX*1), Z1
+	VMOVUPS    (SI)(AX*1), Z1
 	VPSLLD     $0x08, Z1, Z1
 	VPSRLD     $0x08, Z1, Z1
 	VPMULLD    Z1, Z0, Z0
-	VMOVUPS    (R8)(AX*1), Z1
+	VMOVUPS    (DI)(AX*1), Z1
 	VPADDD     Z1, Z0, Z0
-	CMPQ       CX, $-1
-	JEQ        store
 	KMOVW      CX, K1
 	VPMOVM2D   K1, Z1
 	RORQ       $0x10, CX
-	VMOVUPS    (BX)(AX*1), Z2
+	VMOVUPS    (R8)(AX*1), Z2
 	VMOVAPS    Z1, Z1
 	VPTERNLOGD $0xca, Z2, Z0, Z1
-	VMOVAPS    Z1, Z0
+	VMOVUPS    Z1, (R8)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    c+24(FP), DI
+	MOVQ    d+0(FP), R8
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Z0
+	VPSLLD  $0x08, Z0, Z0
+	VPSRLD  $0x08, Z0, Z0
+	VMOVUPS (SI), Z1
+	VPSLLD  $0x08, Z1, Z1
+	VPSRLD  $0x08, Z1, Z1
+	VPMULLD Z1, Z0, Z0
+	VMOVUPS (DI), Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVUPS Z0, (R8)
+	VMOVUPS 64(BX), Z0
+	VPSLLD  $0x08, Z0, Z0
+	VPSRLD  $0x08, Z0, Z0
+	VMOVUPS 64(SI), Z1
+	VPSLLD  $0x08, Z1, Z1
+	VPSRLD  $0x08, Z1, Z1
+	VPMULLD Z1, Z0, Z0
+	VMOVUPS 64(DI), Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVUPS Z0, 64(R8)
+	VMOVUPS 128(BX), Z0
+	VPSLLD  $0x08, Z0, Z0
+	VPSRLD  $0x08, Z0, Z0
+	VMOVUPS 128(SI), Z1
+	VPSLLD  $0x08, Z1, Z1
+	VPSRLD  $0x08, Z1, Z1
+	VPMULLD Z1, Z0, Z0
+	VMOVUPS 128(DI), Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVUPS Z0, 128(R8)
+	VMOVUPS 192(BX), Z0
+	VPSLLD  $0x08, Z0, Z0
+	VPSRLD  $0x08, Z0, Z0
+	VMOVUPS 192(SI), Z1
+	VPSLLD  $0x08, Z1, Z1
+	VPSRLD  $0x08, Z1, Z1
+	VPMULLD Z1, Z0, Z0
+	VMOVUPS 192(DI), Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVUPS Z0, 192(R8)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -1180,43 +2415,126 @@ store:
 // func avx2MadI24(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2MadI24(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
+	VMOVUPS      (BX)(AX*1), Y0
 	VPSLLD       $0x08, Y0, Y0
 	VPSRAD       $0x08, Y0, Y0
-	VMOVUPS      (DI)(AX*1), Y1
-	VPSLLD       $0x08, Y1, Y1
-	VPSRAD       $0x08, Y1, Y1
-	VPMULLD      Y1, Y0, Y0
-	VMOVUPS      (R8)(AX*1), Y1
-	VPADDD       Y1, Y0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
+	VMOVUPS      (SI)(AX*1), Y2
+	VPSLLD       $0x08, Y2, Y2
+	VPSRAD       $0x08, Y2, Y2
+	VPMULLD      Y2, Y0, Y0
+	VMOVUPS      (DI)(AX*1), Y2
+	VPADDD       Y2, Y0, Y0
 	VMOVD        CX, X2
 	VPBROADCASTD X2, Y2
 	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VPCMPEQD     Y1, Y2, Y2
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (R8)(AX*1), Y3
+	VBLENDVPS    Y2, Y0, Y3, Y0
+	VMOVUPS      Y0, (R8)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    c+24(FP), DI
+	VMOVUPS k0<>+0(SB), Y1
+	MOVQ    d+0(FP), R8
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Y0
+	VPSLLD  $0x08, Y0, Y0
+	VPSRAD  $0x08, Y0, Y0
+	VMOVUPS (SI), Y1
+	VPSLLD  $0x08, Y1, Y1
+	VPSRAD  $0x08, Y1, Y1
+	VPMULLD Y1, Y0, Y0
+	VMOVUPS (DI), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS Y0, (R8)
+	VMOVUPS 32(BX), Y0
+	VPSLLD  $0x08, Y0, Y0
+	VPSRAD  $0x08, Y0, Y0
+	VMOVUPS 32(SI), Y1
+	VPSLLD  $0x08, Y1, Y1
+	VPSRAD  $0x08, Y1, Y1
+	VPMULLD Y1, Y0, Y0
+	VMOVUPS 32(DI), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS Y0, 32(R8)
+	VMOVUPS 64(BX), Y0
+	VPSLLD  $0x08, Y0, Y0
+	VPSRAD  $0x08, Y0, Y0
+	VMOVUPS 64(SI), Y1
+	VPSLLD  $0x08, Y1, Y1
+	VPSRAD  $0x08, Y1, Y1
+	VPMULLD Y1, Y0, Y0
+	VMOVUPS 64(DI), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS Y0, 64(R8)
+	VMOVUPS 96(BX), Y0
+	VPSLLD  $0x08, Y0, Y0
+	VPSRAD  $0x08, Y0, Y0
+	VMOVUPS 96(SI), Y1
+	VPSLLD  $0x08, Y1, Y1
+	VPSRAD  $0x08, Y1, Y1
+	VPMULLD Y1, Y0, Y0
+	VMOVUPS 96(DI), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS Y0, 96(R8)
+	VMOVUPS 128(BX), Y0
+	VPSLLD  $0x08, Y0, Y0
+	VPSRAD  $0x08, Y0, Y0
+	VMOVUPS 128(SI), Y1
+	VPSLLD  $0x08, Y1, Y1
+	VPSRAD  $0x08, Y1, Y1
+	VPMULLD Y1, Y0, Y0
+	VMOVUPS 128(DI), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS Y0, 128(R8)
+	VMOVUPS 160(BX), Y0
+	VPSLLD  $0x08, Y0, Y0
+	VPSRAD  $0x08, Y0, Y0
+	VMOVUPS 160(SI), Y1
+	VPSLLD  $0x08, Y1, Y1
+	VPSRAD  $0x08, Y1, Y1
+	VPMULLD Y1, Y0, Y0
+	VMOVUPS 160(DI), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS Y0, 160(R8)
+	VMOVUPS 192(BX), Y0
+	VPSLLD  $0x08, Y0, Y0
+	VPSRAD  $0x08, Y0, Y0
+	VMOVUPS 192(SI), Y1
+	VPSLLD  $0x08, Y1, Y1
+	VPSRAD  $0x08, Y1, Y1
+	VPMULLD Y1, Y0, Y0
+	VMOVUPS 192(DI), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS Y0, 192(R8)
+	VMOVUPS 224(BX), Y0
+	VPSLLD  $0x08, Y0, Y0
+	VPSRAD  $0x08, Y0, Y0
+	VMOVUPS 224(SI), Y1
+	VPSLLD  $0x08, Y1, Y1
+	VPSRAD  $0x08, Y1, Y1
+	VPMULLD Y1, Y0, Y0
+	VMOVUPS 224(DI), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS Y0, 224(R8)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -1224,41 +2542,84 @@ store:
 // func avx512MadI24(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512MadI24(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS    (SI)(AX*1), Z0
+	VMOVUPS    (BX)(AX*1), Z0
 	VPSLLD     $0x08, Z0, Z0
 	VPSRAD     $0x08, Z0, Z0
-	VMOVUPS    (DI)(AX*1), Z1
+	VMOVUPS    (SI)(AX*1), Z1
 	VPSLLD     $0x08, Z1, Z1
 	VPSRAD     $0x08, Z1, Z1
 	VPMULLD    Z1, Z0, Z0
-	VMOVUPS    (R8)(AX*1), Z1
+	VMOVUPS    (DI)(AX*1), Z1
 	VPADDD     Z1, Z0, Z0
-	CMPQ       CX, $-1
-	JEQ        store
 	KMOVW      CX, K1
 	VPMOVM2D   K1, Z1
 	RORQ       $0x10, CX
-	VMOVUPS    (BX)(AX*1), Z2
+	VMOVUPS    (R8)(AX*1), Z2
 	VMOVAPS    Z1, Z1
 	VPTERNLOGD $0xca, Z2, Z0, Z1
-	VMOVAPS    Z1, Z0
+	VMOVUPS    Z1, (R8)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    c+24(FP), DI
+	MOVQ    d+0(FP), R8
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Z0
+	VPSLLD  $0x08, Z0, Z0
+	VPSRAD  $0x08, Z0, Z0
+	VMOVUPS (SI), Z1
+	VPSLLD  $0x08, Z1, Z1
+	VPSRAD  $0x08, Z1, Z1
+	VPMULLD Z1, Z0, Z0
+	VMOVUPS (DI), Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVUPS Z0, (R8)
+	VMOVUPS 64(BX), Z0
+	VPSLLD  $0x08, Z0, Z0
+	VPSRAD  $0x08, Z0, Z0
+	VMOVUPS 64(SI), Z1
+	VPSLLD  $0x08, Z1, Z1
+	VPSRAD  $0x08, Z1, Z1
+	VPMULLD Z1, Z0, Z0
+	VMOVUPS 64(DI), Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVUPS Z0, 64(R8)
+	VMOVUPS 128(BX), Z0
+	VPSLLD  $0x08, Z0, Z0
+	VPSRAD  $0x08, Z0, Z0
+	VMOVUPS 128(SI), Z1
+	VPSLLD  $0x08, Z1, Z1
+	VPSRAD  $0x08, Z1, Z1
+	VPMULLD Z1, Z0, Z0
+	VMOVUPS 128(DI), Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVUPS Z0, 128(R8)
+	VMOVUPS 192(BX), Z0
+	VPSLLD  $0x08, Z0, Z0
+	VPSRAD  $0x08, Z0, Z0
+	VMOVUPS 192(SI), Z1
+	VPSLLD  $0x08, Z1, Z1
+	VPSRAD  $0x08, Z1, Z1
+	VPMULLD Z1, Z0, Z0
+	VMOVUPS 192(DI), Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVUPS Z0, 192(R8)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -1266,61 +2627,51 @@ store:
 // func avx2MadU64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2MadU64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VPBROADCASTD k1<>+0(SB), Y1
+	VMOVUPS      (BX)(AX*1), Y0
 	VPUNPCKLDQ   Y1, Y0, Y2
 	VPUNPCKHDQ   Y1, Y0, Y0
-	VMOVUPS      (DI)(AX*1), Y1
-	VPBROADCASTD k1<>+0(SB), Y3
-	VPUNPCKLDQ   Y3, Y1, Y4
-	VPUNPCKHDQ   Y3, Y1, Y1
-	VPMULUDQ     Y4, Y2, Y2
-	VPMULUDQ     Y1, Y0, Y0
-	VMOVUPS      (R8)(AX*1), Y1
-	VMOVUPS      256(R8)(AX*1), Y3
-	VPUNPCKLDQ   Y3, Y1, Y4
-	VPUNPCKHDQ   Y3, Y1, Y1
-	VPADDQ       Y4, Y2, Y3
-	VPADDQ       Y1, Y0, Y1
-	VSHUFPS      $0xdd, Y1, Y3, Y4
+	VMOVUPS      (SI)(AX*1), Y4
+	VPUNPCKLDQ   Y1, Y4, Y5
+	VPUNPCKHDQ   Y1, Y4, Y4
+	VPMULUDQ     Y5, Y2, Y2
+	VPMULUDQ     Y4, Y0, Y0
+	VMOVUPS      (DI)(AX*1), Y4
+	VMOVUPS      256(DI)(AX*1), Y5
+	VPUNPCKLDQ   Y5, Y4, Y6
+	VPUNPCKHDQ   Y5, Y4, Y4
+	VPADDQ       Y6, Y2, Y5
+	VPADDQ       Y4, Y0, Y4
+	VSHUFPS      $0xdd, Y4, Y5, Y6
 	VSHUFPS      $0xdd, Y0, Y2, Y0
-	VMOVUPS      256(R8)(AX*1), Y2
-	VANDPS       Y2, Y0, Y5
+	VMOVUPS      256(DI)(AX*1), Y2
+	VANDPS       Y2, Y0, Y7
 	VORPS        Y2, Y0, Y0
-	VANDNPS      Y0, Y4, Y0
-	VORPS        Y0, Y5, Y0
-	VMOVMSKPS    Y0, R9
-	ORQ          R9, DX
+	VANDNPS      Y0, Y6, Y0
+	VORPS        Y0, Y7, Y0
+	VMOVMSKPS    Y0, R8
+	ORQ          R8, DX
 	RORQ         $0x08, DX
-	VSHUFPS      $0x88, Y1, Y3, Y0
+	VSHUFPS      $0x88, Y4, Y5, Y0
 	CMPQ         CX, $-1
 	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
 	VMOVD        CX, X2
 	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VANDPS       Y3, Y2, Y2
+	VPCMPEQD     Y3, Y2, Y2
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
+	VMOVUPS      (R9)(AX*1), Y4
+	VBLENDVPS    Y2, Y0, Y4, Y0
 	VMOVAPS      Y0, Y0
-	VMOVUPS      256(BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y4, Y2, Y1
-	VMOVAPS      Y1, Y4
+	VMOVUPS      256(R9)(AX*1), Y4
+	VBLENDVPS    Y2, Y6, Y4, Y2
+	VMOVAPS      Y2, Y6
 
 store:
-	VMOVUPS Y0, (BX)(AX*1)
-	VMOVUPS Y4, 256(BX)(AX*1)
+	VMOVUPS Y0, (R9)(AX*1)
+	VMOVUPS Y6, 256(R9)(AX*1)
 	ADDQ    $0x20, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -1328,65 +2679,69 @@ store:
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k1<>+0(SB), Y1
+	MOVQ         b+16(FP), SI
+	MOVQ         c+24(FP), DI
+	VMOVUPS      k0<>+0(SB), Y3
+	MOVQ         d+0(FP), R9
+	JMP          loop
 
 // func avx512MadU64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512MadU64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
-	VPBROADCASTD k1<>+0(SB), Z1
-	VPUNPCKLDQ   Z1, Z0, Z2
-	VPUNPCKHDQ   Z1, Z0, Z0
-	VMOVUPS      (DI)(AX*1), Z1
-	VPBROADCASTD k1<>+0(SB), Z3
-	VPUNPCKLDQ   Z3, Z1, Z4
-	VPUNPCKHDQ   Z3, Z1, Z1
-	VPMULUDQ     Z4, Z2, Z2
-	VPMULUDQ     Z1, Z0, Z0
-	VMOVUPS      (R8)(AX*1), Z1
-	VMOVUPS      256(R8)(AX*1), Z3
-	VPUNPCKLDQ   Z3, Z1, Z4
-	VPUNPCKHDQ   Z3, Z1, Z1
-	VPADDQ       Z4, Z2, Z3
-	VPADDQ       Z1, Z0, Z1
-	VSHUFPS      $0xdd, Z1, Z3, Z4
-	VSHUFPS      $0xdd, Z0, Z2, Z0
-	VMOVUPS      256(R8)(AX*1), Z2
-	VANDPS       Z2, Z0, Z5
-	VORPS        Z2, Z0, Z0
-	VANDNPS      Z0, Z4, Z0
-	VORPS        Z0, Z5, Z0
-	VPMOVD2M     Z0, K1
-	KMOVW        K1, R9
-	ORQ          R9, DX
-	RORQ         $0x10, DX
-	VSHUFPS      $0x88, Z1, Z3, Z0
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z1
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z2
-	VMOVAPS      Z1, Z3
-	VPTERNLOGD   $0xca, Z2, Z0, Z3
-	VMOVAPS      Z3, Z0
-	VMOVUPS      256(BX)(AX*1), Z2
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z2, Z4, Z1
-	VMOVAPS      Z1, Z4
+	VMOVUPS    (BX)(AX*1), Z0
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    (SI)(AX*1), Z3
+	VPUNPCKLDQ Z1, Z3, Z4
+	VPUNPCKHDQ Z1, Z3, Z3
+	VPMULUDQ   Z4, Z2, Z2
+	VPMULUDQ   Z3, Z0, Z0
+	VMOVUPS    (DI)(AX*1), Z3
+	VMOVUPS    256(DI)(AX*1), Z4
+	VPUNPCKLDQ Z4, Z3, Z5
+	VPUNPCKHDQ Z4, Z3, Z3
+	VPADDQ     Z5, Z2, Z4
+	VPADDQ     Z3, Z0, Z3
+	VSHUFPS    $0xdd, Z3, Z4, Z5
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	VMOVUPS    256(DI)(AX*1), Z2
+	VANDPS     Z2, Z0, Z6
+	VORPS      Z2, Z0, Z0
+	VANDNPS    Z0, Z5, Z0
+	VORPS      Z0, Z6, Z0
+	VPMOVD2M   Z0, K1
+	KMOVW      K1, R8
+	ORQ        R8, DX
+	RORQ       $0x10, DX
+	VSHUFPS    $0x88, Z3, Z4, Z0
+	CMPQ       CX, $-1
+	JEQ        store
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z2
+	RORQ       $0x10, CX
+	VMOVUPS    (R9)(AX*1), Z3
+	VMOVAPS    Z2, Z4
+	VPTERNLOGD $0xca, Z3, Z0, Z4
+	VMOVAPS    Z4, Z0
+	VMOVUPS    256(R9)(AX*1), Z3
+	VMOVAPS    Z2, Z2
+	VPTERNLOGD $0xca, Z3, Z5, Z2
+	VMOVAPS    Z2, Z5
 
 store:
-	VMOVUPS Z0, (BX)(AX*1)
-	VMOVUPS Z4, 256(BX)(AX*1)
+	VMOVUPS Z0, (R9)(AX*1)
+	VMOVUPS Z5, 256(R9)(AX*1)
 	ADDQ    $0x40, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -1394,67 +2749,69 @@ store:
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k1<>+0(SB), Z1
+	MOVQ         b+16(FP), SI
+	MOVQ         c+24(FP), DI
+	MOVQ         d+0(FP), R9
+	JMP          loop
 
 // func avx2MadI64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2MadI64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VPBROADCASTD k1<>+0(SB), Y1
+	VMOVUPS      (BX)(AX*1), Y0
 	VPUNPCKLDQ   Y1, Y0, Y2
 	VPUNPCKHDQ   Y1, Y0, Y0
-	VMOVUPS      (DI)(AX*1), Y1
-	VPBROADCASTD k1<>+0(SB), Y3
-	VPUNPCKLDQ   Y3, Y1, Y4
-	VPUNPCKHDQ   Y3, Y1, Y1
-	VPMULDQ      Y4, Y2, Y2
-	VPMULDQ      Y1, Y0, Y0
-	VMOVUPS      (R8)(AX*1), Y1
-	VMOVUPS      256(R8)(AX*1), Y3
-	VPUNPCKLDQ   Y3, Y1, Y4
-	VPUNPCKHDQ   Y3, Y1, Y1
-	VPADDQ       Y4, Y2, Y3
-	VPADDQ       Y1, Y0, Y1
-	VSHUFPS      $0xdd, Y1, Y3, Y4
+	VMOVUPS      (SI)(AX*1), Y4
+	VPUNPCKLDQ   Y1, Y4, Y5
+	VPUNPCKHDQ   Y1, Y4, Y4
+	VPMULDQ      Y5, Y2, Y2
+	VPMULDQ      Y4, Y0, Y0
+	VMOVUPS      (DI)(AX*1), Y4
+	VMOVUPS      256(DI)(AX*1), Y5
+	VPUNPCKLDQ   Y5, Y4, Y6
+	VPUNPCKHDQ   Y5, Y4, Y4
+	VPADDQ       Y6, Y2, Y5
+	VPADDQ       Y4, Y0, Y4
+	VSHUFPS      $0xdd, Y4, Y5, Y6
 	VSHUFPS      $0xdd, Y0, Y2, Y0
-	VMOVUPS      256(R8)(AX*1), Y2
-	VANDPS       Y2, Y0, Y5
-	VORPS        Y2, Y0, Y6
-	VANDNPS      Y6, Y4, Y6
-	VORPS        Y6, Y5, Y5
+	VMOVUPS      256(DI)(AX*1), Y2
+	VANDPS       Y2, Y0, Y7
+	VORPS        Y2, Y0, Y8
+	VANDNPS      Y8, Y6, Y8
+	VORPS        Y8, Y7, Y7
 	VXORPS       Y2, Y0, Y0
-	VXORPS       Y0, Y5, Y0
-	VMOVMSKPS    Y0, R9
-	ORQ          R9, DX
+	VXORPS       Y0, Y7, Y0
+	VMOVMSKPS    Y0, R8
+	ORQ          R8, DX
 	RORQ         $0x08, DX
-	VSHUFPS      $0x88, Y1, Y3, Y0
+	VSHUFPS      $0x88, Y4, Y5, Y0
 	CMPQ         CX, $-1
 	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
 	VMOVD        CX, X2
 	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VANDPS       Y3, Y2, Y2
+	VPCMPEQD     Y3, Y2, Y2
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
+	VMOVUPS      (R9)(AX*1), Y4
+	VBLENDVPS    Y2, Y0, Y4, Y0
 	VMOVAPS      Y0, Y0
-	VMOVUPS      256(BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y4, Y2, Y1
-	VMOVAPS      Y1, Y4
+	VMOVUPS      256(R9)(AX*1), Y4
+	VBLENDVPS    Y2, Y6, Y4, Y2
+	VMOVAPS      Y2, Y6
 
 store:
-	VMOVUPS Y0, (BX)(AX*1)
-	VMOVUPS Y4, 256(BX)(AX*1)
+	VMOVUPS Y0, (R9)(AX*1)
+	VMOVUPS Y6, 256(R9)(AX*1)
 	ADDQ    $0x20, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -1463,66 +2820,70 @@ store:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k1<>+0(SB), Y1
+	MOVQ         b+16(FP), SI
+	MOVQ         c+24(FP), DI
+	VMOVUPS      k0<>+0(SB), Y3
+	MOVQ         d+0(FP), R9
+	JMP          loop
+
 // func avx512MadI64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512MadI64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
-	VPBROADCASTD k1<>+0(SB), Z1
-	VPUNPCKLDQ   Z1, Z0, Z2
-	VPUNPCKHDQ   Z1, Z0, Z0
-	VMOVUPS      (DI)(AX*1), Z1
-	VPBROADCASTD k1<>+0(SB), Z3
-	VPUNPCKLDQ   Z3, Z1, Z4
-	VPUNPCKHDQ   Z3, Z1, Z1
-	VPMULDQ      Z4, Z2, Z2
-	VPMULDQ      Z1, Z0, Z0
-	VMOVUPS      (R8)(AX*1), Z1
-	VMOVUPS      256(R8)(AX*1), Z3
-	VPUNPCKLDQ   Z3, Z1, Z4
-	VPUNPCKHDQ   Z3, Z1, Z1
-	VPADDQ       Z4, Z2, Z3
-	VPADDQ       Z1, Z0, Z1
-	VSHUFPS      $0xdd, Z1, Z3, Z4
-	VSHUFPS      $0xdd, Z0, Z2, Z0
-	VMOVUPS      256(R8)(AX*1), Z2
-	VANDPS       Z2, Z0, Z5
-	VORPS        Z2, Z0, Z6
-	VANDNPS      Z6, Z4, Z6
-	VORPS        Z6, Z5, Z5
-	VXORPS       Z2, Z0, Z0
-	VXORPS       Z0, Z5, Z0
-	VPMOVD2M     Z0, K1
-	KMOVW        K1, R9
-	ORQ          R9, DX
-	RORQ         $0x10, DX
-	VSHUFPS      $0x88, Z1, Z3, Z0
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z1
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z2
-	VMOVAPS      Z1, Z3
-	VPTERNLOGD   $0xca, Z2, Z0, Z3
-	VMOVAPS      Z3, Z0
-	VMOVUPS      256(BX)(AX*1), Z2
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z2, Z4, Z1
-	VMOVAPS      Z1, Z4
+	VMOVUPS    (BX)(AX*1), Z0
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    (SI)(AX*1), Z3
+	VPUNPCKLDQ Z1, Z3, Z4
+	VPUNPCKHDQ Z1, Z3, Z3
+	VPMULDQ    Z4, Z2, Z2
+	VPMULDQ    Z3, Z0, Z0
+	VMOVUPS    (DI)(AX*1), Z3
+	VMOVUPS    256(DI)(AX*1), Z4
+	VPUNPCKLDQ Z4, Z3, Z5
+	VPUNPCKHDQ Z4, Z3, Z3
+	VPADDQ     Z5, Z2, Z4
+	VPADDQ     Z3, Z0, Z3
+	VSHUFPS    $0xdd, Z3, Z4, Z5
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	VMOVUPS    256(DI)(AX*1), Z2
+	VANDPS     Z2, Z0, Z6
+	VORPS      Z2, Z0, Z7
+	VANDNPS    Z7, Z5, Z7
+	VORPS      Z7, Z6, Z6
+	VXORPS     Z2, Z0, Z0
+	VXORPS     Z0, Z6, Z0
+	VPMOVD2M   Z0, K1
+	KMOVW      K1, R8
+	ORQ        R8, DX
+	RORQ       $0x10, DX
+	VSHUFPS    $0x88, Z3, Z4, Z0
+	CMPQ       CX, $-1
+	JEQ        store
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z2
+	RORQ       $0x10, CX
+	VMOVUPS    (R9)(AX*1), Z3
+	VMOVAPS    Z2, Z4
+	VPTERNLOGD $0xca, Z3, Z0, Z4
+	VMOVAPS    Z4, Z0
+	VMOVUPS    256(R9)(AX*1), Z3
+	VMOVAPS    Z2, Z2
+	VPTERNLOGD $0xca, Z3, Z5, Z2
+	VMOVAPS    Z2, Z5
 
 store:
-	VMOVUPS Z0, (BX)(AX*1)
-	VMOVUPS Z4, 256(BX)(AX*1)
+	VMOVUPS Z0, (R9)(AX*1)
+	VMOVUPS Z5, 256(R9)(AX*1)
 	ADDQ    $0x40, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -1531,40 +2892,86 @@ store:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k1<>+0(SB), Z1
+	MOVQ         b+16(FP), SI
+	MOVQ         c+24(FP), DI
+	MOVQ         d+0(FP), R9
+	JMP          loop
+
 // func avx2MinI(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2MinI(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      (DI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (SI)(AX*1), Y1
 	VPMINSD      Y1, Y0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y2, Y1, Y1
+	VPCMPEQD     Y2, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (DI)(AX*1), Y3
+	VBLENDVPS    Y1, Y0, Y3, Y0
+	VMOVUPS      Y0, (DI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	VMOVUPS k0<>+0(SB), Y2
+	MOVQ    d+0(FP), DI
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Y0
+	VMOVUPS (SI), Y1
+	VPMINSD Y1, Y0, Y0
+	VMOVUPS Y0, (DI)
+	VMOVUPS 32(BX), Y0
+	VMOVUPS 32(SI), Y1
+	VPMINSD Y1, Y0, Y0
+	VMOVUPS Y0, 32(DI)
+	VMOVUPS 64(BX), Y0
+	VMOVUPS 64(SI), Y1
+	VPMINSD Y1, Y0, Y0
+	VMOVUPS Y0, 64(DI)
+	VMOVUPS 96(BX), Y0
+	VMOVUPS 96(SI), Y1
+	VPMINSD Y1, Y0, Y0
+	VMOVUPS Y0, 96(DI)
+	VMOVUPS 128(BX), Y0
+	VMOVUPS 128(SI), Y1
+	VPMINSD Y1, Y0, Y0
+	VMOVUPS Y0, 128(DI)
+	VMOVUPS 160(BX), Y0
+	VMOVUPS 160(SI), Y1
+	VPMINSD Y1, Y0, Y0
+	VMOVUPS Y0, 160(DI)
+	VMOVUPS 192(BX), Y0
+	VMOVUPS 192(SI), Y1
+	VPMINSD Y1, Y0, Y0
+	VMOVUPS Y0, 192(DI)
+	VMOVUPS 224(BX), Y0
+	VMOVUPS 224(SI), Y1
+	VPMINSD Y1, Y0, Y0
+	VMOVUPS Y0, 224(DI)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -1572,35 +2979,53 @@ store:
 // func avx512MinI(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512MinI(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS    (SI)(AX*1), Z0
-	VMOVUPS    (DI)(AX*1), Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    (SI)(AX*1), Z1
 	VPMINSD    Z1, Z0, Z0
-	CMPQ       CX, $-1
-	JEQ        store
 	KMOVW      CX, K1
 	VPMOVM2D   K1, Z1
 	RORQ       $0x10, CX
-	VMOVUPS    (BX)(AX*1), Z2
+	VMOVUPS    (DI)(AX*1), Z2
 	VMOVAPS    Z1, Z1
 	VPTERNLOGD $0xca, Z2, Z0, Z1
-	VMOVAPS    Z1, Z0
+	VMOVUPS    Z1, (DI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    d+0(FP), DI
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Z0
+	VMOVUPS (SI), Z1
+	VPMINSD Z1, Z0, Z0
+	VMOVUPS Z0, (DI)
+	VMOVUPS 64(BX), Z0
+	VMOVUPS 64(SI), Z1
+	VPMINSD Z1, Z0, Z0
+	VMOVUPS Z0, 64(DI)
+	VMOVUPS 128(BX), Z0
+	VMOVUPS 128(SI), Z1
+	VPMINSD Z1, Z0, Z0
+	VMOVUPS Z0, 128(DI)
+	VMOVUPS 192(BX), Z0
+	VMOVUPS 192(SI), Z1
+	VPMINSD Z1, Z0, Z0
+	VMOVUPS Z0, 192(DI)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -1608,37 +3033,71 @@ store:
 // func avx2MaxI(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2MaxI(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      (DI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (SI)(AX*1), Y1
 	VPMAXSD      Y1, Y0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y2, Y1, Y1
+	VPCMPEQD     Y2, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (DI)(AX*1), Y3
+	VBLENDVPS    Y1, Y0, Y3, Y0
+	VMOVUPS      Y0, (DI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	VMOVUPS k0<>+0(SB), Y2
+	MOVQ    d+0(FP), DI
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Y0
+	VMOVUPS (SI), Y1
+	VPMAXSD Y1, Y0, Y0
+	VMOVUPS Y0, (DI)
+	VMOVUPS 32(BX), Y0
+	VMOVUPS 32(SI), Y1
+	VPMAXSD Y1, Y0, Y0
+	VMOVUPS Y0, 32(DI)
+	VMOVUPS 64(BX), Y0
+	VMOVUPS 64(SI), Y1
+	VPMAXSD Y1, Y0, Y0
+	VMOVUPS Y0, 64(DI)
+	VMOVUPS 96(BX), Y0
+	VMOVUPS 96(SI), Y1
+	VPMAXSD Y1, Y0, Y0
+	VMOVUPS Y0, 96(DI)
+	VMOVUPS 128(BX), Y0
+	VMOVUPS 128(SI), Y1
+	VPMAXSD Y1, Y0, Y0
+	VMOVUPS Y0, 128(DI)
+	VMOVUPS 160(BX), Y0
+	VMOVUPS 160(SI), Y1
+	VPMAXSD Y1, Y0, Y0
+	VMOVUPS Y0, 160(DI)
+	VMOVUPS 192(BX), Y0
+	VMOVUPS 192(SI), Y1
+	VPMAXSD Y1, Y0, Y0
+	VMOVUPS Y0, 192(DI)
+	VMOVUPS 224(BX), Y0
+	VMOVUPS 224(SI), Y1
+	VPMAXSD Y1, Y0, Y0
+	VMOVUPS Y0, 224(DI)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -1646,35 +3105,53 @@ store:
 // func avx512MaxI(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512MaxI(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS    (SI)(AX*1), Z0
-	VMOVUPS    (DI)(AX*1), Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    (SI)(AX*1), Z1
 	VPMAXSD    Z1, Z0, Z0
-	CMPQ       CX, $-1
-	JEQ        store
 	KMOVW      CX, K1
 	VPMOVM2D   K1, Z1
 	RORQ       $0x10, CX
-	VMOVUPS    (BX)(AX*1), Z2
+	VMOVUPS    (DI)(AX*1), Z2
 	VMOVAPS    Z1, Z1
 	VPTERNLOGD $0xca, Z2, Z0, Z1
-	VMOVAPS    Z1, Z0
+	VMOVUPS    Z1, (DI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    d+0(FP), DI
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Z0
+	VMOVUPS (SI), Z1
+	VPMAXSD Z1, Z0, Z0
+	VMOVUPS Z0, (DI)
+	VMOVUPS 64(BX), Z0
+	VMOVUPS 64(SI), Z1
+	VPMAXSD Z1, Z0, Z0
+	VMOVUPS Z0, 64(DI)
+	VMOVUPS 128(BX), Z0
+	VMOVUPS 128(SI), Z1
+	VPMAXSD Z1, Z0, Z0
+	VMOVUPS Z0, 128(DI)
+	VMOVUPS 192(BX), Z0
+	VMOVUPS 192(SI), Z1
+	VPMAXSD Z1, Z0, Z0
+	VMOVUPS Z0, 192(DI)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -1682,37 +3159,71 @@ store:
 // func avx2MinU(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2MinU(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      (DI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (SI)(AX*1), Y1
 	VPMINUD      Y1, Y0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y2, Y1, Y1
+	VPCMPEQD     Y2, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (DI)(AX*1), Y3
+	VBLENDVPS    Y1, Y0, Y3, Y0
+	VMOVUPS      Y0, (DI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	VMOVUPS k0<>+0(SB), Y2
+	MOVQ    d+0(FP), DI
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Y0
+	VMOVUPS (SI), Y1
+	VPMINUD Y1, Y0, Y0
+	VMOVUPS Y0, (DI)
+	VMOVUPS 32(BX), Y0
+	VMOVUPS 32(SI), Y1
+	VPMINUD Y1, Y0, Y0
+	VMOVUPS Y0, 32(DI)
+	VMOVUPS 64(BX), Y0
+	VMOVUPS 64(SI), Y1
+	VPMINUD Y1, Y0, Y0
+	VMOVUPS Y0, 64(DI)
+	VMOVUPS 96(BX), Y0
+	VMOVUPS 96(SI), Y1
+	VPMINUD Y1, Y0, Y0
+	VMOVUPS Y0, 96(DI)
+	VMOVUPS 128(BX), Y0
+	VMOVUPS 128(SI), Y1
+	VPMINUD Y1, Y0, Y0
+	VMOVUPS Y0, 128(DI)
+	VMOVUPS 160(BX), Y0
+	VMOVUPS 160(SI), Y1
+	VPMINUD Y1, Y0, Y0
+	VMOVUPS Y0, 160(DI)
+	VMOVUPS 192(BX), Y0
+	VMOVUPS 192(SI), Y1
+	VPMINUD Y1, Y0, Y0
+	VMOVUPS Y0, 192(DI)
+	VMOVUPS 224(BX), Y0
+	VMOVUPS 224(SI), Y1
+	VPMINUD Y1, Y0, Y0
+	VMOVUPS Y0, 224(DI)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -1720,35 +3231,53 @@ store:
 // func avx512MinU(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512MinU(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS    (SI)(AX*1), Z0
-	VMOVUPS    (DI)(AX*1), Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    (SI)(AX*1), Z1
 	VPMINUD    Z1, Z0, Z0
-	CMPQ       CX, $-1
-	JEQ        store
 	KMOVW      CX, K1
 	VPMOVM2D   K1, Z1
 	RORQ       $0x10, CX
-	VMOVUPS    (BX)(AX*1), Z2
+	VMOVUPS    (DI)(AX*1), Z2
 	VMOVAPS    Z1, Z1
 	VPTERNLOGD $0xca, Z2, Z0, Z1
-	VMOVAPS    Z1, Z0
+	VMOVUPS    Z1, (DI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    d+0(FP), DI
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Z0
+	VMOVUPS (SI), Z1
+	VPMINUD Z1, Z0, Z0
+	VMOVUPS Z0, (DI)
+	VMOVUPS 64(BX), Z0
+	VMOVUPS 64(SI), Z1
+	VPMINUD Z1, Z0, Z0
+	VMOVUPS Z0, 64(DI)
+	VMOVUPS 128(BX), Z0
+	VMOVUPS 128(SI), Z1
+	VPMINUD Z1, Z0, Z0
+	VMOVUPS Z0, 128(DI)
+	VMOVUPS 192(BX), Z0
+	VMOVUPS 192(SI), Z1
+	VPMINUD Z1, Z0, Z0
+	VMOVUPS Z0, 192(DI)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -1756,37 +3285,71 @@ store:
 // func avx2MaxU(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2MaxU(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      (DI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (SI)(AX*1), Y1
 	VPMAXUD      Y1, Y0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y2, Y1, Y1
+	VPCMPEQD     Y2, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (DI)(AX*1), Y3
+	VBLENDVPS    Y1, Y0, Y3, Y0
+	VMOVUPS      Y0, (DI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	VMOVUPS k0<>+0(SB), Y2
+	MOVQ    d+0(FP), DI
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Y0
+	VMOVUPS (SI), Y1
+	VPMAXUD Y1, Y0, Y0
+	VMOVUPS Y0, (DI)
+	VMOVUPS 32(BX), Y0
+	VMOVUPS 32(SI), Y1
+	VPMAXUD Y1, Y0, Y0
+	VMOVUPS Y0, 32(DI)
+	VMOVUPS 64(BX), Y0
+	VMOVUPS 64(SI), Y1
+	VPMAXUD Y1, Y0, Y0
+	VMOVUPS Y0, 64(DI)
+	VMOVUPS 96(BX), Y0
+	VMOVUPS 96(SI), Y1
+	VPMAXUD Y1, Y0, Y0
+	VMOVUPS Y0, 96(DI)
+	VMOVUPS 128(BX), Y0
+	VMOVUPS 128(SI), Y1
+	VPMAXUD Y1, Y0, Y0
+	VMOVUPS Y0, 128(DI)
+	VMOVUPS 160(BX), Y0
+	VMOVUPS 160(SI), Y1
+	VPMAXUD Y1, Y0, Y0
+	VMOVUPS Y0, 160(DI)
+	VMOVUPS 192(BX), Y0
+	VMOVUPS 192(SI), Y1
+	VPMAXUD Y1, Y0, Y0
+	VMOVUPS Y0, 192(DI)
+	VMOVUPS 224(BX), Y0
+	VMOVUPS 224(SI), Y1
+	VPMAXUD Y1, Y0, Y0
+	VMOVUPS Y0, 224(DI)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -1794,35 +3357,53 @@ store:
 // func avx512MaxU(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512MaxU(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS    (SI)(AX*1), Z0
-	VMOVUPS    (DI)(AX*1), Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    (SI)(AX*1), Z1
 	VPMAXUD    Z1, Z0, Z0
-	CMPQ       CX, $-1
-	JEQ        store
 	KMOVW      CX, K1
 	VPMOVM2D   K1, Z1
 	RORQ       $0x10, CX
-	VMOVUPS    (BX)(AX*1), Z2
+	VMOVUPS    (DI)(AX*1), Z2
 	VMOVAPS    Z1, Z1
 	VPTERNLOGD $0xca, Z2, Z0, Z1
-	VMOVAPS    Z1, Z0
+	VMOVUPS    Z1, (DI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    d+0(FP), DI
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Z0
+	VMOVUPS (SI), Z1
+	VPMAXUD Z1, Z0, Z0
+	VMOVUPS Z0, (DI)
+	VMOVUPS 64(BX), Z0
+	VMOVUPS 64(SI), Z1
+	VPMAXUD Z1, Z0, Z0
+	VMOVUPS Z0, 64(DI)
+	VMOVUPS 128(BX), Z0
+	VMOVUPS 128(SI), Z1
+	VPMAXUD Z1, Z0, Z0
+	VMOVUPS Z0, 128(DI)
+	VMOVUPS 192(BX), Z0
+	VMOVUPS 192(SI), Z1
+	VPMAXUD Z1, Z0, Z0
+	VMOVUPS Z0, 192(DI)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -1830,66 +3411,174 @@ store:
 // func avx2Dot4I(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2Dot4I(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      (DI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (SI)(AX*1), Y1
 	VPSLLW       $0x08, Y0, Y2
 	VPSRAW       $0x08, Y2, Y2
-	VPSLLW       $0x08, Y1, Y3
-	VPSRAW       $0x08, Y3, Y3
-	VPMADDWD     Y3, Y2, Y2
+	VPSLLW       $0x08, Y1, Y4
+	VPSRAW       $0x08, Y4, Y4
+	VPMADDWD     Y4, Y2, Y2
 	VPSRAW       $0x08, Y0, Y0
 	VPSRAW       $0x08, Y1, Y1
 	VPMADDWD     Y1, Y0, Y0
 	VPADDD       Y0, Y2, Y0
-	VMOVUPS      (R8)(AX*1), Y1
+	VMOVUPS      (DI)(AX*1), Y1
 	VPADDD       Y1, Y0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y3, Y1, Y1
+	VPCMPEQD     Y3, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
+	VMOVUPS      (R8)(AX*1), Y2
 	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      Y0, (R8)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ     mask+32(FP), CX
+	MOVQ     scalar+40(FP), AX
+	XORL     DX, DX
+	XORL     AX, AX
+	MOVQ     a+8(FP), BX
+	MOVQ     b+16(FP), SI
+	MOVQ     c+24(FP), DI
+	VMOVUPS  k0<>+0(SB), Y3
+	MOVQ     d+0(FP), R8
+	CMPQ     CX, $-1
+	JNE      loop
+	VMOVUPS  (BX), Y0
+	VMOVUPS  (SI), Y1
+	VPSLLW   $0x08, Y0, Y2
+	VPSRAW   $0x08, Y2, Y2
+	VPSLLW   $0x08, Y1, Y3
+	VPSRAW   $0x08, Y3, Y3
+	VPMADDWD Y3, Y2, Y2
+	VPSRAW   $0x08, Y0, Y0
+	VPSRAW   $0x08, Y1, Y1
+	VPMADDWD Y1, Y0, Y0
+	VPADDD   Y0, Y2, Y0
+	VMOVUPS  (DI), Y1
+	VPADDD   Y1, Y0, Y0
+	VMOVUPS  Y0, (R8)
+	VMOVUPS  32(BX), Y0
+	VMOVUPS  32(SI), Y1
+	VPSLLW   $0x08, Y0, Y2
+	VPSRAW   $0x08, Y2, Y2
+	VPSLLW   $0x08, Y1, Y3
+	VPSRAW   $0x08, Y3, Y3
+	VPMADDWD Y3, Y2, Y2
+	VPSRAW   $0x08, Y0, Y0
+	VPSRAW   $0x08, Y1, Y1
+	VPMADDWD Y1, Y0, Y0
+	VPADDD   Y0, Y2, Y0
+	VMOVUPS  32(DI), Y1
+	VPADDD   Y1, Y0, Y0
+	VMOVUPS  Y0, 32(R8)
+	VMOVUPS  64(BX), Y0
+	VMOVUPS  64(SI), Y1
+	VPSLLW   $0x08, Y0, Y2
+	VPSRAW   $0x08, Y2, Y2
+	VPSLLW   $0x08, Y1, Y3
+	VPSRAW   $0x08, Y3, Y3
+	VPMADDWD Y3, Y2, Y2
+	VPSRAW   $0x08, Y0, Y0
+	VPSRAW   $0x08, Y1, Y1
+	VPMADDWD Y1, Y0, Y0
+	VPADDD   Y0, Y2, Y0
+	VMOVUPS  64(DI), Y1
+	VPADDD   Y1, Y0, Y0
+	VMOVUPS  Y0, 64(R8)
+	VMOVUPS  96(BX), Y0
+	VMOVUPS  96(SI), Y1
+	VPSLLW   $0x08, Y0, Y2
+	VPSRAW   $0x08, Y2, Y2
+	VPSLLW   $0x08, Y1, Y3
+	VPSRAW   $0x08, Y3, Y3
+	VPMADDWD Y3, Y2, Y2
+	VPSRAW   $0x08, Y0, Y0
+	VPSRAW   $0x08, Y1, Y1
+	VPMADDWD Y1, Y0, Y0
+	VPADDD   Y0, Y2, Y0
+	VMOVUPS  96(DI), Y1
+	VPADDD   Y1, Y0, Y0
+	VMOVUPS  Y0, 96(R8)
+	VMOVUPS  128(BX), Y0
+	VMOVUPS  128(SI), Y1
+	VPSLLW   $0x08, Y0, Y2
+	VPSRAW   $0x08, Y2, Y2
+	VPSLLW   $0x08, Y1, Y3
+	VPSRAW   $0x08, Y3, Y3
+	VPMADDWD Y3, Y2, Y2
+	VPSRAW   $0x08, Y0, Y0
+	VPSRAW   $0x08, Y1, Y1
+	VPMADDWD Y1, Y0, Y0
+	VPADDD   Y0, Y2, Y0
+	VMOVUPS  128(DI), Y1
+	VPADDD   Y1, Y0, Y0
+	VMOVUPS  Y0, 128(R8)
+	VMOVUPS  160(BX), Y0
+	VMOVUPS  160(SI), Y1
+	VPSLLW   $0x08, Y0, Y2
+	VPSRAW   $0x08, Y2, Y2
+	VPSLLW   $0x08, Y1, Y3
+	VPSRAW   $0x08, Y3, Y3
+	VPMADDWD Y3, Y2, Y2
+	VPSRAW   $0x08, Y0, Y0
+	VPSRAW   $0x08, Y1, Y1
+	VPMADDWD Y1, Y0, Y0
+	VPADDD   Y0, Y2, Y0
+	VMOVUPS  160(DI), Y1
+	VPADDD   Y1, Y0, Y0
+	VMOVUPS  Y0, 160(R8)
+	VMOVUPS  192(BX), Y0
+	VMOVUPS  192(SI), Y1
+	VPSLLW   $0x08, Y0, Y2
+	VPSRAW   $0x08, Y2, Y2
+	VPSLLW   $0x08, Y1, Y3
+	VPSRAW   $0x08, Y3, Y3
+	VPMADDWD Y3, Y2, Y2
+	VPSRAW   $0x08, Y0, Y0
+	VPSRAW   $0x08, Y1, Y1
+	VPMADDWD Y1, Y0, Y0
+	VPADDD   Y0, Y2, Y0
+	VMOVUPS  192(DI), Y1
+	VPADDD   Y1, Y0, Y0
+	VMOVUPS  Y0, 192(R8)
+	VMOVUPS  224(BX), Y0
+	VMOVUPS  224(SI), Y1
+	VPSLLW   $0x08, Y0, Y2
+	VPSRAW   $0x08, Y2, Y2
+	VPSLLW   $0x08, Y1, Y3
+	VPSRAW   $0x08, Y3, Y3
+	VPMADDWD Y3, Y2, Y2
+	VPSRAW   $0x08, Y0, Y0
+	VPSRAW   $0x08, Y1, Y1
+	VPMADDWD Y1, Y0, Y0
+	VPADDD   Y0, Y2, Y0
+	VMOVUPS  224(DI), Y1
+	VPADDD   Y1, Y0, Y0
+	VMOVUPS  Y0, 224(R8)
+	MOVQ     DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512Dot4I(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F
 TEXT ·avx512Dot4I(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS    (SI)(AX*1), Z0
-	VMOVUPS    (DI)(AX*1), Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    (SI)(AX*1), Z1
 	VPSLLW     $0x08, Z0, Z2
 	VPSRAW     $0x08, Z2, Z2
 	VPSLLW     $0x08, Z1, Z3
@@ -1899,91 +3588,265 @@ loop:
 	VPSRAW     $0x08, Z1, Z1
 	VPMADDWD   Z1, Z0, Z0
 	VPADDD     Z0, Z2, Z0
-	VMOVUPS    (R8)(AX*1), Z1
+	VMOVUPS    (DI)(AX*1), Z1
 	VPADDD     Z1, Z0, Z0
-	CMPQ       CX, $-1
-	JEQ        store
 	KMOVW      CX, K1
 	VPMOVM2D   K1, Z1
 	RORQ       $0x10, CX
-	VMOVUPS    (BX)(AX*1), Z2
+	VMOVUPS    (R8)(AX*1), Z2
 	VMOVAPS    Z1, Z1
 	VPTERNLOGD $0xca, Z2, Z0, Z1
-	VMOVAPS    Z1, Z0
+	VMOVUPS    Z1, (R8)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ     mask+32(FP), CX
+	MOVQ     scalar+40(FP), AX
+	XORL     DX, DX
+	XORL     AX, AX
+	MOVQ     a+8(FP), BX
+	MOVQ     b+16(FP), SI
+	MOVQ     c+24(FP), DI
+	MOVQ     d+0(FP), R8
+	CMPQ     CX, $-1
+	JNE      loop
+	VMOVUPS  (BX), Z0
+	VMOVUPS  (SI), Z1
+	VPSLLW   $0x08, Z0, Z2
+	VPSRAW   $0x08, Z2, Z2
+	VPSLLW   $0x08, Z1, Z3
+	VPSRAW   $0x08, Z3, Z3
+	VPMADDWD Z3, Z2, Z2
+	VPSRAW   $0x08, Z0, Z0
+	VPSRAW   $0x08, Z1, Z1
+	VPMADDWD Z1, Z0, Z0
+	VPADDD   Z0, Z2, Z0
+	VMOVUPS  (DI), Z1
+	VPADDD   Z1, Z0, Z0
+	VMOVUPS  Z0, (R8)
+	VMOVUPS  64(BX), Z0
+	VMOVUPS  64(SI), Z1
+	VPSLLW   $0x08, Z0, Z2
+	VPSRAW   $0x08, Z2, Z2
+	VPSLLW   $0x08, Z1, Z3
+	VPSRAW   $0x08, Z3, Z3
+	VPMADDWD Z3, Z2, Z2
+	VPSRAW   $0x08, Z0, Z0
+	VPSRAW   $0x08, Z1, Z1
+	VPMADDWD Z1, Z0, Z0
+	VPADDD   Z0, Z2, Z0
+	VMOVUPS  64(DI), Z1
+	VPADDD   Z1, Z0, Z0
+	VMOVUPS  Z0, 64(R8)
+	VMOVUPS  128(BX), Z0
+	VMOVUPS  128(SI), Z1
+	VPSLLW   $0x08, Z0, Z2
+	VPSRAW   $0x08, Z2, Z2
+	VPSLLW   $0x08, Z1, Z3
+	VPSRAW   $0x08, Z3, Z3
+	VPMADDWD Z3, Z2, Z2
+	VPSRAW   $0x08, Z0, Z0
+	VPSRAW   $0x08, Z1, Z1
+	VPMADDWD Z1, Z0, Z0
+	VPADDD   Z0, Z2, Z0
+	VMOVUPS  128(DI), Z1
+	VPADDD   Z1, Z0, Z0
+	VMOVUPS  Z0, 128(R8)
+	VMOVUPS  192(BX), Z0
+	VMOVUPS  192(SI), Z1
+	VPSLLW   $0x08, Z0, Z2
+	VPSRAW   $0x08, Z2, Z2
+	VPSLLW   $0x08, Z1, Z3
+	VPSRAW   $0x08, Z3, Z3
+	VPMADDWD Z3, Z2, Z2
+	VPSRAW   $0x08, Z0, Z0
+	VPSRAW   $0x08, Z1, Z1
+	VPMADDWD Z1, Z0, Z0
+	VPADDD   Z0, Z2, Z0
+	VMOVUPS  192(DI), Z1
+	VPADDD   Z1, Z0, Z0
+	VMOVUPS  Z0, 192(R8)
+	MOVQ     DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2Dot4U(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2Dot4U(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      (DI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (SI)(AX*1), Y1
 	VPSLLW       $0x08, Y0, Y2
 	VPSRLW       $0x08, Y2, Y2
-	VPSLLW       $0x08, Y1, Y3
-	VPSRLW       $0x08, Y3, Y3
-	VPMADDWD     Y3, Y2, Y2
+	VPSLLW       $0x08, Y1, Y4
+	VPSRLW       $0x08, Y4, Y4
+	VPMADDWD     Y4, Y2, Y2
 	VPSRLW       $0x08, Y0, Y0
 	VPSRLW       $0x08, Y1, Y1
 	VPMADDWD     Y1, Y0, Y0
 	VPADDD       Y0, Y2, Y0
-	VMOVUPS      (R8)(AX*1), Y1
+	VMOVUPS      (DI)(AX*1), Y1
 	VPADDD       Y1, Y0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y3, Y1, Y1
+	VPCMPEQD     Y3, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
+	VMOVUPS      (R8)(AX*1), Y2
 	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      Y0, (R8)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ     mask+32(FP), CX
+	MOVQ     scalar+40(FP), AX
+	XORL     DX, DX
+	XORL     AX, AX
+	MOVQ     a+8(FP), BX
+	MOVQ     b+16(FP), SI
+	MOVQ     c+24(FP), DI
+	VMOVUPS  k0<>+0(SB), Y3
+	MOVQ     d+0(FP), R8
+	CMPQ     CX, $-1
+	JNE      loop
+	VMOVUPS  (BX), Y0
+	VMOVUPS  (SI), Y1
+	VPSLLW   $0x08, Y0, Y2
+	VPSRLW   $0x08, Y2, Y2
+	VPSLLW   $0x08, Y1, Y3
+	VPSRLW   $0x08, Y3, Y3
+	VPMADDWD Y3, Y2, Y2
+	VPSRLW   $0x08, Y0, Y0
+	VPSRLW   $0x08, Y1, Y1
+	VPMADDWD Y1, Y0, Y0
+	VPADDD   Y0, Y2, Y0
+	VMOVUPS  (DI), Y1
+	VPADDD   Y1, Y0, Y0
+	VMOVUPS  Y0, (R8)
+	VMOVUPS  32(BX), Y0
+	VMOVUPS  32(SI), Y1
+	VPSLLW   $0x08, Y0, Y2
+	VPSRLW   $0x08, Y2, Y2
+	VPSLLW   $0x08, Y1, Y3
+	VPSRLW   $0x08, Y3, Y3
+	VPMADDWD Y3, Y2, Y2
+	VPSRLW   $0x08, Y0, Y0
+	VPSRLW   $0x08, Y1, Y1
+	VPMADDWD Y1, Y0, Y0
+	VPADDD   Y0, Y2, Y0
+	VMOVUPS  32(DI), Y1
+	VPADDD   Y1, Y0, Y0
+	VMOVUPS  Y0, 32(R8)
+	VMOVUPS  64(BX), Y0
+	VMOVUPS  64(SI), Y1
+	VPSLLW   $0x08, Y0, Y2
+	VPSRLW   $0x08, Y2, Y2
+	VPSLLW   $0x08, Y1, Y3
+	VPSRLW   $0x08, Y3, Y3
+	VPMADDWD Y3, Y2, Y2
+	VPSRLW   $0x08, Y0, Y0
+	VPSRLW   $0x08, Y1, Y1
+	VPMADDWD Y1, Y0, Y0
+	VPADDD   Y0, Y2, Y0
+	VMOVUPS  64(DI), Y1
+	VPADDD   Y1, Y0, Y0
+	VMOVUPS  Y0, 64(R8)
+	VMOVUPS  96(BX), Y0
+	VMOVUPS  96(SI), Y1
+	VPSLLW   $0x08, Y0, Y2
+	VPSRLW   $0x08, Y2, Y2
+	VPSLLW   $0x08, Y1, Y3
+	VPSRLW   $0x08, Y3, Y3
+	VPMADDWD Y3, Y2, Y2
+	VPSRLW   $0x08, Y0, Y0
+	VPSRLW   $0x08, Y1, Y1
+	VPMADDWD Y1, Y0, Y0
+	VPADDD   Y0, Y2, Y0
+	VMOVUPS  96(DI), Y1
+	VPADDD   Y1, Y0, Y0
+	VMOVUPS  Y0, 96(R8)
+	VMOVUPS  128(BX), Y0
+	VMOVUPS  128(SI), Y1
+	VPSLLW   $0x08, Y0, Y2
+	VPSRLW   $0x08, Y2, Y2
+	VPSLLW   $0x08, Y1, Y3
+	VPSRLW   $0x08, Y3, Y3
+	VPMADDWD Y3, Y2, Y2
+	VPSRLW   $0x08, Y0, Y0
+	VPSRLW   $0x08, Y1, Y1
+	VPMADDWD Y1, Y0, Y0
+	VPADDD   Y0, Y2, Y0
+	VMOVUPS  128(DI), Y1
+	VPADDD   Y1, Y0, Y0
+	VMOVUPS  Y0, 128(R8)
+	VMOVUPS  160(BX), Y0
+	VMOVUPS  160(SI), Y1
+	VPSLLW   $0x08, Y0, Y2
+	VPSRLW   $0x08, Y2, Y2
+	VPSLLW   $0x08, Y1, Y3
+	VPSRLW   $0x08, Y3, Y3
+	VPMADDWD Y3, Y2, Y2
+	VPSRLW   $0x08, Y0, Y0
+	VPSRLW   $0x08, Y1, Y1
+	VPMADDWD Y1, Y0, Y0
+	VPADDD   Y0, Y2, Y0
+	VMOVUPS  160(DI), Y1
+	VPADDD   Y1, Y0, Y0
+	VMOVUPS  Y0, 160(R8)
+	VMOVUPS  192(BX), Y0
+	VMOVUPS  192(SI), Y1
+	VPSLLW   $0x08, Y0, Y2
+	VPSRLW   $0x08, Y2, Y2
+	VPSLLW   $0x08, Y1, Y3
+	VPSRLW   $0x08, Y3, Y3
+	VPMADDWD Y3, Y2, Y2
+	VPSRLW   $0x08, Y0, Y0
+	VPSRLW   $0x08, Y1, Y1
+	VPMADDWD Y1, Y0, Y0
+	VPADDD   Y0, Y2, Y0
+	VMOVUPS  192(DI), Y1
+	VPADDD   Y1, Y0, Y0
+	VMOVUPS  Y0, 192(R8)
+	VMOVUPS  224(BX), Y0
+	VMOVUPS  224(SI), Y1
+	VPSLLW   $0x08, Y0, Y2
+	VPSRLW   $0x08, Y2, Y2
+	VPSLLW   $0x08, Y1, Y3
+	VPSRLW   $0x08, Y3, Y3
+	VPMADDWD Y3, Y2, Y2
+	VPSRLW   $0x08, Y0, Y0
+	VPSRLW   $0x08, Y1, Y1
+	VPMADDWD Y1, Y0, Y0
+	VPADDD   Y0, Y2, Y0
+	VMOVUPS  224(DI), Y1
+	VPADDD   Y1, Y0, Y0
+	VMOVUPS  Y0, 224(R8)
+	MOVQ     DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512Dot4U(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F
 TEXT ·avx512Dot4U(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS    (SI)(AX*1), Z0
-	VMOVUPS    (DI)(AX*1), Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    (SI)(AX*1), Z1
 	VPSLLW     $0x08, Z0, Z2
 	VPSRLW     $0x08, Z2, Z2
 	VPSLLW     $0x08, Z1, Z3
@@ -1993,62 +3856,162 @@ loop:
 	VPSRLW     $0x08, Z1, Z1
 	VPMADDWD   Z1, Z0, Z0
 	VPADDD     Z0, Z2, Z0
-	VMOVUPS    (R8)(AX*1), Z1
+	VMOVUPS    (DI)(AX*1), Z1
 	VPADDD     Z1, Z0, Z0
-	CMPQ       CX, $-1
-	JEQ        store
 	KMOVW      CX, K1
 	VPMOVM2D   K1, Z1
 	RORQ       $0x10, CX
-	VMOVUPS    (BX)(AX*1), Z2
+	VMOVUPS    (R8)(AX*1), Z2
 	VMOVAPS    Z1, Z1
 	VPTERNLOGD $0xca, Z2, Z0, Z1
-	VMOVAPS    Z1, Z0
+	VMOVUPS    Z1, (R8)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ     mask+32(FP), CX
+	MOVQ     scalar+40(FP), AX
+	XORL     DX, DX
+	XORL     AX, AX
+	MOVQ     a+8(FP), BX
+	MOVQ     b+16(FP), SI
+	MOVQ     c+24(FP), DI
+	MOVQ     d+0(FP), R8
+	CMPQ     CX, $-1
+	JNE      loop
+	VMOVUPS  (BX), Z0
+	VMOVUPS  (SI), Z1
+	VPSLLW   $0x08, Z0, Z2
+	VPSRLW   $0x08, Z2, Z2
+	VPSLLW   $0x08, Z1, Z3
+	VPSRLW   $0x08, Z3, Z3
+	VPMADDWD Z3, Z2, Z2
+	VPSRLW   $0x08, Z0, Z0
+	VPSRLW   $0x08, Z1, Z1
+	VPMADDWD Z1, Z0, Z0
+	VPADDD   Z0, Z2, Z0
+	VMOVUPS  (DI), Z1
+	VPADDD   Z1, Z0, Z0
+	VMOVUPS  Z0, (R8)
+	VMOVUPS  64(BX), Z0
+	VMOVUPS  64(SI), Z1
+	VPSLLW   $0x08, Z0, Z2
+	VPSRLW   $0x08, Z2, Z2
+	VPSLLW   $0x08, Z1, Z3
+	VPSRLW   $0x08, Z3, Z3
+	VPMADDWD Z3, Z2, Z2
+	VPSRLW   $0x08, Z0, Z0
+	VPSRLW   $0x08, Z1, Z1
+	VPMADDWD Z1, Z0, Z0
+	VPADDD   Z0, Z2, Z0
+	VMOVUPS  64(DI), Z1
+	VPADDD   Z1, Z0, Z0
+	VMOVUPS  Z0, 64(R8)
+	VMOVUPS  128(BX), Z0
+	VMOVUPS  128(SI), Z1
+	VPSLLW   $0x08, Z0, Z2
+	VPSRLW   $0x08, Z2, Z2
+	VPSLLW   $0x08, Z1, Z3
+	VPSRLW   $0x08, Z3, Z3
+	VPMADDWD Z3, Z2, Z2
+	VPSRLW   $0x08, Z0, Z0
+	VPSRLW   $0x08, Z1, Z1
+	VPMADDWD Z1, Z0, Z0
+	VPADDD   Z0, Z2, Z0
+	VMOVUPS  128(DI), Z1
+	VPADDD   Z1, Z0, Z0
+	VMOVUPS  Z0, 128(R8)
+	VMOVUPS  192(BX), Z0
+	VMOVUPS  192(SI), Z1
+	VPSLLW   $0x08, Z0, Z2
+	VPSRLW   $0x08, Z2, Z2
+	VPSLLW   $0x08, Z1, Z3
+	VPSRLW   $0x08, Z3, Z3
+	VPMADDWD Z3, Z2, Z2
+	VPSRLW   $0x08, Z0, Z0
+	VPSRLW   $0x08, Z1, Z1
+	VPMADDWD Z1, Z0, Z0
+	VPADDD   Z0, Z2, Z0
+	VMOVUPS  192(DI), Z1
+	VPADDD   Z1, Z0, Z0
+	VMOVUPS  Z0, 192(R8)
+	MOVQ     DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2And(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2And(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      (DI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (SI)(AX*1), Y1
 	VANDPS       Y1, Y0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y2, Y1, Y1
+	VPCMPEQD     Y2, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (DI)(AX*1), Y3
+	VBLENDVPS    Y1, Y0, Y3, Y0
+	VMOVUPS      Y0, (DI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	VMOVUPS k0<>+0(SB), Y2
+	MOVQ    d+0(FP), DI
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Y0
+	VMOVUPS (SI), Y1
+	VANDPS  Y1, Y0, Y0
+	VMOVUPS Y0, (DI)
+	VMOVUPS 32(BX), Y0
+	VMOVUPS 32(SI), Y1
+	VANDPS  Y1, Y0, Y0
+	VMOVUPS Y0, 32(DI)
+	VMOVUPS 64(BX), Y0
+	VMOVUPS 64(SI), Y1
+	VANDPS  Y1, Y0, Y0
+	VMOVUPS Y0, 64(DI)
+	VMOVUPS 96(BX), Y0
+	VMOVUPS 96(SI), Y1
+	VANDPS  Y1, Y0, Y0
+	VMOVUPS Y0, 96(DI)
+	VMOVUPS 128(BX), Y0
+	VMOVUPS 128(SI), Y1
+	VANDPS  Y1, Y0, Y0
+	VMOVUPS Y0, 128(DI)
+	VMOVUPS 160(BX), Y0
+	VMOVUPS 160(SI), Y1
+	VANDPS  Y1, Y0, Y0
+	VMOVUPS Y0, 160(DI)
+	VMOVUPS 192(BX), Y0
+	VMOVUPS 192(SI), Y1
+	VANDPS  Y1, Y0, Y0
+	VMOVUPS Y0, 192(DI)
+	VMOVUPS 224(BX), Y0
+	VMOVUPS 224(SI), Y1
+	VANDPS  Y1, Y0, Y0
+	VMOVUPS Y0, 224(DI)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -2056,35 +4019,53 @@ store:
 // func avx512And(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512And(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS    (SI)(AX*1), Z0
-	VMOVUPS    (DI)(AX*1), Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    (SI)(AX*1), Z1
 	VANDPS     Z1, Z0, Z0
-	CMPQ       CX, $-1
-	JEQ        store
 	KMOVW      CX, K1
 	VPMOVM2D   K1, Z1
 	RORQ       $0x10, CX
-	VMOVUPS    (BX)(AX*1), Z2
+	VMOVUPS    (DI)(AX*1), Z2
 	VMOVAPS    Z1, Z1
 	VPTERNLOGD $0xca, Z2, Z0, Z1
-	VMOVAPS    Z1, Z0
+	VMOVUPS    Z1, (DI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    d+0(FP), DI
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Z0
+	VMOVUPS (SI), Z1
+	VANDPS  Z1, Z0, Z0
+	VMOVUPS Z0, (DI)
+	VMOVUPS 64(BX), Z0
+	VMOVUPS 64(SI), Z1
+	VANDPS  Z1, Z0, Z0
+	VMOVUPS Z0, 64(DI)
+	VMOVUPS 128(BX), Z0
+	VMOVUPS 128(SI), Z1
+	VANDPS  Z1, Z0, Z0
+	VMOVUPS Z0, 128(DI)
+	VMOVUPS 192(BX), Z0
+	VMOVUPS 192(SI), Z1
+	VANDPS  Z1, Z0, Z0
+	VMOVUPS Z0, 192(DI)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -2092,37 +4073,71 @@ store:
 // func avx2Or(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2Or(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      (DI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (SI)(AX*1), Y1
 	VORPS        Y1, Y0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y2, Y1, Y1
+	VPCMPEQD     Y2, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (DI)(AX*1), Y3
+	VBLENDVPS    Y1, Y0, Y3, Y0
+	VMOVUPS      Y0, (DI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	VMOVUPS k0<>+0(SB), Y2
+	MOVQ    d+0(FP), DI
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Y0
+	VMOVUPS (SI), Y1
+	VORPS   Y1, Y0, Y0
+	VMOVUPS Y0, (DI)
+	VMOVUPS 32(BX), Y0
+	VMOVUPS 32(SI), Y1
+	VORPS   Y1, Y0, Y0
+	VMOVUPS Y0, 32(DI)
+	VMOVUPS 64(BX), Y0
+	VMOVUPS 64(SI), Y1
+	VORPS   Y1, Y0, Y0
+	VMOVUPS Y0, 64(DI)
+	VMOVUPS 96(BX), Y0
+	VMOVUPS 96(SI), Y1
+	VORPS   Y1, Y0, Y0
+	VMOVUPS Y0, 96(DI)
+	VMOVUPS 128(BX), Y0
+	VMOVUPS 128(SI), Y1
+	VORPS   Y1, Y0, Y0
+	VMOVUPS Y0, 128(DI)
+	VMOVUPS 160(BX), Y0
+	VMOVUPS 160(SI), Y1
+	VORPS   Y1, Y0, Y0
+	VMOVUPS Y0, 160(DI)
+	VMOVUPS 192(BX), Y0
+	VMOVUPS 192(SI), Y1
+	VORPS   Y1, Y0, Y0
+	VMOVUPS Y0, 192(DI)
+	VMOVUPS 224(BX), Y0
+	VMOVUPS 224(SI), Y1
+	VORPS   Y1, Y0, Y0
+	VMOVUPS Y0, 224(DI)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -2130,35 +4145,53 @@ store:
 // func avx512Or(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Or(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS    (SI)(AX*1), Z0
-	VMOVUPS    (DI)(AX*1), Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    (SI)(AX*1), Z1
 	VORPS      Z1, Z0, Z0
-	CMPQ       CX, $-1
-	JEQ        store
 	KMOVW      CX, K1
 	VPMOVM2D   K1, Z1
 	RORQ       $0x10, CX
-	VMOVUPS    (BX)(AX*1), Z2
+	VMOVUPS    (DI)(AX*1), Z2
 	VMOVAPS    Z1, Z1
 	VPTERNLOGD $0xca, Z2, Z0, Z1
-	VMOVAPS    Z1, Z0
+	VMOVUPS    Z1, (DI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    d+0(FP), DI
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Z0
+	VMOVUPS (SI), Z1
+	VORPS   Z1, Z0, Z0
+	VMOVUPS Z0, (DI)
+	VMOVUPS 64(BX), Z0
+	VMOVUPS 64(SI), Z1
+	VORPS   Z1, Z0, Z0
+	VMOVUPS Z0, 64(DI)
+	VMOVUPS 128(BX), Z0
+	VMOVUPS 128(SI), Z1
+	VORPS   Z1, Z0, Z0
+	VMOVUPS Z0, 128(DI)
+	VMOVUPS 192(BX), Z0
+	VMOVUPS 192(SI), Z1
+	VORPS   Z1, Z0, Z0
+	VMOVUPS Z0, 192(DI)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -2166,37 +4199,71 @@ store:
 // func avx2Xor(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2Xor(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      (DI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (SI)(AX*1), Y1
 	VXORPS       Y1, Y0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y2, Y1, Y1
+	VPCMPEQD     Y2, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (DI)(AX*1), Y3
+	VBLENDVPS    Y1, Y0, Y3, Y0
+	VMOVUPS      Y0, (DI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	VMOVUPS k0<>+0(SB), Y2
+	MOVQ    d+0(FP), DI
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Y0
+	VMOVUPS (SI), Y1
+	VXORPS  Y1, Y0, Y0
+	VMOVUPS Y0, (DI)
+	VMOVUPS 32(BX), Y0
+	VMOVUPS 32(SI), Y1
+	VXORPS  Y1, Y0, Y0
+	VMOVUPS Y0, 32(DI)
+	VMOVUPS 64(BX), Y0
+	VMOVUPS 64(SI), Y1
+	VXORPS  Y1, Y0, Y0
+	VMOVUPS Y0, 64(DI)
+	VMOVUPS 96(BX), Y0
+	VMOVUPS 96(SI), Y1
+	VXORPS  Y1, Y0, Y0
+	VMOVUPS Y0, 96(DI)
+	VMOVUPS 128(BX), Y0
+	VMOVUPS 128(SI), Y1
+	VXORPS  Y1, Y0, Y0
+	VMOVUPS Y0, 128(DI)
+	VMOVUPS 160(BX), Y0
+	VMOVUPS 160(SI), Y1
+	VXORPS  Y1, Y0, Y0
+	VMOVUPS Y0, 160(DI)
+	VMOVUPS 192(BX), Y0
+	VMOVUPS 192(SI), Y1
+	VXORPS  Y1, Y0, Y0
+	VMOVUPS Y0, 192(DI)
+	VMOVUPS 224(BX), Y0
+	VMOVUPS 224(SI), Y1
+	VXORPS  Y1, Y0, Y0
+	VMOVUPS Y0, 224(DI)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -2204,35 +4271,53 @@ store:
 // func avx512Xor(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Xor(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS    (SI)(AX*1), Z0
-	VMOVUPS    (DI)(AX*1), Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    (SI)(AX*1), Z1
 	VXORPS     Z1, Z0, Z0
-	CMPQ       CX, $-1
-	JEQ        store
 	KMOVW      CX, K1
 	VPMOVM2D   K1, Z1
 	RORQ       $0x10, CX
-	VMOVUPS    (BX)(AX*1), Z2
+	VMOVUPS    (DI)(AX*1), Z2
 	VMOVAPS    Z1, Z1
 	VPTERNLOGD $0xca, Z2, Z0, Z1
-	VMOVAPS    Z1, Z0
+	VMOVUPS    Z1, (DI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    d+0(FP), DI
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Z0
+	VMOVUPS (SI), Z1
+	VXORPS  Z1, Z0, Z0
+	VMOVUPS Z0, (DI)
+	VMOVUPS 64(BX), Z0
+	VMOVUPS 64(SI), Z1
+	VXORPS  Z1, Z0, Z0
+	VMOVUPS Z0, 64(DI)
+	VMOVUPS 128(BX), Z0
+	VMOVUPS 128(SI), Z1
+	VXORPS  Z1, Z0, Z0
+	VMOVUPS Z0, 128(DI)
+	VMOVUPS 192(BX), Z0
+	VMOVUPS 192(SI), Z1
+	VXORPS  Z1, Z0, Z0
+	VMOVUPS Z0, 192(DI)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -2240,39 +4325,90 @@ store:
 // func avx2Or3(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2Or3(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (SI)(AX*1), Y1
+	VORPS        Y1, Y0, Y0
 	VMOVUPS      (DI)(AX*1), Y1
 	VORPS        Y1, Y0, Y0
-	VMOVUPS      (R8)(AX*1), Y1
-	VORPS        Y1, Y0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y2, Y1, Y1
+	VPCMPEQD     Y2, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (R8)(AX*1), Y3
+	VBLENDVPS    Y1, Y0, Y3, Y0
+	VMOVUPS      Y0, (R8)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    c+24(FP), DI
+	VMOVUPS k0<>+0(SB), Y2
+	MOVQ    d+0(FP), R8
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Y0
+	VMOVUPS (SI), Y1
+	VORPS   Y1, Y0, Y0
+	VMOVUPS (DI), Y1
+	VORPS   Y1, Y0, Y0
+	VMOVUPS Y0, (R8)
+	VMOVUPS 32(BX), Y0
+	VMOVUPS 32(SI), Y1
+	VORPS   Y1, Y0, Y0
+	VMOVUPS 32(DI), Y1
+	VORPS   Y1, Y0, Y0
+	VMOVUPS Y0, 32(R8)
+	VMOVUPS 64(BX), Y0
+	VMOVUPS 64(SI), Y1
+	VORPS   Y1, Y0, Y0
+	VMOVUPS 64(DI), Y1
+	VORPS   Y1, Y0, Y0
+	VMOVUPS Y0, 64(R8)
+	VMOVUPS 96(BX), Y0
+	VMOVUPS 96(SI), Y1
+	VORPS   Y1, Y0, Y0
+	VMOVUPS 96(DI), Y1
+	VORPS   Y1, Y0, Y0
+	VMOVUPS Y0, 96(R8)
+	VMOVUPS 128(BX), Y0
+	VMOVUPS 128(SI), Y1
+	VORPS   Y1, Y0, Y0
+	VMOVUPS 128(DI), Y1
+	VORPS   Y1, Y0, Y0
+	VMOVUPS Y0, 128(R8)
+	VMOVUPS 160(BX), Y0
+	VMOVUPS 160(SI), Y1
+	VORPS   Y1, Y0, Y0
+	VMOVUPS 160(DI), Y1
+	VORPS   Y1, Y0, Y0
+	VMOVUPS Y0, 160(R8)
+	VMOVUPS 192(BX), Y0
+	VMOVUPS 192(SI), Y1
+	VORPS   Y1, Y0, Y0
+	VMOVUPS 192(DI), Y1
+	VORPS   Y1, Y0, Y0
+	VMOVUPS Y0, 192(R8)
+	VMOVUPS 224(BX), Y0
+	VMOVUPS 224(SI), Y1
+	VORPS   Y1, Y0, Y0
+	VMOVUPS 224(DI), Y1
+	VORPS   Y1, Y0, Y0
+	VMOVUPS Y0, 224(R8)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -2280,37 +4416,64 @@ store:
 // func avx512Or3(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Or3(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS    (SI)(AX*1), Z0
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    (SI)(AX*1), Z1
+	VORPS      Z1, Z0, Z0
 	VMOVUPS    (DI)(AX*1), Z1
 	VORPS      Z1, Z0, Z0
-	VMOVUPS    (R8)(AX*1), Z1
-	VORPS      Z1, Z0, Z0
-	CMPQ       CX, $-1
-	JEQ        store
 	KMOVW      CX, K1
 	VPMOVM2D   K1, Z1
 	RORQ       $0x10, CX
-	VMOVUPS    (BX)(AX*1), Z2
+	VMOVUPS    (R8)(AX*1), Z2
 	VMOVAPS    Z1, Z1
 	VPTERNLOGD $0xca, Z2, Z0, Z1
-	VMOVAPS    Z1, Z0
+	VMOVUPS    Z1, (R8)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    c+24(FP), DI
+	MOVQ    d+0(FP), R8
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Z0
+	VMOVUPS (SI), Z1
+	VORPS   Z1, Z0, Z0
+	VMOVUPS (DI), Z1
+	VORPS   Z1, Z0, Z0
+	VMOVUPS Z0, (R8)
+	VMOVUPS 64(BX), Z0
+	VMOVUPS 64(SI), Z1
+	VORPS   Z1, Z0, Z0
+	VMOVUPS 64(DI), Z1
+	VORPS   Z1, Z0, Z0
+	VMOVUPS Z0, 64(R8)
+	VMOVUPS 128(BX), Z0
+	VMOVUPS 128(SI), Z1
+	VORPS   Z1, Z0, Z0
+	VMOVUPS 128(DI), Z1
+	VORPS   Z1, Z0, Z0
+	VMOVUPS Z0, 128(R8)
+	VMOVUPS 192(BX), Z0
+	VMOVUPS 192(SI), Z1
+	VORPS   Z1, Z0, Z0
+	VMOVUPS 192(DI), Z1
+	VORPS   Z1, Z0, Z0
+	VMOVUPS Z0, 192(R8)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -2318,39 +4481,90 @@ store:
 // func avx2AndOr(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2AndOr(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      (DI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (SI)(AX*1), Y1
 	VANDPS       Y1, Y0, Y0
-	VMOVUPS      (R8)(AX*1), Y1
+	VMOVUPS      (DI)(AX*1), Y1
 	VORPS        Y1, Y0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y2, Y1, Y1
+	VPCMPEQD     Y2, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (R8)(AX*1), Y3
+	VBLENDVPS    Y1, Y0, Y3, Y0
+	VMOVUPS      Y0, (R8)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    c+24(FP), DI
+	VMOVUPS k0<>+0(SB), Y2
+	MOVQ    d+0(FP), R8
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Y0
+	VMOVUPS (SI), Y1
+	VANDPS  Y1, Y0, Y0
+	VMOVUPS (DI), Y1
+	VORPS   Y1, Y0, Y0
+	VMOVUPS Y0, (R8)
+	VMOVUPS 32(BX), Y0
+	VMOVUPS 32(SI), Y1
+	VANDPS  Y1, Y0, Y0
+	VMOVUPS 32(DI), Y1
+	VORPS   Y1, Y0, Y0
+	VMOVUPS Y0, 32(R8)
+	VMOVUPS 64(BX), Y0
+	VMOVUPS 64(SI), Y1
+	VANDPS  Y1, Y0, Y0
+	VMOVUPS 64(DI), Y1
+	VORPS   Y1, Y0, Y0
+	VMOVUPS Y0, 64(R8)
+	VMOVUPS 96(BX), Y0
+	VMOVUPS 96(SI), Y1
+	VANDPS  Y1, Y0, Y0
+	VMOVUPS 96(DI), Y1
+	VORPS   Y1, Y0, Y0
+	VMOVUPS Y0, 96(R8)
+	VMOVUPS 128(BX), Y0
+	VMOVUPS 128(SI), Y1
+	VANDPS  Y1, Y0, Y0
+	VMOVUPS 128(DI), Y1
+	VORPS   Y1, Y0, Y0
+	VMOVUPS Y0, 128(R8)
+	VMOVUPS 160(BX), Y0
+	VMOVUPS 160(SI), Y1
+	VANDPS  Y1, Y0, Y0
+	VMOVUPS 160(DI), Y1
+	VORPS   Y1, Y0, Y0
+	VMOVUPS Y0, 160(R8)
+	VMOVUPS 192(BX), Y0
+	VMOVUPS 192(SI), Y1
+	VANDPS  Y1, Y0, Y0
+	VMOVUPS 192(DI), Y1
+	VORPS   Y1, Y0, Y0
+	VMOVUPS Y0, 192(R8)
+	VMOVUPS 224(BX), Y0
+	VMOVUPS 224(SI), Y1
+	VANDPS  Y1, Y0, Y0
+	VMOVUPS 224(DI), Y1
+	VORPS   Y1, Y0, Y0
+	VMOVUPS Y0, 224(R8)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -2358,37 +4572,64 @@ store:
 // func avx512AndOr(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512AndOr(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS    (SI)(AX*1), Z0
-	VMOVUPS    (DI)(AX*1), Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    (SI)(AX*1), Z1
 	VANDPS     Z1, Z0, Z0
-	VMOVUPS    (R8)(AX*1), Z1
+	VMOVUPS    (DI)(AX*1), Z1
 	VORPS      Z1, Z0, Z0
-	CMPQ       CX, $-1
-	JEQ        store
 	KMOVW      CX, K1
 	VPMOVM2D   K1, Z1
 	RORQ       $0x10, CX
-	VMOVUPS    (BX)(AX*1), Z2
+	VMOVUPS    (R8)(AX*1), Z2
 	VMOVAPS    Z1, Z1
 	VPTERNLOGD $0xca, Z2, Z0, Z1
-	VMOVAPS    Z1, Z0
+	VMOVUPS    Z1, (R8)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    c+24(FP), DI
+	MOVQ    d+0(FP), R8
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Z0
+	VMOVUPS (SI), Z1
+	VANDPS  Z1, Z0, Z0
+	VMOVUPS (DI), Z1
+	VORPS   Z1, Z0, Z0
+	VMOVUPS Z0, (R8)
+	VMOVUPS 64(BX), Z0
+	VMOVUPS 64(SI), Z1
+	VANDPS  Z1, Z0, Z0
+	VMOVUPS 64(DI), Z1
+	VORPS   Z1, Z0, Z0
+	VMOVUPS Z0, 64(R8)
+	VMOVUPS 128(BX), Z0
+	VMOVUPS 128(SI), Z1
+	VANDPS  Z1, Z0, Z0
+	VMOVUPS 128(DI), Z1
+	VORPS   Z1, Z0, Z0
+	VMOVUPS Z0, 128(R8)
+	VMOVUPS 192(BX), Z0
+	VMOVUPS 192(SI), Z1
+	VANDPS  Z1, Z0, Z0
+	VMOVUPS 192(DI), Z1
+	VORPS   Z1, Z0, Z0
+	VMOVUPS Z0, 192(R8)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -2396,39 +4637,90 @@ store:
 // func avx2AndXor(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2AndXor(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      (DI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (SI)(AX*1), Y1
 	VANDPS       Y1, Y0, Y0
-	VMOVUPS      (R8)(AX*1), Y1
+	VMOVUPS      (DI)(AX*1), Y1
 	VXORPS       Y1, Y0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y2, Y1, Y1
+	VPCMPEQD     Y2, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (R8)(AX*1), Y3
+	VBLENDVPS    Y1, Y0, Y3, Y0
+	VMOVUPS      Y0, (R8)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    c+24(FP), DI
+	VMOVUPS k0<>+0(SB), Y2
+	MOVQ    d+0(FP), R8
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Y0
+	VMOVUPS (SI), Y1
+	VANDPS  Y1, Y0, Y0
+	VMOVUPS (DI), Y1
+	VXORPS  Y1, Y0, Y0
+	VMOVUPS Y0, (R8)
+	VMOVUPS 32(BX), Y0
+	VMOVUPS 32(SI), Y1
+	VANDPS  Y1, Y0, Y0
+	VMOVUPS 32(DI), Y1
+	VXORPS  Y1, Y0, Y0
+	VMOVUPS Y0, 32(R8)
+	VMOVUPS 64(BX), Y0
+	VMOVUPS 64(SI), Y1
+	VANDPS  Y1, Y0, Y0
+	VMOVUPS 64(DI), Y1
+	VXORPS  Y1, Y0, Y0
+	VMOVUPS Y0, 64(R8)
+	VMOVUPS 96(BX), Y0
+	VMOVUPS 96(SI), Y1
+	VANDPS  Y1, Y0, Y0
+	VMOVUPS 96(DI), Y1
+	VXORPS  Y1, Y0, Y0
+	VMOVUPS Y0, 96(R8)
+	VMOVUPS 128(BX), Y0
+	VMOVUPS 128(SI), Y1
+	VANDPS  Y1, Y0, Y0
+	VMOVUPS 128(DI), Y1
+	VXORPS  Y1, Y0, Y0
+	VMOVUPS Y0, 128(R8)
+	VMOVUPS 160(BX), Y0
+	VMOVUPS 160(SI), Y1
+	VANDPS  Y1, Y0, Y0
+	VMOVUPS 160(DI), Y1
+	VXORPS  Y1, Y0, Y0
+	VMOVUPS Y0, 160(R8)
+	VMOVUPS 192(BX), Y0
+	VMOVUPS 192(SI), Y1
+	VANDPS  Y1, Y0, Y0
+	VMOVUPS 192(DI), Y1
+	VXORPS  Y1, Y0, Y0
+	VMOVUPS Y0, 192(R8)
+	VMOVUPS 224(BX), Y0
+	VMOVUPS 224(SI), Y1
+	VANDPS  Y1, Y0, Y0
+	VMOVUPS 224(DI), Y1
+	VXORPS  Y1, Y0, Y0
+	VMOVUPS Y0, 224(R8)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -2436,37 +4728,64 @@ store:
 // func avx512AndXor(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512AndXor(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS    (SI)(AX*1), Z0
-	VMOVUPS    (DI)(AX*1), Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    (SI)(AX*1), Z1
 	VANDPS     Z1, Z0, Z0
-	VMOVUPS    (R8)(AX*1), Z1
+	VMOVUPS    (DI)(AX*1), Z1
 	VXORPS     Z1, Z0, Z0
-	CMPQ       CX, $-1
-	JEQ        store
 	KMOVW      CX, K1
 	VPMOVM2D   K1, Z1
 	RORQ       $0x10, CX
-	VMOVUPS    (BX)(AX*1), Z2
+	VMOVUPS    (R8)(AX*1), Z2
 	VMOVAPS    Z1, Z1
 	VPTERNLOGD $0xca, Z2, Z0, Z1
-	VMOVAPS    Z1, Z0
+	VMOVUPS    Z1, (R8)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    c+24(FP), DI
+	MOVQ    d+0(FP), R8
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Z0
+	VMOVUPS (SI), Z1
+	VANDPS  Z1, Z0, Z0
+	VMOVUPS (DI), Z1
+	VXORPS  Z1, Z0, Z0
+	VMOVUPS Z0, (R8)
+	VMOVUPS 64(BX), Z0
+	VMOVUPS 64(SI), Z1
+	VANDPS  Z1, Z0, Z0
+	VMOVUPS 64(DI), Z1
+	VXORPS  Z1, Z0, Z0
+	VMOVUPS Z0, 64(R8)
+	VMOVUPS 128(BX), Z0
+	VMOVUPS 128(SI), Z1
+	VANDPS  Z1, Z0, Z0
+	VMOVUPS 128(DI), Z1
+	VXORPS  Z1, Z0, Z0
+	VMOVUPS Z0, 128(R8)
+	VMOVUPS 192(BX), Z0
+	VMOVUPS 192(SI), Z1
+	VANDPS  Z1, Z0, Z0
+	VMOVUPS 192(DI), Z1
+	VXORPS  Z1, Z0, Z0
+	VMOVUPS Z0, 192(R8)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -2474,48 +4793,146 @@ store:
 // func avx2AndXor64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2AndXor64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      (DI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (SI)(AX*1), Y1
 	VANDPS       Y1, Y0, Y0
-	VMOVUPS      (R8)(AX*1), Y1
+	VMOVUPS      (DI)(AX*1), Y1
 	VXORPS       Y1, Y0, Y0
-	VMOVUPS      256(SI)(AX*1), Y1
-	VMOVUPS      256(DI)(AX*1), Y2
-	VANDPS       Y2, Y1, Y1
-	VMOVUPS      256(R8)(AX*1), Y2
-	VXORPS       Y2, Y1, Y1
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y2
+	VMOVUPS      256(BX)(AX*1), Y1
+	VMOVUPS      256(SI)(AX*1), Y3
+	VANDPS       Y3, Y1, Y1
+	VMOVUPS      256(DI)(AX*1), Y3
+	VXORPS       Y3, Y1, Y1
 	VMOVD        CX, X3
 	VPBROADCASTD X3, Y3
 	VANDPS       Y2, Y3, Y3
-	VPCMPEQD     Y2, Y3, Y2
+	VPCMPEQD     Y2, Y3, Y3
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y3
-	VBLENDVPS    Y2, Y0, Y3, Y0
-	VMOVAPS      Y0, Y0
-	VMOVUPS      256(BX)(AX*1), Y3
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMOVAPS      Y1, Y1
+	VMOVUPS      (R8)(AX*1), Y4
+	VBLENDVPS    Y3, Y0, Y4, Y0
+	VMOVUPS      256(R8)(AX*1), Y4
+	VBLENDVPS    Y3, Y1, Y4, Y1
+	VMOVUPS      Y0, (R8)(AX*1)
+	VMOVUPS      Y1, 256(R8)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	VMOVUPS Y1, 256(BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    c+24(FP), DI
+	VMOVUPS k0<>+0(SB), Y2
+	MOVQ    d+0(FP), R8
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Y0
+	VMOVUPS (SI), Y1
+	VANDPS  Y1, Y0, Y0
+	VMOVUPS (DI), Y1
+	VXORPS  Y1, Y0, Y0
+	VMOVUPS 256(BX), Y1
+	VMOVUPS 256(SI), Y2
+	VANDPS  Y2, Y1, Y1
+	VMOVUPS 256(DI), Y2
+	VXORPS  Y2, Y1, Y1
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 256(R8)
+	VMOVUPS 32(BX), Y0
+	VMOVUPS 32(SI), Y1
+	VANDPS  Y1, Y0, Y0
+	VMOVUPS 32(DI), Y1
+	VXORPS  Y1, Y0, Y0
+	VMOVUPS 288(BX), Y1
+	VMOVUPS 288(SI), Y2
+	VANDPS  Y2, Y1, Y1
+	VMOVUPS 288(DI), Y2
+	VXORPS  Y2, Y1, Y1
+	VMOVUPS Y0, 32(R8)
+	VMOVUPS Y1, 288(R8)
+	VMOVUPS 64(BX), Y0
+	VMOVUPS 64(SI), Y1
+	VANDPS  Y1, Y0, Y0
+	VMOVUPS 64(DI), Y1
+	VXORPS  Y1, Y0, Y0
+	VMOVUPS 320(BX), Y1
+	VMOVUPS 320(SI), Y2
+	VANDPS  Y2, Y1, Y1
+	VMOVUPS 320(DI), Y2
+	VXORPS  Y2, Y1, Y1
+	VMOVUPS Y0, 64(R8)
+	VMOVUPS Y1, 320(R8)
+	VMOVUPS 96(BX), Y0
+	VMOVUPS 96(SI), Y1
+	VANDPS  Y1, Y0, Y0
+	VMOVUPS 96(DI), Y1
+	VXORPS  Y1, Y0, Y0
+	VMOVUPS 352(BX), Y1
+	VMOVUPS 352(SI), Y2
+	VANDPS  Y2, Y1, Y1
+	VMOVUPS 352(DI), Y2
+	VXORPS  Y2, Y1, Y1
+	VMOVUPS Y0, 96(R8)
+	VMOVUPS Y1, 352(R8)
+	VMOVUPS 128(BX), Y0
+	VMOVUPS 128(SI), Y1
+	VANDPS  Y1, Y0, Y0
+	VMOVUPS 128(DI), Y1
+	VXORPS  Y1, Y0, Y0
+	VMOVUPS 384(BX), Y1
+	VMOVUPS 384(SI), Y2
+	VANDPS  Y2, Y1, Y1
+	VMOVUPS 384(DI), Y2
+	VXORPS  Y2, Y1, Y1
+	VMOVUPS Y0, 128(R8)
+	VMOVUPS Y1, 384(R8)
+	VMOVUPS 160(BX), Y0
+	VMOVUPS 160(SI), Y1
+	VANDPS  Y1, Y0, Y0
+	VMOVUPS 160(DI), Y1
+	VXORPS  Y1, Y0, Y0
+	VMOVUPS 416(BX), Y1
+	VMOVUPS 416(SI), Y2
+	VANDPS  Y2, Y1, Y1
+	VMOVUPS 416(DI), Y2
+	VXORPS  Y2, Y1, Y1
+	VMOVUPS Y0, 160(R8)
+	VMOVUPS Y1, 416(R8)
+	VMOVUPS 192(BX), Y0
+	VMOVUPS 192(SI), Y1
+	VANDPS  Y1, Y0, Y0
+	VMOVUPS 192(DI), Y1
+	VXORPS  Y1, Y0, Y0
+	VMOVUPS 448(BX), Y1
+	VMOVUPS 448(SI), Y2
+	VANDPS  Y2, Y1, Y1
+	VMOVUPS 448(DI), Y2
+	VXORPS  Y2, Y1, Y1
+	VMOVUPS Y0, 192(R8)
+	VMOVUPS Y1, 448(R8)
+	VMOVUPS 224(BX), Y0
+	VMOVUPS 224(SI), Y1
+	VANDPS  Y1, Y0, Y0
+	VMOVUPS 224(DI), Y1
+	VXORPS  Y1, Y0, Y0
+	VMOVUPS 480(BX), Y1
+	VMOVUPS 480(SI), Y2
+	VANDPS  Y2, Y1, Y1
+	VMOVUPS 480(DI), Y2
+	VXORPS  Y2, Y1, Y1
+	VMOVUPS Y0, 224(R8)
+	VMOVUPS Y1, 480(R8)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -2523,47 +4940,97 @@ store:
 // func avx512AndXor64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512AndXor64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS    (SI)(AX*1), Z0
-	VMOVUPS    (DI)(AX*1), Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    (SI)(AX*1), Z1
 	VANDPS     Z1, Z0, Z0
-	VMOVUPS    (R8)(AX*1), Z1
+	VMOVUPS    (DI)(AX*1), Z1
 	VXORPS     Z1, Z0, Z0
-	VMOVUPS    256(SI)(AX*1), Z1
-	VMOVUPS    256(DI)(AX*1), Z2
+	VMOVUPS    256(BX)(AX*1), Z1
+	VMOVUPS    256(SI)(AX*1), Z2
 	VANDPS     Z2, Z1, Z1
-	VMOVUPS    256(R8)(AX*1), Z2
+	VMOVUPS    256(DI)(AX*1), Z2
 	VXORPS     Z2, Z1, Z1
-	CMPQ       CX, $-1
-	JEQ        store
 	KMOVW      CX, K1
 	VPMOVM2D   K1, Z2
 	RORQ       $0x10, CX
-	VMOVUPS    (BX)(AX*1), Z3
+	VMOVUPS    (R8)(AX*1), Z3
 	VMOVAPS    Z2, Z4
 	VPTERNLOGD $0xca, Z3, Z0, Z4
-	VMOVAPS    Z4, Z0
-	VMOVUPS    256(BX)(AX*1), Z3
+	VMOVUPS    256(R8)(AX*1), Z0
 	VMOVAPS    Z2, Z2
-	VPTERNLOGD $0xca, Z3, Z1, Z2
-	VMOVAPS    Z2, Z1
+	VPTERNLOGD $0xca, Z0, Z1, Z2
+	VMOVUPS    Z4, (R8)(AX*1)
+	VMOVUPS    Z2, 256(R8)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	VMOVUPS Z1, 256(BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    c+24(FP), DI
+	MOVQ    d+0(FP), R8
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Z0
+	VMOVUPS (SI), Z1
+	VANDPS  Z1, Z0, Z0
+	VMOVUPS (DI), Z1
+	VXORPS  Z1, Z0, Z0
+	VMOVUPS 256(BX), Z1
+	VMOVUPS 256(SI), Z2
+	VANDPS  Z2, Z1, Z1
+	VMOVUPS 256(DI), Z2
+	VXORPS  Z2, Z1, Z1
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 256(R8)
+	VMOVUPS 64(BX), Z0
+	VMOVUPS 64(SI), Z1
+	VANDPS  Z1, Z0, Z0
+	VMOVUPS 64(DI), Z1
+	VXORPS  Z1, Z0, Z0
+	VMOVUPS 320(BX), Z1
+	VMOVUPS 320(SI), Z2
+	VANDPS  Z2, Z1, Z1
+	VMOVUPS 320(DI), Z2
+	VXORPS  Z2, Z1, Z1
+	VMOVUPS Z0, 64(R8)
+	VMOVUPS Z1, 320(R8)
+	VMOVUPS 128(BX), Z0
+	VMOVUPS 128(SI), Z1
+	VANDPS  Z1, Z0, Z0
+	VMOVUPS 128(DI), Z1
+	VXORPS  Z1, Z0, Z0
+	VMOVUPS 384(BX), Z1
+	VMOVUPS 384(SI), Z2
+	VANDPS  Z2, Z1, Z1
+	VMOVUPS 384(DI), Z2
+	VXORPS  Z2, Z1, Z1
+	VMOVUPS Z0, 128(R8)
+	VMOVUPS Z1, 384(R8)
+	VMOVUPS 192(BX), Z0
+	VMOVUPS 192(SI), Z1
+	VANDPS  Z1, Z0, Z0
+	VMOVUPS 192(DI), Z1
+	VXORPS  Z1, Z0, Z0
+	VMOVUPS 448(BX), Z1
+	VMOVUPS 448(SI), Z2
+	VANDPS  Z2, Z1, Z1
+	VMOVUPS 448(DI), Z2
+	VXORPS  Z2, Z1, Z1
+	VMOVUPS Z0, 192(R8)
+	VMOVUPS Z1, 448(R8)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -2571,40 +5038,99 @@ store:
 // func avx2Merge(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2Merge(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      (DI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (SI)(AX*1), Y1
 	VANDPS       Y0, Y1, Y1
-	VMOVUPS      (R8)(AX*1), Y2
-	VANDNPS      Y2, Y0, Y0
+	VMOVUPS      (DI)(AX*1), Y3
+	VANDNPS      Y3, Y0, Y0
 	VORPS        Y0, Y1, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y2, Y1, Y1
+	VPCMPEQD     Y2, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (R8)(AX*1), Y3
+	VBLENDVPS    Y1, Y0, Y3, Y0
+	VMOVUPS      Y0, (R8)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    c+24(FP), DI
+	VMOVUPS k0<>+0(SB), Y2
+	MOVQ    d+0(FP), R8
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Y0
+	VMOVUPS (SI), Y1
+	VANDPS  Y0, Y1, Y1
+	VMOVUPS (DI), Y2
+	VANDNPS Y2, Y0, Y0
+	VORPS   Y0, Y1, Y0
+	VMOVUPS Y0, (R8)
+	VMOVUPS 32(BX), Y0
+	VMOVUPS 32(SI), Y1
+	VANDPS  Y0, Y1, Y1
+	VMOVUPS 32(DI), Y2
+	VANDNPS Y2, Y0, Y0
+	VORPS   Y0, Y1, Y0
+	VMOVUPS Y0, 32(R8)
+	VMOVUPS 64(BX), Y0
+	VMOVUPS 64(SI), Y1
+	VANDPS  Y0, Y1, Y1
+	VMOVUPS 64(DI), Y2
+	VANDNPS Y2, Y0, Y0
+	VORPS   Y0, Y1, Y0
+	VMOVUPS Y0, 64(R8)
+	VMOVUPS 96(BX), Y0
+	VMOVUPS 96(SI), Y1
+	VANDPS  Y0, Y1, Y1
+	VMOVUPS 96(DI), Y2
+	VANDNPS Y2, Y0, Y0
+	VORPS   Y0, Y1, Y0
+	VMOVUPS Y0, 96(R8)
+	VMOVUPS 128(BX), Y0
+	VMOVUPS 128(SI), Y1
+	VANDPS  Y0, Y1, Y1
+	VMOVUPS 128(DI), Y2
+	VANDNPS Y2, Y0, Y0
+	VORPS   Y0, Y1, Y0
+	VMOVUPS Y0, 128(R8)
+	VMOVUPS 160(BX), Y0
+	VMOVUPS 160(SI), Y1
+	VANDPS  Y0, Y1, Y1
+	VMOVUPS 160(DI), Y2
+	VANDNPS Y2, Y0, Y0
+	VORPS   Y0, Y1, Y0
+	VMOVUPS Y0, 160(R8)
+	VMOVUPS 192(BX), Y0
+	VMOVUPS 192(SI), Y1
+	VANDPS  Y0, Y1, Y1
+	VMOVUPS 192(DI), Y2
+	VANDNPS Y2, Y0, Y0
+	VORPS   Y0, Y1, Y0
+	VMOVUPS Y0, 192(R8)
+	VMOVUPS 224(BX), Y0
+	VMOVUPS 224(SI), Y1
+	VANDPS  Y0, Y1, Y1
+	VMOVUPS 224(DI), Y2
+	VANDNPS Y2, Y0, Y0
+	VORPS   Y0, Y1, Y0
+	VMOVUPS Y0, 224(R8)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -2612,38 +5138,69 @@ store:
 // func avx512Merge(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Merge(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS    (SI)(AX*1), Z0
-	VMOVUPS    (DI)(AX*1), Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    (SI)(AX*1), Z1
 	VANDPS     Z0, Z1, Z1
-	VMOVUPS    (R8)(AX*1), Z2
+	VMOVUPS    (DI)(AX*1), Z2
 	VANDNPS    Z2, Z0, Z0
 	VORPS      Z0, Z1, Z0
-	CMPQ       CX, $-1
-	JEQ        store
 	KMOVW      CX, K1
 	VPMOVM2D   K1, Z1
 	RORQ       $0x10, CX
-	VMOVUPS    (BX)(AX*1), Z2
+	VMOVUPS    (R8)(AX*1), Z2
 	VMOVAPS    Z1, Z1
 	VPTERNLOGD $0xca, Z2, Z0, Z1
-	VMOVAPS    Z1, Z0
+	VMOVUPS    Z1, (R8)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    c+24(FP), DI
+	MOVQ    d+0(FP), R8
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Z0
+	VMOVUPS (SI), Z1
+	VANDPS  Z0, Z1, Z1
+	VMOVUPS (DI), Z2
+	VANDNPS Z2, Z0, Z0
+	VORPS   Z0, Z1, Z0
+	VMOVUPS Z0, (R8)
+	VMOVUPS 64(BX), Z0
+	VMOVUPS 64(SI), Z1
+	VANDPS  Z0, Z1, Z1
+	VMOVUPS 64(DI), Z2
+	VANDNPS Z2, Z0, Z0
+	VORPS   Z0, Z1, Z0
+	VMOVUPS Z0, 64(R8)
+	VMOVUPS 128(BX), Z0
+	VMOVUPS 128(SI), Z1
+	VANDPS  Z0, Z1, Z1
+	VMOVUPS 128(DI), Z2
+	VANDNPS Z2, Z0, Z0
+	VORPS   Z0, Z1, Z0
+	VMOVUPS Z0, 128(R8)
+	VMOVUPS 192(BX), Z0
+	VMOVUPS 192(SI), Z1
+	VANDPS  Z0, Z1, Z1
+	VMOVUPS 192(DI), Z2
+	VANDNPS Z2, Z0, Z0
+	VORPS   Z0, Z1, Z0
+	VMOVUPS Z0, 192(R8)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -2651,40 +5208,82 @@ store:
 // func avx2Shl(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2Shl(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      (DI)(AX*1), Y1
-	VPBROADCASTD k2<>+0(SB), Y2
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (SI)(AX*1), Y1
 	VANDPS       Y2, Y1, Y1
 	VPSLLVD      Y1, Y0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y3, Y1, Y1
+	VPCMPEQD     Y3, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (DI)(AX*1), Y4
+	VBLENDVPS    Y1, Y0, Y4, Y0
+	VMOVUPS      Y0, (DI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
+	VPBROADCASTD k2<>+0(SB), Y2
+	VMOVUPS      k0<>+0(SB), Y3
+	MOVQ         d+0(FP), DI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VMOVUPS      (SI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSLLVD      Y1, Y0, Y0
+	VMOVUPS      Y0, (DI)
+	VMOVUPS      32(BX), Y0
+	VMOVUPS      32(SI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSLLVD      Y1, Y0, Y0
+	VMOVUPS      Y0, 32(DI)
+	VMOVUPS      64(BX), Y0
+	VMOVUPS      64(SI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSLLVD      Y1, Y0, Y0
+	VMOVUPS      Y0, 64(DI)
+	VMOVUPS      96(BX), Y0
+	VMOVUPS      96(SI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSLLVD      Y1, Y0, Y0
+	VMOVUPS      Y0, 96(DI)
+	VMOVUPS      128(BX), Y0
+	VMOVUPS      128(SI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSLLVD      Y1, Y0, Y0
+	VMOVUPS      Y0, 128(DI)
+	VMOVUPS      160(BX), Y0
+	VMOVUPS      160(SI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSLLVD      Y1, Y0, Y0
+	VMOVUPS      Y0, 160(DI)
+	VMOVUPS      192(BX), Y0
+	VMOVUPS      192(SI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSLLVD      Y1, Y0, Y0
+	VMOVUPS      Y0, 192(DI)
+	VMOVUPS      224(BX), Y0
+	VMOVUPS      224(SI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSLLVD      Y1, Y0, Y0
+	VMOVUPS      Y0, 224(DI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
@@ -2694,493 +5293,1026 @@ GLOBL k2<>(SB), RODATA|NOPTR, $4
 // func avx512Shl(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Shl(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
-	VMOVUPS      (DI)(AX*1), Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    (SI)(AX*1), Z1
+	VANDPS     Z2, Z1, Z1
+	VPSLLVD    Z1, Z0, Z0
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z1
+	RORQ       $0x10, CX
+	VMOVUPS    (DI)(AX*1), Z3
+	VMOVAPS    Z1, Z1
+	VPTERNLOGD $0xca, Z3, Z0, Z1
+	VMOVUPS    Z1, (DI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
 	VPBROADCASTD k2<>+0(SB), Z2
+	MOVQ         d+0(FP), DI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Z0
+	VMOVUPS      (SI), Z1
 	VANDPS       Z2, Z1, Z1
 	VPSLLVD      Z1, Z0, Z0
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z1
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z2
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z2, Z0, Z1
-	VMOVAPS      Z1, Z0
-
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+	VMOVUPS      Z0, (DI)
+	VMOVUPS      64(BX), Z0
+	VMOVUPS      64(SI), Z1
+	VANDPS       Z2, Z1, Z1
+	VPSLLVD      Z1, Z0, Z0
+	VMOVUPS      Z0, 64(DI)
+	VMOVUPS      128(BX), Z0
+	VMOVUPS      128(SI), Z1
+	VANDPS       Z2, Z1, Z1
+	VPSLLVD      Z1, Z0, Z0
+	VMOVUPS      Z0, 128(DI)
+	VMOVUPS      192(BX), Z0
+	VMOVUPS      192(SI), Z1
+	VANDPS       Z2, Z1, Z1
+	VPSLLVD      Z1, Z0, Z0
+	VMOVUPS      Z0, 192(DI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2ShrU(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2ShrU(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      (DI)(AX*1), Y1
-	VPBROADCASTD k2<>+0(SB), Y2
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (SI)(AX*1), Y1
 	VANDPS       Y2, Y1, Y1
 	VPSRLVD      Y1, Y0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y3, Y1, Y1
+	VPCMPEQD     Y3, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (DI)(AX*1), Y4
+	VBLENDVPS    Y1, Y0, Y4, Y0
+	VMOVUPS      Y0, (DI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
+	VPBROADCASTD k2<>+0(SB), Y2
+	VMOVUPS      k0<>+0(SB), Y3
+	MOVQ         d+0(FP), DI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VMOVUPS      (SI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSRLVD      Y1, Y0, Y0
+	VMOVUPS      Y0, (DI)
+	VMOVUPS      32(BX), Y0
+	VMOVUPS      32(SI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSRLVD      Y1, Y0, Y0
+	VMOVUPS      Y0, 32(DI)
+	VMOVUPS      64(BX), Y0
+	VMOVUPS      64(SI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSRLVD      Y1, Y0, Y0
+	VMOVUPS      Y0, 64(DI)
+	VMOVUPS      96(BX), Y0
+	VMOVUPS      96(SI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSRLVD      Y1, Y0, Y0
+	VMOVUPS      Y0, 96(DI)
+	VMOVUPS      128(BX), Y0
+	VMOVUPS      128(SI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSRLVD      Y1, Y0, Y0
+	VMOVUPS      Y0, 128(DI)
+	VMOVUPS      160(BX), Y0
+	VMOVUPS      160(SI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSRLVD      Y1, Y0, Y0
+	VMOVUPS      Y0, 160(DI)
+	VMOVUPS      192(BX), Y0
+	VMOVUPS      192(SI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSRLVD      Y1, Y0, Y0
+	VMOVUPS      Y0, 192(DI)
+	VMOVUPS      224(BX), Y0
+	VMOVUPS      224(SI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSRLVD      Y1, Y0, Y0
+	VMOVUPS      Y0, 224(DI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512ShrU(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512ShrU(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
-	VMOVUPS      (DI)(AX*1), Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    (SI)(AX*1), Z1
+	VANDPS     Z2, Z1, Z1
+	VPSRLVD    Z1, Z0, Z0
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z1
+	RORQ       $0x10, CX
+	VMOVUPS    (DI)(AX*1), Z3
+	VMOVAPS    Z1, Z1
+	VPTERNLOGD $0xca, Z3, Z0, Z1
+	VMOVUPS    Z1, (DI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
 	VPBROADCASTD k2<>+0(SB), Z2
+	MOVQ         d+0(FP), DI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Z0
+	VMOVUPS      (SI), Z1
 	VANDPS       Z2, Z1, Z1
 	VPSRLVD      Z1, Z0, Z0
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z1
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z2
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z2, Z0, Z1
-	VMOVAPS      Z1, Z0
-
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+	VMOVUPS      Z0, (DI)
+	VMOVUPS      64(BX), Z0
+	VMOVUPS      64(SI), Z1
+	VANDPS       Z2, Z1, Z1
+	VPSRLVD      Z1, Z0, Z0
+	VMOVUPS      Z0, 64(DI)
+	VMOVUPS      128(BX), Z0
+	VMOVUPS      128(SI), Z1
+	VANDPS       Z2, Z1, Z1
+	VPSRLVD      Z1, Z0, Z0
+	VMOVUPS      Z0, 128(DI)
+	VMOVUPS      192(BX), Z0
+	VMOVUPS      192(SI), Z1
+	VANDPS       Z2, Z1, Z1
+	VPSRLVD      Z1, Z0, Z0
+	VMOVUPS      Z0, 192(DI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2ShrI(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2ShrI(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      (DI)(AX*1), Y1
-	VPBROADCASTD k2<>+0(SB), Y2
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (SI)(AX*1), Y1
 	VANDPS       Y2, Y1, Y1
 	VPSRAVD      Y1, Y0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y3, Y1, Y1
+	VPCMPEQD     Y3, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (DI)(AX*1), Y4
+	VBLENDVPS    Y1, Y0, Y4, Y0
+	VMOVUPS      Y0, (DI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
+	VPBROADCASTD k2<>+0(SB), Y2
+	VMOVUPS      k0<>+0(SB), Y3
+	MOVQ         d+0(FP), DI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VMOVUPS      (SI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSRAVD      Y1, Y0, Y0
+	VMOVUPS      Y0, (DI)
+	VMOVUPS      32(BX), Y0
+	VMOVUPS      32(SI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSRAVD      Y1, Y0, Y0
+	VMOVUPS      Y0, 32(DI)
+	VMOVUPS      64(BX), Y0
+	VMOVUPS      64(SI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSRAVD      Y1, Y0, Y0
+	VMOVUPS      Y0, 64(DI)
+	VMOVUPS      96(BX), Y0
+	VMOVUPS      96(SI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSRAVD      Y1, Y0, Y0
+	VMOVUPS      Y0, 96(DI)
+	VMOVUPS      128(BX), Y0
+	VMOVUPS      128(SI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSRAVD      Y1, Y0, Y0
+	VMOVUPS      Y0, 128(DI)
+	VMOVUPS      160(BX), Y0
+	VMOVUPS      160(SI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSRAVD      Y1, Y0, Y0
+	VMOVUPS      Y0, 160(DI)
+	VMOVUPS      192(BX), Y0
+	VMOVUPS      192(SI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSRAVD      Y1, Y0, Y0
+	VMOVUPS      Y0, 192(DI)
+	VMOVUPS      224(BX), Y0
+	VMOVUPS      224(SI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSRAVD      Y1, Y0, Y0
+	VMOVUPS      Y0, 224(DI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512ShrI(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512ShrI(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
-	VMOVUPS      (DI)(AX*1), Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    (SI)(AX*1), Z1
+	VANDPS     Z2, Z1, Z1
+	VPSRAVD    Z1, Z0, Z0
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z1
+	RORQ       $0x10, CX
+	VMOVUPS    (DI)(AX*1), Z3
+	VMOVAPS    Z1, Z1
+	VPTERNLOGD $0xca, Z3, Z0, Z1
+	VMOVUPS    Z1, (DI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
 	VPBROADCASTD k2<>+0(SB), Z2
+	MOVQ         d+0(FP), DI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Z0
+	VMOVUPS      (SI), Z1
 	VANDPS       Z2, Z1, Z1
 	VPSRAVD      Z1, Z0, Z0
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z1
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z2
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z2, Z0, Z1
-	VMOVAPS      Z1, Z0
-
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+	VMOVUPS      Z0, (DI)
+	VMOVUPS      64(BX), Z0
+	VMOVUPS      64(SI), Z1
+	VANDPS       Z2, Z1, Z1
+	VPSRAVD      Z1, Z0, Z0
+	VMOVUPS      Z0, 64(DI)
+	VMOVUPS      128(BX), Z0
+	VMOVUPS      128(SI), Z1
+	VANDPS       Z2, Z1, Z1
+	VPSRAVD      Z1, Z0, Z0
+	VMOVUPS      Z0, 128(DI)
+	VMOVUPS      192(BX), Z0
+	VMOVUPS      192(SI), Z1
+	VANDPS       Z2, Z1, Z1
+	VPSRAVD      Z1, Z0, Z0
+	VMOVUPS      Z0, 192(DI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2ShlAdd(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2ShlAdd(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      (DI)(AX*1), Y1
-	VPBROADCASTD k2<>+0(SB), Y2
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (SI)(AX*1), Y1
 	VANDPS       Y2, Y1, Y1
 	VPSLLVD      Y1, Y0, Y0
-	VMOVUPS      (R8)(AX*1), Y1
+	VMOVUPS      (DI)(AX*1), Y1
 	VPADDD       Y1, Y0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y3, Y1, Y1
+	VPCMPEQD     Y3, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (R8)(AX*1), Y4
+	VBLENDVPS    Y1, Y0, Y4, Y0
+	VMOVUPS      Y0, (R8)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
+	VPBROADCASTD k2<>+0(SB), Y2
+	MOVQ         c+24(FP), DI
+	VMOVUPS      k0<>+0(SB), Y3
+	MOVQ         d+0(FP), R8
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VMOVUPS      (SI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSLLVD      Y1, Y0, Y0
+	VMOVUPS      (DI), Y1
+	VPADDD       Y1, Y0, Y0
+	VMOVUPS      Y0, (R8)
+	VMOVUPS      32(BX), Y0
+	VMOVUPS      32(SI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSLLVD      Y1, Y0, Y0
+	VMOVUPS      32(DI), Y1
+	VPADDD       Y1, Y0, Y0
+	VMOVUPS      Y0, 32(R8)
+	VMOVUPS      64(BX), Y0
+	VMOVUPS      64(SI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSLLVD      Y1, Y0, Y0
+	VMOVUPS      64(DI), Y1
+	VPADDD       Y1, Y0, Y0
+	VMOVUPS      Y0, 64(R8)
+	VMOVUPS      96(BX), Y0
+	VMOVUPS      96(SI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSLLVD      Y1, Y0, Y0
+	VMOVUPS      96(DI), Y1
+	VPADDD       Y1, Y0, Y0
+	VMOVUPS      Y0, 96(R8)
+	VMOVUPS      128(BX), Y0
+	VMOVUPS      128(SI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSLLVD      Y1, Y0, Y0
+	VMOVUPS      128(DI), Y1
+	VPADDD       Y1, Y0, Y0
+	VMOVUPS      Y0, 128(R8)
+	VMOVUPS      160(BX), Y0
+	VMOVUPS      160(SI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSLLVD      Y1, Y0, Y0
+	VMOVUPS      160(DI), Y1
+	VPADDD       Y1, Y0, Y0
+	VMOVUPS      Y0, 160(R8)
+	VMOVUPS      192(BX), Y0
+	VMOVUPS      192(SI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSLLVD      Y1, Y0, Y0
+	VMOVUPS      192(DI), Y1
+	VPADDD       Y1, Y0, Y0
+	VMOVUPS      Y0, 192(R8)
+	VMOVUPS      224(BX), Y0
+	VMOVUPS      224(SI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSLLVD      Y1, Y0, Y0
+	VMOVUPS      224(DI), Y1
+	VPADDD       Y1, Y0, Y0
+	VMOVUPS      Y0, 224(R8)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512ShlAdd(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512ShlAdd(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
-	VMOVUPS      (DI)(AX*1), Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    (SI)(AX*1), Z1
+	VANDPS     Z2, Z1, Z1
+	VPSLLVD    Z1, Z0, Z0
+	VMOVUPS    (DI)(AX*1), Z1
+	VPADDD     Z1, Z0, Z0
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z1
+	RORQ       $0x10, CX
+	VMOVUPS    (R8)(AX*1), Z3
+	VMOVAPS    Z1, Z1
+	VPTERNLOGD $0xca, Z3, Z0, Z1
+	VMOVUPS    Z1, (R8)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
 	VPBROADCASTD k2<>+0(SB), Z2
+	MOVQ         c+24(FP), DI
+	MOVQ         d+0(FP), R8
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Z0
+	VMOVUPS      (SI), Z1
 	VANDPS       Z2, Z1, Z1
 	VPSLLVD      Z1, Z0, Z0
-	VMOVUPS      (R8)(AX*1), Z1
+	VMOVUPS      (DI), Z1
 	VPADDD       Z1, Z0, Z0
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z1
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z2
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z2, Z0, Z1
-	VMOVAPS      Z1, Z0
-
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+	VMOVUPS      Z0, (R8)
+	VMOVUPS      64(BX), Z0
+	VMOVUPS      64(SI), Z1
+	VANDPS       Z2, Z1, Z1
+	VPSLLVD      Z1, Z0, Z0
+	VMOVUPS      64(DI), Z1
+	VPADDD       Z1, Z0, Z0
+	VMOVUPS      Z0, 64(R8)
+	VMOVUPS      128(BX), Z0
+	VMOVUPS      128(SI), Z1
+	VANDPS       Z2, Z1, Z1
+	VPSLLVD      Z1, Z0, Z0
+	VMOVUPS      128(DI), Z1
+	VPADDD       Z1, Z0, Z0
+	VMOVUPS      Z0, 128(R8)
+	VMOVUPS      192(BX), Z0
+	VMOVUPS      192(SI), Z1
+	VANDPS       Z2, Z1, Z1
+	VPSLLVD      Z1, Z0, Z0
+	VMOVUPS      192(DI), Z1
+	VPADDD       Z1, Z0, Z0
+	VMOVUPS      Z0, 192(R8)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2ShlOr(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2ShlOr(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      (DI)(AX*1), Y1
-	VPBROADCASTD k2<>+0(SB), Y2
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (SI)(AX*1), Y1
 	VANDPS       Y2, Y1, Y1
 	VPSLLVD      Y1, Y0, Y0
-	VMOVUPS      (R8)(AX*1), Y1
+	VMOVUPS      (DI)(AX*1), Y1
 	VORPS        Y1, Y0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y3, Y1, Y1
+	VPCMPEQD     Y3, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (R8)(AX*1), Y4
+	VBLENDVPS    Y1, Y0, Y4, Y0
+	VMOVUPS      Y0, (R8)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
+	VPBROADCASTD k2<>+0(SB), Y2
+	MOVQ         c+24(FP), DI
+	VMOVUPS      k0<>+0(SB), Y3
+	MOVQ         d+0(FP), R8
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VMOVUPS      (SI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSLLVD      Y1, Y0, Y0
+	VMOVUPS      (DI), Y1
+	VORPS        Y1, Y0, Y0
+	VMOVUPS      Y0, (R8)
+	VMOVUPS      32(BX), Y0
+	VMOVUPS      32(SI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSLLVD      Y1, Y0, Y0
+	VMOVUPS      32(DI), Y1
+	VORPS        Y1, Y0, Y0
+	VMOVUPS      Y0, 32(R8)
+	VMOVUPS      64(BX), Y0
+	VMOVUPS      64(SI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSLLVD      Y1, Y0, Y0
+	VMOVUPS      64(DI), Y1
+	VORPS        Y1, Y0, Y0
+	VMOVUPS      Y0, 64(R8)
+	VMOVUPS      96(BX), Y0
+	VMOVUPS      96(SI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSLLVD      Y1, Y0, Y0
+	VMOVUPS      96(DI), Y1
+	VORPS        Y1, Y0, Y0
+	VMOVUPS      Y0, 96(R8)
+	VMOVUPS      128(BX), Y0
+	VMOVUPS      128(SI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSLLVD      Y1, Y0, Y0
+	VMOVUPS      128(DI), Y1
+	VORPS        Y1, Y0, Y0
+	VMOVUPS      Y0, 128(R8)
+	VMOVUPS      160(BX), Y0
+	VMOVUPS      160(SI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSLLVD      Y1, Y0, Y0
+	VMOVUPS      160(DI), Y1
+	VORPS        Y1, Y0, Y0
+	VMOVUPS      Y0, 160(R8)
+	VMOVUPS      192(BX), Y0
+	VMOVUPS      192(SI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSLLVD      Y1, Y0, Y0
+	VMOVUPS      192(DI), Y1
+	VORPS        Y1, Y0, Y0
+	VMOVUPS      Y0, 192(R8)
+	VMOVUPS      224(BX), Y0
+	VMOVUPS      224(SI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSLLVD      Y1, Y0, Y0
+	VMOVUPS      224(DI), Y1
+	VORPS        Y1, Y0, Y0
+	VMOVUPS      Y0, 224(R8)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512ShlOr(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512ShlOr(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
-	VMOVUPS      (DI)(AX*1), Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    (SI)(AX*1), Z1
+	VANDPS     Z2, Z1, Z1
+	VPSLLVD    Z1, Z0, Z0
+	VMOVUPS    (DI)(AX*1), Z1
+	VORPS      Z1, Z0, Z0
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z1
+	RORQ       $0x10, CX
+	VMOVUPS    (R8)(AX*1), Z3
+	VMOVAPS    Z1, Z1
+	VPTERNLOGD $0xca, Z3, Z0, Z1
+	VMOVUPS    Z1, (R8)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
 	VPBROADCASTD k2<>+0(SB), Z2
+	MOVQ         c+24(FP), DI
+	MOVQ         d+0(FP), R8
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Z0
+	VMOVUPS      (SI), Z1
 	VANDPS       Z2, Z1, Z1
 	VPSLLVD      Z1, Z0, Z0
-	VMOVUPS      (R8)(AX*1), Z1
+	VMOVUPS      (DI), Z1
 	VORPS        Z1, Z0, Z0
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z1
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z2
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z2, Z0, Z1
-	VMOVAPS      Z1, Z0
-
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+	VMOVUPS      Z0, (R8)
+	VMOVUPS      64(BX), Z0
+	VMOVUPS      64(SI), Z1
+	VANDPS       Z2, Z1, Z1
+	VPSLLVD      Z1, Z0, Z0
+	VMOVUPS      64(DI), Z1
+	VORPS        Z1, Z0, Z0
+	VMOVUPS      Z0, 64(R8)
+	VMOVUPS      128(BX), Z0
+	VMOVUPS      128(SI), Z1
+	VANDPS       Z2, Z1, Z1
+	VPSLLVD      Z1, Z0, Z0
+	VMOVUPS      128(DI), Z1
+	VORPS        Z1, Z0, Z0
+	VMOVUPS      Z0, 128(R8)
+	VMOVUPS      192(BX), Z0
+	VMOVUPS      192(SI), Z1
+	VANDPS       Z2, Z1, Z1
+	VPSLLVD      Z1, Z0, Z0
+	VMOVUPS      192(DI), Z1
+	VORPS        Z1, Z0, Z0
+	VMOVUPS      Z0, 192(R8)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2AddShl(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2AddShl(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      (DI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (SI)(AX*1), Y1
 	VPADDD       Y1, Y0, Y0
-	VMOVUPS      (R8)(AX*1), Y1
-	VPBROADCASTD k2<>+0(SB), Y2
+	VMOVUPS      (DI)(AX*1), Y1
 	VANDPS       Y2, Y1, Y1
 	VPSLLVD      Y1, Y0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y3, Y1, Y1
+	VPCMPEQD     Y3, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (R8)(AX*1), Y4
+	VBLENDVPS    Y1, Y0, Y4, Y0
+	VMOVUPS      Y0, (R8)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
+	MOVQ         c+24(FP), DI
+	VPBROADCASTD k2<>+0(SB), Y2
+	VMOVUPS      k0<>+0(SB), Y3
+	MOVQ         d+0(FP), R8
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VMOVUPS      (SI), Y1
+	VPADDD       Y1, Y0, Y0
+	VMOVUPS      (DI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSLLVD      Y1, Y0, Y0
+	VMOVUPS      Y0, (R8)
+	VMOVUPS      32(BX), Y0
+	VMOVUPS      32(SI), Y1
+	VPADDD       Y1, Y0, Y0
+	VMOVUPS      32(DI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSLLVD      Y1, Y0, Y0
+	VMOVUPS      Y0, 32(R8)
+	VMOVUPS      64(BX), Y0
+	VMOVUPS      64(SI), Y1
+	VPADDD       Y1, Y0, Y0
+	VMOVUPS      64(DI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSLLVD      Y1, Y0, Y0
+	VMOVUPS      Y0, 64(R8)
+	VMOVUPS      96(BX), Y0
+	VMOVUPS      96(SI), Y1
+	VPADDD       Y1, Y0, Y0
+	VMOVUPS      96(DI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSLLVD      Y1, Y0, Y0
+	VMOVUPS      Y0, 96(R8)
+	VMOVUPS      128(BX), Y0
+	VMOVUPS      128(SI), Y1
+	VPADDD       Y1, Y0, Y0
+	VMOVUPS      128(DI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSLLVD      Y1, Y0, Y0
+	VMOVUPS      Y0, 128(R8)
+	VMOVUPS      160(BX), Y0
+	VMOVUPS      160(SI), Y1
+	VPADDD       Y1, Y0, Y0
+	VMOVUPS      160(DI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSLLVD      Y1, Y0, Y0
+	VMOVUPS      Y0, 160(R8)
+	VMOVUPS      192(BX), Y0
+	VMOVUPS      192(SI), Y1
+	VPADDD       Y1, Y0, Y0
+	VMOVUPS      192(DI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSLLVD      Y1, Y0, Y0
+	VMOVUPS      Y0, 192(R8)
+	VMOVUPS      224(BX), Y0
+	VMOVUPS      224(SI), Y1
+	VPADDD       Y1, Y0, Y0
+	VMOVUPS      224(DI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSLLVD      Y1, Y0, Y0
+	VMOVUPS      Y0, 224(R8)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512AddShl(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512AddShl(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
-	VMOVUPS      (DI)(AX*1), Z1
-	VPADDD       Z1, Z0, Z0
-	VMOVUPS      (R8)(AX*1), Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    (SI)(AX*1), Z1
+	VPADDD     Z1, Z0, Z0
+	VMOVUPS    (DI)(AX*1), Z1
+	VANDPS     Z2, Z1, Z1
+	VPSLLVD    Z1, Z0, Z0
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z1
+	RORQ       $0x10, CX
+	VMOVUPS    (R8)(AX*1), Z3
+	VMOVAPS    Z1, Z1
+	VPTERNLOGD $0xca, Z3, Z0, Z1
+	VMOVUPS    Z1, (R8)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
+	MOVQ         c+24(FP), DI
 	VPBROADCASTD k2<>+0(SB), Z2
+	MOVQ         d+0(FP), R8
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Z0
+	VMOVUPS      (SI), Z1
+	VPADDD       Z1, Z0, Z0
+	VMOVUPS      (DI), Z1
 	VANDPS       Z2, Z1, Z1
 	VPSLLVD      Z1, Z0, Z0
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z1
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z2
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z2, Z0, Z1
-	VMOVAPS      Z1, Z0
-
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+	VMOVUPS      Z0, (R8)
+	VMOVUPS      64(BX), Z0
+	VMOVUPS      64(SI), Z1
+	VPADDD       Z1, Z0, Z0
+	VMOVUPS      64(DI), Z1
+	VANDPS       Z2, Z1, Z1
+	VPSLLVD      Z1, Z0, Z0
+	VMOVUPS      Z0, 64(R8)
+	VMOVUPS      128(BX), Z0
+	VMOVUPS      128(SI), Z1
+	VPADDD       Z1, Z0, Z0
+	VMOVUPS      128(DI), Z1
+	VANDPS       Z2, Z1, Z1
+	VPSLLVD      Z1, Z0, Z0
+	VMOVUPS      Z0, 128(R8)
+	VMOVUPS      192(BX), Z0
+	VMOVUPS      192(SI), Z1
+	VPADDD       Z1, Z0, Z0
+	VMOVUPS      192(DI), Z1
+	VANDPS       Z2, Z1, Z1
+	VPSLLVD      Z1, Z0, Z0
+	VMOVUPS      Z0, 192(R8)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2Shl64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2Shl64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      256(SI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      256(BX)(AX*1), Y1
 	VPUNPCKLDQ   Y1, Y0, Y2
 	VPUNPCKHDQ   Y1, Y0, Y0
-	VMOVUPS      (DI)(AX*1), Y1
-	VPBROADCASTD k3<>+0(SB), Y3
+	VMOVUPS      (SI)(AX*1), Y1
 	VANDPS       Y3, Y1, Y1
-	VPBROADCASTD k1<>+0(SB), Y3
-	VPUNPCKLDQ   Y3, Y1, Y4
-	VPUNPCKHDQ   Y3, Y1, Y1
-	VPSLLVQ      Y4, Y2, Y2
+	VPUNPCKLDQ   Y4, Y1, Y6
+	VPUNPCKHDQ   Y4, Y1, Y1
+	VPSLLVQ      Y6, Y2, Y2
 	VPSLLVQ      Y1, Y0, Y0
 	VSHUFPS      $0x88, Y0, Y2, Y1
 	VSHUFPS      $0xdd, Y0, Y2, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y2
-	VMOVD        CX, X3
-	VPBROADCASTD X3, Y3
-	VANDPS       Y2, Y3, Y3
-	VPCMPEQD     Y2, Y3, Y2
+	VMOVD        CX, X2
+	VPBROADCASTD X2, Y2
+	VANDPS       Y5, Y2, Y2
+	VPCMPEQD     Y5, Y2, Y2
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y3
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMOVAPS      Y1, Y1
-	VMOVUPS      256(BX)(AX*1), Y3
-	VBLENDVPS    Y2, Y0, Y3, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (DI)(AX*1), Y6
+	VBLENDVPS    Y2, Y1, Y6, Y1
+	VMOVUPS      256(DI)(AX*1), Y6
+	VBLENDVPS    Y2, Y0, Y6, Y0
+	VMOVUPS      Y1, (DI)(AX*1)
+	VMOVUPS      Y0, 256(DI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y1, (BX)(AX*1)
-	VMOVUPS Y0, 256(BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
+	VPBROADCASTD k3<>+0(SB), Y3
+	VPBROADCASTD k1<>+0(SB), Y4
+	VMOVUPS      k0<>+0(SB), Y5
+	MOVQ         d+0(FP), DI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VMOVUPS      256(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      (SI), Y1
+	VANDPS       Y3, Y1, Y1
+	VPUNPCKLDQ   Y4, Y1, Y5
+	VPUNPCKHDQ   Y4, Y1, Y1
+	VPSLLVQ      Y5, Y2, Y2
+	VPSLLVQ      Y1, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y1
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y1, (DI)
+	VMOVUPS      Y0, 256(DI)
+	VMOVUPS      32(BX), Y0
+	VMOVUPS      288(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      32(SI), Y1
+	VANDPS       Y3, Y1, Y1
+	VPUNPCKLDQ   Y4, Y1, Y5
+	VPUNPCKHDQ   Y4, Y1, Y1
+	VPSLLVQ      Y5, Y2, Y2
+	VPSLLVQ      Y1, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y1
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y1, 32(DI)
+	VMOVUPS      Y0, 288(DI)
+	VMOVUPS      64(BX), Y0
+	VMOVUPS      320(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      64(SI), Y1
+	VANDPS       Y3, Y1, Y1
+	VPUNPCKLDQ   Y4, Y1, Y5
+	VPUNPCKHDQ   Y4, Y1, Y1
+	VPSLLVQ      Y5, Y2, Y2
+	VPSLLVQ      Y1, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y1
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y1, 64(DI)
+	VMOVUPS      Y0, 320(DI)
+	VMOVUPS      96(BX), Y0
+	VMOVUPS      352(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      96(SI), Y1
+	VANDPS       Y3, Y1, Y1
+	VPUNPCKLDQ   Y4, Y1, Y5
+	VPUNPCKHDQ   Y4, Y1, Y1
+	VPSLLVQ      Y5, Y2, Y2
+	VPSLLVQ      Y1, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y1
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y1, 96(DI)
+	VMOVUPS      Y0, 352(DI)
+	VMOVUPS      128(BX), Y0
+	VMOVUPS      384(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      128(SI), Y1
+	VANDPS       Y3, Y1, Y1
+	VPUNPCKLDQ   Y4, Y1, Y5
+	VPUNPCKHDQ   Y4, Y1, Y1
+	VPSLLVQ      Y5, Y2, Y2
+	VPSLLVQ      Y1, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y1
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y1, 128(DI)
+	VMOVUPS      Y0, 384(DI)
+	VMOVUPS      160(BX), Y0
+	VMOVUPS      416(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      160(SI), Y1
+	VANDPS       Y3, Y1, Y1
+	VPUNPCKLDQ   Y4, Y1, Y5
+	VPUNPCKHDQ   Y4, Y1, Y1
+	VPSLLVQ      Y5, Y2, Y2
+	VPSLLVQ      Y1, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y1
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y1, 160(DI)
+	VMOVUPS      Y0, 416(DI)
+	VMOVUPS      192(BX), Y0
+	VMOVUPS      448(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      192(SI), Y1
+	VANDPS       Y3, Y1, Y1
+	VPUNPCKLDQ   Y4, Y1, Y5
+	VPUNPCKHDQ   Y4, Y1, Y1
+	VPSLLVQ      Y5, Y2, Y2
+	VPSLLVQ      Y1, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y1
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y1, 192(DI)
+	VMOVUPS      Y0, 448(DI)
+	VMOVUPS      224(BX), Y0
+	VMOVUPS      480(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      224(SI), Y1
+	VANDPS       Y3, Y1, Y1
+	VPUNPCKLDQ   Y4, Y1, Y3
+	VPUNPCKHDQ   Y4, Y1, Y1
+	VPSLLVQ      Y3, Y2, Y2
+	VPSLLVQ      Y1, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y1
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y1, 224(DI)
+	VMOVUPS      Y0, 480(DI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
@@ -3190,210 +6322,427 @@ GLOBL k3<>(SB), RODATA|NOPTR, $4
 // func avx512Shl64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Shl64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
-	VMOVUPS      256(SI)(AX*1), Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    256(BX)(AX*1), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    (SI)(AX*1), Z1
+	VANDPS     Z3, Z1, Z1
+	VPUNPCKLDQ Z4, Z1, Z5
+	VPUNPCKHDQ Z4, Z1, Z1
+	VPSLLVQ    Z5, Z2, Z2
+	VPSLLVQ    Z1, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z2, Z1
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z2
+	RORQ       $0x10, CX
+	VMOVUPS    (DI)(AX*1), Z5
+	VMOVAPS    Z2, Z6
+	VPTERNLOGD $0xca, Z5, Z1, Z6
+	VMOVUPS    256(DI)(AX*1), Z1
+	VMOVAPS    Z2, Z2
+	VPTERNLOGD $0xca, Z1, Z0, Z2
+	VMOVUPS    Z6, (DI)(AX*1)
+	VMOVUPS    Z2, 256(DI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
+	VPBROADCASTD k3<>+0(SB), Z3
+	VPBROADCASTD k1<>+0(SB), Z4
+	MOVQ         d+0(FP), DI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Z0
+	VMOVUPS      256(BX), Z1
 	VPUNPCKLDQ   Z1, Z0, Z2
 	VPUNPCKHDQ   Z1, Z0, Z0
-	VMOVUPS      (DI)(AX*1), Z1
-	VPBROADCASTD k3<>+0(SB), Z3
+	VMOVUPS      (SI), Z1
 	VANDPS       Z3, Z1, Z1
-	VPBROADCASTD k1<>+0(SB), Z3
-	VPUNPCKLDQ   Z3, Z1, Z4
-	VPUNPCKHDQ   Z3, Z1, Z1
-	VPSLLVQ      Z4, Z2, Z2
+	VPUNPCKLDQ   Z4, Z1, Z5
+	VPUNPCKHDQ   Z4, Z1, Z1
+	VPSLLVQ      Z5, Z2, Z2
 	VPSLLVQ      Z1, Z0, Z0
 	VSHUFPS      $0x88, Z0, Z2, Z1
 	VSHUFPS      $0xdd, Z0, Z2, Z0
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z2
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z3
-	VMOVAPS      Z2, Z4
-	VPTERNLOGD   $0xca, Z3, Z1, Z4
-	VMOVAPS      Z4, Z1
-	VMOVUPS      256(BX)(AX*1), Z3
-	VMOVAPS      Z2, Z2
-	VPTERNLOGD   $0xca, Z3, Z0, Z2
-	VMOVAPS      Z2, Z0
-
-store:
-	VMOVUPS Z1, (BX)(AX*1)
-	VMOVUPS Z0, 256(BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+	VMOVUPS      Z1, (DI)
+	VMOVUPS      Z0, 256(DI)
+	VMOVUPS      64(BX), Z0
+	VMOVUPS      320(BX), Z1
+	VPUNPCKLDQ   Z1, Z0, Z2
+	VPUNPCKHDQ   Z1, Z0, Z0
+	VMOVUPS      64(SI), Z1
+	VANDPS       Z3, Z1, Z1
+	VPUNPCKLDQ   Z4, Z1, Z5
+	VPUNPCKHDQ   Z4, Z1, Z1
+	VPSLLVQ      Z5, Z2, Z2
+	VPSLLVQ      Z1, Z0, Z0
+	VSHUFPS      $0x88, Z0, Z2, Z1
+	VSHUFPS      $0xdd, Z0, Z2, Z0
+	VMOVUPS      Z1, 64(DI)
+	VMOVUPS      Z0, 320(DI)
+	VMOVUPS      128(BX), Z0
+	VMOVUPS      384(BX), Z1
+	VPUNPCKLDQ   Z1, Z0, Z2
+	VPUNPCKHDQ   Z1, Z0, Z0
+	VMOVUPS      128(SI), Z1
+	VANDPS       Z3, Z1, Z1
+	VPUNPCKLDQ   Z4, Z1, Z5
+	VPUNPCKHDQ   Z4, Z1, Z1
+	VPSLLVQ      Z5, Z2, Z2
+	VPSLLVQ      Z1, Z0, Z0
+	VSHUFPS      $0x88, Z0, Z2, Z1
+	VSHUFPS      $0xdd, Z0, Z2, Z0
+	VMOVUPS      Z1, 128(DI)
+	VMOVUPS      Z0, 384(DI)
+	VMOVUPS      192(BX), Z0
+	VMOVUPS      448(BX), Z1
+	VPUNPCKLDQ   Z1, Z0, Z2
+	VPUNPCKHDQ   Z1, Z0, Z0
+	VMOVUPS      192(SI), Z1
+	VANDPS       Z3, Z1, Z1
+	VPUNPCKLDQ   Z4, Z1, Z3
+	VPUNPCKHDQ   Z4, Z1, Z1
+	VPSLLVQ      Z3, Z2, Z2
+	VPSLLVQ      Z1, Z0, Z0
+	VSHUFPS      $0x88, Z0, Z2, Z1
+	VSHUFPS      $0xdd, Z0, Z2, Z0
+	VMOVUPS      Z1, 192(DI)
+	VMOVUPS      Z0, 448(DI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2ShrU64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2ShrU64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      256(SI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      256(BX)(AX*1), Y1
 	VPUNPCKLDQ   Y1, Y0, Y2
 	VPUNPCKHDQ   Y1, Y0, Y0
-	VMOVUPS      (DI)(AX*1), Y1
-	VPBROADCASTD k3<>+0(SB), Y3
+	VMOVUPS      (SI)(AX*1), Y1
 	VANDPS       Y3, Y1, Y1
-	VPBROADCASTD k1<>+0(SB), Y3
-	VPUNPCKLDQ   Y3, Y1, Y4
-	VPUNPCKHDQ   Y3, Y1, Y1
-	VPSRLVQ      Y4, Y2, Y2
+	VPUNPCKLDQ   Y4, Y1, Y6
+	VPUNPCKHDQ   Y4, Y1, Y1
+	VPSRLVQ      Y6, Y2, Y2
 	VPSRLVQ      Y1, Y0, Y0
 	VSHUFPS      $0x88, Y0, Y2, Y1
 	VSHUFPS      $0xdd, Y0, Y2, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y2
-	VMOVD        CX, X3
-	VPBROADCASTD X3, Y3
-	VANDPS       Y2, Y3, Y3
-	VPCMPEQD     Y2, Y3, Y2
+	VMOVD        CX, X2
+	VPBROADCASTD X2, Y2
+	VANDPS       Y5, Y2, Y2
+	VPCMPEQD     Y5, Y2, Y2
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y3
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMOVAPS      Y1, Y1
-	VMOVUPS      256(BX)(AX*1), Y3
-	VBLENDVPS    Y2, Y0, Y3, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (DI)(AX*1), Y6
+	VBLENDVPS    Y2, Y1, Y6, Y1
+	VMOVUPS      256(DI)(AX*1), Y6
+	VBLENDVPS    Y2, Y0, Y6, Y0
+	VMOVUPS      Y1, (DI)(AX*1)
+	VMOVUPS      Y0, 256(DI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y1, (BX)(AX*1)
-	VMOVUPS Y0, 256(BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
+	VPBROADCASTD k3<>+0(SB), Y3
+	VPBROADCASTD k1<>+0(SB), Y4
+	VMOVUPS      k0<>+0(SB), Y5
+	MOVQ         d+0(FP), DI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VMOVUPS      256(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      (SI), Y1
+	VANDPS       Y3, Y1, Y1
+	VPUNPCKLDQ   Y4, Y1, Y5
+	VPUNPCKHDQ   Y4, Y1, Y1
+	VPSRLVQ      Y5, Y2, Y2
+	VPSRLVQ      Y1, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y1
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y1, (DI)
+	VMOVUPS      Y0, 256(DI)
+	VMOVUPS      32(BX), Y0
+	VMOVUPS      288(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      32(SI), Y1
+	VANDPS       Y3, Y1, Y1
+	VPUNPCKLDQ   Y4, Y1, Y5
+	VPUNPCKHDQ   Y4, Y1, Y1
+	VPSRLVQ      Y5, Y2, Y2
+	VPSRLVQ      Y1, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y1
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y1, 32(DI)
+	VMOVUPS      Y0, 288(DI)
+	VMOVUPS      64(BX), Y0
+	VMOVUPS      320(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      64(SI), Y1
+	VANDPS       Y3, Y1, Y1
+	VPUNPCKLDQ   Y4, Y1, Y5
+	VPUNPCKHDQ   Y4, Y1, Y1
+	VPSRLVQ      Y5, Y2, Y2
+	VPSRLVQ      Y1, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y1
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y1, 64(DI)
+	VMOVUPS      Y0, 320(DI)
+	VMOVUPS      96(BX), Y0
+	VMOVUPS      352(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      96(SI), Y1
+	VANDPS       Y3, Y1, Y1
+	VPUNPCKLDQ   Y4, Y1, Y5
+	VPUNPCKHDQ   Y4, Y1, Y1
+	VPSRLVQ      Y5, Y2, Y2
+	VPSRLVQ      Y1, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y1
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y1, 96(DI)
+	VMOVUPS      Y0, 352(DI)
+	VMOVUPS      128(BX), Y0
+	VMOVUPS      384(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      128(SI), Y1
+	VANDPS       Y3, Y1, Y1
+	VPUNPCKLDQ   Y4, Y1, Y5
+	VPUNPCKHDQ   Y4, Y1, Y1
+	VPSRLVQ      Y5, Y2, Y2
+	VPSRLVQ      Y1, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y1
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y1, 128(DI)
+	VMOVUPS      Y0, 384(DI)
+	VMOVUPS      160(BX), Y0
+	VMOVUPS      416(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      160(SI), Y1
+	VANDPS       Y3, Y1, Y1
+	VPUNPCKLDQ   Y4, Y1, Y5
+	VPUNPCKHDQ   Y4, Y1, Y1
+	VPSRLVQ      Y5, Y2, Y2
+	VPSRLVQ      Y1, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y1
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y1, 160(DI)
+	VMOVUPS      Y0, 416(DI)
+	VMOVUPS      192(BX), Y0
+	VMOVUPS      448(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      192(SI), Y1
+	VANDPS       Y3, Y1, Y1
+	VPUNPCKLDQ   Y4, Y1, Y5
+	VPUNPCKHDQ   Y4, Y1, Y1
+	VPSRLVQ      Y5, Y2, Y2
+	VPSRLVQ      Y1, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y1
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y1, 192(DI)
+	VMOVUPS      Y0, 448(DI)
+	VMOVUPS      224(BX), Y0
+	VMOVUPS      480(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      224(SI), Y1
+	VANDPS       Y3, Y1, Y1
+	VPUNPCKLDQ   Y4, Y1, Y3
+	VPUNPCKHDQ   Y4, Y1, Y1
+	VPSRLVQ      Y3, Y2, Y2
+	VPSRLVQ      Y1, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y1
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y1, 224(DI)
+	VMOVUPS      Y0, 480(DI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512ShrU64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512ShrU64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
-	VMOVUPS      256(SI)(AX*1), Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    256(BX)(AX*1), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    (SI)(AX*1), Z1
+	VANDPS     Z3, Z1, Z1
+	VPUNPCKLDQ Z4, Z1, Z5
+	VPUNPCKHDQ Z4, Z1, Z1
+	VPSRLVQ    Z5, Z2, Z2
+	VPSRLVQ    Z1, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z2, Z1
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z2
+	RORQ       $0x10, CX
+	VMOVUPS    (DI)(AX*1), Z5
+	VMOVAPS    Z2, Z6
+	VPTERNLOGD $0xca, Z5, Z1, Z6
+	VMOVUPS    256(DI)(AX*1), Z1
+	VMOVAPS    Z2, Z2
+	VPTERNLOGD $0xca, Z1, Z0, Z2
+	VMOVUPS    Z6, (DI)(AX*1)
+	VMOVUPS    Z2, 256(DI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
+	VPBROADCASTD k3<>+0(SB), Z3
+	VPBROADCASTD k1<>+0(SB), Z4
+	MOVQ         d+0(FP), DI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Z0
+	VMOVUPS      256(BX), Z1
 	VPUNPCKLDQ   Z1, Z0, Z2
 	VPUNPCKHDQ   Z1, Z0, Z0
-	VMOVUPS      (DI)(AX*1), Z1
-	VPBROADCASTD k3<>+0(SB), Z3
+	VMOVUPS      (SI), Z1
 	VANDPS       Z3, Z1, Z1
-	VPBROADCASTD k1<>+0(SB), Z3
-	VPUNPCKLDQ   Z3, Z1, Z4
-	VPUNPCKHDQ   Z3, Z1, Z1
-	VPSRLVQ      Z4, Z2, Z2
+	VPUNPCKLDQ   Z4, Z1, Z5
+	VPUNPCKHDQ   Z4, Z1, Z1
+	VPSRLVQ      Z5, Z2, Z2
 	VPSRLVQ      Z1, Z0, Z0
 	VSHUFPS      $0x88, Z0, Z2, Z1
 	VSHUFPS      $0xdd, Z0, Z2, Z0
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z2
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z3
-	VMOVAPS      Z2, Z4
-	VPTERNLOGD   $0xca, Z3, Z1, Z4
-	VMOVAPS      Z4, Z1
-	VMOVUPS      256(BX)(AX*1), Z3
-	VMOVAPS      Z2, Z2
-	VPTERNLOGD   $0xca, Z3, Z0, Z2
-	VMOVAPS      Z2, Z0
-
-store:
-	VMOVUPS Z1, (BX)(AX*1)
-	VMOVUPS Z0, 256(BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+	VMOVUPS      Z1, (DI)
+	VMOVUPS      Z0, 256(DI)
+	VMOVUPS      64(BX), Z0
+	VMOVUPS      320(BX), Z1
+	VPUNPCKLDQ   Z1, Z0, Z2
+	VPUNPCKHDQ   Z1, Z0, Z0
+	VMOVUPS      64(SI), Z1
+	VANDPS       Z3, Z1, Z1
+	VPUNPCKLDQ   Z4, Z1, Z5
+	VPUNPCKHDQ   Z4, Z1, Z1
+	VPSRLVQ      Z5, Z2, Z2
+	VPSRLVQ      Z1, Z0, Z0
+	VSHUFPS      $0x88, Z0, Z2, Z1
+	VSHUFPS      $0xdd, Z0, Z2, Z0
+	VMOVUPS      Z1, 64(DI)
+	VMOVUPS      Z0, 320(DI)
+	VMOVUPS      128(BX), Z0
+	VMOVUPS      384(BX), Z1
+	VPUNPCKLDQ   Z1, Z0, Z2
+	VPUNPCKHDQ   Z1, Z0, Z0
+	VMOVUPS      128(SI), Z1
+	VANDPS       Z3, Z1, Z1
+	VPUNPCKLDQ   Z4, Z1, Z5
+	VPUNPCKHDQ   Z4, Z1, Z1
+	VPSRLVQ      Z5, Z2, Z2
+	VPSRLVQ      Z1, Z0, Z0
+	VSHUFPS      $0x88, Z0, Z2, Z1
+	VSHUFPS      $0xdd, Z0, Z2, Z0
+	VMOVUPS      Z1, 128(DI)
+	VMOVUPS      Z0, 384(DI)
+	VMOVUPS      192(BX), Z0
+	VMOVUPS      448(BX), Z1
+	VPUNPCKLDQ   Z1, Z0, Z2
+	VPUNPCKHDQ   Z1, Z0, Z0
+	VMOVUPS      192(SI), Z1
+	VANDPS       Z3, Z1, Z1
+	VPUNPCKLDQ   Z4, Z1, Z3
+	VPUNPCKHDQ   Z4, Z1, Z1
+	VPSRLVQ      Z3, Z2, Z2
+	VPSRLVQ      Z1, Z0, Z0
+	VSHUFPS      $0x88, Z0, Z2, Z1
+	VSHUFPS      $0xdd, Z0, Z2, Z0
+	VMOVUPS      Z1, 192(DI)
+	VMOVUPS      Z0, 448(DI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2ShrI64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2ShrI64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      256(SI)(AX*1), Y0
+	VMOVUPS      256(BX)(AX*1), Y0
 	VPSRAD       $0x1f, Y0, Y1
-	VMOVUPS      (SI)(AX*1), Y2
+	VMOVUPS      (BX)(AX*1), Y2
 	VXORPS       Y1, Y2, Y2
 	VXORPS       Y1, Y0, Y0
-	VPUNPCKLDQ   Y0, Y2, Y3
+	VPUNPCKLDQ   Y0, Y2, Y6
 	VPUNPCKHDQ   Y0, Y2, Y0
-	VMOVUPS      (DI)(AX*1), Y2
-	VPBROADCASTD k3<>+0(SB), Y4
-	VANDPS       Y4, Y2, Y2
-	VPBROADCASTD k1<>+0(SB), Y4
-	VPUNPCKLDQ   Y4, Y2, Y5
+	VMOVUPS      (SI)(AX*1), Y2
+	VANDPS       Y3, Y2, Y2
+	VPUNPCKLDQ   Y4, Y2, Y7
 	VPUNPCKHDQ   Y4, Y2, Y2
-	VPSRLVQ      Y5, Y3, Y3
+	VPSRLVQ      Y7, Y6, Y6
 	VPSRLVQ      Y2, Y0, Y0
-	VSHUFPS      $0x88, Y0, Y3, Y2
+	VSHUFPS      $0x88, Y0, Y6, Y2
 	VXORPS       Y1, Y2, Y2
-	VSHUFPS      $0xdd, Y0, Y3, Y0
+	VSHUFPS      $0xdd, Y0, Y6, Y0
 	VXORPS       Y1, Y0, Y0
 	CMPQ         CX, $-1
 	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X3
-	VPBROADCASTD X3, Y3
-	VANDPS       Y1, Y3, Y3
-	VPCMPEQD     Y1, Y3, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y5, Y1, Y1
+	VPCMPEQD     Y5, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y2
+	VMOVUPS      (DI)(AX*1), Y6
+	VBLENDVPS    Y1, Y2, Y6, Y2
 	VMOVAPS      Y2, Y2
-	VMOVUPS      256(BX)(AX*1), Y3
-	VBLENDVPS    Y1, Y0, Y3, Y0
+	VMOVUPS      256(DI)(AX*1), Y6
+	VBLENDVPS    Y1, Y0, Y6, Y0
 	VMOVAPS      Y0, Y0
 
 store:
-	VMOVUPS Y2, (BX)(AX*1)
-	VMOVUPS Y0, 256(BX)(AX*1)
+	VMOVUPS Y2, (DI)(AX*1)
+	VMOVUPS Y0, 256(DI)(AX*1)
 	ADDQ    $0x20, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -3402,55 +6751,59 @@ store:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
+	VPBROADCASTD k3<>+0(SB), Y3
+	VPBROADCASTD k1<>+0(SB), Y4
+	VMOVUPS      k0<>+0(SB), Y5
+	MOVQ         d+0(FP), DI
+	JMP          loop
+
 // func avx512ShrI64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512ShrI64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      256(SI)(AX*1), Z0
-	VPSRAD       $0x1f, Z0, Z1
-	VMOVUPS      (SI)(AX*1), Z2
-	VXORPS       Z1, Z2, Z2
-	VXORPS       Z1, Z0, Z0
-	VPUNPCKLDQ   Z0, Z2, Z3
-	VPUNPCKHDQ   Z0, Z2, Z0
-	VMOVUPS      (DI)(AX*1), Z2
-	VPBROADCASTD k3<>+0(SB), Z4
-	VANDPS       Z4, Z2, Z2
-	VPBROADCASTD k1<>+0(SB), Z4
-	VPUNPCKLDQ   Z4, Z2, Z5
-	VPUNPCKHDQ   Z4, Z2, Z2
-	VPSRLVQ      Z5, Z3, Z3
-	VPSRLVQ      Z2, Z0, Z0
-	VSHUFPS      $0x88, Z0, Z3, Z2
-	VXORPS       Z1, Z2, Z2
-	VSHUFPS      $0xdd, Z0, Z3, Z0
-	VXORPS       Z1, Z0, Z0
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z1
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z3
-	VMOVAPS      Z1, Z4
-	VPTERNLOGD   $0xca, Z3, Z2, Z4
-	VMOVAPS      Z4, Z2
-	VMOVUPS      256(BX)(AX*1), Z3
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z3, Z0, Z1
-	VMOVAPS      Z1, Z0
+	VMOVUPS    256(BX)(AX*1), Z0
+	VPSRAD     $0x1f, Z0, Z1
+	VMOVUPS    (BX)(AX*1), Z2
+	VXORPS     Z1, Z2, Z2
+	VXORPS     Z1, Z0, Z0
+	VPUNPCKLDQ Z0, Z2, Z5
+	VPUNPCKHDQ Z0, Z2, Z0
+	VMOVUPS    (SI)(AX*1), Z2
+	VANDPS     Z3, Z2, Z2
+	VPUNPCKLDQ Z4, Z2, Z6
+	VPUNPCKHDQ Z4, Z2, Z2
+	VPSRLVQ    Z6, Z5, Z5
+	VPSRLVQ    Z2, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z5, Z2
+	VXORPS     Z1, Z2, Z2
+	VSHUFPS    $0xdd, Z0, Z5, Z0
+	VXORPS     Z1, Z0, Z0
+	CMPQ       CX, $-1
+	JEQ        store
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z1
+	RORQ       $0x10, CX
+	VMOVUPS    (DI)(AX*1), Z5
+	VMOVAPS    Z1, Z6
+	VPTERNLOGD $0xca, Z5, Z2, Z6
+	VMOVAPS    Z6, Z2
+	VMOVUPS    256(DI)(AX*1), Z5
+	VMOVAPS    Z1, Z1
+	VPTERNLOGD $0xca, Z5, Z0, Z1
+	VMOVAPS    Z1, Z0
 
 store:
-	VMOVUPS Z2, (BX)(AX*1)
-	VMOVUPS Z0, 256(BX)(AX*1)
+	VMOVUPS Z2, (DI)(AX*1)
+	VMOVUPS Z0, 256(DI)(AX*1)
 	ADDQ    $0x40, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -3459,57 +6812,59 @@ store:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
+	VPBROADCASTD k3<>+0(SB), Z3
+	VPBROADCASTD k1<>+0(SB), Z4
+	MOVQ         d+0(FP), DI
+	JMP          loop
+
 // func avx2ShlAdd64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2ShlAdd64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      256(SI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      256(BX)(AX*1), Y1
 	VPUNPCKLDQ   Y1, Y0, Y2
 	VPUNPCKHDQ   Y1, Y0, Y0
-	VMOVUPS      (DI)(AX*1), Y1
-	VPBROADCASTD k3<>+0(SB), Y3
+	VMOVUPS      (SI)(AX*1), Y1
 	VANDPS       Y3, Y1, Y1
-	VPBROADCASTD k1<>+0(SB), Y3
-	VPUNPCKLDQ   Y3, Y1, Y4
-	VPUNPCKHDQ   Y3, Y1, Y1
-	VPSLLVQ      Y4, Y2, Y2
+	VPUNPCKLDQ   Y4, Y1, Y6
+	VPUNPCKHDQ   Y4, Y1, Y1
+	VPSLLVQ      Y6, Y2, Y2
 	VPSLLVQ      Y1, Y0, Y0
-	VMOVUPS      (R8)(AX*1), Y1
-	VMOVUPS      256(R8)(AX*1), Y3
-	VPUNPCKLDQ   Y3, Y1, Y4
-	VPUNPCKHDQ   Y3, Y1, Y1
-	VPADDQ       Y4, Y2, Y2
+	VMOVUPS      (DI)(AX*1), Y1
+	VMOVUPS      256(DI)(AX*1), Y6
+	VPUNPCKLDQ   Y6, Y1, Y7
+	VPUNPCKHDQ   Y6, Y1, Y1
+	VPADDQ       Y7, Y2, Y2
 	VPADDQ       Y1, Y0, Y0
 	VSHUFPS      $0x88, Y0, Y2, Y1
 	VSHUFPS      $0xdd, Y0, Y2, Y0
 	CMPQ         CX, $-1
 	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y2
-	VMOVD        CX, X3
-	VPBROADCASTD X3, Y3
-	VANDPS       Y2, Y3, Y3
-	VPCMPEQD     Y2, Y3, Y2
+	VMOVD        CX, X2
+	VPBROADCASTD X2, Y2
+	VANDPS       Y5, Y2, Y2
+	VPCMPEQD     Y5, Y2, Y2
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y3
-	VBLENDVPS    Y2, Y1, Y3, Y1
+	VMOVUPS      (R8)(AX*1), Y6
+	VBLENDVPS    Y2, Y1, Y6, Y1
 	VMOVAPS      Y1, Y1
-	VMOVUPS      256(BX)(AX*1), Y3
-	VBLENDVPS    Y2, Y0, Y3, Y0
+	VMOVUPS      256(R8)(AX*1), Y6
+	VBLENDVPS    Y2, Y0, Y6, Y0
 	VMOVAPS      Y0, Y0
 
 store:
-	VMOVUPS Y1, (BX)(AX*1)
-	VMOVUPS Y0, 256(BX)(AX*1)
+	VMOVUPS Y1, (R8)(AX*1)
+	VMOVUPS Y0, 256(R8)(AX*1)
 	ADDQ    $0x20, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -3518,56 +6873,61 @@ store:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
+	VPBROADCASTD k3<>+0(SB), Y3
+	VPBROADCASTD k1<>+0(SB), Y4
+	MOVQ         c+24(FP), DI
+	VMOVUPS      k0<>+0(SB), Y5
+	MOVQ         d+0(FP), R8
+	JMP          loop
+
 // func avx512ShlAdd64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512ShlAdd64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
-	VMOVUPS      256(SI)(AX*1), Z1
-	VPUNPCKLDQ   Z1, Z0, Z2
-	VPUNPCKHDQ   Z1, Z0, Z0
-	VMOVUPS      (DI)(AX*1), Z1
-	VPBROADCASTD k3<>+0(SB), Z3
-	VANDPS       Z3, Z1, Z1
-	VPBROADCASTD k1<>+0(SB), Z3
-	VPUNPCKLDQ   Z3, Z1, Z4
-	VPUNPCKHDQ   Z3, Z1, Z1
-	VPSLLVQ      Z4, Z2, Z2
-	VPSLLVQ      Z1, Z0, Z0
-	VMOVUPS      (R8)(AX*1), Z1
-	VMOVUPS      256(R8)(AX*1), Z3
-	VPUNPCKLDQ   Z3, Z1, Z4
-	VPUNPCKHDQ   Z3, Z1, Z1
-	VPADDQ       Z4, Z2, Z2
-	VPADDQ       Z1, Z0, Z0
-	VSHUFPS      $0x88, Z0, Z2, Z1
-	VSHUFPS      $0xdd, Z0, Z2, Z0
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z2
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z3
-	VMOVAPS      Z2, Z4
-	VPTERNLOGD   $0xca, Z3, Z1, Z4
-	VMOVAPS      Z4, Z1
-	VMOVUPS      256(BX)(AX*1), Z3
-	VMOVAPS      Z2, Z2
-	VPTERNLOGD   $0xca, Z3, Z0, Z2
-	VMOVAPS      Z2, Z0
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    256(BX)(AX*1), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    (SI)(AX*1), Z1
+	VANDPS     Z3, Z1, Z1
+	VPUNPCKLDQ Z4, Z1, Z5
+	VPUNPCKHDQ Z4, Z1, Z1
+	VPSLLVQ    Z5, Z2, Z2
+	VPSLLVQ    Z1, Z0, Z0
+	VMOVUPS    (DI)(AX*1), Z1
+	VMOVUPS    256(DI)(AX*1), Z5
+	VPUNPCKLDQ Z5, Z1, Z6
+	VPUNPCKHDQ Z5, Z1, Z1
+	VPADDQ     Z6, Z2, Z2
+	VPADDQ     Z1, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z2, Z1
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	CMPQ       CX, $-1
+	JEQ        store
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z2
+	RORQ       $0x10, CX
+	VMOVUPS    (R8)(AX*1), Z5
+	VMOVAPS    Z2, Z6
+	VPTERNLOGD $0xca, Z5, Z1, Z6
+	VMOVAPS    Z6, Z1
+	VMOVUPS    256(R8)(AX*1), Z5
+	VMOVAPS    Z2, Z2
+	VPTERNLOGD $0xca, Z5, Z0, Z2
+	VMOVAPS    Z2, Z0
 
 store:
-	VMOVUPS Z1, (BX)(AX*1)
-	VMOVUPS Z0, 256(BX)(AX*1)
+	VMOVUPS Z1, (R8)(AX*1)
+	VMOVUPS Z0, 256(R8)(AX*1)
 	ADDQ    $0x40, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -3576,48 +6936,136 @@ store:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
+	VPBROADCASTD k3<>+0(SB), Z3
+	VPBROADCASTD k1<>+0(SB), Z4
+	MOVQ         c+24(FP), DI
+	MOVQ         d+0(FP), R8
+	JMP          loop
+
 // func avx2Funnel(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2Funnel(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (R8)(AX*1), Y0
-	VPBROADCASTD k2<>+0(SB), Y1
+	VMOVUPS      (BX)(AX*1), Y0
 	VANDPS       Y1, Y0, Y0
-	VMOVUPS      (SI)(AX*1), Y1
+	VMOVUPS      (SI)(AX*1), Y4
+	VPSUBD       Y0, Y2, Y5
+	VPSLLVD      Y5, Y4, Y4
+	VMOVUPS      (DI)(AX*1), Y5
+	VPSRLVD      Y0, Y5, Y0
+	VORPS        Y0, Y4, Y0
+	VMOVD        CX, X4
+	VPBROADCASTD X4, Y4
+	VANDPS       Y3, Y4, Y4
+	VPCMPEQD     Y3, Y4, Y4
+	RORQ         $0x08, CX
+	VMOVUPS      (R8)(AX*1), Y5
+	VBLENDVPS    Y4, Y0, Y5, Y0
+	VMOVUPS      Y0, (R8)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         c+24(FP), BX
+	VPBROADCASTD k2<>+0(SB), Y1
+	MOVQ         a+8(FP), SI
 	VPBROADCASTD k4<>+0(SB), Y2
+	MOVQ         b+16(FP), DI
+	VMOVUPS      k0<>+0(SB), Y3
+	MOVQ         d+0(FP), R8
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VANDPS       Y1, Y0, Y0
+	VMOVUPS      (SI), Y3
+	VPSUBD       Y0, Y2, Y4
+	VPSLLVD      Y4, Y3, Y3
+	VMOVUPS      (DI), Y4
+	VPSRLVD      Y0, Y4, Y0
+	VORPS        Y0, Y3, Y0
+	VMOVUPS      Y0, (R8)
+	VMOVUPS      32(BX), Y0
+	VANDPS       Y1, Y0, Y0
+	VMOVUPS      32(SI), Y3
+	VPSUBD       Y0, Y2, Y4
+	VPSLLVD      Y4, Y3, Y3
+	VMOVUPS      32(DI), Y4
+	VPSRLVD      Y0, Y4, Y0
+	VORPS        Y0, Y3, Y0
+	VMOVUPS      Y0, 32(R8)
+	VMOVUPS      64(BX), Y0
+	VANDPS       Y1, Y0, Y0
+	VMOVUPS      64(SI), Y3
+	VPSUBD       Y0, Y2, Y4
+	VPSLLVD      Y4, Y3, Y3
+	VMOVUPS      64(DI), Y4
+	VPSRLVD      Y0, Y4, Y0
+	VORPS        Y0, Y3, Y0
+	VMOVUPS      Y0, 64(R8)
+	VMOVUPS      96(BX), Y0
+	VANDPS       Y1, Y0, Y0
+	VMOVUPS      96(SI), Y3
+	VPSUBD       Y0, Y2, Y4
+	VPSLLVD      Y4, Y3, Y3
+	VMOVUPS      96(DI), Y4
+	VPSRLVD      Y0, Y4, Y0
+	VORPS        Y0, Y3, Y0
+	VMOVUPS      Y0, 96(R8)
+	VMOVUPS      128(BX), Y0
+	VANDPS       Y1, Y0, Y0
+	VMOVUPS      128(SI), Y3
+	VPSUBD       Y0, Y2, Y4
+	VPSLLVD      Y4, Y3, Y3
+	VMOVUPS      128(DI), Y4
+	VPSRLVD      Y0, Y4, Y0
+	VORPS        Y0, Y3, Y0
+	VMOVUPS      Y0, 128(R8)
+	VMOVUPS      160(BX), Y0
+	VANDPS       Y1, Y0, Y0
+	VMOVUPS      160(SI), Y3
+	VPSUBD       Y0, Y2, Y4
+	VPSLLVD      Y4, Y3, Y3
+	VMOVUPS      160(DI), Y4
+	VPSRLVD      Y0, Y4, Y0
+	VORPS        Y0, Y3, Y0
+	VMOVUPS      Y0, 160(R8)
+	VMOVUPS      192(BX), Y0
+	VANDPS       Y1, Y0, Y0
+	VMOVUPS      192(SI), Y3
+	VPSUBD       Y0, Y2, Y4
+	VPSLLVD      Y4, Y3, Y3
+	VMOVUPS      192(DI), Y4
+	VPSRLVD      Y0, Y4, Y0
+	VORPS        Y0, Y3, Y0
+	VMOVUPS      Y0, 192(R8)
+	VMOVUPS      224(BX), Y0
+	VANDPS       Y1, Y0, Y0
+	VMOVUPS      224(SI), Y1
 	VPSUBD       Y0, Y2, Y2
 	VPSLLVD      Y2, Y1, Y1
-	VMOVUPS      (DI)(AX*1), Y2
+	VMOVUPS      224(DI), Y2
 	VPSRLVD      Y0, Y2, Y0
 	VORPS        Y0, Y1, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
-	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
-
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+	VMOVUPS      Y0, 224(R8)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
@@ -3627,277 +7075,661 @@ GLOBL k4<>(SB), RODATA|NOPTR, $4
 // func avx512Funnel(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Funnel(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (R8)(AX*1), Z0
+	VMOVUPS    (BX)(AX*1), Z0
+	VANDPS     Z1, Z0, Z0
+	VMOVUPS    (SI)(AX*1), Z3
+	VPSUBD     Z0, Z2, Z4
+	VPSLLVD    Z4, Z3, Z3
+	VMOVUPS    (DI)(AX*1), Z4
+	VPSRLVD    Z0, Z4, Z0
+	VORPS      Z0, Z3, Z0
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z3
+	RORQ       $0x10, CX
+	VMOVUPS    (R8)(AX*1), Z4
+	VMOVAPS    Z3, Z3
+	VPTERNLOGD $0xca, Z4, Z0, Z3
+	VMOVUPS    Z3, (R8)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         c+24(FP), BX
 	VPBROADCASTD k2<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z0
-	VMOVUPS      (SI)(AX*1), Z1
+	MOVQ         a+8(FP), SI
 	VPBROADCASTD k4<>+0(SB), Z2
+	MOVQ         b+16(FP), DI
+	MOVQ         d+0(FP), R8
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Z0
+	VANDPS       Z1, Z0, Z0
+	VMOVUPS      (SI), Z3
+	VPSUBD       Z0, Z2, Z4
+	VPSLLVD      Z4, Z3, Z3
+	VMOVUPS      (DI), Z4
+	VPSRLVD      Z0, Z4, Z0
+	VORPS        Z0, Z3, Z0
+	VMOVUPS      Z0, (R8)
+	VMOVUPS      64(BX), Z0
+	VANDPS       Z1, Z0, Z0
+	VMOVUPS      64(SI), Z3
+	VPSUBD       Z0, Z2, Z4
+	VPSLLVD      Z4, Z3, Z3
+	VMOVUPS      64(DI), Z4
+	VPSRLVD      Z0, Z4, Z0
+	VORPS        Z0, Z3, Z0
+	VMOVUPS      Z0, 64(R8)
+	VMOVUPS      128(BX), Z0
+	VANDPS       Z1, Z0, Z0
+	VMOVUPS      128(SI), Z3
+	VPSUBD       Z0, Z2, Z4
+	VPSLLVD      Z4, Z3, Z3
+	VMOVUPS      128(DI), Z4
+	VPSRLVD      Z0, Z4, Z0
+	VORPS        Z0, Z3, Z0
+	VMOVUPS      Z0, 128(R8)
+	VMOVUPS      192(BX), Z0
+	VANDPS       Z1, Z0, Z0
+	VMOVUPS      192(SI), Z1
 	VPSUBD       Z0, Z2, Z2
 	VPSLLVD      Z2, Z1, Z1
-	VMOVUPS      (DI)(AX*1), Z2
+	VMOVUPS      192(DI), Z2
 	VPSRLVD      Z0, Z2, Z0
 	VORPS        Z0, Z1, Z0
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z1
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z2
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z2, Z0, Z1
-	VMOVAPS      Z1, Z0
-
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+	VMOVUPS      Z0, 192(R8)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2FieldU(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2FieldU(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
+	VMOVUPS      (BX)(AX*1), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSUBD       Y1, Y0, Y1
+	VMOVUPS      (SI)(AX*1), Y4
+	VMOVUPS      (DI)(AX*1), Y5
+	VANDPS       Y2, Y5, Y5
+	VPSRLVD      Y5, Y4, Y4
+	VPSLLVD      Y1, Y4, Y4
+	VPSRLVD      Y1, Y4, Y1
+	VMOVD        CX, X4
+	VPBROADCASTD X4, Y4
+	VANDPS       Y3, Y4, Y4
+	VPCMPEQD     Y3, Y4, Y4
+	RORQ         $0x08, CX
+	VMOVUPS      (R8)(AX*1), Y5
+	VBLENDVPS    Y4, Y1, Y5, Y1
+	VMOVUPS      Y1, (R8)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
 	VPBROADCASTD k4<>+0(SB), Y0
-	VMOVUPS      (R8)(AX*1), Y1
+	MOVQ         c+24(FP), BX
 	VPBROADCASTD k2<>+0(SB), Y2
+	MOVQ         a+8(FP), SI
+	MOVQ         b+16(FP), DI
+	VMOVUPS      k0<>+0(SB), Y3
+	MOVQ         d+0(FP), R8
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSUBD       Y1, Y0, Y1
+	VMOVUPS      (SI), Y3
+	VMOVUPS      (DI), Y4
+	VANDPS       Y2, Y4, Y4
+	VPSRLVD      Y4, Y3, Y3
+	VPSLLVD      Y1, Y3, Y3
+	VPSRLVD      Y1, Y3, Y1
+	VMOVUPS      Y1, (R8)
+	VMOVUPS      32(BX), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSUBD       Y1, Y0, Y1
+	VMOVUPS      32(SI), Y3
+	VMOVUPS      32(DI), Y4
+	VANDPS       Y2, Y4, Y4
+	VPSRLVD      Y4, Y3, Y3
+	VPSLLVD      Y1, Y3, Y3
+	VPSRLVD      Y1, Y3, Y1
+	VMOVUPS      Y1, 32(R8)
+	VMOVUPS      64(BX), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSUBD       Y1, Y0, Y1
+	VMOVUPS      64(SI), Y3
+	VMOVUPS      64(DI), Y4
+	VANDPS       Y2, Y4, Y4
+	VPSRLVD      Y4, Y3, Y3
+	VPSLLVD      Y1, Y3, Y3
+	VPSRLVD      Y1, Y3, Y1
+	VMOVUPS      Y1, 64(R8)
+	VMOVUPS      96(BX), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSUBD       Y1, Y0, Y1
+	VMOVUPS      96(SI), Y3
+	VMOVUPS      96(DI), Y4
+	VANDPS       Y2, Y4, Y4
+	VPSRLVD      Y4, Y3, Y3
+	VPSLLVD      Y1, Y3, Y3
+	VPSRLVD      Y1, Y3, Y1
+	VMOVUPS      Y1, 96(R8)
+	VMOVUPS      128(BX), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSUBD       Y1, Y0, Y1
+	VMOVUPS      128(SI), Y3
+	VMOVUPS      128(DI), Y4
+	VANDPS       Y2, Y4, Y4
+	VPSRLVD      Y4, Y3, Y3
+	VPSLLVD      Y1, Y3, Y3
+	VPSRLVD      Y1, Y3, Y1
+	VMOVUPS      Y1, 128(R8)
+	VMOVUPS      160(BX), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSUBD       Y1, Y0, Y1
+	VMOVUPS      160(SI), Y3
+	VMOVUPS      160(DI), Y4
+	VANDPS       Y2, Y4, Y4
+	VPSRLVD      Y4, Y3, Y3
+	VPSLLVD      Y1, Y3, Y3
+	VPSRLVD      Y1, Y3, Y1
+	VMOVUPS      Y1, 160(R8)
+	VMOVUPS      192(BX), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSUBD       Y1, Y0, Y1
+	VMOVUPS      192(SI), Y3
+	VMOVUPS      192(DI), Y4
+	VANDPS       Y2, Y4, Y4
+	VPSRLVD      Y4, Y3, Y3
+	VPSLLVD      Y1, Y3, Y3
+	VPSRLVD      Y1, Y3, Y1
+	VMOVUPS      Y1, 192(R8)
+	VMOVUPS      224(BX), Y1
 	VANDPS       Y2, Y1, Y1
 	VPSUBD       Y1, Y0, Y0
-	VMOVUPS      (SI)(AX*1), Y1
-	VMOVUPS      (DI)(AX*1), Y2
-	VPBROADCASTD k2<>+0(SB), Y3
-	VANDPS       Y3, Y2, Y2
+	VMOVUPS      224(SI), Y1
+	VMOVUPS      224(DI), Y3
+	VANDPS       Y2, Y3, Y2
 	VPSRLVD      Y2, Y1, Y1
 	VPSLLVD      Y0, Y1, Y1
 	VPSRLVD      Y0, Y1, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
-	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
-
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+	VMOVUPS      Y0, 224(R8)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512FieldU(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512FieldU(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
+	VMOVUPS    (BX)(AX*1), Z1
+	VANDPS     Z2, Z1, Z1
+	VPSUBD     Z1, Z0, Z1
+	VMOVUPS    (SI)(AX*1), Z3
+	VMOVUPS    (DI)(AX*1), Z4
+	VANDPS     Z2, Z4, Z4
+	VPSRLVD    Z4, Z3, Z3
+	VPSLLVD    Z1, Z3, Z3
+	VPSRLVD    Z1, Z3, Z1
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z3
+	RORQ       $0x10, CX
+	VMOVUPS    (R8)(AX*1), Z4
+	VMOVAPS    Z3, Z3
+	VPTERNLOGD $0xca, Z4, Z1, Z3
+	VMOVUPS    Z3, (R8)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
 	VPBROADCASTD k4<>+0(SB), Z0
-	VMOVUPS      (R8)(AX*1), Z1
+	MOVQ         c+24(FP), BX
 	VPBROADCASTD k2<>+0(SB), Z2
+	MOVQ         a+8(FP), SI
+	MOVQ         b+16(FP), DI
+	MOVQ         d+0(FP), R8
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Z1
+	VANDPS       Z2, Z1, Z1
+	VPSUBD       Z1, Z0, Z1
+	VMOVUPS      (SI), Z3
+	VMOVUPS      (DI), Z4
+	VANDPS       Z2, Z4, Z4
+	VPSRLVD      Z4, Z3, Z3
+	VPSLLVD      Z1, Z3, Z3
+	VPSRLVD      Z1, Z3, Z1
+	VMOVUPS      Z1, (R8)
+	VMOVUPS      64(BX), Z1
+	VANDPS       Z2, Z1, Z1
+	VPSUBD       Z1, Z0, Z1
+	VMOVUPS      64(SI), Z3
+	VMOVUPS      64(DI), Z4
+	VANDPS       Z2, Z4, Z4
+	VPSRLVD      Z4, Z3, Z3
+	VPSLLVD      Z1, Z3, Z3
+	VPSRLVD      Z1, Z3, Z1
+	VMOVUPS      Z1, 64(R8)
+	VMOVUPS      128(BX), Z1
+	VANDPS       Z2, Z1, Z1
+	VPSUBD       Z1, Z0, Z1
+	VMOVUPS      128(SI), Z3
+	VMOVUPS      128(DI), Z4
+	VANDPS       Z2, Z4, Z4
+	VPSRLVD      Z4, Z3, Z3
+	VPSLLVD      Z1, Z3, Z3
+	VPSRLVD      Z1, Z3, Z1
+	VMOVUPS      Z1, 128(R8)
+	VMOVUPS      192(BX), Z1
 	VANDPS       Z2, Z1, Z1
 	VPSUBD       Z1, Z0, Z0
-	VMOVUPS      (SI)(AX*1), Z1
-	VMOVUPS      (DI)(AX*1), Z2
-	VPBROADCASTD k2<>+0(SB), Z3
-	VANDPS       Z3, Z2, Z2
+	VMOVUPS      192(SI), Z1
+	VMOVUPS      192(DI), Z3
+	VANDPS       Z2, Z3, Z2
 	VPSRLVD      Z2, Z1, Z1
 	VPSLLVD      Z0, Z1, Z1
 	VPSRLVD      Z0, Z1, Z0
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z1
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z2
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z2, Z0, Z1
-	VMOVAPS      Z1, Z0
-
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+	VMOVUPS      Z0, 192(R8)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2FieldI(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2FieldI(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
+	VMOVUPS      (BX)(AX*1), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSUBD       Y1, Y0, Y1
+	VMOVUPS      (SI)(AX*1), Y4
+	VMOVUPS      (DI)(AX*1), Y5
+	VANDPS       Y2, Y5, Y5
+	VPSRAVD      Y5, Y4, Y4
+	VPSLLVD      Y1, Y4, Y4
+	VPSRAVD      Y1, Y4, Y1
+	VMOVD        CX, X4
+	VPBROADCASTD X4, Y4
+	VANDPS       Y3, Y4, Y4
+	VPCMPEQD     Y3, Y4, Y4
+	RORQ         $0x08, CX
+	VMOVUPS      (R8)(AX*1), Y5
+	VBLENDVPS    Y4, Y1, Y5, Y1
+	VMOVUPS      Y1, (R8)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
 	VPBROADCASTD k4<>+0(SB), Y0
-	VMOVUPS      (R8)(AX*1), Y1
+	MOVQ         c+24(FP), BX
 	VPBROADCASTD k2<>+0(SB), Y2
+	MOVQ         a+8(FP), SI
+	MOVQ         b+16(FP), DI
+	VMOVUPS      k0<>+0(SB), Y3
+	MOVQ         d+0(FP), R8
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSUBD       Y1, Y0, Y1
+	VMOVUPS      (SI), Y3
+	VMOVUPS      (DI), Y4
+	VANDPS       Y2, Y4, Y4
+	VPSRAVD      Y4, Y3, Y3
+	VPSLLVD      Y1, Y3, Y3
+	VPSRAVD      Y1, Y3, Y1
+	VMOVUPS      Y1, (R8)
+	VMOVUPS      32(BX), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSUBD       Y1, Y0, Y1
+	VMOVUPS      32(SI), Y3
+	VMOVUPS      32(DI), Y4
+	VANDPS       Y2, Y4, Y4
+	VPSRAVD      Y4, Y3, Y3
+	VPSLLVD      Y1, Y3, Y3
+	VPSRAVD      Y1, Y3, Y1
+	VMOVUPS      Y1, 32(R8)
+	VMOVUPS      64(BX), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSUBD       Y1, Y0, Y1
+	VMOVUPS      64(SI), Y3
+	VMOVUPS      64(DI), Y4
+	VANDPS       Y2, Y4, Y4
+	VPSRAVD      Y4, Y3, Y3
+	VPSLLVD      Y1, Y3, Y3
+	VPSRAVD      Y1, Y3, Y1
+	VMOVUPS      Y1, 64(R8)
+	VMOVUPS      96(BX), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSUBD       Y1, Y0, Y1
+	VMOVUPS      96(SI), Y3
+	VMOVUPS      96(DI), Y4
+	VANDPS       Y2, Y4, Y4
+	VPSRAVD      Y4, Y3, Y3
+	VPSLLVD      Y1, Y3, Y3
+	VPSRAVD      Y1, Y3, Y1
+	VMOVUPS      Y1, 96(R8)
+	VMOVUPS      128(BX), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSUBD       Y1, Y0, Y1
+	VMOVUPS      128(SI), Y3
+	VMOVUPS      128(DI), Y4
+	VANDPS       Y2, Y4, Y4
+	VPSRAVD      Y4, Y3, Y3
+	VPSLLVD      Y1, Y3, Y3
+	VPSRAVD      Y1, Y3, Y1
+	VMOVUPS      Y1, 128(R8)
+	VMOVUPS      160(BX), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSUBD       Y1, Y0, Y1
+	VMOVUPS      160(SI), Y3
+	VMOVUPS      160(DI), Y4
+	VANDPS       Y2, Y4, Y4
+	VPSRAVD      Y4, Y3, Y3
+	VPSLLVD      Y1, Y3, Y3
+	VPSRAVD      Y1, Y3, Y1
+	VMOVUPS      Y1, 160(R8)
+	VMOVUPS      192(BX), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSUBD       Y1, Y0, Y1
+	VMOVUPS      192(SI), Y3
+	VMOVUPS      192(DI), Y4
+	VANDPS       Y2, Y4, Y4
+	VPSRAVD      Y4, Y3, Y3
+	VPSLLVD      Y1, Y3, Y3
+	VPSRAVD      Y1, Y3, Y1
+	VMOVUPS      Y1, 192(R8)
+	VMOVUPS      224(BX), Y1
 	VANDPS       Y2, Y1, Y1
 	VPSUBD       Y1, Y0, Y0
-	VMOVUPS      (SI)(AX*1), Y1
-	VMOVUPS      (DI)(AX*1), Y2
-	VPBROADCASTD k2<>+0(SB), Y3
-	VANDPS       Y3, Y2, Y2
+	VMOVUPS      224(SI), Y1
+	VMOVUPS      224(DI), Y3
+	VANDPS       Y2, Y3, Y2
 	VPSRAVD      Y2, Y1, Y1
 	VPSLLVD      Y0, Y1, Y1
 	VPSRAVD      Y0, Y1, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
-	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
-
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+	VMOVUPS      Y0, 224(R8)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512FieldI(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512FieldI(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
+	VMOVUPS    (BX)(AX*1), Z1
+	VANDPS     Z2, Z1, Z1
+	VPSUBD     Z1, Z0, Z1
+	VMOVUPS    (SI)(AX*1), Z3
+	VMOVUPS    (DI)(AX*1), Z4
+	VANDPS     Z2, Z4, Z4
+	VPSRAVD    Z4, Z3, Z3
+	VPSLLVD    Z1, Z3, Z3
+	VPSRAVD    Z1, Z3, Z1
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z3
+	RORQ       $0x10, CX
+	VMOVUPS    (R8)(AX*1), Z4
+	VMOVAPS    Z3, Z3
+	VPTERNLOGD $0xca, Z4, Z1, Z3
+	VMOVUPS    Z3, (R8)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
 	VPBROADCASTD k4<>+0(SB), Z0
-	VMOVUPS      (R8)(AX*1), Z1
+	MOVQ         c+24(FP), BX
 	VPBROADCASTD k2<>+0(SB), Z2
+	MOVQ         a+8(FP), SI
+	MOVQ         b+16(FP), DI
+	MOVQ         d+0(FP), R8
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Z1
+	VANDPS       Z2, Z1, Z1
+	VPSUBD       Z1, Z0, Z1
+	VMOVUPS      (SI), Z3
+	VMOVUPS      (DI), Z4
+	VANDPS       Z2, Z4, Z4
+	VPSRAVD      Z4, Z3, Z3
+	VPSLLVD      Z1, Z3, Z3
+	VPSRAVD      Z1, Z3, Z1
+	VMOVUPS      Z1, (R8)
+	VMOVUPS      64(BX), Z1
+	VANDPS       Z2, Z1, Z1
+	VPSUBD       Z1, Z0, Z1
+	VMOVUPS      64(SI), Z3
+	VMOVUPS      64(DI), Z4
+	VANDPS       Z2, Z4, Z4
+	VPSRAVD      Z4, Z3, Z3
+	VPSLLVD      Z1, Z3, Z3
+	VPSRAVD      Z1, Z3, Z1
+	VMOVUPS      Z1, 64(R8)
+	VMOVUPS      128(BX), Z1
+	VANDPS       Z2, Z1, Z1
+	VPSUBD       Z1, Z0, Z1
+	VMOVUPS      128(SI), Z3
+	VMOVUPS      128(DI), Z4
+	VANDPS       Z2, Z4, Z4
+	VPSRAVD      Z4, Z3, Z3
+	VPSLLVD      Z1, Z3, Z3
+	VPSRAVD      Z1, Z3, Z1
+	VMOVUPS      Z1, 128(R8)
+	VMOVUPS      192(BX), Z1
 	VANDPS       Z2, Z1, Z1
 	VPSUBD       Z1, Z0, Z0
-	VMOVUPS      (SI)(AX*1), Z1
-	VMOVUPS      (DI)(AX*1), Z2
-	VPBROADCASTD k2<>+0(SB), Z3
-	VANDPS       Z3, Z2, Z2
+	VMOVUPS      192(SI), Z1
+	VMOVUPS      192(DI), Z3
+	VANDPS       Z2, Z3, Z2
 	VPSRAVD      Z2, Z1, Z1
 	VPSLLVD      Z0, Z1, Z1
 	VPSRAVD      Z0, Z1, Z0
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z1
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z2
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z2, Z0, Z1
-	VMOVAPS      Z1, Z0
-
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+	VMOVUPS      Z0, 192(R8)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2CountOnes(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2CountOnes(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VPBROADCASTD k5<>+0(SB), Y1
+	VMOVUPS      (BX)(AX*1), Y0
 	VANDPS       Y1, Y0, Y2
-	VMOVUPS      k6<>+0(SB), Y3
 	VPSHUFB      Y2, Y3, Y2
 	VPSRLD       $0x04, Y0, Y0
 	VANDPS       Y1, Y0, Y0
-	VMOVUPS      k6<>+0(SB), Y1
-	VPSHUFB      Y0, Y1, Y0
+	VPSHUFB      Y0, Y3, Y0
 	VPADDD       Y0, Y2, Y0
-	VPBROADCASTD k7<>+0(SB), Y1
-	VPMULLD      Y1, Y0, Y0
+	VPMULLD      Y4, Y0, Y0
 	VPSRLD       $0x18, Y0, Y0
-	VMOVUPS      (DI)(AX*1), Y1
-	VPADDD       Y1, Y0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
+	VMOVUPS      (SI)(AX*1), Y2
+	VPADDD       Y2, Y0, Y0
 	VMOVD        CX, X2
 	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VANDPS       Y5, Y2, Y2
+	VPCMPEQD     Y5, Y2, Y2
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (DI)(AX*1), Y6
+	VBLENDVPS    Y2, Y0, Y6, Y0
+	VMOVUPS      Y0, (DI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k5<>+0(SB), Y1
+	VMOVUPS      k6<>+0(SB), Y3
+	VPBROADCASTD k7<>+0(SB), Y4
+	MOVQ         b+16(FP), SI
+	VMOVUPS      k0<>+0(SB), Y5
+	MOVQ         d+0(FP), DI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VPSHUFB      Y2, Y3, Y2
+	VPSRLD       $0x04, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VPSHUFB      Y0, Y3, Y0
+	VPADDD       Y0, Y2, Y0
+	VPMULLD      Y4, Y0, Y0
+	VPSRLD       $0x18, Y0, Y0
+	VMOVUPS      (SI), Y2
+	VPADDD       Y2, Y0, Y0
+	VMOVUPS      Y0, (DI)
+	VMOVUPS      32(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VPSHUFB      Y2, Y3, Y2
+	VPSRLD       $0x04, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VPSHUFB      Y0, Y3, Y0
+	VPADDD       Y0, Y2, Y0
+	VPMULLD      Y4, Y0, Y0
+	VPSRLD       $0x18, Y0, Y0
+	VMOVUPS      32(SI), Y2
+	VPADDD       Y2, Y0, Y0
+	VMOVUPS      Y0, 32(DI)
+	VMOVUPS      64(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VPSHUFB      Y2, Y3, Y2
+	VPSRLD       $0x04, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VPSHUFB      Y0, Y3, Y0
+	VPADDD       Y0, Y2, Y0
+	VPMULLD      Y4, Y0, Y0
+	VPSRLD       $0x18, Y0, Y0
+	VMOVUPS      64(SI), Y2
+	VPADDD       Y2, Y0, Y0
+	VMOVUPS      Y0, 64(DI)
+	VMOVUPS      96(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VPSHUFB      Y2, Y3, Y2
+	VPSRLD       $0x04, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VPSHUFB      Y0, Y3, Y0
+	VPADDD       Y0, Y2, Y0
+	VPMULLD      Y4, Y0, Y0
+	VPSRLD       $0x18, Y0, Y0
+	VMOVUPS      96(SI), Y2
+	VPADDD       Y2, Y0, Y0
+	VMOVUPS      Y0, 96(DI)
+	VMOVUPS      128(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VPSHUFB      Y2, Y3, Y2
+	VPSRLD       $0x04, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VPSHUFB      Y0, Y3, Y0
+	VPADDD       Y0, Y2, Y0
+	VPMULLD      Y4, Y0, Y0
+	VPSRLD       $0x18, Y0, Y0
+	VMOVUPS      128(SI), Y2
+	VPADDD       Y2, Y0, Y0
+	VMOVUPS      Y0, 128(DI)
+	VMOVUPS      160(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VPSHUFB      Y2, Y3, Y2
+	VPSRLD       $0x04, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VPSHUFB      Y0, Y3, Y0
+	VPADDD       Y0, Y2, Y0
+	VPMULLD      Y4, Y0, Y0
+	VPSRLD       $0x18, Y0, Y0
+	VMOVUPS      160(SI), Y2
+	VPADDD       Y2, Y0, Y0
+	VMOVUPS      Y0, 160(DI)
+	VMOVUPS      192(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VPSHUFB      Y2, Y3, Y2
+	VPSRLD       $0x04, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VPSHUFB      Y0, Y3, Y0
+	VPADDD       Y0, Y2, Y0
+	VPMULLD      Y4, Y0, Y0
+	VPSRLD       $0x18, Y0, Y0
+	VMOVUPS      192(SI), Y2
+	VPADDD       Y2, Y0, Y0
+	VMOVUPS      Y0, 192(DI)
+	VMOVUPS      224(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VPSHUFB      Y2, Y3, Y2
+	VPSRLD       $0x04, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VPSHUFB      Y0, Y3, Y0
+	VPADDD       Y0, Y2, Y0
+	VPMULLD      Y4, Y0, Y0
+	VPSRLD       $0x18, Y0, Y0
+	VMOVUPS      224(SI), Y1
+	VPADDD       Y1, Y0, Y0
+	VMOVUPS      Y0, 224(DI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
@@ -3920,48 +7752,97 @@ GLOBL k7<>(SB), RODATA|NOPTR, $4
 // func avx512CountOnes(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F
 TEXT ·avx512CountOnes(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
+	VMOVUPS    (BX)(AX*1), Z0
+	VANDPS     Z1, Z0, Z2
+	VPSHUFB    Z2, Z3, Z2
+	VPSRLD     $0x04, Z0, Z0
+	VANDPS     Z1, Z0, Z0
+	VPSHUFB    Z0, Z3, Z0
+	VPADDD     Z0, Z2, Z0
+	VPMULLD    Z4, Z0, Z0
+	VPSRLD     $0x18, Z0, Z0
+	VMOVUPS    (SI)(AX*1), Z2
+	VPADDD     Z2, Z0, Z0
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z2
+	RORQ       $0x10, CX
+	VMOVUPS    (DI)(AX*1), Z5
+	VMOVAPS    Z2, Z2
+	VPTERNLOGD $0xca, Z5, Z0, Z2
+	VMOVUPS    Z2, (DI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
 	VPBROADCASTD k5<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z2
 	VMOVUPS      k8<>+0(SB), Z3
+	VPBROADCASTD k7<>+0(SB), Z4
+	MOVQ         b+16(FP), SI
+	MOVQ         d+0(FP), DI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Z0
+	VANDPS       Z1, Z0, Z2
 	VPSHUFB      Z2, Z3, Z2
 	VPSRLD       $0x04, Z0, Z0
 	VANDPS       Z1, Z0, Z0
-	VMOVUPS      k8<>+0(SB), Z1
-	VPSHUFB      Z0, Z1, Z0
+	VPSHUFB      Z0, Z3, Z0
 	VPADDD       Z0, Z2, Z0
-	VPBROADCASTD k7<>+0(SB), Z1
-	VPMULLD      Z1, Z0, Z0
+	VPMULLD      Z4, Z0, Z0
 	VPSRLD       $0x18, Z0, Z0
-	VMOVUPS      (DI)(AX*1), Z1
+	VMOVUPS      (SI), Z2
+	VPADDD       Z2, Z0, Z0
+	VMOVUPS      Z0, (DI)
+	VMOVUPS      64(BX), Z0
+	VANDPS       Z1, Z0, Z2
+	VPSHUFB      Z2, Z3, Z2
+	VPSRLD       $0x04, Z0, Z0
+	VANDPS       Z1, Z0, Z0
+	VPSHUFB      Z0, Z3, Z0
+	VPADDD       Z0, Z2, Z0
+	VPMULLD      Z4, Z0, Z0
+	VPSRLD       $0x18, Z0, Z0
+	VMOVUPS      64(SI), Z2
+	VPADDD       Z2, Z0, Z0
+	VMOVUPS      Z0, 64(DI)
+	VMOVUPS      128(BX), Z0
+	VANDPS       Z1, Z0, Z2
+	VPSHUFB      Z2, Z3, Z2
+	VPSRLD       $0x04, Z0, Z0
+	VANDPS       Z1, Z0, Z0
+	VPSHUFB      Z0, Z3, Z0
+	VPADDD       Z0, Z2, Z0
+	VPMULLD      Z4, Z0, Z0
+	VPSRLD       $0x18, Z0, Z0
+	VMOVUPS      128(SI), Z2
+	VPADDD       Z2, Z0, Z0
+	VMOVUPS      Z0, 128(DI)
+	VMOVUPS      192(BX), Z0
+	VANDPS       Z1, Z0, Z2
+	VPSHUFB      Z2, Z3, Z2
+	VPSRLD       $0x04, Z0, Z0
+	VANDPS       Z1, Z0, Z0
+	VPSHUFB      Z0, Z3, Z0
+	VPADDD       Z0, Z2, Z0
+	VPMULLD      Z4, Z0, Z0
+	VPSRLD       $0x18, Z0, Z0
+	VMOVUPS      192(SI), Z1
 	VPADDD       Z1, Z0, Z0
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z1
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z2
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z2, Z0, Z1
-	VMOVAPS      Z1, Z0
-
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+	VMOVUPS      Z0, 192(DI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
@@ -3986,47 +7867,127 @@ GLOBL k8<>(SB), RODATA|NOPTR, $64
 // func avx2LeadingZeros(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2LeadingZeros(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
+	VMOVUPS      (BX)(AX*1), Y0
 	VPSRLD       $0x01, Y0, Y1
 	VANDNPS      Y0, Y1, Y1
 	VCVTDQ2PS    Y1, Y1
 	VPSRLD       $0x17, Y1, Y1
-	VPBROADCASTD k9<>+0(SB), Y2
 	VPSUBD       Y1, Y2, Y1
-	VPBROADCASTD k1<>+0(SB), Y2
-	VPMAXSD      Y2, Y1, Y1
-	VPBROADCASTD k1<>+0(SB), Y2
-	VPCMPEQD     Y2, Y0, Y0
+	VPMAXSD      Y3, Y1, Y1
+	VPCMPEQD     Y3, Y0, Y0
 	VORPS        Y0, Y1, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y4, Y1, Y1
+	VPCMPEQD     Y4, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (SI)(AX*1), Y5
+	VBLENDVPS    Y1, Y0, Y5, Y0
+	VMOVUPS      Y0, (SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k9<>+0(SB), Y2
+	VPBROADCASTD k1<>+0(SB), Y3
+	VMOVUPS      k0<>+0(SB), Y4
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VPSRLD       $0x01, Y0, Y1
+	VANDNPS      Y0, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VPSRLD       $0x17, Y1, Y1
+	VPSUBD       Y1, Y2, Y1
+	VPMAXSD      Y3, Y1, Y1
+	VPCMPEQD     Y3, Y0, Y0
+	VORPS        Y0, Y1, Y0
+	VMOVUPS      Y0, (SI)
+	VMOVUPS      32(BX), Y0
+	VPSRLD       $0x01, Y0, Y1
+	VANDNPS      Y0, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VPSRLD       $0x17, Y1, Y1
+	VPSUBD       Y1, Y2, Y1
+	VPMAXSD      Y3, Y1, Y1
+	VPCMPEQD     Y3, Y0, Y0
+	VORPS        Y0, Y1, Y0
+	VMOVUPS      Y0, 32(SI)
+	VMOVUPS      64(BX), Y0
+	VPSRLD       $0x01, Y0, Y1
+	VANDNPS      Y0, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VPSRLD       $0x17, Y1, Y1
+	VPSUBD       Y1, Y2, Y1
+	VPMAXSD      Y3, Y1, Y1
+	VPCMPEQD     Y3, Y0, Y0
+	VORPS        Y0, Y1, Y0
+	VMOVUPS      Y0, 64(SI)
+	VMOVUPS      96(BX), Y0
+	VPSRLD       $0x01, Y0, Y1
+	VANDNPS      Y0, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VPSRLD       $0x17, Y1, Y1
+	VPSUBD       Y1, Y2, Y1
+	VPMAXSD      Y3, Y1, Y1
+	VPCMPEQD     Y3, Y0, Y0
+	VORPS        Y0, Y1, Y0
+	VMOVUPS      Y0, 96(SI)
+	VMOVUPS      128(BX), Y0
+	VPSRLD       $0x01, Y0, Y1
+	VANDNPS      Y0, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VPSRLD       $0x17, Y1, Y1
+	VPSUBD       Y1, Y2, Y1
+	VPMAXSD      Y3, Y1, Y1
+	VPCMPEQD     Y3, Y0, Y0
+	VORPS        Y0, Y1, Y0
+	VMOVUPS      Y0, 128(SI)
+	VMOVUPS      160(BX), Y0
+	VPSRLD       $0x01, Y0, Y1
+	VANDNPS      Y0, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VPSRLD       $0x17, Y1, Y1
+	VPSUBD       Y1, Y2, Y1
+	VPMAXSD      Y3, Y1, Y1
+	VPCMPEQD     Y3, Y0, Y0
+	VORPS        Y0, Y1, Y0
+	VMOVUPS      Y0, 160(SI)
+	VMOVUPS      192(BX), Y0
+	VPSRLD       $0x01, Y0, Y1
+	VANDNPS      Y0, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VPSRLD       $0x17, Y1, Y1
+	VPSUBD       Y1, Y2, Y1
+	VPMAXSD      Y3, Y1, Y1
+	VPCMPEQD     Y3, Y0, Y0
+	VORPS        Y0, Y1, Y0
+	VMOVUPS      Y0, 192(SI)
+	VMOVUPS      224(BX), Y0
+	VPSRLD       $0x01, Y0, Y1
+	VANDNPS      Y0, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VPSRLD       $0x17, Y1, Y1
+	VPSUBD       Y1, Y2, Y1
+	VPMAXSD      Y3, Y1, Y1
+	VPCMPEQD     Y3, Y0, Y0
+	VORPS        Y0, Y1, Y0
+	VMOVUPS      Y0, 224(SI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
@@ -4036,102 +7997,133 @@ GLOBL k9<>(SB), RODATA|NOPTR, $4
 // func avx512LeadingZeros(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512LeadingZeros(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
+	VMOVUPS    (BX)(AX*1), Z0
+	VPSRLD     $0x01, Z0, Z1
+	VANDNPS    Z0, Z1, Z1
+	VCVTDQ2PS  Z1, Z1
+	VPSRLD     $0x17, Z1, Z1
+	VPSUBD     Z1, Z2, Z1
+	VPMAXSD    Z3, Z1, Z1
+	VPCMPEQD   Z3, Z0, K1
+	VPMOVM2D   K1, Z0
+	VORPS      Z0, Z1, Z0
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z1
+	RORQ       $0x10, CX
+	VMOVUPS    (SI)(AX*1), Z4
+	VMOVAPS    Z1, Z1
+	VPTERNLOGD $0xca, Z4, Z0, Z1
+	VMOVUPS    Z1, (SI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k9<>+0(SB), Z2
+	VPBROADCASTD k1<>+0(SB), Z3
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Z0
 	VPSRLD       $0x01, Z0, Z1
 	VANDNPS      Z0, Z1, Z1
 	VCVTDQ2PS    Z1, Z1
 	VPSRLD       $0x17, Z1, Z1
-	VPBROADCASTD k9<>+0(SB), Z2
 	VPSUBD       Z1, Z2, Z1
-	VPBROADCASTD k1<>+0(SB), Z2
-	VPMAXSD      Z2, Z1, Z1
-	VPBROADCASTD k1<>+0(SB), Z2
-	VPCMPEQD     Z2, Z0, K1
+	VPMAXSD      Z3, Z1, Z1
+	VPCMPEQD     Z3, Z0, K1
 	VPMOVM2D     K1, Z0
 	VORPS        Z0, Z1, Z0
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z1
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z2
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z2, Z0, Z1
-	VMOVAPS      Z1, Z0
-
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+	VMOVUPS      Z0, (SI)
+	VMOVUPS      64(BX), Z0
+	VPSRLD       $0x01, Z0, Z1
+	VANDNPS      Z0, Z1, Z1
+	VCVTDQ2PS    Z1, Z1
+	VPSRLD       $0x17, Z1, Z1
+	VPSUBD       Z1, Z2, Z1
+	VPMAXSD      Z3, Z1, Z1
+	VPCMPEQD     Z3, Z0, K1
+	VPMOVM2D     K1, Z0
+	VORPS        Z0, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMOVUPS      128(BX), Z0
+	VPSRLD       $0x01, Z0, Z1
+	VANDNPS      Z0, Z1, Z1
+	VCVTDQ2PS    Z1, Z1
+	VPSRLD       $0x17, Z1, Z1
+	VPSUBD       Z1, Z2, Z1
+	VPMAXSD      Z3, Z1, Z1
+	VPCMPEQD     Z3, Z0, K1
+	VPMOVM2D     K1, Z0
+	VORPS        Z0, Z1, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMOVUPS      192(BX), Z0
+	VPSRLD       $0x01, Z0, Z1
+	VANDNPS      Z0, Z1, Z1
+	VCVTDQ2PS    Z1, Z1
+	VPSRLD       $0x17, Z1, Z1
+	VPSUBD       Z1, Z2, Z1
+	VPMAXSD      Z3, Z1, Z1
+	VPCMPEQD     Z3, Z0, K1
+	VPMOVM2D     K1, Z0
+	VORPS        Z0, Z1, Z0
+	VMOVUPS      Z0, 192(SI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2PickBytes(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2PickBytes(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (R8)(AX*1), Y0
-	VPBROADCASTD k10<>+0(SB), Y1
+	VMOVUPS      (BX)(AX*1), Y0
 	VPMINUB      Y1, Y0, Y0
-	VMOVUPS      (DI)(AX*1), Y1
-	VMOVUPS      k11<>+0(SB), Y2
-	VPSHUFB      Y0, Y2, Y2
-	VMOVUPS      k12<>+0(SB), Y3
-	VORPS        Y3, Y2, Y2
-	VPSHUFB      Y2, Y1, Y1
-	VMOVUPS      (SI)(AX*1), Y2
-	VMOVUPS      k13<>+0(SB), Y3
-	VPSHUFB      Y0, Y3, Y3
-	VMOVUPS      k12<>+0(SB), Y4
-	VORPS        Y4, Y3, Y3
-	VPSHUFB      Y3, Y2, Y2
-	VORPS        Y2, Y1, Y1
-	VPBROADCASTD k14<>+0(SB), Y2
-	VPSHUFB      Y1, Y2, Y2
-	VMOVUPS      k15<>+0(SB), Y3
-	VPSHUFB      Y0, Y3, Y3
-	VANDNPS      Y1, Y3, Y1
-	VANDNPS      Y3, Y2, Y2
-	VORPS        Y2, Y1, Y1
-	VMOVUPS      k16<>+0(SB), Y2
-	VPSHUFB      Y0, Y2, Y0
-	VORPS        Y0, Y1, Y0
+	VMOVUPS      (SI)(AX*1), Y6
+	VPSHUFB      Y0, Y2, Y7
+	VORPS        Y3, Y7, Y7
+	VPSHUFB      Y7, Y6, Y6
+	VMOVUPS      (DI)(AX*1), Y7
+	VPSHUFB      Y0, Y4, Y8
+	VORPS        Y3, Y8, Y8
+	VPSHUFB      Y8, Y7, Y7
+	VORPS        Y7, Y6, Y6
+	VPSHUFB      Y6, Y5, Y7
+	VMOVUPS      k15<>+0(SB), Y8
+	VPSHUFB      Y0, Y8, Y8
+	VANDNPS      Y6, Y8, Y6
+	VANDNPS      Y8, Y7, Y7
+	VORPS        Y7, Y6, Y6
+	VMOVUPS      k16<>+0(SB), Y7
+	VPSHUFB      Y0, Y7, Y0
+	VORPS        Y0, Y6, Y0
 	CMPQ         CX, $-1
 	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVUPS      k0<>+0(SB), Y6
+	VMOVD        CX, X7
+	VPBROADCASTD X7, Y7
+	VANDPS       Y6, Y7, Y7
+	VPCMPEQD     Y6, Y7, Y6
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
+	VMOVUPS      (R8)(AX*1), Y7
+	VBLENDVPS    Y6, Y0, Y7, Y0
 	VMOVAPS      Y0, Y0
 
 store:
-	VMOVUPS Y0, (BX)(AX*1)
+	VMOVUPS Y0, (R8)(AX*1)
 	ADDQ    $0x20, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -4139,6 +8131,22 @@ store:
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         c+24(FP), BX
+	VPBROADCASTD k10<>+0(SB), Y1
+	MOVQ         b+16(FP), SI
+	VMOVUPS      k11<>+0(SB), Y2
+	VMOVUPS      k12<>+0(SB), Y3
+	MOVQ         a+8(FP), DI
+	VMOVUPS      k13<>+0(SB), Y4
+	VPBROADCASTD k14<>+0(SB), Y5
+	MOVQ         d+0(FP), R8
+	JMP          loop
 
 DATA k10<>+0(SB)/4, $0x0d0d0d0d
 GLOBL k10<>(SB), RODATA|NOPTR, $4
@@ -4199,54 +8207,41 @@ GLOBL k16<>(SB), RODATA|NOPTR, $32
 // func avx512PickBytes(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F
 TEXT ·avx512PickBytes(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (R8)(AX*1), Z0
-	VPBROADCASTD k10<>+0(SB), Z1
-	VPMINUB      Z1, Z0, Z0
-	VMOVUPS      (DI)(AX*1), Z1
-	VMOVUPS      k17<>+0(SB), Z2
-	VPSHUFB      Z0, Z2, Z2
-	VMOVUPS      k18<>+0(SB), Z3
-	VORPS        Z3, Z2, Z2
-	VPSHUFB      Z2, Z1, Z1
-	VMOVUPS      (SI)(AX*1), Z2
-	VMOVUPS      k19<>+0(SB), Z3
-	VPSHUFB      Z0, Z3, Z3
-	VMOVUPS      k18<>+0(SB), Z4
-	VORPS        Z4, Z3, Z3
-	VPSHUFB      Z3, Z2, Z2
-	VORPS        Z2, Z1, Z1
-	VPBROADCASTD k14<>+0(SB), Z2
-	VPSHUFB      Z1, Z2, Z2
-	VMOVUPS      k20<>+0(SB), Z3
-	VPSHUFB      Z0, Z3, Z3
-	VANDNPS      Z1, Z3, Z1
-	VANDNPS      Z3, Z2, Z2
-	VORPS        Z2, Z1, Z1
-	VMOVUPS      k21<>+0(SB), Z2
-	VPSHUFB      Z0, Z2, Z0
-	VORPS        Z0, Z1, Z0
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z1
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z2
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z2, Z0, Z1
-	VMOVAPS      Z1, Z0
+	VMOVUPS    (BX)(AX*1), Z0
+	VPMINUB    Z1, Z0, Z0
+	VMOVUPS    (SI)(AX*1), Z6
+	VPSHUFB    Z0, Z2, Z7
+	VORPS      Z3, Z7, Z7
+	VPSHUFB    Z7, Z6, Z6
+	VMOVUPS    (DI)(AX*1), Z7
+	VPSHUFB    Z0, Z4, Z8
+	VORPS      Z3, Z8, Z8
+	VPSHUFB    Z8, Z7, Z7
+	VORPS      Z7, Z6, Z6
+	VPSHUFB    Z6, Z5, Z7
+	VMOVUPS    k20<>+0(SB), Z8
+	VPSHUFB    Z0, Z8, Z8
+	VANDNPS    Z6, Z8, Z6
+	VANDNPS    Z8, Z7, Z7
+	VORPS      Z7, Z6, Z6
+	VMOVUPS    k21<>+0(SB), Z7
+	VPSHUFB    Z0, Z7, Z0
+	VORPS      Z0, Z6, Z0
+	CMPQ       CX, $-1
+	JEQ        store
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z6
+	RORQ       $0x10, CX
+	VMOVUPS    (R8)(AX*1), Z7
+	VMOVAPS    Z6, Z6
+	VPTERNLOGD $0xca, Z7, Z0, Z6
+	VMOVAPS    Z6, Z0
 
 store:
-	VMOVUPS Z0, (BX)(AX*1)
+	VMOVUPS Z0, (R8)(AX*1)
 	ADDQ    $0x40, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -4254,6 +8249,22 @@ store:
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         c+24(FP), BX
+	VPBROADCASTD k10<>+0(SB), Z1
+	MOVQ         b+16(FP), SI
+	VMOVUPS      k17<>+0(SB), Z2
+	VMOVUPS      k18<>+0(SB), Z3
+	MOVQ         a+8(FP), DI
+	VMOVUPS      k19<>+0(SB), Z4
+	VPBROADCASTD k14<>+0(SB), Z5
+	MOVQ         d+0(FP), R8
+	JMP          loop
 
 DATA k17<>+0(SB)/4, $0x03020100
 DATA k17<>+4(SB)/4, $0x80808080
@@ -4348,14 +8359,7 @@ GLOBL k21<>(SB), RODATA|NOPTR, $64
 // func avx2Equal(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2Equal(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
 	VMOVUPS   (BX)(AX*1), Y0
@@ -4372,17 +8376,71 @@ loop:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ      mask+32(FP), CX
+	MOVQ      scalar+40(FP), AX
+	XORL      DX, DX
+	XORL      AX, AX
+	MOVQ      a+8(FP), BX
+	MOVQ      b+16(FP), SI
+	CMPQ      CX, $-1
+	JNE       loop
+	VMOVUPS   (BX), Y0
+	VMOVUPS   (SI), Y1
+	VPCMPEQD  Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   32(BX), Y0
+	VMOVUPS   32(SI), Y1
+	VPCMPEQD  Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   64(BX), Y0
+	VMOVUPS   64(SI), Y1
+	VPCMPEQD  Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   96(BX), Y0
+	VMOVUPS   96(SI), Y1
+	VPCMPEQD  Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   128(BX), Y0
+	VMOVUPS   128(SI), Y1
+	VPCMPEQD  Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   160(BX), Y0
+	VMOVUPS   160(SI), Y1
+	VPCMPEQD  Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   192(BX), Y0
+	VMOVUPS   192(SI), Y1
+	VPCMPEQD  Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   224(BX), Y0
+	VMOVUPS   224(SI), Y1
+	VPCMPEQD  Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	MOVQ      DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func avx512Equal(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Equal(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
 	VMOVUPS  (BX)(AX*1), Z0
@@ -4401,17 +8459,55 @@ loop:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ     mask+32(FP), CX
+	MOVQ     scalar+40(FP), AX
+	XORL     DX, DX
+	XORL     AX, AX
+	MOVQ     a+8(FP), BX
+	MOVQ     b+16(FP), SI
+	CMPQ     CX, $-1
+	JNE      loop
+	VMOVUPS  (BX), Z0
+	VMOVUPS  (SI), Z1
+	VPCMPEQD Z1, Z0, K1
+	VPMOVM2D K1, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, DX
+	RORQ     $0x10, DX
+	VMOVUPS  64(BX), Z0
+	VMOVUPS  64(SI), Z1
+	VPCMPEQD Z1, Z0, K1
+	VPMOVM2D K1, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, DX
+	RORQ     $0x10, DX
+	VMOVUPS  128(BX), Z0
+	VMOVUPS  128(SI), Z1
+	VPCMPEQD Z1, Z0, K1
+	VPMOVM2D K1, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, DX
+	RORQ     $0x10, DX
+	VMOVUPS  192(BX), Z0
+	VMOVUPS  192(SI), Z1
+	VPCMPEQD Z1, Z0, K1
+	VPMOVM2D K1, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, DX
+	RORQ     $0x10, DX
+	MOVQ     DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func avx2Equal64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2Equal64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
 	VMOVUPS   (BX)(AX*1), Y0
@@ -4432,17 +8528,103 @@ loop:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ      mask+32(FP), CX
+	MOVQ      scalar+40(FP), AX
+	XORL      DX, DX
+	XORL      AX, AX
+	MOVQ      a+8(FP), BX
+	MOVQ      b+16(FP), SI
+	CMPQ      CX, $-1
+	JNE       loop
+	VMOVUPS   (BX), Y0
+	VMOVUPS   (SI), Y1
+	VPCMPEQD  Y1, Y0, Y0
+	VMOVUPS   256(BX), Y1
+	VMOVUPS   256(SI), Y2
+	VPCMPEQD  Y2, Y1, Y1
+	VANDPS    Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   32(BX), Y0
+	VMOVUPS   32(SI), Y1
+	VPCMPEQD  Y1, Y0, Y0
+	VMOVUPS   288(BX), Y1
+	VMOVUPS   288(SI), Y2
+	VPCMPEQD  Y2, Y1, Y1
+	VANDPS    Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   64(BX), Y0
+	VMOVUPS   64(SI), Y1
+	VPCMPEQD  Y1, Y0, Y0
+	VMOVUPS   320(BX), Y1
+	VMOVUPS   320(SI), Y2
+	VPCMPEQD  Y2, Y1, Y1
+	VANDPS    Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   96(BX), Y0
+	VMOVUPS   96(SI), Y1
+	VPCMPEQD  Y1, Y0, Y0
+	VMOVUPS   352(BX), Y1
+	VMOVUPS   352(SI), Y2
+	VPCMPEQD  Y2, Y1, Y1
+	VANDPS    Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   128(BX), Y0
+	VMOVUPS   128(SI), Y1
+	VPCMPEQD  Y1, Y0, Y0
+	VMOVUPS   384(BX), Y1
+	VMOVUPS   384(SI), Y2
+	VPCMPEQD  Y2, Y1, Y1
+	VANDPS    Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   160(BX), Y0
+	VMOVUPS   160(SI), Y1
+	VPCMPEQD  Y1, Y0, Y0
+	VMOVUPS   416(BX), Y1
+	VMOVUPS   416(SI), Y2
+	VPCMPEQD  Y2, Y1, Y1
+	VANDPS    Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   192(BX), Y0
+	VMOVUPS   192(SI), Y1
+	VPCMPEQD  Y1, Y0, Y0
+	VMOVUPS   448(BX), Y1
+	VMOVUPS   448(SI), Y2
+	VPCMPEQD  Y2, Y1, Y1
+	VANDPS    Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   224(BX), Y0
+	VMOVUPS   224(SI), Y1
+	VPCMPEQD  Y1, Y0, Y0
+	VMOVUPS   480(BX), Y1
+	VMOVUPS   480(SI), Y2
+	VPCMPEQD  Y2, Y1, Y1
+	VANDPS    Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	MOVQ      DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func avx512Equal64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Equal64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
 	VMOVUPS  (BX)(AX*1), Z0
@@ -4466,17 +8648,75 @@ loop:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ     mask+32(FP), CX
+	MOVQ     scalar+40(FP), AX
+	XORL     DX, DX
+	XORL     AX, AX
+	MOVQ     a+8(FP), BX
+	MOVQ     b+16(FP), SI
+	CMPQ     CX, $-1
+	JNE      loop
+	VMOVUPS  (BX), Z0
+	VMOVUPS  (SI), Z1
+	VPCMPEQD Z1, Z0, K1
+	VPMOVM2D K1, Z0
+	VMOVUPS  256(BX), Z1
+	VMOVUPS  256(SI), Z2
+	VPCMPEQD Z2, Z1, K1
+	VPMOVM2D K1, Z1
+	VANDPS   Z1, Z0, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, DX
+	RORQ     $0x10, DX
+	VMOVUPS  64(BX), Z0
+	VMOVUPS  64(SI), Z1
+	VPCMPEQD Z1, Z0, K1
+	VPMOVM2D K1, Z0
+	VMOVUPS  320(BX), Z1
+	VMOVUPS  320(SI), Z2
+	VPCMPEQD Z2, Z1, K1
+	VPMOVM2D K1, Z1
+	VANDPS   Z1, Z0, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, DX
+	RORQ     $0x10, DX
+	VMOVUPS  128(BX), Z0
+	VMOVUPS  128(SI), Z1
+	VPCMPEQD Z1, Z0, K1
+	VPMOVM2D K1, Z0
+	VMOVUPS  384(BX), Z1
+	VMOVUPS  384(SI), Z2
+	VPCMPEQD Z2, Z1, K1
+	VPMOVM2D K1, Z1
+	VANDPS   Z1, Z0, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, DX
+	RORQ     $0x10, DX
+	VMOVUPS  192(BX), Z0
+	VMOVUPS  192(SI), Z1
+	VPCMPEQD Z1, Z0, K1
+	VPMOVM2D K1, Z0
+	VMOVUPS  448(BX), Z1
+	VMOVUPS  448(SI), Z2
+	VPCMPEQD Z2, Z1, K1
+	VPMOVM2D K1, Z1
+	VANDPS   Z1, Z0, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, DX
+	RORQ     $0x10, DX
+	MOVQ     DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func avx2LessI(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2LessI(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
 	VMOVUPS   (BX)(AX*1), Y0
@@ -4493,17 +8733,71 @@ loop:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ      mask+32(FP), CX
+	MOVQ      scalar+40(FP), AX
+	XORL      DX, DX
+	XORL      AX, AX
+	MOVQ      a+8(FP), BX
+	MOVQ      b+16(FP), SI
+	CMPQ      CX, $-1
+	JNE       loop
+	VMOVUPS   (BX), Y0
+	VMOVUPS   (SI), Y1
+	VPCMPGTD  Y0, Y1, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   32(BX), Y0
+	VMOVUPS   32(SI), Y1
+	VPCMPGTD  Y0, Y1, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   64(BX), Y0
+	VMOVUPS   64(SI), Y1
+	VPCMPGTD  Y0, Y1, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   96(BX), Y0
+	VMOVUPS   96(SI), Y1
+	VPCMPGTD  Y0, Y1, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   128(BX), Y0
+	VMOVUPS   128(SI), Y1
+	VPCMPGTD  Y0, Y1, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   160(BX), Y0
+	VMOVUPS   160(SI), Y1
+	VPCMPGTD  Y0, Y1, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   192(BX), Y0
+	VMOVUPS   192(SI), Y1
+	VPCMPGTD  Y0, Y1, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   224(BX), Y0
+	VMOVUPS   224(SI), Y1
+	VPCMPGTD  Y0, Y1, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	MOVQ      DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func avx512LessI(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512LessI(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
 	VMOVUPS  (BX)(AX*1), Z0
@@ -4522,33 +8816,147 @@ loop:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ     mask+32(FP), CX
+	MOVQ     scalar+40(FP), AX
+	XORL     DX, DX
+	XORL     AX, AX
+	MOVQ     a+8(FP), BX
+	MOVQ     b+16(FP), SI
+	CMPQ     CX, $-1
+	JNE      loop
+	VMOVUPS  (BX), Z0
+	VMOVUPS  (SI), Z1
+	VPCMPGTD Z0, Z1, K1
+	VPMOVM2D K1, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, DX
+	RORQ     $0x10, DX
+	VMOVUPS  64(BX), Z0
+	VMOVUPS  64(SI), Z1
+	VPCMPGTD Z0, Z1, K1
+	VPMOVM2D K1, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, DX
+	RORQ     $0x10, DX
+	VMOVUPS  128(BX), Z0
+	VMOVUPS  128(SI), Z1
+	VPCMPGTD Z0, Z1, K1
+	VPMOVM2D K1, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, DX
+	RORQ     $0x10, DX
+	VMOVUPS  192(BX), Z0
+	VMOVUPS  192(SI), Z1
+	VPCMPGTD Z0, Z1, K1
+	VPMOVM2D K1, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, DX
+	RORQ     $0x10, DX
+	MOVQ     DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func avx2LessU(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2LessU(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (BX)(AX*1), Y0
-	VMOVUPS      (SI)(AX*1), Y1
+	VMOVUPS   (BX)(AX*1), Y0
+	VMOVUPS   (SI)(AX*1), Y1
+	VXORPS    Y2, Y0, Y0
+	VXORPS    Y2, Y1, Y1
+	VPCMPGTD  Y0, Y1, Y0
+	VMOVMSKPS Y0, DI
+	ORQ       DI, DX
+	RORQ      $0x08, DX
+	ADDQ      $0x20, AX
+	CMPQ      AX, $0x00000100
+	JNE       loop
+	ANDQ      CX, DX
+	MOVQ      DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
 	VPBROADCASTD k22<>+0(SB), Y2
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VMOVUPS      (SI), Y1
 	VXORPS       Y2, Y0, Y0
-	VPBROADCASTD k22<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	VPCMPGTD     Y0, Y1, Y0
-	VMOVMSKPS    Y0, DI
-	ORQ          DI, DX
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
 	RORQ         $0x08, DX
-	ADDQ         $0x20, AX
-	CMPQ         AX, $0x00000100
-	JNE          loop
-	ANDQ         CX, DX
+	VMOVUPS      32(BX), Y0
+	VMOVUPS      32(SI), Y1
+	VXORPS       Y2, Y0, Y0
+	VXORPS       Y2, Y1, Y1
+	VPCMPGTD     Y0, Y1, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	VMOVUPS      64(BX), Y0
+	VMOVUPS      64(SI), Y1
+	VXORPS       Y2, Y0, Y0
+	VXORPS       Y2, Y1, Y1
+	VPCMPGTD     Y0, Y1, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	VMOVUPS      96(BX), Y0
+	VMOVUPS      96(SI), Y1
+	VXORPS       Y2, Y0, Y0
+	VXORPS       Y2, Y1, Y1
+	VPCMPGTD     Y0, Y1, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	VMOVUPS      128(BX), Y0
+	VMOVUPS      128(SI), Y1
+	VXORPS       Y2, Y0, Y0
+	VXORPS       Y2, Y1, Y1
+	VPCMPGTD     Y0, Y1, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	VMOVUPS      160(BX), Y0
+	VMOVUPS      160(SI), Y1
+	VXORPS       Y2, Y0, Y0
+	VXORPS       Y2, Y1, Y1
+	VPCMPGTD     Y0, Y1, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	VMOVUPS      192(BX), Y0
+	VMOVUPS      192(SI), Y1
+	VXORPS       Y2, Y0, Y0
+	VXORPS       Y2, Y1, Y1
+	VPCMPGTD     Y0, Y1, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	VMOVUPS      224(BX), Y0
+	VMOVUPS      224(SI), Y1
+	VXORPS       Y2, Y0, Y0
+	VXORPS       Y2, Y1, Y1
+	VPCMPGTD     Y0, Y1, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
 	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -4559,32 +8967,77 @@ GLOBL k22<>(SB), RODATA|NOPTR, $4
 // func avx512LessU(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512LessU(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (BX)(AX*1), Z0
-	VMOVUPS      (SI)(AX*1), Z1
+	VMOVUPS  (BX)(AX*1), Z0
+	VMOVUPS  (SI)(AX*1), Z1
+	VXORPS   Z2, Z0, Z0
+	VXORPS   Z2, Z1, Z1
+	VPCMPGTD Z0, Z1, K1
+	VPMOVM2D K1, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, DI
+	ORQ      DI, DX
+	RORQ     $0x10, DX
+	ADDQ     $0x40, AX
+	CMPQ     AX, $0x00000100
+	JNE      loop
+	ANDQ     CX, DX
+	MOVQ     DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
 	VPBROADCASTD k22<>+0(SB), Z2
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Z0
+	VMOVUPS      (SI), Z1
 	VXORPS       Z2, Z0, Z0
-	VPBROADCASTD k22<>+0(SB), Z2
 	VXORPS       Z2, Z1, Z1
 	VPCMPGTD     Z0, Z1, K1
 	VPMOVM2D     K1, Z0
 	VPMOVD2M     Z0, K1
-	KMOVW        K1, DI
-	ORQ          DI, DX
+	KMOVW        K1, AX
+	ORQ          AX, DX
 	RORQ         $0x10, DX
-	ADDQ         $0x40, AX
-	CMPQ         AX, $0x00000100
-	JNE          loop
-	ANDQ         CX, DX
+	VMOVUPS      64(BX), Z0
+	VMOVUPS      64(SI), Z1
+	VXORPS       Z2, Z0, Z0
+	VXORPS       Z2, Z1, Z1
+	VPCMPGTD     Z0, Z1, K1
+	VPMOVM2D     K1, Z0
+	VPMOVD2M     Z0, K1
+	KMOVW        K1, AX
+	ORQ          AX, DX
+	RORQ         $0x10, DX
+	VMOVUPS      128(BX), Z0
+	VMOVUPS      128(SI), Z1
+	VXORPS       Z2, Z0, Z0
+	VXORPS       Z2, Z1, Z1
+	VPCMPGTD     Z0, Z1, K1
+	VPMOVM2D     K1, Z0
+	VPMOVD2M     Z0, K1
+	KMOVW        K1, AX
+	ORQ          AX, DX
+	RORQ         $0x10, DX
+	VMOVUPS      192(BX), Z0
+	VMOVUPS      192(SI), Z1
+	VXORPS       Z2, Z0, Z0
+	VXORPS       Z2, Z1, Z1
+	VPCMPGTD     Z0, Z1, K1
+	VPMOVM2D     K1, Z0
+	VPMOVD2M     Z0, K1
+	KMOVW        K1, AX
+	ORQ          AX, DX
+	RORQ         $0x10, DX
 	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -4592,36 +9045,153 @@ loop:
 // func avx2LessI64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2LessI64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      256(BX)(AX*1), Y0
-	VMOVUPS      256(SI)(AX*1), Y1
+	VMOVUPS   256(BX)(AX*1), Y0
+	VMOVUPS   256(SI)(AX*1), Y1
+	VPCMPGTD  Y0, Y1, Y2
+	VPCMPEQD  Y1, Y0, Y0
+	VMOVUPS   (BX)(AX*1), Y1
+	VMOVUPS   (SI)(AX*1), Y4
+	VXORPS    Y3, Y1, Y1
+	VXORPS    Y3, Y4, Y4
+	VPCMPGTD  Y1, Y4, Y1
+	VANDPS    Y1, Y0, Y0
+	VORPS     Y0, Y2, Y0
+	VMOVMSKPS Y0, DI
+	ORQ       DI, DX
+	RORQ      $0x08, DX
+	ADDQ      $0x20, AX
+	CMPQ      AX, $0x00000100
+	JNE       loop
+	ANDQ      CX, DX
+	MOVQ      DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
+	VPBROADCASTD k22<>+0(SB), Y3
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      256(BX), Y0
+	VMOVUPS      256(SI), Y1
 	VPCMPGTD     Y0, Y1, Y2
 	VPCMPEQD     Y1, Y0, Y0
-	VMOVUPS      (BX)(AX*1), Y1
-	VMOVUPS      (SI)(AX*1), Y3
-	VPBROADCASTD k22<>+0(SB), Y4
-	VXORPS       Y4, Y1, Y1
-	VPBROADCASTD k22<>+0(SB), Y4
-	VXORPS       Y4, Y3, Y3
+	VMOVUPS      (BX), Y1
+	VMOVUPS      (SI), Y4
+	VXORPS       Y3, Y1, Y1
+	VXORPS       Y3, Y4, Y4
+	VPCMPGTD     Y1, Y4, Y1
+	VANDPS       Y1, Y0, Y0
+	VORPS        Y0, Y2, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	VMOVUPS      288(BX), Y0
+	VMOVUPS      288(SI), Y1
+	VPCMPGTD     Y0, Y1, Y2
+	VPCMPEQD     Y1, Y0, Y0
+	VMOVUPS      32(BX), Y1
+	VMOVUPS      32(SI), Y4
+	VXORPS       Y3, Y1, Y1
+	VXORPS       Y3, Y4, Y4
+	VPCMPGTD     Y1, Y4, Y1
+	VANDPS       Y1, Y0, Y0
+	VORPS        Y0, Y2, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	VMOVUPS      320(BX), Y0
+	VMOVUPS      320(SI), Y1
+	VPCMPGTD     Y0, Y1, Y2
+	VPCMPEQD     Y1, Y0, Y0
+	VMOVUPS      64(BX), Y1
+	VMOVUPS      64(SI), Y4
+	VXORPS       Y3, Y1, Y1
+	VXORPS       Y3, Y4, Y4
+	VPCMPGTD     Y1, Y4, Y1
+	VANDPS       Y1, Y0, Y0
+	VORPS        Y0, Y2, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	VMOVUPS      352(BX), Y0
+	VMOVUPS      352(SI), Y1
+	VPCMPGTD     Y0, Y1, Y2
+	VPCMPEQD     Y1, Y0, Y0
+	VMOVUPS      96(BX), Y1
+	VMOVUPS      96(SI), Y4
+	VXORPS       Y3, Y1, Y1
+	VXORPS       Y3, Y4, Y4
+	VPCMPGTD     Y1, Y4, Y1
+	VANDPS       Y1, Y0, Y0
+	VORPS        Y0, Y2, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	VMOVUPS      384(BX), Y0
+	VMOVUPS      384(SI), Y1
+	VPCMPGTD     Y0, Y1, Y2
+	VPCMPEQD     Y1, Y0, Y0
+	VMOVUPS      128(BX), Y1
+	VMOVUPS      128(SI), Y4
+	VXORPS       Y3, Y1, Y1
+	VXORPS       Y3, Y4, Y4
+	VPCMPGTD     Y1, Y4, Y1
+	VANDPS       Y1, Y0, Y0
+	VORPS        Y0, Y2, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	VMOVUPS      416(BX), Y0
+	VMOVUPS      416(SI), Y1
+	VPCMPGTD     Y0, Y1, Y2
+	VPCMPEQD     Y1, Y0, Y0
+	VMOVUPS      160(BX), Y1
+	VMOVUPS      160(SI), Y4
+	VXORPS       Y3, Y1, Y1
+	VXORPS       Y3, Y4, Y4
+	VPCMPGTD     Y1, Y4, Y1
+	VANDPS       Y1, Y0, Y0
+	VORPS        Y0, Y2, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	VMOVUPS      448(BX), Y0
+	VMOVUPS      448(SI), Y1
+	VPCMPGTD     Y0, Y1, Y2
+	VPCMPEQD     Y1, Y0, Y0
+	VMOVUPS      192(BX), Y1
+	VMOVUPS      192(SI), Y4
+	VXORPS       Y3, Y1, Y1
+	VXORPS       Y3, Y4, Y4
+	VPCMPGTD     Y1, Y4, Y1
+	VANDPS       Y1, Y0, Y0
+	VORPS        Y0, Y2, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	VMOVUPS      480(BX), Y0
+	VMOVUPS      480(SI), Y1
+	VPCMPGTD     Y0, Y1, Y2
+	VPCMPEQD     Y1, Y0, Y0
+	VMOVUPS      224(BX), Y1
+	VMOVUPS      224(SI), Y4
+	VXORPS       Y3, Y1, Y1
+	VXORPS       Y3, Y4, Y3
 	VPCMPGTD     Y1, Y3, Y1
 	VANDPS       Y1, Y0, Y0
 	VORPS        Y0, Y2, Y0
-	VMOVMSKPS    Y0, DI
-	ORQ          DI, DX
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
 	RORQ         $0x08, DX
-	ADDQ         $0x20, AX
-	CMPQ         AX, $0x00000100
-	JNE          loop
-	ANDQ         CX, DX
 	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -4629,40 +9199,117 @@ loop:
 // func avx512LessI64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512LessI64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      256(BX)(AX*1), Z0
-	VMOVUPS      256(SI)(AX*1), Z1
+	VMOVUPS  256(BX)(AX*1), Z0
+	VMOVUPS  256(SI)(AX*1), Z1
+	VPCMPGTD Z0, Z1, K1
+	VPMOVM2D K1, Z2
+	VPCMPEQD Z1, Z0, K1
+	VPMOVM2D K1, Z0
+	VMOVUPS  (BX)(AX*1), Z1
+	VMOVUPS  (SI)(AX*1), Z4
+	VXORPS   Z3, Z1, Z1
+	VXORPS   Z3, Z4, Z4
+	VPCMPGTD Z1, Z4, K1
+	VPMOVM2D K1, Z1
+	VANDPS   Z1, Z0, Z0
+	VORPS    Z0, Z2, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, DI
+	ORQ      DI, DX
+	RORQ     $0x10, DX
+	ADDQ     $0x40, AX
+	CMPQ     AX, $0x00000100
+	JNE      loop
+	ANDQ     CX, DX
+	MOVQ     DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
+	VPBROADCASTD k22<>+0(SB), Z3
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      256(BX), Z0
+	VMOVUPS      256(SI), Z1
 	VPCMPGTD     Z0, Z1, K1
 	VPMOVM2D     K1, Z2
 	VPCMPEQD     Z1, Z0, K1
 	VPMOVM2D     K1, Z0
-	VMOVUPS      (BX)(AX*1), Z1
-	VMOVUPS      (SI)(AX*1), Z3
-	VPBROADCASTD k22<>+0(SB), Z4
-	VXORPS       Z4, Z1, Z1
-	VPBROADCASTD k22<>+0(SB), Z4
-	VXORPS       Z4, Z3, Z3
+	VMOVUPS      (BX), Z1
+	VMOVUPS      (SI), Z4
+	VXORPS       Z3, Z1, Z1
+	VXORPS       Z3, Z4, Z4
+	VPCMPGTD     Z1, Z4, K1
+	VPMOVM2D     K1, Z1
+	VANDPS       Z1, Z0, Z0
+	VORPS        Z0, Z2, Z0
+	VPMOVD2M     Z0, K1
+	KMOVW        K1, AX
+	ORQ          AX, DX
+	RORQ         $0x10, DX
+	VMOVUPS      320(BX), Z0
+	VMOVUPS      320(SI), Z1
+	VPCMPGTD     Z0, Z1, K1
+	VPMOVM2D     K1, Z2
+	VPCMPEQD     Z1, Z0, K1
+	VPMOVM2D     K1, Z0
+	VMOVUPS      64(BX), Z1
+	VMOVUPS      64(SI), Z4
+	VXORPS       Z3, Z1, Z1
+	VXORPS       Z3, Z4, Z4
+	VPCMPGTD     Z1, Z4, K1
+	VPMOVM2D     K1, Z1
+	VANDPS       Z1, Z0, Z0
+	VORPS        Z0, Z2, Z0
+	VPMOVD2M     Z0, K1
+	KMOVW        K1, AX
+	ORQ          AX, DX
+	RORQ         $0x10, DX
+	VMOVUPS      384(BX), Z0
+	VMOVUPS      384(SI), Z1
+	VPCMPGTD     Z0, Z1, K1
+	VPMOVM2D     K1, Z2
+	VPCMPEQD     Z1, Z0, K1
+	VPMOVM2D     K1, Z0
+	VMOVUPS      128(BX), Z1
+	VMOVUPS      128(SI), Z4
+	VXORPS       Z3, Z1, Z1
+	VXORPS       Z3, Z4, Z4
+	VPCMPGTD     Z1, Z4, K1
+	VPMOVM2D     K1, Z1
+	VANDPS       Z1, Z0, Z0
+	VORPS        Z0, Z2, Z0
+	VPMOVD2M     Z0, K1
+	KMOVW        K1, AX
+	ORQ          AX, DX
+	RORQ         $0x10, DX
+	VMOVUPS      448(BX), Z0
+	VMOVUPS      448(SI), Z1
+	VPCMPGTD     Z0, Z1, K1
+	VPMOVM2D     K1, Z2
+	VPCMPEQD     Z1, Z0, K1
+	VPMOVM2D     K1, Z0
+	VMOVUPS      192(BX), Z1
+	VMOVUPS      192(SI), Z4
+	VXORPS       Z3, Z1, Z1
+	VXORPS       Z3, Z4, Z3
 	VPCMPGTD     Z1, Z3, K1
 	VPMOVM2D     K1, Z1
 	VANDPS       Z1, Z0, Z0
 	VORPS        Z0, Z2, Z0
 	VPMOVD2M     Z0, K1
-	KMOVW        K1, DI
-	ORQ          DI, DX
+	KMOVW        K1, AX
+	ORQ          AX, DX
 	RORQ         $0x10, DX
-	ADDQ         $0x40, AX
-	CMPQ         AX, $0x00000100
-	JNE          loop
-	ANDQ         CX, DX
 	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -4670,36 +9317,320 @@ loop:
 // func avx2LessU64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2LessU64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      256(BX)(AX*1), Y0
-	VMOVUPS      256(SI)(AX*1), Y1
+	VMOVUPS   256(BX)(AX*1), Y0
+	VMOVUPS   256(SI)(AX*1), Y1
+	VXORPS    Y2, Y0, Y3
+	VXORPS    Y2, Y1, Y4
+	VPCMPGTD  Y3, Y4, Y3
+	VPCMPEQD  Y1, Y0, Y0
+	VMOVUPS   (BX)(AX*1), Y1
+	VMOVUPS   (SI)(AX*1), Y4
+	VXORPS    Y2, Y1, Y1
+	VXORPS    Y2, Y4, Y4
+	VPCMPGTD  Y1, Y4, Y1
+	VANDPS    Y1, Y0, Y0
+	VORPS     Y0, Y3, Y0
+	VMOVMSKPS Y0, DI
+	ORQ       DI, DX
+	RORQ      $0x08, DX
+	ADDQ      $0x20, AX
+	CMPQ      AX, $0x00000100
+	JNE       loop
+	ANDQ      CX, DX
+	MOVQ      DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
 	VPBROADCASTD k22<>+0(SB), Y2
-	VXORPS       Y2, Y0, Y2
-	VPBROADCASTD k22<>+0(SB), Y3
-	VXORPS       Y3, Y1, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      256(BX), Y0
+	VMOVUPS      256(SI), Y1
+	VXORPS       Y2, Y0, Y3
+	VXORPS       Y2, Y1, Y4
+	VPCMPGTD     Y3, Y4, Y3
 	VPCMPEQD     Y1, Y0, Y0
-	VMOVUPS      (BX)(AX*1), Y1
-	VMOVUPS      (SI)(AX*1), Y3
-	VPBROADCASTD k22<>+0(SB), Y4
-	VXORPS       Y4, Y1, Y1
-	VPBROADCASTD k22<>+0(SB), Y4
-	VXORPS       Y4, Y3, Y3
-	VPCMPGTD     Y1, Y3, Y1
+	VMOVUPS      (BX), Y1
+	VMOVUPS      (SI), Y4
+	VXORPS       Y2, Y1, Y1
+	VXORPS       Y2, Y4, Y4
+	VPCMPGTD     Y1, Y4, Y1
 	VANDPS       Y1, Y0, Y0
-	VORPS        Y0, Y2, Y0
-	VMOVMSKPS    Y0, DI
-	ORQ          DI, DX
+	VORPS        Y0, Y3, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
 	RORQ         $0x08, DX
+	VMOVUPS      288(BX), Y0
+	VMOVUPS      288(SI), Y1
+	VXORPS       Y2, Y0, Y3
+	VXORPS       Y2, Y1, Y4
+	VPCMPGTD     Y3, Y4, Y3
+	VPCMPEQD     Y1, Y0, Y0
+	VMOVUPS      32(BX), Y1
+	VMOVUPS      32(SI), Y4
+	VXORPS       Y2, Y1, Y1
+	VXORPS       Y2, Y4, Y4
+	VPCMPGTD     Y1, Y4, Y1
+	VANDPS       Y1, Y0, Y0
+	VORPS        Y0, Y3, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	VMOVUPS      320(BX), Y0
+	VMOVUPS      320(SI), Y1
+	VXORPS       Y2, Y0, Y3
+	VXORPS       Y2, Y1, Y4
+	VPCMPGTD     Y3, Y4, Y3
+	VPCMPEQD     Y1, Y0, Y0
+	VMOVUPS      64(BX), Y1
+	VMOVUPS      64(SI), Y4
+	VXORPS       Y2, Y1, Y1
+	VXORPS       Y2, Y4, Y4
+	VPCMPGTD     Y1, Y4, Y1
+	VANDPS       Y1, Y0, Y0
+	VORPS        Y0, Y3, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	VMOVUPS      352(BX), Y0
+	VMOVUPS      352(SI), Y1
+	VXORPS       Y2, Y0, Y3
+	VXORPS       Y2, Y1, Y4
+	VPCMPGTD     Y3, Y4, Y3
+	VPCMPEQD     Y1, Y0, Y0
+	VMOVUPS      96(BX), Y1
+	VMOVUPS      96(SI), Y4
+	VXORPS       Y2, Y1, Y1
+	VXORPS       Y2, Y4, Y4
+	VPCMPGTD     Y1, Y4, Y1
+	VANDPS       Y1, Y0, Y0
+	VORPS        Y0, Y3, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	VMOVUPS      384(BX), Y0
+	VMOVUPS      384(SI), Y1
+	VXORPS       Y2, Y0, Y3
+	VXORPS       Y2, Y1, Y4
+	VPCMPGTD     Y3, Y4, Y3
+	VPCMPEQD     Y1, Y0, Y0
+	VMOVUPS      128(BX), Y1
+	VMOVUPS      128(SI), Y4
+	VXORPS       Y2, Y1, Y1
+	VXORPS       Y2, Y4, Y4
+	VPCMPGTD     Y1, Y4, Y1
+	VANDPS       Y1, Y0, Y0
+	VORPS        Y0, Y3, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	VMOVUPS      416(BX), Y0
+	VMOVUPS      416(SI), Y1
+	VXORPS       Y2, Y0, Y3
+	VXORPS       Y2, Y1, Y4
+	VPCMPGTD     Y3, Y4, Y3
+	VPCMPEQD     Y1, Y0, Y0
+	VMOVUPS      160(BX), Y1
+	VMOVUPS      160(SI), Y4
+	VXORPS       Y2, Y1, Y1
+	VXORPS       Y2, Y4, Y4
+	VPCMPGTD     Y1, Y4, Y1
+	VANDPS       Y1, Y0, Y0
+	VORPS        Y0, Y3, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	VMOVUPS      448(BX), Y0
+	VMOVUPS      448(SI), Y1
+	VXORPS       Y2, Y0, Y3
+	VXORPS       Y2, Y1, Y4
+	VPCMPGTD     Y3, Y4, Y3
+	VPCMPEQD     Y1, Y0, Y0
+	VMOVUPS      192(BX), Y1
+	VMOVUPS      192(SI), Y4
+	VXORPS       Y2, Y1, Y1
+	VXORPS       Y2, Y4, Y4
+	VPCMPGTD     Y1, Y4, Y1
+	VANDPS       Y1, Y0, Y0
+	VORPS        Y0, Y3, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	VMOVUPS      480(BX), Y0
+	VMOVUPS      480(SI), Y1
+	VXORPS       Y2, Y0, Y3
+	VXORPS       Y2, Y1, Y4
+	VPCMPGTD     Y3, Y4, Y3
+	VPCMPEQD     Y1, Y0, Y0
+	VMOVUPS      224(BX), Y1
+	VMOVUPS      224(SI), Y4
+	VXORPS       Y2, Y1, Y1
+	VXORPS       Y2, Y4, Y2
+	VPCMPGTD     Y1, Y2, Y1
+	VANDPS       Y1, Y0, Y0
+	VORPS        Y0, Y3, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func avx512LessU64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512LessU64(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS  256(BX)(AX*1), Z0
+	VMOVUPS  256(SI)(AX*1), Z1
+	VXORPS   Z2, Z0, Z3
+	VXORPS   Z2, Z1, Z4
+	VPCMPGTD Z3, Z4, K1
+	VPMOVM2D K1, Z3
+	VPCMPEQD Z1, Z0, K1
+	VPMOVM2D K1, Z0
+	VMOVUPS  (BX)(AX*1), Z1
+	VMOVUPS  (SI)(AX*1), Z4
+	VXORPS   Z2, Z1, Z1
+	VXORPS   Z2, Z4, Z4
+	VPCMPGTD Z1, Z4, K1
+	VPMOVM2D K1, Z1
+	VANDPS   Z1, Z0, Z0
+	VORPS    Z0, Z3, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, DI
+	ORQ      DI, DX
+	RORQ     $0x10, DX
+	ADDQ     $0x40, AX
+	CMPQ     AX, $0x00000100
+	JNE      loop
+	ANDQ     CX, DX
+	MOVQ     DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
+	VPBROADCASTD k22<>+0(SB), Z2
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      256(BX), Z0
+	VMOVUPS      256(SI), Z1
+	VXORPS       Z2, Z0, Z3
+	VXORPS       Z2, Z1, Z4
+	VPCMPGTD     Z3, Z4, K1
+	VPMOVM2D     K1, Z3
+	VPCMPEQD     Z1, Z0, K1
+	VPMOVM2D     K1, Z0
+	VMOVUPS      (BX), Z1
+	VMOVUPS      (SI), Z4
+	VXORPS       Z2, Z1, Z1
+	VXORPS       Z2, Z4, Z4
+	VPCMPGTD     Z1, Z4, K1
+	VPMOVM2D     K1, Z1
+	VANDPS       Z1, Z0, Z0
+	VORPS        Z0, Z3, Z0
+	VPMOVD2M     Z0, K1
+	KMOVW        K1, AX
+	ORQ          AX, DX
+	RORQ         $0x10, DX
+	VMOVUPS      320(BX), Z0
+	VMOVUPS      320(SI), Z1
+	VXORPS       Z2, Z0, Z3
+	VXORPS       Z2, Z1, Z4
+	VPCMPGTD     Z3, Z4, K1
+	VPMOVM2D     K1, Z3
+	VPCMPEQD     Z1, Z0, K1
+	VPMOVM2D     K1, Z0
+	VMOVUPS      64(BX), Z1
+	VMOVUPS      64(SI), Z4
+	VXORPS       Z2, Z1, Z1
+	VXORPS       Z2, Z4, Z4
+	VPCMPGTD     Z1, Z4, K1
+	VPMOVM2D     K1, Z1
+	VANDPS       Z1, Z0, Z0
+	VORPS        Z0, Z3, Z0
+	VPMOVD2M     Z0, K1
+	KMOVW        K1, AX
+	ORQ          AX, DX
+	RORQ         $0x10, DX
+	VMOVUPS      384(BX), Z0
+	VMOVUPS      384(SI), Z1
+	VXORPS       Z2, Z0, Z3
+	VXORPS       Z2, Z1, Z4
+	VPCMPGTD     Z3, Z4, K1
+	VPMOVM2D     K1, Z3
+	VPCMPEQD     Z1, Z0, K1
+	VPMOVM2D     K1, Z0
+	VMOVUPS      128(BX), Z1
+	VMOVUPS      128(SI), Z4
+	VXORPS       Z2, Z1, Z1
+	VXORPS       Z2, Z4, Z4
+	VPCMPGTD     Z1, Z4, K1
+	VPMOVM2D     K1, Z1
+	VANDPS       Z1, Z0, Z0
+	VORPS        Z0, Z3, Z0
+	VPMOVD2M     Z0, K1
+	KMOVW        K1, AX
+	ORQ          AX, DX
+	RORQ         $0x10, DX
+	VMOVUPS      448(BX), Z0
+	VMOVUPS      448(SI), Z1
+	VXORPS       Z2, Z0, Z3
+	VXORPS       Z2, Z1, Z4
+	VPCMPGTD     Z3, Z4, K1
+	VPMOVM2D     K1, Z3
+	VPCMPEQD     Z1, Z0, K1
+	VPMOVM2D     K1, Z0
+	VMOVUPS      192(BX), Z1
+	VMOVUPS      192(SI), Z4
+	VXORPS       Z2, Z1, Z1
+	VXORPS       Z2, Z4, Z2
+	VPCMPGTD     Z1, Z2, K1
+	VPMOVM2D     K1, Z1
+	VANDPS       Z1, Z0, Z0
+	VORPS        Z0, Z3, Z0
+	VPMOVD2M     Z0, K1
+	KMOVW        K1, AX
+	ORQ          AX, DX
+	RORQ         $0x10, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func avx2AddF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX2
+TEXT ·avx2AddF32(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (SI)(AX*1), Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y2, Y1, Y1
+	VPCMPEQD     Y2, Y1, Y1
+	RORQ         $0x08, CX
+	VMOVUPS      (DI)(AX*1), Y3
+	VBLENDVPS    Y1, Y0, Y3, Y0
+	VMOVUPS      Y0, (DI)(AX*1)
 	ADDQ         $0x20, AX
 	CMPQ         AX, $0x00000100
 	JNE          loop
@@ -4708,85 +9639,49 @@ loop:
 	VZEROUPPER
 	RET
 
-// func avx512LessU64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512LessU64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
-
-loop:
-	VMOVUPS      256(BX)(AX*1), Z0
-	VMOVUPS      256(SI)(AX*1), Z1
-	VPBROADCASTD k22<>+0(SB), Z2
-	VXORPS       Z2, Z0, Z2
-	VPBROADCASTD k22<>+0(SB), Z3
-	VXORPS       Z3, Z1, Z3
-	VPCMPGTD     Z2, Z3, K1
-	VPMOVM2D     K1, Z2
-	VPCMPEQD     Z1, Z0, K1
-	VPMOVM2D     K1, Z0
-	VMOVUPS      (BX)(AX*1), Z1
-	VMOVUPS      (SI)(AX*1), Z3
-	VPBROADCASTD k22<>+0(SB), Z4
-	VXORPS       Z4, Z1, Z1
-	VPBROADCASTD k22<>+0(SB), Z4
-	VXORPS       Z4, Z3, Z3
-	VPCMPGTD     Z1, Z3, K1
-	VPMOVM2D     K1, Z1
-	VANDPS       Z1, Z0, Z0
-	VORPS        Z0, Z2, Z0
-	VPMOVD2M     Z0, K1
-	KMOVW        K1, DI
-	ORQ          DI, DX
-	RORQ         $0x10, DX
-	ADDQ         $0x40, AX
-	CMPQ         AX, $0x00000100
-	JNE          loop
-	ANDQ         CX, DX
-	MOVQ         DX, ret+48(FP)
-	VZEROUPPER
-	RET
-
-// func avx2AddF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
-// Requires: AVX, AVX2
-TEXT ·avx2AddF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
-
-loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      (DI)(AX*1), Y1
-	VADDPS       Y1, Y0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
-	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
-
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	VMOVUPS k0<>+0(SB), Y2
+	MOVQ    d+0(FP), DI
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Y0
+	VMOVUPS (SI), Y1
+	VADDPS  Y1, Y0, Y0
+	VMOVUPS Y0, (DI)
+	VMOVUPS 32(BX), Y0
+	VMOVUPS 32(SI), Y1
+	VADDPS  Y1, Y0, Y0
+	VMOVUPS Y0, 32(DI)
+	VMOVUPS 64(BX), Y0
+	VMOVUPS 64(SI), Y1
+	VADDPS  Y1, Y0, Y0
+	VMOVUPS Y0, 64(DI)
+	VMOVUPS 96(BX), Y0
+	VMOVUPS 96(SI), Y1
+	VADDPS  Y1, Y0, Y0
+	VMOVUPS Y0, 96(DI)
+	VMOVUPS 128(BX), Y0
+	VMOVUPS 128(SI), Y1
+	VADDPS  Y1, Y0, Y0
+	VMOVUPS Y0, 128(DI)
+	VMOVUPS 160(BX), Y0
+	VMOVUPS 160(SI), Y1
+	VADDPS  Y1, Y0, Y0
+	VMOVUPS Y0, 160(DI)
+	VMOVUPS 192(BX), Y0
+	VMOVUPS 192(SI), Y1
+	VADDPS  Y1, Y0, Y0
+	VMOVUPS Y0, 192(DI)
+	VMOVUPS 224(BX), Y0
+	VMOVUPS 224(SI), Y1
+	VADDPS  Y1, Y0, Y0
+	VMOVUPS Y0, 224(DI)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -4794,35 +9689,53 @@ store:
 // func avx512AddF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512AddF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS    (SI)(AX*1), Z0
-	VMOVUPS    (DI)(AX*1), Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    (SI)(AX*1), Z1
 	VADDPS     Z1, Z0, Z0
-	CMPQ       CX, $-1
-	JEQ        store
 	KMOVW      CX, K1
 	VPMOVM2D   K1, Z1
 	RORQ       $0x10, CX
-	VMOVUPS    (BX)(AX*1), Z2
+	VMOVUPS    (DI)(AX*1), Z2
 	VMOVAPS    Z1, Z1
 	VPTERNLOGD $0xca, Z2, Z0, Z1
-	VMOVAPS    Z1, Z0
+	VMOVUPS    Z1, (DI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    d+0(FP), DI
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Z0
+	VMOVUPS (SI), Z1
+	VADDPS  Z1, Z0, Z0
+	VMOVUPS Z0, (DI)
+	VMOVUPS 64(BX), Z0
+	VMOVUPS 64(SI), Z1
+	VADDPS  Z1, Z0, Z0
+	VMOVUPS Z0, 64(DI)
+	VMOVUPS 128(BX), Z0
+	VMOVUPS 128(SI), Z1
+	VADDPS  Z1, Z0, Z0
+	VMOVUPS Z0, 128(DI)
+	VMOVUPS 192(BX), Z0
+	VMOVUPS 192(SI), Z1
+	VADDPS  Z1, Z0, Z0
+	VMOVUPS Z0, 192(DI)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -4830,37 +9743,71 @@ store:
 // func avx2SubF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2SubF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      (DI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (SI)(AX*1), Y1
 	VSUBPS       Y1, Y0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y2, Y1, Y1
+	VPCMPEQD     Y2, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (DI)(AX*1), Y3
+	VBLENDVPS    Y1, Y0, Y3, Y0
+	VMOVUPS      Y0, (DI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	VMOVUPS k0<>+0(SB), Y2
+	MOVQ    d+0(FP), DI
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Y0
+	VMOVUPS (SI), Y1
+	VSUBPS  Y1, Y0, Y0
+	VMOVUPS Y0, (DI)
+	VMOVUPS 32(BX), Y0
+	VMOVUPS 32(SI), Y1
+	VSUBPS  Y1, Y0, Y0
+	VMOVUPS Y0, 32(DI)
+	VMOVUPS 64(BX), Y0
+	VMOVUPS 64(SI), Y1
+	VSUBPS  Y1, Y0, Y0
+	VMOVUPS Y0, 64(DI)
+	VMOVUPS 96(BX), Y0
+	VMOVUPS 96(SI), Y1
+	VSUBPS  Y1, Y0, Y0
+	VMOVUPS Y0, 96(DI)
+	VMOVUPS 128(BX), Y0
+	VMOVUPS 128(SI), Y1
+	VSUBPS  Y1, Y0, Y0
+	VMOVUPS Y0, 128(DI)
+	VMOVUPS 160(BX), Y0
+	VMOVUPS 160(SI), Y1
+	VSUBPS  Y1, Y0, Y0
+	VMOVUPS Y0, 160(DI)
+	VMOVUPS 192(BX), Y0
+	VMOVUPS 192(SI), Y1
+	VSUBPS  Y1, Y0, Y0
+	VMOVUPS Y0, 192(DI)
+	VMOVUPS 224(BX), Y0
+	VMOVUPS 224(SI), Y1
+	VSUBPS  Y1, Y0, Y0
+	VMOVUPS Y0, 224(DI)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -4868,35 +9815,53 @@ store:
 // func avx512SubF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512SubF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS    (SI)(AX*1), Z0
-	VMOVUPS    (DI)(AX*1), Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    (SI)(AX*1), Z1
 	VSUBPS     Z1, Z0, Z0
-	CMPQ       CX, $-1
-	JEQ        store
 	KMOVW      CX, K1
 	VPMOVM2D   K1, Z1
 	RORQ       $0x10, CX
-	VMOVUPS    (BX)(AX*1), Z2
+	VMOVUPS    (DI)(AX*1), Z2
 	VMOVAPS    Z1, Z1
 	VPTERNLOGD $0xca, Z2, Z0, Z1
-	VMOVAPS    Z1, Z0
+	VMOVUPS    Z1, (DI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    d+0(FP), DI
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Z0
+	VMOVUPS (SI), Z1
+	VSUBPS  Z1, Z0, Z0
+	VMOVUPS Z0, (DI)
+	VMOVUPS 64(BX), Z0
+	VMOVUPS 64(SI), Z1
+	VSUBPS  Z1, Z0, Z0
+	VMOVUPS Z0, 64(DI)
+	VMOVUPS 128(BX), Z0
+	VMOVUPS 128(SI), Z1
+	VSUBPS  Z1, Z0, Z0
+	VMOVUPS Z0, 128(DI)
+	VMOVUPS 192(BX), Z0
+	VMOVUPS 192(SI), Z1
+	VSUBPS  Z1, Z0, Z0
+	VMOVUPS Z0, 192(DI)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -4904,37 +9869,71 @@ store:
 // func avx2MulF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2MulF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      (DI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (SI)(AX*1), Y1
 	VMULPS       Y1, Y0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y2, Y1, Y1
+	VPCMPEQD     Y2, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (DI)(AX*1), Y3
+	VBLENDVPS    Y1, Y0, Y3, Y0
+	VMOVUPS      Y0, (DI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	VMOVUPS k0<>+0(SB), Y2
+	MOVQ    d+0(FP), DI
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Y0
+	VMOVUPS (SI), Y1
+	VMULPS  Y1, Y0, Y0
+	VMOVUPS Y0, (DI)
+	VMOVUPS 32(BX), Y0
+	VMOVUPS 32(SI), Y1
+	VMULPS  Y1, Y0, Y0
+	VMOVUPS Y0, 32(DI)
+	VMOVUPS 64(BX), Y0
+	VMOVUPS 64(SI), Y1
+	VMULPS  Y1, Y0, Y0
+	VMOVUPS Y0, 64(DI)
+	VMOVUPS 96(BX), Y0
+	VMOVUPS 96(SI), Y1
+	VMULPS  Y1, Y0, Y0
+	VMOVUPS Y0, 96(DI)
+	VMOVUPS 128(BX), Y0
+	VMOVUPS 128(SI), Y1
+	VMULPS  Y1, Y0, Y0
+	VMOVUPS Y0, 128(DI)
+	VMOVUPS 160(BX), Y0
+	VMOVUPS 160(SI), Y1
+	VMULPS  Y1, Y0, Y0
+	VMOVUPS Y0, 160(DI)
+	VMOVUPS 192(BX), Y0
+	VMOVUPS 192(SI), Y1
+	VMULPS  Y1, Y0, Y0
+	VMOVUPS Y0, 192(DI)
+	VMOVUPS 224(BX), Y0
+	VMOVUPS 224(SI), Y1
+	VMULPS  Y1, Y0, Y0
+	VMOVUPS Y0, 224(DI)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -4942,35 +9941,53 @@ store:
 // func avx512MulF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512MulF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS    (SI)(AX*1), Z0
-	VMOVUPS    (DI)(AX*1), Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    (SI)(AX*1), Z1
 	VMULPS     Z1, Z0, Z0
-	CMPQ       CX, $-1
-	JEQ        store
 	KMOVW      CX, K1
 	VPMOVM2D   K1, Z1
 	RORQ       $0x10, CX
-	VMOVUPS    (BX)(AX*1), Z2
+	VMOVUPS    (DI)(AX*1), Z2
 	VMOVAPS    Z1, Z1
 	VPTERNLOGD $0xca, Z2, Z0, Z1
-	VMOVAPS    Z1, Z0
+	VMOVUPS    Z1, (DI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    d+0(FP), DI
+	CMPQ    CX, $-1
 	JNE     loop
-	ANDQ    CX, DX
+	VMOVUPS (BX), Z0
+	VMOVUPS (SI), Z1
+	VMULPS  Z1, Z0, Z0
+	VMOVUPS Z0, (DI)
+	VMOVUPS 64(BX), Z0
+	VMOVUPS 64(SI), Z1
+	VMULPS  Z1, Z0, Z0
+	VMOVUPS Z0, 64(DI)
+	VMOVUPS 128(BX), Z0
+	VMOVUPS 128(SI), Z1
+	VMULPS  Z1, Z0, Z0
+	VMOVUPS Z0, 128(DI)
+	VMOVUPS 192(BX), Z0
+	VMOVUPS 192(SI), Z1
+	VMULPS  Z1, Z0, Z0
+	VMOVUPS Z0, 192(DI)
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -4978,382 +9995,811 @@ store:
 // func avx2FMAF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2, FMA3
 TEXT ·avx2FMAF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      (DI)(AX*1), Y1
-	VMOVUPS      (R8)(AX*1), Y2
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (SI)(AX*1), Y1
+	VMOVUPS      (DI)(AX*1), Y2
 	VFMADD231PS  Y1, Y0, Y2
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y0
-	VMOVD        CX, X1
-	VPBROADCASTD X1, Y1
-	VANDPS       Y0, Y1, Y1
-	VPCMPEQD     Y0, Y1, Y0
+	VMOVD        CX, X0
+	VPBROADCASTD X0, Y0
+	VANDPS       Y3, Y0, Y0
+	VPCMPEQD     Y3, Y0, Y0
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y1
+	VMOVUPS      (R8)(AX*1), Y1
 	VBLENDVPS    Y0, Y2, Y1, Y0
-	VMOVAPS      Y0, Y2
+	VMOVUPS      Y0, (R8)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y2, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ        mask+32(FP), CX
+	MOVQ        scalar+40(FP), AX
+	XORL        DX, DX
+	XORL        AX, AX
+	MOVQ        a+8(FP), BX
+	MOVQ        b+16(FP), SI
+	MOVQ        c+24(FP), DI
+	VMOVUPS     k0<>+0(SB), Y3
+	MOVQ        d+0(FP), R8
+	CMPQ        CX, $-1
+	JNE         loop
+	VMOVUPS     (BX), Y0
+	VMOVUPS     (SI), Y1
+	VMOVUPS     (DI), Y2
+	VFMADD231PS Y1, Y0, Y2
+	VMOVUPS     Y2, (R8)
+	VMOVUPS     32(BX), Y0
+	VMOVUPS     32(SI), Y1
+	VMOVUPS     32(DI), Y2
+	VFMADD231PS Y1, Y0, Y2
+	VMOVUPS     Y2, 32(R8)
+	VMOVUPS     64(BX), Y0
+	VMOVUPS     64(SI), Y1
+	VMOVUPS     64(DI), Y2
+	VFMADD231PS Y1, Y0, Y2
+	VMOVUPS     Y2, 64(R8)
+	VMOVUPS     96(BX), Y0
+	VMOVUPS     96(SI), Y1
+	VMOVUPS     96(DI), Y2
+	VFMADD231PS Y1, Y0, Y2
+	VMOVUPS     Y2, 96(R8)
+	VMOVUPS     128(BX), Y0
+	VMOVUPS     128(SI), Y1
+	VMOVUPS     128(DI), Y2
+	VFMADD231PS Y1, Y0, Y2
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     160(BX), Y0
+	VMOVUPS     160(SI), Y1
+	VMOVUPS     160(DI), Y2
+	VFMADD231PS Y1, Y0, Y2
+	VMOVUPS     Y2, 160(R8)
+	VMOVUPS     192(BX), Y0
+	VMOVUPS     192(SI), Y1
+	VMOVUPS     192(DI), Y2
+	VFMADD231PS Y1, Y0, Y2
+	VMOVUPS     Y2, 192(R8)
+	VMOVUPS     224(BX), Y0
+	VMOVUPS     224(SI), Y1
+	VMOVUPS     224(DI), Y2
+	VFMADD231PS Y1, Y0, Y2
+	VMOVUPS     Y2, 224(R8)
+	MOVQ        DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512FMAF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512FMAF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
+
+loop:
+	VMOVUPS     (BX)(AX*1), Z0
+	VMOVUPS     (SI)(AX*1), Z1
+	VMOVUPS     (DI)(AX*1), Z2
+	VFMADD231PS Z1, Z0, Z2
+	KMOVW       CX, K1
+	VPMOVM2D    K1, Z0
+	RORQ        $0x10, CX
+	VMOVUPS     (R8)(AX*1), Z1
+	VMOVAPS     Z0, Z0
+	VPTERNLOGD  $0xca, Z1, Z2, Z0
+	VMOVUPS     Z0, (R8)(AX*1)
+	ADDQ        $0x40, AX
+	CMPQ        AX, $0x00000100
+	JNE         loop
+	ANDQ        CX, DX
+	MOVQ        DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ        mask+32(FP), CX
+	MOVQ        scalar+40(FP), AX
+	XORL        DX, DX
+	XORL        AX, AX
+	MOVQ        a+8(FP), BX
+	MOVQ        b+16(FP), SI
+	MOVQ        c+24(FP), DI
+	MOVQ        d+0(FP), R8
+	CMPQ        CX, $-1
+	JNE         loop
+	VMOVUPS     (BX), Z0
+	VMOVUPS     (SI), Z1
+	VMOVUPS     (DI), Z2
+	VFMADD231PS Z1, Z0, Z2
+	VMOVUPS     Z2, (R8)
+	VMOVUPS     64(BX), Z0
+	VMOVUPS     64(SI), Z1
+	VMOVUPS     64(DI), Z2
+	VFMADD231PS Z1, Z0, Z2
+	VMOVUPS     Z2, 64(R8)
+	VMOVUPS     128(BX), Z0
+	VMOVUPS     128(SI), Z1
+	VMOVUPS     128(DI), Z2
+	VFMADD231PS Z1, Z0, Z2
+	VMOVUPS     Z2, 128(R8)
+	VMOVUPS     192(BX), Z0
+	VMOVUPS     192(SI), Z1
+	VMOVUPS     192(DI), Z2
+	VFMADD231PS Z1, Z0, Z2
+	VMOVUPS     Z2, 192(R8)
+	MOVQ        DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func avx2NegatingFMAF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX2, FMA3
+TEXT ·avx2NegatingFMAF32(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS      (SI)(AX*1), Y0
+	VMOVUPS      (DI)(AX*1), Y1
+	VMOVUPS      (R8)(AX*1), Y2
+	VXORPS       Y3, Y0, Y0
+	VXORPS       Y4, Y1, Y1
+	VXORPS       Y5, Y2, Y2
+	VFMADD231PS  Y1, Y0, Y2
+	VMOVD        CX, X0
+	VPBROADCASTD X0, Y0
+	VANDPS       Y6, Y0, Y0
+	VPCMPEQD     Y6, Y0, Y0
+	RORQ         $0x08, CX
+	VMOVUPS      (DX)(AX*1), Y1
+	VBLENDVPS    Y0, Y2, Y1, Y0
+	VMOVUPS      Y0, (DX)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, BX
+	MOVQ         BX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), DX
+	XORL         BX, BX
+	XORL         AX, AX
+	MOVQ         a+8(FP), SI
+	MOVQ         b+16(FP), DI
+	MOVQ         c+24(FP), R8
+	MOVQ         DX, R9
+	SHRQ         $0x00, R9
+	VMOVD        R9, X0
+	VPBROADCASTD X0, Y0
+	VPSLLD       $0x1f, Y0, Y0
+	VMOVAPS      Y0, Y3
+	MOVQ         DX, R9
+	SHRQ         $0x01, R9
+	VMOVD        R9, X0
+	VPBROADCASTD X0, Y0
+	VPSLLD       $0x1f, Y0, Y0
+	VMOVAPS      Y0, Y4
+	SHRQ         $0x02, DX
+	VMOVD        DX, X0
+	VPBROADCASTD X0, Y0
+	VPSLLD       $0x1f, Y0, Y0
+	VMOVAPS      Y0, Y5
+	VMOVUPS      k0<>+0(SB), Y6
+	MOVQ         d+0(FP), DX
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (SI), Y0
+	VMOVUPS      (DI), Y1
+	VMOVUPS      (R8), Y2
+	VXORPS       Y3, Y0, Y0
+	VXORPS       Y4, Y1, Y1
+	VXORPS       Y5, Y2, Y2
+	VFMADD231PS  Y1, Y0, Y2
+	VMOVUPS      Y2, (DX)
+	VMOVUPS      32(SI), Y0
+	VMOVUPS      32(DI), Y1
+	VMOVUPS      32(R8), Y2
+	VXORPS       Y3, Y0, Y0
+	VXORPS       Y4, Y1, Y1
+	VXORPS       Y5, Y2, Y2
+	VFMADD231PS  Y1, Y0, Y2
+	VMOVUPS      Y2, 32(DX)
+	VMOVUPS      64(SI), Y0
+	VMOVUPS      64(DI), Y1
+	VMOVUPS      64(R8), Y2
+	VXORPS       Y3, Y0, Y0
+	VXORPS       Y4, Y1, Y1
+	VXORPS       Y5, Y2, Y2
+	VFMADD231PS  Y1, Y0, Y2
+	VMOVUPS      Y2, 64(DX)
+	VMOVUPS      96(SI), Y0
+	VMOVUPS      96(DI), Y1
+	VMOVUPS      96(R8), Y2
+	VXORPS       Y3, Y0, Y0
+	VXORPS       Y4, Y1, Y1
+	VXORPS       Y5, Y2, Y2
+	VFMADD231PS  Y1, Y0, Y2
+	VMOVUPS      Y2, 96(DX)
+	VMOVUPS      128(SI), Y0
+	VMOVUPS      128(DI), Y1
+	VMOVUPS      128(R8), Y2
+	VXORPS       Y3, Y0, Y0
+	VXORPS       Y4, Y1, Y1
+	VXORPS       Y5, Y2, Y2
+	VFMADD231PS  Y1, Y0, Y2
+	VMOVUPS      Y2, 128(DX)
+	VMOVUPS      160(SI), Y0
+	VMOVUPS      160(DI), Y1
+	VMOVUPS      160(R8), Y2
+	VXORPS       Y3, Y0, Y0
+	VXORPS       Y4, Y1, Y1
+	VXORPS       Y5, Y2, Y2
+	VFMADD231PS  Y1, Y0, Y2
+	VMOVUPS      Y2, 160(DX)
+	VMOVUPS      192(SI), Y0
+	VMOVUPS      192(DI), Y1
+	VMOVUPS      192(R8), Y2
+	VXORPS       Y3, Y0, Y0
+	VXORPS       Y4, Y1, Y1
+	VXORPS       Y5, Y2, Y2
+	VFMADD231PS  Y1, Y0, Y2
+	VMOVUPS      Y2, 192(DX)
+	VMOVUPS      224(SI), Y0
+	VMOVUPS      224(DI), Y1
+	VMOVUPS      224(R8), Y2
+	VXORPS       Y3, Y0, Y0
+	VXORPS       Y4, Y1, Y1
+	VXORPS       Y5, Y2, Y2
+	VFMADD231PS  Y1, Y0, Y2
+	VMOVUPS      Y2, 224(DX)
+	MOVQ         BX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func avx512NegatingFMAF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512NegatingFMAF32(SB), NOSPLIT, $0-56
+	JMP start
 
 loop:
 	VMOVUPS     (SI)(AX*1), Z0
 	VMOVUPS     (DI)(AX*1), Z1
 	VMOVUPS     (R8)(AX*1), Z2
+	VXORPS      Z3, Z0, Z0
+	VXORPS      Z4, Z1, Z1
+	VXORPS      Z5, Z2, Z2
 	VFMADD231PS Z1, Z0, Z2
-	CMPQ        CX, $-1
-	JEQ         store
 	KMOVW       CX, K1
 	VPMOVM2D    K1, Z0
 	RORQ        $0x10, CX
-	VMOVUPS     (BX)(AX*1), Z1
+	VMOVUPS     (DX)(AX*1), Z1
 	VMOVAPS     Z0, Z0
 	VPTERNLOGD  $0xca, Z1, Z2, Z0
-	VMOVAPS     Z0, Z2
+	VMOVUPS     Z0, (DX)(AX*1)
+	ADDQ        $0x40, AX
+	CMPQ        AX, $0x00000100
+	JNE         loop
+	ANDQ        CX, BX
+	MOVQ        BX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z2, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), DX
+	XORL         BX, BX
+	XORL         AX, AX
+	MOVQ         a+8(FP), SI
+	MOVQ         b+16(FP), DI
+	MOVQ         c+24(FP), R8
+	MOVQ         DX, R9
+	SHRQ         $0x00, R9
+	VMOVD        R9, X0
+	VPBROADCASTD X0, Z0
+	VPSLLD       $0x1f, Z0, Z0
+	VMOVAPS      Z0, Z3
+	MOVQ         DX, R9
+	SHRQ         $0x01, R9
+	VMOVD        R9, X0
+	VPBROADCASTD X0, Z0
+	VPSLLD       $0x1f, Z0, Z0
+	VMOVAPS      Z0, Z4
+	SHRQ         $0x02, DX
+	VMOVD        DX, X0
+	VPBROADCASTD X0, Z0
+	VPSLLD       $0x1f, Z0, Z0
+	VMOVAPS      Z0, Z5
+	MOVQ         d+0(FP), DX
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (SI), Z0
+	VMOVUPS      (DI), Z1
+	VMOVUPS      (R8), Z2
+	VXORPS       Z3, Z0, Z0
+	VXORPS       Z4, Z1, Z1
+	VXORPS       Z5, Z2, Z2
+	VFMADD231PS  Z1, Z0, Z2
+	VMOVUPS      Z2, (DX)
+	VMOVUPS      64(SI), Z0
+	VMOVUPS      64(DI), Z1
+	VMOVUPS      64(R8), Z2
+	VXORPS       Z3, Z0, Z0
+	VXORPS       Z4, Z1, Z1
+	VXORPS       Z5, Z2, Z2
+	VFMADD231PS  Z1, Z0, Z2
+	VMOVUPS      Z2, 64(DX)
+	VMOVUPS      128(SI), Z0
+	VMOVUPS      128(DI), Z1
+	VMOVUPS      128(R8), Z2
+	VXORPS       Z3, Z0, Z0
+	VXORPS       Z4, Z1, Z1
+	VXORPS       Z5, Z2, Z2
+	VFMADD231PS  Z1, Z0, Z2
+	VMOVUPS      Z2, 128(DX)
+	VMOVUPS      192(SI), Z0
+	VMOVUPS      192(DI), Z1
+	VMOVUPS      192(R8), Z2
+	VXORPS       Z3, Z0, Z0
+	VXORPS       Z4, Z1, Z1
+	VXORPS       Z5, Z2, Z2
+	VFMADD231PS  Z1, Z0, Z2
+	VMOVUPS      Z2, 192(DX)
+	MOVQ         BX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2FloorF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2FloorF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
+	VMOVUPS      (BX)(AX*1), Y0
 	VROUNDPS     $0x01, Y0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
 	VMOVD        CX, X2
 	VPBROADCASTD X2, Y2
 	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VPCMPEQD     Y1, Y2, Y2
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (SI)(AX*1), Y3
+	VBLENDVPS    Y2, Y0, Y3, Y0
+	VMOVUPS      Y0, (SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ     mask+32(FP), CX
+	MOVQ     scalar+40(FP), AX
+	XORL     DX, DX
+	XORL     AX, AX
+	MOVQ     a+8(FP), BX
+	VMOVUPS  k0<>+0(SB), Y1
+	MOVQ     d+0(FP), SI
+	CMPQ     CX, $-1
+	JNE      loop
+	VMOVUPS  (BX), Y0
+	VROUNDPS $0x01, Y0, Y0
+	VMOVUPS  Y0, (SI)
+	VMOVUPS  32(BX), Y0
+	VROUNDPS $0x01, Y0, Y0
+	VMOVUPS  Y0, 32(SI)
+	VMOVUPS  64(BX), Y0
+	VROUNDPS $0x01, Y0, Y0
+	VMOVUPS  Y0, 64(SI)
+	VMOVUPS  96(BX), Y0
+	VROUNDPS $0x01, Y0, Y0
+	VMOVUPS  Y0, 96(SI)
+	VMOVUPS  128(BX), Y0
+	VROUNDPS $0x01, Y0, Y0
+	VMOVUPS  Y0, 128(SI)
+	VMOVUPS  160(BX), Y0
+	VROUNDPS $0x01, Y0, Y0
+	VMOVUPS  Y0, 160(SI)
+	VMOVUPS  192(BX), Y0
+	VROUNDPS $0x01, Y0, Y0
+	VMOVUPS  Y0, 192(SI)
+	VMOVUPS  224(BX), Y0
+	VROUNDPS $0x01, Y0, Y0
+	VMOVUPS  Y0, 224(SI)
+	MOVQ     DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512FloorF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512FloorF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS     (SI)(AX*1), Z0
+	VMOVUPS     (BX)(AX*1), Z0
 	VRNDSCALEPS $0x01, Z0, Z0
-	CMPQ        CX, $-1
-	JEQ         store
 	KMOVW       CX, K1
 	VPMOVM2D    K1, Z1
 	RORQ        $0x10, CX
-	VMOVUPS     (BX)(AX*1), Z2
+	VMOVUPS     (SI)(AX*1), Z2
 	VMOVAPS     Z1, Z1
 	VPTERNLOGD  $0xca, Z2, Z0, Z1
-	VMOVAPS     Z1, Z0
+	VMOVUPS     Z1, (SI)(AX*1)
+	ADDQ        $0x40, AX
+	CMPQ        AX, $0x00000100
+	JNE         loop
+	ANDQ        CX, DX
+	MOVQ        DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ        mask+32(FP), CX
+	MOVQ        scalar+40(FP), AX
+	XORL        DX, DX
+	XORL        AX, AX
+	MOVQ        a+8(FP), BX
+	MOVQ        d+0(FP), SI
+	CMPQ        CX, $-1
+	JNE         loop
+	VMOVUPS     (BX), Z0
+	VRNDSCALEPS $0x01, Z0, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(BX), Z0
+	VRNDSCALEPS $0x01, Z0, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(BX), Z0
+	VRNDSCALEPS $0x01, Z0, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(BX), Z0
+	VRNDSCALEPS $0x01, Z0, Z0
+	VMOVUPS     Z0, 192(SI)
+	MOVQ        DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2CeilF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2CeilF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
+	VMOVUPS      (BX)(AX*1), Y0
 	VROUNDPS     $0x02, Y0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
 	VMOVD        CX, X2
 	VPBROADCASTD X2, Y2
 	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VPCMPEQD     Y1, Y2, Y2
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (SI)(AX*1), Y3
+	VBLENDVPS    Y2, Y0, Y3, Y0
+	VMOVUPS      Y0, (SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ     mask+32(FP), CX
+	MOVQ     scalar+40(FP), AX
+	XORL     DX, DX
+	XORL     AX, AX
+	MOVQ     a+8(FP), BX
+	VMOVUPS  k0<>+0(SB), Y1
+	MOVQ     d+0(FP), SI
+	CMPQ     CX, $-1
+	JNE      loop
+	VMOVUPS  (BX), Y0
+	VROUNDPS $0x02, Y0, Y0
+	VMOVUPS  Y0, (SI)
+	VMOVUPS  32(BX), Y0
+	VROUNDPS $0x02, Y0, Y0
+	VMOVUPS  Y0, 32(SI)
+	VMOVUPS  64(BX), Y0
+	VROUNDPS $0x02, Y0, Y0
+	VMOVUPS  Y0, 64(SI)
+	VMOVUPS  96(BX), Y0
+	VROUNDPS $0x02, Y0, Y0
+	VMOVUPS  Y0, 96(SI)
+	VMOVUPS  128(BX), Y0
+	VROUNDPS $0x02, Y0, Y0
+	VMOVUPS  Y0, 128(SI)
+	VMOVUPS  160(BX), Y0
+	VROUNDPS $0x02, Y0, Y0
+	VMOVUPS  Y0, 160(SI)
+	VMOVUPS  192(BX), Y0
+	VROUNDPS $0x02, Y0, Y0
+	VMOVUPS  Y0, 192(SI)
+	VMOVUPS  224(BX), Y0
+	VROUNDPS $0x02, Y0, Y0
+	VMOVUPS  Y0, 224(SI)
+	MOVQ     DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512CeilF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512CeilF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS     (SI)(AX*1), Z0
+	VMOVUPS     (BX)(AX*1), Z0
 	VRNDSCALEPS $0x02, Z0, Z0
-	CMPQ        CX, $-1
-	JEQ         store
 	KMOVW       CX, K1
 	VPMOVM2D    K1, Z1
 	RORQ        $0x10, CX
-	VMOVUPS     (BX)(AX*1), Z2
+	VMOVUPS     (SI)(AX*1), Z2
 	VMOVAPS     Z1, Z1
 	VPTERNLOGD  $0xca, Z2, Z0, Z1
-	VMOVAPS     Z1, Z0
+	VMOVUPS     Z1, (SI)(AX*1)
+	ADDQ        $0x40, AX
+	CMPQ        AX, $0x00000100
+	JNE         loop
+	ANDQ        CX, DX
+	MOVQ        DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ        mask+32(FP), CX
+	MOVQ        scalar+40(FP), AX
+	XORL        DX, DX
+	XORL        AX, AX
+	MOVQ        a+8(FP), BX
+	MOVQ        d+0(FP), SI
+	CMPQ        CX, $-1
+	JNE         loop
+	VMOVUPS     (BX), Z0
+	VRNDSCALEPS $0x02, Z0, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(BX), Z0
+	VRNDSCALEPS $0x02, Z0, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(BX), Z0
+	VRNDSCALEPS $0x02, Z0, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(BX), Z0
+	VRNDSCALEPS $0x02, Z0, Z0
+	VMOVUPS     Z0, 192(SI)
+	MOVQ        DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2TruncF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2TruncF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
+	VMOVUPS      (BX)(AX*1), Y0
 	VROUNDPS     $0x03, Y0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
 	VMOVD        CX, X2
 	VPBROADCASTD X2, Y2
 	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VPCMPEQD     Y1, Y2, Y2
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (SI)(AX*1), Y3
+	VBLENDVPS    Y2, Y0, Y3, Y0
+	VMOVUPS      Y0, (SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ     mask+32(FP), CX
+	MOVQ     scalar+40(FP), AX
+	XORL     DX, DX
+	XORL     AX, AX
+	MOVQ     a+8(FP), BX
+	VMOVUPS  k0<>+0(SB), Y1
+	MOVQ     d+0(FP), SI
+	CMPQ     CX, $-1
+	JNE      loop
+	VMOVUPS  (BX), Y0
+	VROUNDPS $0x03, Y0, Y0
+	VMOVUPS  Y0, (SI)
+	VMOVUPS  32(BX), Y0
+	VROUNDPS $0x03, Y0, Y0
+	VMOVUPS  Y0, 32(SI)
+	VMOVUPS  64(BX), Y0
+	VROUNDPS $0x03, Y0, Y0
+	VMOVUPS  Y0, 64(SI)
+	VMOVUPS  96(BX), Y0
+	VROUNDPS $0x03, Y0, Y0
+	VMOVUPS  Y0, 96(SI)
+	VMOVUPS  128(BX), Y0
+	VROUNDPS $0x03, Y0, Y0
+	VMOVUPS  Y0, 128(SI)
+	VMOVUPS  160(BX), Y0
+	VROUNDPS $0x03, Y0, Y0
+	VMOVUPS  Y0, 160(SI)
+	VMOVUPS  192(BX), Y0
+	VROUNDPS $0x03, Y0, Y0
+	VMOVUPS  Y0, 192(SI)
+	VMOVUPS  224(BX), Y0
+	VROUNDPS $0x03, Y0, Y0
+	VMOVUPS  Y0, 224(SI)
+	MOVQ     DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512TruncF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512TruncF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS     (SI)(AX*1), Z0
+	VMOVUPS     (BX)(AX*1), Z0
 	VRNDSCALEPS $0x03, Z0, Z0
-	CMPQ        CX, $-1
-	JEQ         store
 	KMOVW       CX, K1
 	VPMOVM2D    K1, Z1
 	RORQ        $0x10, CX
-	VMOVUPS     (BX)(AX*1), Z2
+	VMOVUPS     (SI)(AX*1), Z2
 	VMOVAPS     Z1, Z1
 	VPTERNLOGD  $0xca, Z2, Z0, Z1
-	VMOVAPS     Z1, Z0
+	VMOVUPS     Z1, (SI)(AX*1)
+	ADDQ        $0x40, AX
+	CMPQ        AX, $0x00000100
+	JNE         loop
+	ANDQ        CX, DX
+	MOVQ        DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ        mask+32(FP), CX
+	MOVQ        scalar+40(FP), AX
+	XORL        DX, DX
+	XORL        AX, AX
+	MOVQ        a+8(FP), BX
+	MOVQ        d+0(FP), SI
+	CMPQ        CX, $-1
+	JNE         loop
+	VMOVUPS     (BX), Z0
+	VRNDSCALEPS $0x03, Z0, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(BX), Z0
+	VRNDSCALEPS $0x03, Z0, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(BX), Z0
+	VRNDSCALEPS $0x03, Z0, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(BX), Z0
+	VRNDSCALEPS $0x03, Z0, Z0
+	VMOVUPS     Z0, 192(SI)
+	MOVQ        DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2RoundEvenF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2RoundEvenF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
+	VMOVUPS      (BX)(AX*1), Y0
 	VROUNDPS     $0x00, Y0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
 	VMOVD        CX, X2
 	VPBROADCASTD X2, Y2
 	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VPCMPEQD     Y1, Y2, Y2
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (SI)(AX*1), Y3
+	VBLENDVPS    Y2, Y0, Y3, Y0
+	VMOVUPS      Y0, (SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ     mask+32(FP), CX
+	MOVQ     scalar+40(FP), AX
+	XORL     DX, DX
+	XORL     AX, AX
+	MOVQ     a+8(FP), BX
+	VMOVUPS  k0<>+0(SB), Y1
+	MOVQ     d+0(FP), SI
+	CMPQ     CX, $-1
+	JNE      loop
+	VMOVUPS  (BX), Y0
+	VROUNDPS $0x00, Y0, Y0
+	VMOVUPS  Y0, (SI)
+	VMOVUPS  32(BX), Y0
+	VROUNDPS $0x00, Y0, Y0
+	VMOVUPS  Y0, 32(SI)
+	VMOVUPS  64(BX), Y0
+	VROUNDPS $0x00, Y0, Y0
+	VMOVUPS  Y0, 64(SI)
+	VMOVUPS  96(BX), Y0
+	VROUNDPS $0x00, Y0, Y0
+	VMOVUPS  Y0, 96(SI)
+	VMOVUPS  128(BX), Y0
+	VROUNDPS $0x00, Y0, Y0
+	VMOVUPS  Y0, 128(SI)
+	VMOVUPS  160(BX), Y0
+	VROUNDPS $0x00, Y0, Y0
+	VMOVUPS  Y0, 160(SI)
+	VMOVUPS  192(BX), Y0
+	VROUNDPS $0x00, Y0, Y0
+	VMOVUPS  Y0, 192(SI)
+	VMOVUPS  224(BX), Y0
+	VROUNDPS $0x00, Y0, Y0
+	VMOVUPS  Y0, 224(SI)
+	MOVQ     DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512RoundEvenF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512RoundEvenF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS     (SI)(AX*1), Z0
+	VMOVUPS     (BX)(AX*1), Z0
 	VRNDSCALEPS $0x00, Z0, Z0
-	CMPQ        CX, $-1
-	JEQ         store
 	KMOVW       CX, K1
 	VPMOVM2D    K1, Z1
 	RORQ        $0x10, CX
-	VMOVUPS     (BX)(AX*1), Z2
+	VMOVUPS     (SI)(AX*1), Z2
 	VMOVAPS     Z1, Z1
 	VPTERNLOGD  $0xca, Z2, Z0, Z1
-	VMOVAPS     Z1, Z0
+	VMOVUPS     Z1, (SI)(AX*1)
+	ADDQ        $0x40, AX
+	CMPQ        AX, $0x00000100
+	JNE         loop
+	ANDQ        CX, DX
+	MOVQ        DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ        mask+32(FP), CX
+	MOVQ        scalar+40(FP), AX
+	XORL        DX, DX
+	XORL        AX, AX
+	MOVQ        a+8(FP), BX
+	MOVQ        d+0(FP), SI
+	CMPQ        CX, $-1
+	JNE         loop
+	VMOVUPS     (BX), Z0
+	VRNDSCALEPS $0x00, Z0, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(BX), Z0
+	VRNDSCALEPS $0x00, Z0, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(BX), Z0
+	VRNDSCALEPS $0x00, Z0, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(BX), Z0
+	VRNDSCALEPS $0x00, Z0, Z0
+	VMOVUPS     Z0, 192(SI)
+	MOVQ        DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2MinF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2MinF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      (DI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (SI)(AX*1), Y1
 	VCMPPS       $0x00, Y1, Y0, Y2
 	VORPS        Y1, Y0, Y3
 	VMINPS       Y1, Y0, Y4
@@ -5363,37 +10809,30 @@ loop:
 	VANDNPS      Y3, Y4, Y3
 	VBLENDVPS    Y3, Y0, Y2, Y2
 	VCMPPS       $0x03, Y1, Y1, Y3
-	VPBROADCASTD k23<>+0(SB), Y4
-	VANDPS       Y4, Y1, Y4
-	VPBROADCASTD k1<>+0(SB), Y5
-	VCMPPS       $0x00, Y5, Y4, Y4
+	VANDPS       Y5, Y1, Y4
+	VCMPPS       $0x00, Y6, Y4, Y4
 	VANDPS       Y4, Y3, Y3
-	VPBROADCASTD k23<>+0(SB), Y4
-	VORPS        Y4, Y1, Y1
+	VORPS        Y5, Y1, Y1
 	VBLENDVPS    Y3, Y1, Y2, Y1
 	VCMPPS       $0x03, Y0, Y0, Y2
-	VPBROADCASTD k23<>+0(SB), Y3
-	VANDPS       Y3, Y0, Y3
-	VPBROADCASTD k1<>+0(SB), Y4
-	VCMPPS       $0x00, Y4, Y3, Y3
+	VANDPS       Y5, Y0, Y3
+	VCMPPS       $0x00, Y6, Y3, Y3
 	VANDPS       Y3, Y2, Y2
-	VPBROADCASTD k23<>+0(SB), Y3
-	VORPS        Y3, Y0, Y0
+	VORPS        Y5, Y0, Y0
 	VBLENDVPS    Y2, Y0, Y1, Y0
 	CMPQ         CX, $-1
 	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y7, Y1, Y1
+	VPCMPEQD     Y7, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
+	VMOVUPS      (DI)(AX*1), Y2
 	VBLENDVPS    Y1, Y0, Y2, Y0
 	VMOVAPS      Y0, Y0
 
 store:
-	VMOVUPS Y0, (BX)(AX*1)
+	VMOVUPS Y0, (DI)(AX*1)
 	ADDQ    $0x20, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -5402,73 +10841,73 @@ store:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
+	VPBROADCASTD k23<>+0(SB), Y5
+	VPBROADCASTD k1<>+0(SB), Y6
+	VMOVUPS      k0<>+0(SB), Y7
+	MOVQ         d+0(FP), DI
+	JMP          loop
+
 DATA k23<>+0(SB)/4, $0x00400000
 GLOBL k23<>(SB), RODATA|NOPTR, $4
 
 // func avx512MinF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512MinF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
-	VMOVUPS      (DI)(AX*1), Z1
-	VCMPPS       $0x00, Z1, Z0, K1
-	VPMOVM2D     K1, Z2
-	VORPS        Z1, Z0, Z3
-	VMINPS       Z1, Z0, Z4
-	VMOVAPS      Z2, Z2
-	VPTERNLOGD   $0xca, Z4, Z3, Z2
-	VCMPPS       $0x03, Z1, Z1, K1
-	VPMOVM2D     K1, Z3
-	VCMPPS       $0x03, Z0, Z0, K1
-	VPMOVM2D     K1, Z4
-	VANDNPS      Z3, Z4, Z3
-	VMOVAPS      Z3, Z3
-	VPTERNLOGD   $0xca, Z2, Z0, Z3
-	VCMPPS       $0x03, Z1, Z1, K1
-	VPMOVM2D     K1, Z2
-	VPBROADCASTD k23<>+0(SB), Z4
-	VANDPS       Z4, Z1, Z4
-	VPBROADCASTD k1<>+0(SB), Z5
-	VCMPPS       $0x00, Z5, Z4, K1
-	VPMOVM2D     K1, Z4
-	VANDPS       Z4, Z2, Z2
-	VPBROADCASTD k23<>+0(SB), Z4
-	VORPS        Z4, Z1, Z1
-	VMOVAPS      Z2, Z2
-	VPTERNLOGD   $0xca, Z3, Z1, Z2
-	VCMPPS       $0x03, Z0, Z0, K1
-	VPMOVM2D     K1, Z1
-	VPBROADCASTD k23<>+0(SB), Z3
-	VANDPS       Z3, Z0, Z3
-	VPBROADCASTD k1<>+0(SB), Z4
-	VCMPPS       $0x00, Z4, Z3, K1
-	VPMOVM2D     K1, Z3
-	VANDPS       Z3, Z1, Z1
-	VPBROADCASTD k23<>+0(SB), Z3
-	VORPS        Z3, Z0, Z0
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z2, Z0, Z1
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z0
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z2
-	VMOVAPS      Z0, Z0
-	VPTERNLOGD   $0xca, Z2, Z1, Z0
-	VMOVAPS      Z0, Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    (SI)(AX*1), Z1
+	VCMPPS     $0x00, Z1, Z0, K1
+	VPMOVM2D   K1, Z2
+	VORPS      Z1, Z0, Z3
+	VMINPS     Z1, Z0, Z4
+	VMOVAPS    Z2, Z2
+	VPTERNLOGD $0xca, Z4, Z3, Z2
+	VCMPPS     $0x03, Z1, Z1, K1
+	VPMOVM2D   K1, Z3
+	VCMPPS     $0x03, Z0, Z0, K1
+	VPMOVM2D   K1, Z4
+	VANDNPS    Z3, Z4, Z3
+	VMOVAPS    Z3, Z3
+	VPTERNLOGD $0xca, Z2, Z0, Z3
+	VCMPPS     $0x03, Z1, Z1, K1
+	VPMOVM2D   K1, Z2
+	VANDPS     Z5, Z1, Z4
+	VCMPPS     $0x00, Z6, Z4, K1
+	VPMOVM2D   K1, Z4
+	VANDPS     Z4, Z2, Z2
+	VORPS      Z5, Z1, Z1
+	VMOVAPS    Z2, Z2
+	VPTERNLOGD $0xca, Z3, Z1, Z2
+	VCMPPS     $0x03, Z0, Z0, K1
+	VPMOVM2D   K1, Z1
+	VANDPS     Z5, Z0, Z3
+	VCMPPS     $0x00, Z6, Z3, K1
+	VPMOVM2D   K1, Z3
+	VANDPS     Z3, Z1, Z1
+	VORPS      Z5, Z0, Z0
+	VMOVAPS    Z1, Z1
+	VPTERNLOGD $0xca, Z2, Z0, Z1
+	CMPQ       CX, $-1
+	JEQ        store
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z0
+	RORQ       $0x10, CX
+	VMOVUPS    (DI)(AX*1), Z2
+	VMOVAPS    Z0, Z0
+	VPTERNLOGD $0xca, Z2, Z1, Z0
+	VMOVAPS    Z0, Z1
 
 store:
-	VMOVUPS Z1, (BX)(AX*1)
+	VMOVUPS Z1, (DI)(AX*1)
 	ADDQ    $0x40, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -5477,21 +10916,26 @@ store:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
+	VPBROADCASTD k23<>+0(SB), Z5
+	VPBROADCASTD k1<>+0(SB), Z6
+	MOVQ         d+0(FP), DI
+	JMP          loop
+
 // func avx2MaxF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2MaxF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      (DI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (SI)(AX*1), Y1
 	VCMPPS       $0x00, Y1, Y0, Y2
 	VANDPS       Y1, Y0, Y3
 	VMAXPS       Y1, Y0, Y4
@@ -5501,37 +10945,30 @@ loop:
 	VANDNPS      Y3, Y4, Y3
 	VBLENDVPS    Y3, Y0, Y2, Y2
 	VCMPPS       $0x03, Y1, Y1, Y3
-	VPBROADCASTD k23<>+0(SB), Y4
-	VANDPS       Y4, Y1, Y4
-	VPBROADCASTD k1<>+0(SB), Y5
-	VCMPPS       $0x00, Y5, Y4, Y4
+	VANDPS       Y5, Y1, Y4
+	VCMPPS       $0x00, Y6, Y4, Y4
 	VANDPS       Y4, Y3, Y3
-	VPBROADCASTD k23<>+0(SB), Y4
-	VORPS        Y4, Y1, Y1
+	VORPS        Y5, Y1, Y1
 	VBLENDVPS    Y3, Y1, Y2, Y1
 	VCMPPS       $0x03, Y0, Y0, Y2
-	VPBROADCASTD k23<>+0(SB), Y3
-	VANDPS       Y3, Y0, Y3
-	VPBROADCASTD k1<>+0(SB), Y4
-	VCMPPS       $0x00, Y4, Y3, Y3
+	VANDPS       Y5, Y0, Y3
+	VCMPPS       $0x00, Y6, Y3, Y3
 	VANDPS       Y3, Y2, Y2
-	VPBROADCASTD k23<>+0(SB), Y3
-	VORPS        Y3, Y0, Y0
+	VORPS        Y5, Y0, Y0
 	VBLENDVPS    Y2, Y0, Y1, Y0
 	CMPQ         CX, $-1
 	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y7, Y1, Y1
+	VPCMPEQD     Y7, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
+	VMOVUPS      (DI)(AX*1), Y2
 	VBLENDVPS    Y1, Y0, Y2, Y0
 	VMOVAPS      Y0, Y0
 
 store:
-	VMOVUPS Y0, (BX)(AX*1)
+	VMOVUPS Y0, (DI)(AX*1)
 	ADDQ    $0x20, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -5540,70 +10977,70 @@ store:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
+	VPBROADCASTD k23<>+0(SB), Y5
+	VPBROADCASTD k1<>+0(SB), Y6
+	VMOVUPS      k0<>+0(SB), Y7
+	MOVQ         d+0(FP), DI
+	JMP          loop
+
 // func avx512MaxF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512MaxF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
-	VMOVUPS      (DI)(AX*1), Z1
-	VCMPPS       $0x00, Z1, Z0, K1
-	VPMOVM2D     K1, Z2
-	VANDPS       Z1, Z0, Z3
-	VMAXPS       Z1, Z0, Z4
-	VMOVAPS      Z2, Z2
-	VPTERNLOGD   $0xca, Z4, Z3, Z2
-	VCMPPS       $0x03, Z1, Z1, K1
-	VPMOVM2D     K1, Z3
-	VCMPPS       $0x03, Z0, Z0, K1
-	VPMOVM2D     K1, Z4
-	VANDNPS      Z3, Z4, Z3
-	VMOVAPS      Z3, Z3
-	VPTERNLOGD   $0xca, Z2, Z0, Z3
-	VCMPPS       $0x03, Z1, Z1, K1
-	VPMOVM2D     K1, Z2
-	VPBROADCASTD k23<>+0(SB), Z4
-	VANDPS       Z4, Z1, Z4
-	VPBROADCASTD k1<>+0(SB), Z5
-	VCMPPS       $0x00, Z5, Z4, K1
-	VPMOVM2D     K1, Z4
-	VANDPS       Z4, Z2, Z2
-	VPBROADCASTD k23<>+0(SB), Z4
-	VORPS        Z4, Z1, Z1
-	VMOVAPS      Z2, Z2
-	VPTERNLOGD   $0xca, Z3, Z1, Z2
-	VCMPPS       $0x03, Z0, Z0, K1
-	VPMOVM2D     K1, Z1
-	VPBROADCASTD k23<>+0(SB), Z3
-	VANDPS       Z3, Z0, Z3
-	VPBROADCASTD k1<>+0(SB), Z4
-	VCMPPS       $0x00, Z4, Z3, K1
-	VPMOVM2D     K1, Z3
-	VANDPS       Z3, Z1, Z1
-	VPBROADCASTD k23<>+0(SB), Z3
-	VORPS        Z3, Z0, Z0
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z2, Z0, Z1
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z0
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z2
-	VMOVAPS      Z0, Z0
-	VPTERNLOGD   $0xca, Z2, Z1, Z0
-	VMOVAPS      Z0, Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    (SI)(AX*1), Z1
+	VCMPPS     $0x00, Z1, Z0, K1
+	VPMOVM2D   K1, Z2
+	VANDPS     Z1, Z0, Z3
+	VMAXPS     Z1, Z0, Z4
+	VMOVAPS    Z2, Z2
+	VPTERNLOGD $0xca, Z4, Z3, Z2
+	VCMPPS     $0x03, Z1, Z1, K1
+	VPMOVM2D   K1, Z3
+	VCMPPS     $0x03, Z0, Z0, K1
+	VPMOVM2D   K1, Z4
+	VANDNPS    Z3, Z4, Z3
+	VMOVAPS    Z3, Z3
+	VPTERNLOGD $0xca, Z2, Z0, Z3
+	VCMPPS     $0x03, Z1, Z1, K1
+	VPMOVM2D   K1, Z2
+	VANDPS     Z5, Z1, Z4
+	VCMPPS     $0x00, Z6, Z4, K1
+	VPMOVM2D   K1, Z4
+	VANDPS     Z4, Z2, Z2
+	VORPS      Z5, Z1, Z1
+	VMOVAPS    Z2, Z2
+	VPTERNLOGD $0xca, Z3, Z1, Z2
+	VCMPPS     $0x03, Z0, Z0, K1
+	VPMOVM2D   K1, Z1
+	VANDPS     Z5, Z0, Z3
+	VCMPPS     $0x00, Z6, Z3, K1
+	VPMOVM2D   K1, Z3
+	VANDPS     Z3, Z1, Z1
+	VORPS      Z5, Z0, Z0
+	VMOVAPS    Z1, Z1
+	VPTERNLOGD $0xca, Z2, Z0, Z1
+	CMPQ       CX, $-1
+	JEQ        store
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z0
+	RORQ       $0x10, CX
+	VMOVUPS    (DI)(AX*1), Z2
+	VMOVAPS    Z0, Z0
+	VPTERNLOGD $0xca, Z2, Z1, Z0
+	VMOVAPS    Z0, Z1
 
 store:
-	VMOVUPS Z1, (BX)(AX*1)
+	VMOVUPS Z1, (DI)(AX*1)
 	ADDQ    $0x40, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -5612,132 +11049,293 @@ store:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
+	VPBROADCASTD k23<>+0(SB), Z5
+	VPBROADCASTD k1<>+0(SB), Z6
+	MOVQ         d+0(FP), DI
+	JMP          loop
+
 // func avx2SignOfProductF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2SignOfProductF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      (DI)(AX*1), Y1
-	VMOVUPS      (R8)(AX*1), Y2
-	VPBROADCASTD k22<>+0(SB), Y3
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (SI)(AX*1), Y1
+	VMOVUPS      (DI)(AX*1), Y2
 	VANDNPS      Y0, Y3, Y0
 	VXORPS       Y2, Y1, Y1
-	VPBROADCASTD k22<>+0(SB), Y2
-	VANDPS       Y2, Y1, Y1
+	VANDPS       Y3, Y1, Y1
 	VORPS        Y1, Y0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y4, Y1, Y1
+	VPCMPEQD     Y4, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
+	VMOVUPS      (R8)(AX*1), Y2
 	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      Y0, (R8)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
+	MOVQ         c+24(FP), DI
+	VPBROADCASTD k22<>+0(SB), Y3
+	VMOVUPS      k0<>+0(SB), Y4
+	MOVQ         d+0(FP), R8
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VMOVUPS      (SI), Y1
+	VMOVUPS      (DI), Y2
+	VANDNPS      Y0, Y3, Y0
+	VXORPS       Y2, Y1, Y1
+	VANDPS       Y3, Y1, Y1
+	VORPS        Y1, Y0, Y0
+	VMOVUPS      Y0, (R8)
+	VMOVUPS      32(BX), Y0
+	VMOVUPS      32(SI), Y1
+	VMOVUPS      32(DI), Y2
+	VANDNPS      Y0, Y3, Y0
+	VXORPS       Y2, Y1, Y1
+	VANDPS       Y3, Y1, Y1
+	VORPS        Y1, Y0, Y0
+	VMOVUPS      Y0, 32(R8)
+	VMOVUPS      64(BX), Y0
+	VMOVUPS      64(SI), Y1
+	VMOVUPS      64(DI), Y2
+	VANDNPS      Y0, Y3, Y0
+	VXORPS       Y2, Y1, Y1
+	VANDPS       Y3, Y1, Y1
+	VORPS        Y1, Y0, Y0
+	VMOVUPS      Y0, 64(R8)
+	VMOVUPS      96(BX), Y0
+	VMOVUPS      96(SI), Y1
+	VMOVUPS      96(DI), Y2
+	VANDNPS      Y0, Y3, Y0
+	VXORPS       Y2, Y1, Y1
+	VANDPS       Y3, Y1, Y1
+	VORPS        Y1, Y0, Y0
+	VMOVUPS      Y0, 96(R8)
+	VMOVUPS      128(BX), Y0
+	VMOVUPS      128(SI), Y1
+	VMOVUPS      128(DI), Y2
+	VANDNPS      Y0, Y3, Y0
+	VXORPS       Y2, Y1, Y1
+	VANDPS       Y3, Y1, Y1
+	VORPS        Y1, Y0, Y0
+	VMOVUPS      Y0, 128(R8)
+	VMOVUPS      160(BX), Y0
+	VMOVUPS      160(SI), Y1
+	VMOVUPS      160(DI), Y2
+	VANDNPS      Y0, Y3, Y0
+	VXORPS       Y2, Y1, Y1
+	VANDPS       Y3, Y1, Y1
+	VORPS        Y1, Y0, Y0
+	VMOVUPS      Y0, 160(R8)
+	VMOVUPS      192(BX), Y0
+	VMOVUPS      192(SI), Y1
+	VMOVUPS      192(DI), Y2
+	VANDNPS      Y0, Y3, Y0
+	VXORPS       Y2, Y1, Y1
+	VANDPS       Y3, Y1, Y1
+	VORPS        Y1, Y0, Y0
+	VMOVUPS      Y0, 192(R8)
+	VMOVUPS      224(BX), Y0
+	VMOVUPS      224(SI), Y1
+	VMOVUPS      224(DI), Y2
+	VANDNPS      Y0, Y3, Y0
+	VXORPS       Y2, Y1, Y1
+	VANDPS       Y3, Y1, Y1
+	VORPS        Y1, Y0, Y0
+	VMOVUPS      Y0, 224(R8)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512SignOfProductF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512SignOfProductF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
-	VMOVUPS      (DI)(AX*1), Z1
-	VMOVUPS      (R8)(AX*1), Z2
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    (SI)(AX*1), Z1
+	VMOVUPS    (DI)(AX*1), Z2
+	VANDNPS    Z0, Z3, Z0
+	VXORPS     Z2, Z1, Z1
+	VANDPS     Z3, Z1, Z1
+	VORPS      Z1, Z0, Z0
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z1
+	RORQ       $0x10, CX
+	VMOVUPS    (R8)(AX*1), Z2
+	VMOVAPS    Z1, Z1
+	VPTERNLOGD $0xca, Z2, Z0, Z1
+	VMOVUPS    Z1, (R8)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
+	MOVQ         c+24(FP), DI
 	VPBROADCASTD k22<>+0(SB), Z3
+	MOVQ         d+0(FP), R8
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Z0
+	VMOVUPS      (SI), Z1
+	VMOVUPS      (DI), Z2
 	VANDNPS      Z0, Z3, Z0
 	VXORPS       Z2, Z1, Z1
-	VPBROADCASTD k22<>+0(SB), Z2
-	VANDPS       Z2, Z1, Z1
+	VANDPS       Z3, Z1, Z1
 	VORPS        Z1, Z0, Z0
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z1
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z2
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z2, Z0, Z1
-	VMOVAPS      Z1, Z0
-
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+	VMOVUPS      Z0, (R8)
+	VMOVUPS      64(BX), Z0
+	VMOVUPS      64(SI), Z1
+	VMOVUPS      64(DI), Z2
+	VANDNPS      Z0, Z3, Z0
+	VXORPS       Z2, Z1, Z1
+	VANDPS       Z3, Z1, Z1
+	VORPS        Z1, Z0, Z0
+	VMOVUPS      Z0, 64(R8)
+	VMOVUPS      128(BX), Z0
+	VMOVUPS      128(SI), Z1
+	VMOVUPS      128(DI), Z2
+	VANDNPS      Z0, Z3, Z0
+	VXORPS       Z2, Z1, Z1
+	VANDPS       Z3, Z1, Z1
+	VORPS        Z1, Z0, Z0
+	VMOVUPS      Z0, 128(R8)
+	VMOVUPS      192(BX), Z0
+	VMOVUPS      192(SI), Z1
+	VMOVUPS      192(DI), Z2
+	VANDNPS      Z0, Z3, Z0
+	VXORPS       Z2, Z1, Z1
+	VANDPS       Z3, Z1, Z1
+	VORPS        Z1, Z0, Z0
+	VMOVUPS      Z0, 192(R8)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2FlushF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2FlushF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VPBROADCASTD k24<>+0(SB), Y1
-	VANDPS       Y1, Y0, Y1
-	VPBROADCASTD k1<>+0(SB), Y2
-	VCMPPS       $0x00, Y2, Y1, Y1
-	VPBROADCASTD k22<>+0(SB), Y2
-	VANDNPS      Y1, Y2, Y1
-	VANDNPS      Y0, Y1, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VANDPS       Y1, Y0, Y2
+	VCMPPS       $0x00, Y3, Y2, Y2
+	VANDNPS      Y2, Y4, Y2
+	VANDNPS      Y0, Y2, Y0
 	VMOVD        CX, X2
 	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VANDPS       Y5, Y2, Y2
+	VPCMPEQD     Y5, Y2, Y2
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (SI)(AX*1), Y6
+	VBLENDVPS    Y2, Y0, Y6, Y0
+	VMOVUPS      Y0, (SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k24<>+0(SB), Y1
+	VPBROADCASTD k1<>+0(SB), Y3
+	VPBROADCASTD k22<>+0(SB), Y4
+	VMOVUPS      k0<>+0(SB), Y5
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VCMPPS       $0x00, Y3, Y2, Y2
+	VANDNPS      Y2, Y4, Y2
+	VANDNPS      Y0, Y2, Y0
+	VMOVUPS      Y0, (SI)
+	VMOVUPS      32(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VCMPPS       $0x00, Y3, Y2, Y2
+	VANDNPS      Y2, Y4, Y2
+	VANDNPS      Y0, Y2, Y0
+	VMOVUPS      Y0, 32(SI)
+	VMOVUPS      64(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VCMPPS       $0x00, Y3, Y2, Y2
+	VANDNPS      Y2, Y4, Y2
+	VANDNPS      Y0, Y2, Y0
+	VMOVUPS      Y0, 64(SI)
+	VMOVUPS      96(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VCMPPS       $0x00, Y3, Y2, Y2
+	VANDNPS      Y2, Y4, Y2
+	VANDNPS      Y0, Y2, Y0
+	VMOVUPS      Y0, 96(SI)
+	VMOVUPS      128(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VCMPPS       $0x00, Y3, Y2, Y2
+	VANDNPS      Y2, Y4, Y2
+	VANDNPS      Y0, Y2, Y0
+	VMOVUPS      Y0, 128(SI)
+	VMOVUPS      160(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VCMPPS       $0x00, Y3, Y2, Y2
+	VANDNPS      Y2, Y4, Y2
+	VANDNPS      Y0, Y2, Y0
+	VMOVUPS      Y0, 160(SI)
+	VMOVUPS      192(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VCMPPS       $0x00, Y3, Y2, Y2
+	VANDNPS      Y2, Y4, Y2
+	VANDNPS      Y0, Y2, Y0
+	VMOVUPS      Y0, 192(SI)
+	VMOVUPS      224(BX), Y0
+	VANDPS       Y1, Y0, Y1
+	VCMPPS       $0x00, Y3, Y1, Y1
+	VANDNPS      Y1, Y4, Y1
+	VANDNPS      Y0, Y1, Y0
+	VMOVUPS      Y0, 224(SI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
@@ -5747,82 +11345,144 @@ GLOBL k24<>(SB), RODATA|NOPTR, $4
 // func avx512FlushF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512FlushF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
-	VPBROADCASTD k24<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
-	VPBROADCASTD k1<>+0(SB), Z2
-	VCMPPS       $0x00, Z2, Z1, K1
-	VPMOVM2D     K1, Z1
-	VPBROADCASTD k22<>+0(SB), Z2
-	VANDNPS      Z1, Z2, Z1
-	VANDNPS      Z0, Z1, Z0
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z1
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z2
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z2, Z0, Z1
-	VMOVAPS      Z1, Z0
+	VMOVUPS    (BX)(AX*1), Z0
+	VANDPS     Z1, Z0, Z2
+	VCMPPS     $0x00, Z3, Z2, K1
+	VPMOVM2D   K1, Z2
+	VANDNPS    Z2, Z4, Z2
+	VANDNPS    Z0, Z2, Z0
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z2
+	RORQ       $0x10, CX
+	VMOVUPS    (SI)(AX*1), Z5
+	VMOVAPS    Z2, Z2
+	VPTERNLOGD $0xca, Z5, Z0, Z2
+	VMOVUPS    Z2, (SI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k24<>+0(SB), Z1
+	VPBROADCASTD k1<>+0(SB), Z3
+	VPBROADCASTD k22<>+0(SB), Z4
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Z0
+	VANDPS       Z1, Z0, Z2
+	VCMPPS       $0x00, Z3, Z2, K1
+	VPMOVM2D     K1, Z2
+	VANDNPS      Z2, Z4, Z2
+	VANDNPS      Z0, Z2, Z0
+	VMOVUPS      Z0, (SI)
+	VMOVUPS      64(BX), Z0
+	VANDPS       Z1, Z0, Z2
+	VCMPPS       $0x00, Z3, Z2, K1
+	VPMOVM2D     K1, Z2
+	VANDNPS      Z2, Z4, Z2
+	VANDNPS      Z0, Z2, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMOVUPS      128(BX), Z0
+	VANDPS       Z1, Z0, Z2
+	VCMPPS       $0x00, Z3, Z2, K1
+	VPMOVM2D     K1, Z2
+	VANDNPS      Z2, Z4, Z2
+	VANDNPS      Z0, Z2, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMOVUPS      192(BX), Z0
+	VANDPS       Z1, Z0, Z1
+	VCMPPS       $0x00, Z3, Z1, K1
+	VPMOVM2D     K1, Z1
+	VANDNPS      Z1, Z4, Z1
+	VANDNPS      Z0, Z1, Z0
+	VMOVUPS      Z0, 192(SI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2SaturateF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2SaturateF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VPBROADCASTD k1<>+0(SB), Y1
+	VMOVUPS      (BX)(AX*1), Y0
 	VMAXPS       Y1, Y0, Y0
-	VPBROADCASTD k25<>+0(SB), Y1
-	VMINPS       Y1, Y0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMINPS       Y2, Y0, Y0
+	VMOVD        CX, X4
+	VPBROADCASTD X4, Y4
+	VANDPS       Y3, Y4, Y4
+	VPCMPEQD     Y3, Y4, Y4
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (SI)(AX*1), Y5
+	VBLENDVPS    Y4, Y0, Y5, Y0
+	VMOVUPS      Y0, (SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k1<>+0(SB), Y1
+	VPBROADCASTD k25<>+0(SB), Y2
+	VMOVUPS      k0<>+0(SB), Y3
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VMAXPS       Y1, Y0, Y0
+	VMINPS       Y2, Y0, Y0
+	VMOVUPS      Y0, (SI)
+	VMOVUPS      32(BX), Y0
+	VMAXPS       Y1, Y0, Y0
+	VMINPS       Y2, Y0, Y0
+	VMOVUPS      Y0, 32(SI)
+	VMOVUPS      64(BX), Y0
+	VMAXPS       Y1, Y0, Y0
+	VMINPS       Y2, Y0, Y0
+	VMOVUPS      Y0, 64(SI)
+	VMOVUPS      96(BX), Y0
+	VMAXPS       Y1, Y0, Y0
+	VMINPS       Y2, Y0, Y0
+	VMOVUPS      Y0, 96(SI)
+	VMOVUPS      128(BX), Y0
+	VMAXPS       Y1, Y0, Y0
+	VMINPS       Y2, Y0, Y0
+	VMOVUPS      Y0, 128(SI)
+	VMOVUPS      160(BX), Y0
+	VMAXPS       Y1, Y0, Y0
+	VMINPS       Y2, Y0, Y0
+	VMOVUPS      Y0, 160(SI)
+	VMOVUPS      192(BX), Y0
+	VMAXPS       Y1, Y0, Y0
+	VMINPS       Y2, Y0, Y0
+	VMOVUPS      Y0, 192(SI)
+	VMOVUPS      224(BX), Y0
+	VMAXPS       Y1, Y0, Y0
+	VMINPS       Y2, Y0, Y0
+	VMOVUPS      Y0, 224(SI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
@@ -5832,94 +11492,221 @@ GLOBL k25<>(SB), RODATA|NOPTR, $4
 // func avx512SaturateF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512SaturateF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
-	VPBROADCASTD k1<>+0(SB), Z1
-	VMAXPS       Z1, Z0, Z0
-	VPBROADCASTD k25<>+0(SB), Z1
-	VMINPS       Z1, Z0, Z0
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z1
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z2
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z2, Z0, Z1
-	VMOVAPS      Z1, Z0
+	VMOVUPS    (BX)(AX*1), Z0
+	VMAXPS     Z1, Z0, Z0
+	VMINPS     Z2, Z0, Z0
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z3
+	RORQ       $0x10, CX
+	VMOVUPS    (SI)(AX*1), Z4
+	VMOVAPS    Z3, Z3
+	VPTERNLOGD $0xca, Z4, Z0, Z3
+	VMOVUPS    Z3, (SI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k1<>+0(SB), Z1
+	VPBROADCASTD k25<>+0(SB), Z2
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Z0
+	VMAXPS       Z1, Z0, Z0
+	VMINPS       Z2, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMOVUPS      64(BX), Z0
+	VMAXPS       Z1, Z0, Z0
+	VMINPS       Z2, Z0, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMOVUPS      128(BX), Z0
+	VMAXPS       Z1, Z0, Z0
+	VMINPS       Z2, Z0, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMOVUPS      192(BX), Z0
+	VMAXPS       Z1, Z0, Z0
+	VMINPS       Z2, Z0, Z0
+	VMOVUPS      Z0, 192(SI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2FractionF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2FractionF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VPBROADCASTD k24<>+0(SB), Y1
-	VANDPS       Y1, Y0, Y1
-	VPBROADCASTD k1<>+0(SB), Y2
-	VCMPPS       $0x00, Y2, Y1, Y1
-	VPBROADCASTD k26<>+0(SB), Y2
-	VPBROADCASTD k25<>+0(SB), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMULPS       Y1, Y0, Y0
-	VPBROADCASTD k1<>+0(SB), Y1
-	VCMPPS       $0x0c, Y1, Y0, Y1
-	VPBROADCASTD k22<>+0(SB), Y2
-	VANDNPS      Y0, Y2, Y2
-	VPBROADCASTD k24<>+0(SB), Y3
-	VCMPPS       $0x01, Y3, Y2, Y2
-	VANDPS       Y2, Y1, Y1
-	VPBROADCASTD k24<>+0(SB), Y2
-	VANDNPS      Y0, Y2, Y2
-	VPBROADCASTD k27<>+0(SB), Y3
-	VORPS        Y3, Y2, Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VANDPS       Y1, Y0, Y2
+	VCMPPS       $0x00, Y3, Y2, Y2
+	VBLENDVPS    Y2, Y4, Y5, Y2
+	VMULPS       Y2, Y0, Y0
+	VCMPPS       $0x0c, Y3, Y0, Y2
+	VANDNPS      Y0, Y6, Y7
+	VCMPPS       $0x01, Y1, Y7, Y7
+	VANDPS       Y7, Y2, Y2
+	VANDNPS      Y0, Y1, Y7
+	VPBROADCASTD k27<>+0(SB), Y8
+	VORPS        Y8, Y7, Y7
+	VBLENDVPS    Y2, Y7, Y0, Y0
+	VMOVUPS      k0<>+0(SB), Y2
+	VMOVD        CX, X7
+	VPBROADCASTD X7, Y7
+	VANDPS       Y2, Y7, Y7
+	VPCMPEQD     Y2, Y7, Y2
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (SI)(AX*1), Y7
+	VBLENDVPS    Y2, Y0, Y7, Y0
+	VMOVUPS      Y0, (SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k24<>+0(SB), Y1
+	VPBROADCASTD k1<>+0(SB), Y3
+	VPBROADCASTD k26<>+0(SB), Y4
+	VPBROADCASTD k25<>+0(SB), Y5
+	VPBROADCASTD k22<>+0(SB), Y6
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VCMPPS       $0x00, Y3, Y2, Y2
+	VBLENDVPS    Y2, Y4, Y5, Y2
+	VMULPS       Y2, Y0, Y0
+	VCMPPS       $0x0c, Y3, Y0, Y2
+	VANDNPS      Y0, Y6, Y7
+	VCMPPS       $0x01, Y1, Y7, Y7
+	VANDPS       Y7, Y2, Y2
+	VANDNPS      Y0, Y1, Y7
+	VPBROADCASTD k27<>+0(SB), Y8
+	VORPS        Y8, Y7, Y7
+	VBLENDVPS    Y2, Y7, Y0, Y0
+	VMOVUPS      Y0, (SI)
+	VMOVUPS      32(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VCMPPS       $0x00, Y3, Y2, Y2
+	VBLENDVPS    Y2, Y4, Y5, Y2
+	VMULPS       Y2, Y0, Y0
+	VCMPPS       $0x0c, Y3, Y0, Y2
+	VANDNPS      Y0, Y6, Y7
+	VCMPPS       $0x01, Y1, Y7, Y7
+	VANDPS       Y7, Y2, Y2
+	VANDNPS      Y0, Y1, Y7
+	VPBROADCASTD k27<>+0(SB), Y8
+	VORPS        Y8, Y7, Y7
+	VBLENDVPS    Y2, Y7, Y0, Y0
+	VMOVUPS      Y0, 32(SI)
+	VMOVUPS      64(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VCMPPS       $0x00, Y3, Y2, Y2
+	VBLENDVPS    Y2, Y4, Y5, Y2
+	VMULPS       Y2, Y0, Y0
+	VCMPPS       $0x0c, Y3, Y0, Y2
+	VANDNPS      Y0, Y6, Y7
+	VCMPPS       $0x01, Y1, Y7, Y7
+	VANDPS       Y7, Y2, Y2
+	VANDNPS      Y0, Y1, Y7
+	VPBROADCASTD k27<>+0(SB), Y8
+	VORPS        Y8, Y7, Y7
+	VBLENDVPS    Y2, Y7, Y0, Y0
+	VMOVUPS      Y0, 64(SI)
+	VMOVUPS      96(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VCMPPS       $0x00, Y3, Y2, Y2
+	VBLENDVPS    Y2, Y4, Y5, Y2
+	VMULPS       Y2, Y0, Y0
+	VCMPPS       $0x0c, Y3, Y0, Y2
+	VANDNPS      Y0, Y6, Y7
+	VCMPPS       $0x01, Y1, Y7, Y7
+	VANDPS       Y7, Y2, Y2
+	VANDNPS      Y0, Y1, Y7
+	VPBROADCASTD k27<>+0(SB), Y8
+	VORPS        Y8, Y7, Y7
+	VBLENDVPS    Y2, Y7, Y0, Y0
+	VMOVUPS      Y0, 96(SI)
+	VMOVUPS      128(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VCMPPS       $0x00, Y3, Y2, Y2
+	VBLENDVPS    Y2, Y4, Y5, Y2
+	VMULPS       Y2, Y0, Y0
+	VCMPPS       $0x0c, Y3, Y0, Y2
+	VANDNPS      Y0, Y6, Y7
+	VCMPPS       $0x01, Y1, Y7, Y7
+	VANDPS       Y7, Y2, Y2
+	VANDNPS      Y0, Y1, Y7
+	VPBROADCASTD k27<>+0(SB), Y8
+	VORPS        Y8, Y7, Y7
+	VBLENDVPS    Y2, Y7, Y0, Y0
+	VMOVUPS      Y0, 128(SI)
+	VMOVUPS      160(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VCMPPS       $0x00, Y3, Y2, Y2
+	VBLENDVPS    Y2, Y4, Y5, Y2
+	VMULPS       Y2, Y0, Y0
+	VCMPPS       $0x0c, Y3, Y0, Y2
+	VANDNPS      Y0, Y6, Y7
+	VCMPPS       $0x01, Y1, Y7, Y7
+	VANDPS       Y7, Y2, Y2
+	VANDNPS      Y0, Y1, Y7
+	VPBROADCASTD k27<>+0(SB), Y8
+	VORPS        Y8, Y7, Y7
+	VBLENDVPS    Y2, Y7, Y0, Y0
+	VMOVUPS      Y0, 160(SI)
+	VMOVUPS      192(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VCMPPS       $0x00, Y3, Y2, Y2
+	VBLENDVPS    Y2, Y4, Y5, Y2
+	VMULPS       Y2, Y0, Y0
+	VCMPPS       $0x0c, Y3, Y0, Y2
+	VANDNPS      Y0, Y6, Y7
+	VCMPPS       $0x01, Y1, Y7, Y7
+	VANDPS       Y7, Y2, Y2
+	VANDNPS      Y0, Y1, Y7
+	VPBROADCASTD k27<>+0(SB), Y8
+	VORPS        Y8, Y7, Y7
+	VBLENDVPS    Y2, Y7, Y0, Y0
+	VMOVUPS      Y0, 192(SI)
+	VMOVUPS      224(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VCMPPS       $0x00, Y3, Y2, Y2
+	VBLENDVPS    Y2, Y4, Y5, Y2
+	VMULPS       Y2, Y0, Y0
+	VCMPPS       $0x0c, Y3, Y0, Y2
+	VANDNPS      Y0, Y6, Y3
+	VCMPPS       $0x01, Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y2
+	VANDNPS      Y0, Y1, Y1
+	VPBROADCASTD k27<>+0(SB), Y3
+	VORPS        Y3, Y1, Y1
+	VBLENDVPS    Y2, Y1, Y0, Y0
+	VMOVUPS      Y0, 224(SI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
@@ -5932,122 +11719,344 @@ GLOBL k27<>(SB), RODATA|NOPTR, $4
 // func avx512FractionF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512FractionF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
-	VPBROADCASTD k24<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
-	VPBROADCASTD k1<>+0(SB), Z2
-	VCMPPS       $0x00, Z2, Z1, K1
-	VPMOVM2D     K1, Z1
-	VPBROADCASTD k26<>+0(SB), Z2
-	VPBROADCASTD k25<>+0(SB), Z3
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z3, Z2, Z1
-	VMULPS       Z1, Z0, Z0
-	VPBROADCASTD k1<>+0(SB), Z1
-	VCMPPS       $0x0c, Z1, Z0, K1
-	VPMOVM2D     K1, Z1
-	VPBROADCASTD k22<>+0(SB), Z2
-	VANDNPS      Z0, Z2, Z2
-	VPBROADCASTD k24<>+0(SB), Z3
-	VCMPPS       $0x01, Z3, Z2, K1
+	VMOVUPS      (BX)(AX*1), Z0
+	VANDPS       Z1, Z0, Z2
+	VCMPPS       $0x00, Z3, Z2, K1
 	VPMOVM2D     K1, Z2
-	VANDPS       Z2, Z1, Z1
-	VPBROADCASTD k24<>+0(SB), Z2
-	VANDNPS      Z0, Z2, Z2
-	VPBROADCASTD k27<>+0(SB), Z3
-	VORPS        Z3, Z2, Z2
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z0, Z2, Z1
-	CMPQ         CX, $-1
-	JEQ          store
+	VMOVAPS      Z2, Z2
+	VPTERNLOGD   $0xca, Z5, Z4, Z2
+	VMULPS       Z2, Z0, Z0
+	VCMPPS       $0x0c, Z3, Z0, K1
+	VPMOVM2D     K1, Z2
+	VANDNPS      Z0, Z6, Z7
+	VCMPPS       $0x01, Z1, Z7, K1
+	VPMOVM2D     K1, Z7
+	VANDPS       Z7, Z2, Z2
+	VANDNPS      Z0, Z1, Z7
+	VPBROADCASTD k27<>+0(SB), Z8
+	VORPS        Z8, Z7, Z7
+	VMOVAPS      Z2, Z2
+	VPTERNLOGD   $0xca, Z0, Z7, Z2
 	KMOVW        CX, K1
 	VPMOVM2D     K1, Z0
 	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z2
+	VMOVUPS      (SI)(AX*1), Z7
 	VMOVAPS      Z0, Z0
-	VPTERNLOGD   $0xca, Z2, Z1, Z0
-	VMOVAPS      Z0, Z1
+	VPTERNLOGD   $0xca, Z7, Z2, Z0
+	VMOVUPS      Z0, (SI)(AX*1)
+	ADDQ         $0x40, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z1, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k24<>+0(SB), Z1
+	VPBROADCASTD k1<>+0(SB), Z3
+	VPBROADCASTD k26<>+0(SB), Z4
+	VPBROADCASTD k25<>+0(SB), Z5
+	VPBROADCASTD k22<>+0(SB), Z6
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Z0
+	VANDPS       Z1, Z0, Z2
+	VCMPPS       $0x00, Z3, Z2, K1
+	VPMOVM2D     K1, Z2
+	VMOVAPS      Z2, Z2
+	VPTERNLOGD   $0xca, Z5, Z4, Z2
+	VMULPS       Z2, Z0, Z0
+	VCMPPS       $0x0c, Z3, Z0, K1
+	VPMOVM2D     K1, Z2
+	VANDNPS      Z0, Z6, Z7
+	VCMPPS       $0x01, Z1, Z7, K1
+	VPMOVM2D     K1, Z7
+	VANDPS       Z7, Z2, Z2
+	VANDNPS      Z0, Z1, Z7
+	VPBROADCASTD k27<>+0(SB), Z8
+	VORPS        Z8, Z7, Z7
+	VMOVAPS      Z2, Z2
+	VPTERNLOGD   $0xca, Z0, Z7, Z2
+	VMOVUPS      Z2, (SI)
+	VMOVUPS      64(BX), Z0
+	VANDPS       Z1, Z0, Z2
+	VCMPPS       $0x00, Z3, Z2, K1
+	VPMOVM2D     K1, Z2
+	VMOVAPS      Z2, Z2
+	VPTERNLOGD   $0xca, Z5, Z4, Z2
+	VMULPS       Z2, Z0, Z0
+	VCMPPS       $0x0c, Z3, Z0, K1
+	VPMOVM2D     K1, Z2
+	VANDNPS      Z0, Z6, Z7
+	VCMPPS       $0x01, Z1, Z7, K1
+	VPMOVM2D     K1, Z7
+	VANDPS       Z7, Z2, Z2
+	VANDNPS      Z0, Z1, Z7
+	VPBROADCASTD k27<>+0(SB), Z8
+	VORPS        Z8, Z7, Z7
+	VMOVAPS      Z2, Z2
+	VPTERNLOGD   $0xca, Z0, Z7, Z2
+	VMOVUPS      Z2, 64(SI)
+	VMOVUPS      128(BX), Z0
+	VANDPS       Z1, Z0, Z2
+	VCMPPS       $0x00, Z3, Z2, K1
+	VPMOVM2D     K1, Z2
+	VMOVAPS      Z2, Z2
+	VPTERNLOGD   $0xca, Z5, Z4, Z2
+	VMULPS       Z2, Z0, Z0
+	VCMPPS       $0x0c, Z3, Z0, K1
+	VPMOVM2D     K1, Z2
+	VANDNPS      Z0, Z6, Z7
+	VCMPPS       $0x01, Z1, Z7, K1
+	VPMOVM2D     K1, Z7
+	VANDPS       Z7, Z2, Z2
+	VANDNPS      Z0, Z1, Z7
+	VPBROADCASTD k27<>+0(SB), Z8
+	VORPS        Z8, Z7, Z7
+	VMOVAPS      Z2, Z2
+	VPTERNLOGD   $0xca, Z0, Z7, Z2
+	VMOVUPS      Z2, 128(SI)
+	VMOVUPS      192(BX), Z0
+	VANDPS       Z1, Z0, Z2
+	VCMPPS       $0x00, Z3, Z2, K1
+	VPMOVM2D     K1, Z2
+	VMOVAPS      Z2, Z2
+	VPTERNLOGD   $0xca, Z5, Z4, Z2
+	VMULPS       Z2, Z0, Z0
+	VCMPPS       $0x0c, Z3, Z0, K1
+	VPMOVM2D     K1, Z2
+	VANDNPS      Z0, Z6, Z3
+	VCMPPS       $0x01, Z1, Z3, K1
+	VPMOVM2D     K1, Z3
+	VANDPS       Z3, Z2, Z2
+	VANDNPS      Z0, Z1, Z1
+	VPBROADCASTD k27<>+0(SB), Z3
+	VORPS        Z3, Z1, Z1
+	VMOVAPS      Z2, Z2
+	VPTERNLOGD   $0xca, Z0, Z1, Z2
+	VMOVUPS      Z2, 192(SI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2ExponentF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2ExponentF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VPBROADCASTD k24<>+0(SB), Y1
-	VANDPS       Y1, Y0, Y1
-	VPBROADCASTD k1<>+0(SB), Y2
-	VCMPPS       $0x00, Y2, Y1, Y1
-	VPBROADCASTD k26<>+0(SB), Y2
-	VPBROADCASTD k25<>+0(SB), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMULPS       Y1, Y0, Y1
-	VPBROADCASTD k22<>+0(SB), Y2
-	VANDNPS      Y1, Y2, Y1
-	VPSRLD       $0x17, Y1, Y1
-	VPBROADCASTD k24<>+0(SB), Y2
-	VANDPS       Y2, Y0, Y2
-	VPBROADCASTD k1<>+0(SB), Y3
+	VMOVUPS      (BX)(AX*1), Y0
+	VANDPS       Y1, Y0, Y2
 	VCMPPS       $0x00, Y3, Y2, Y2
-	VPBROADCASTD k28<>+0(SB), Y3
-	VPBROADCASTD k29<>+0(SB), Y4
-	VBLENDVPS    Y2, Y3, Y4, Y2
-	VPSUBD       Y2, Y1, Y1
-	VPBROADCASTD k1<>+0(SB), Y2
-	VCMPPS       $0x0c, Y2, Y0, Y2
-	VPBROADCASTD k22<>+0(SB), Y3
-	VANDNPS      Y0, Y3, Y0
-	VPBROADCASTD k24<>+0(SB), Y3
-	VCMPPS       $0x01, Y3, Y0, Y0
+	VBLENDVPS    Y2, Y4, Y5, Y2
+	VMULPS       Y2, Y0, Y2
+	VANDNPS      Y2, Y6, Y2
+	VPSRLD       $0x17, Y2, Y2
+	VANDPS       Y1, Y0, Y7
+	VCMPPS       $0x00, Y3, Y7, Y7
+	VPBROADCASTD k28<>+0(SB), Y8
+	VPBROADCASTD k29<>+0(SB), Y9
+	VBLENDVPS    Y7, Y8, Y9, Y7
+	VPSUBD       Y7, Y2, Y2
+	VCMPPS       $0x0c, Y3, Y0, Y7
+	VANDNPS      Y0, Y6, Y0
+	VCMPPS       $0x01, Y1, Y0, Y0
+	VANDPS       Y0, Y7, Y0
 	VANDPS       Y0, Y2, Y0
-	VANDPS       Y0, Y1, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVUPS      k0<>+0(SB), Y2
+	VMOVD        CX, X7
+	VPBROADCASTD X7, Y7
+	VANDPS       Y2, Y7, Y7
+	VPCMPEQD     Y2, Y7, Y2
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (SI)(AX*1), Y7
+	VBLENDVPS    Y2, Y0, Y7, Y0
+	VMOVUPS      Y0, (SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k24<>+0(SB), Y1
+	VPBROADCASTD k1<>+0(SB), Y3
+	VPBROADCASTD k26<>+0(SB), Y4
+	VPBROADCASTD k25<>+0(SB), Y5
+	VPBROADCASTD k22<>+0(SB), Y6
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VCMPPS       $0x00, Y3, Y2, Y2
+	VBLENDVPS    Y2, Y4, Y5, Y2
+	VMULPS       Y2, Y0, Y2
+	VANDNPS      Y2, Y6, Y2
+	VPSRLD       $0x17, Y2, Y2
+	VANDPS       Y1, Y0, Y7
+	VCMPPS       $0x00, Y3, Y7, Y7
+	VPBROADCASTD k28<>+0(SB), Y8
+	VPBROADCASTD k29<>+0(SB), Y9
+	VBLENDVPS    Y7, Y8, Y9, Y7
+	VPSUBD       Y7, Y2, Y2
+	VCMPPS       $0x0c, Y3, Y0, Y7
+	VANDNPS      Y0, Y6, Y0
+	VCMPPS       $0x01, Y1, Y0, Y0
+	VANDPS       Y0, Y7, Y0
+	VANDPS       Y0, Y2, Y0
+	VMOVUPS      Y0, (SI)
+	VMOVUPS      32(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VCMPPS       $0x00, Y3, Y2, Y2
+	VBLENDVPS    Y2, Y4, Y5, Y2
+	VMULPS       Y2, Y0, Y2
+	VANDNPS      Y2, Y6, Y2
+	VPSRLD       $0x17, Y2, Y2
+	VANDPS       Y1, Y0, Y7
+	VCMPPS       $0x00, Y3, Y7, Y7
+	VPBROADCASTD k28<>+0(SB), Y8
+	VPBROADCASTD k29<>+0(SB), Y9
+	VBLENDVPS    Y7, Y8, Y9, Y7
+	VPSUBD       Y7, Y2, Y2
+	VCMPPS       $0x0c, Y3, Y0, Y7
+	VANDNPS      Y0, Y6, Y0
+	VCMPPS       $0x01, Y1, Y0, Y0
+	VANDPS       Y0, Y7, Y0
+	VANDPS       Y0, Y2, Y0
+	VMOVUPS      Y0, 32(SI)
+	VMOVUPS      64(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VCMPPS       $0x00, Y3, Y2, Y2
+	VBLENDVPS    Y2, Y4, Y5, Y2
+	VMULPS       Y2, Y0, Y2
+	VANDNPS      Y2, Y6, Y2
+	VPSRLD       $0x17, Y2, Y2
+	VANDPS       Y1, Y0, Y7
+	VCMPPS       $0x00, Y3, Y7, Y7
+	VPBROADCASTD k28<>+0(SB), Y8
+	VPBROADCASTD k29<>+0(SB), Y9
+	VBLENDVPS    Y7, Y8, Y9, Y7
+	VPSUBD       Y7, Y2, Y2
+	VCMPPS       $0x0c, Y3, Y0, Y7
+	VANDNPS      Y0, Y6, Y0
+	VCMPPS       $0x01, Y1, Y0, Y0
+	VANDPS       Y0, Y7, Y0
+	VANDPS       Y0, Y2, Y0
+	VMOVUPS      Y0, 64(SI)
+	VMOVUPS      96(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VCMPPS       $0x00, Y3, Y2, Y2
+	VBLENDVPS    Y2, Y4, Y5, Y2
+	VMULPS       Y2, Y0, Y2
+	VANDNPS      Y2, Y6, Y2
+	VPSRLD       $0x17, Y2, Y2
+	VANDPS       Y1, Y0, Y7
+	VCMPPS       $0x00, Y3, Y7, Y7
+	VPBROADCASTD k28<>+0(SB), Y8
+	VPBROADCASTD k29<>+0(SB), Y9
+	VBLENDVPS    Y7, Y8, Y9, Y7
+	VPSUBD       Y7, Y2, Y2
+	VCMPPS       $0x0c, Y3, Y0, Y7
+	VANDNPS      Y0, Y6, Y0
+	VCMPPS       $0x01, Y1, Y0, Y0
+	VANDPS       Y0, Y7, Y0
+	VANDPS       Y0, Y2, Y0
+	VMOVUPS      Y0, 96(SI)
+	VMOVUPS      128(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VCMPPS       $0x00, Y3, Y2, Y2
+	VBLENDVPS    Y2, Y4, Y5, Y2
+	VMULPS       Y2, Y0, Y2
+	VANDNPS      Y2, Y6, Y2
+	VPSRLD       $0x17, Y2, Y2
+	VANDPS       Y1, Y0, Y7
+	VCMPPS       $0x00, Y3, Y7, Y7
+	VPBROADCASTD k28<>+0(SB), Y8
+	VPBROADCASTD k29<>+0(SB), Y9
+	VBLENDVPS    Y7, Y8, Y9, Y7
+	VPSUBD       Y7, Y2, Y2
+	VCMPPS       $0x0c, Y3, Y0, Y7
+	VANDNPS      Y0, Y6, Y0
+	VCMPPS       $0x01, Y1, Y0, Y0
+	VANDPS       Y0, Y7, Y0
+	VANDPS       Y0, Y2, Y0
+	VMOVUPS      Y0, 128(SI)
+	VMOVUPS      160(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VCMPPS       $0x00, Y3, Y2, Y2
+	VBLENDVPS    Y2, Y4, Y5, Y2
+	VMULPS       Y2, Y0, Y2
+	VANDNPS      Y2, Y6, Y2
+	VPSRLD       $0x17, Y2, Y2
+	VANDPS       Y1, Y0, Y7
+	VCMPPS       $0x00, Y3, Y7, Y7
+	VPBROADCASTD k28<>+0(SB), Y8
+	VPBROADCASTD k29<>+0(SB), Y9
+	VBLENDVPS    Y7, Y8, Y9, Y7
+	VPSUBD       Y7, Y2, Y2
+	VCMPPS       $0x0c, Y3, Y0, Y7
+	VANDNPS      Y0, Y6, Y0
+	VCMPPS       $0x01, Y1, Y0, Y0
+	VANDPS       Y0, Y7, Y0
+	VANDPS       Y0, Y2, Y0
+	VMOVUPS      Y0, 160(SI)
+	VMOVUPS      192(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VCMPPS       $0x00, Y3, Y2, Y2
+	VBLENDVPS    Y2, Y4, Y5, Y2
+	VMULPS       Y2, Y0, Y2
+	VANDNPS      Y2, Y6, Y2
+	VPSRLD       $0x17, Y2, Y2
+	VANDPS       Y1, Y0, Y7
+	VCMPPS       $0x00, Y3, Y7, Y7
+	VPBROADCASTD k28<>+0(SB), Y8
+	VPBROADCASTD k29<>+0(SB), Y9
+	VBLENDVPS    Y7, Y8, Y9, Y7
+	VPSUBD       Y7, Y2, Y2
+	VCMPPS       $0x0c, Y3, Y0, Y7
+	VANDNPS      Y0, Y6, Y0
+	VCMPPS       $0x01, Y1, Y0, Y0
+	VANDPS       Y0, Y7, Y0
+	VANDPS       Y0, Y2, Y0
+	VMOVUPS      Y0, 192(SI)
+	VMOVUPS      224(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VCMPPS       $0x00, Y3, Y2, Y2
+	VBLENDVPS    Y2, Y4, Y5, Y2
+	VMULPS       Y2, Y0, Y2
+	VANDNPS      Y2, Y6, Y2
+	VPSRLD       $0x17, Y2, Y2
+	VANDPS       Y1, Y0, Y4
+	VCMPPS       $0x00, Y3, Y4, Y4
+	VPBROADCASTD k28<>+0(SB), Y5
+	VPBROADCASTD k29<>+0(SB), Y7
+	VBLENDVPS    Y4, Y5, Y7, Y4
+	VPSUBD       Y4, Y2, Y2
+	VCMPPS       $0x0c, Y3, Y0, Y3
+	VANDNPS      Y0, Y6, Y0
+	VCMPPS       $0x01, Y1, Y0, Y0
+	VANDPS       Y0, Y3, Y0
+	VANDPS       Y0, Y2, Y0
+	VMOVUPS      Y0, 224(SI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
@@ -6060,62 +12069,45 @@ GLOBL k29<>(SB), RODATA|NOPTR, $4
 // func avx512ExponentF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512ExponentF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
-	VPBROADCASTD k24<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
-	VPBROADCASTD k1<>+0(SB), Z2
-	VCMPPS       $0x00, Z2, Z1, K1
-	VPMOVM2D     K1, Z1
-	VPBROADCASTD k26<>+0(SB), Z2
-	VPBROADCASTD k25<>+0(SB), Z3
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z3, Z2, Z1
-	VMULPS       Z1, Z0, Z1
-	VPBROADCASTD k22<>+0(SB), Z2
-	VANDNPS      Z1, Z2, Z1
-	VPSRLD       $0x17, Z1, Z1
-	VPBROADCASTD k24<>+0(SB), Z2
-	VANDPS       Z2, Z0, Z2
-	VPBROADCASTD k1<>+0(SB), Z3
+	VMOVUPS      (BX)(AX*1), Z0
+	VANDPS       Z1, Z0, Z2
 	VCMPPS       $0x00, Z3, Z2, K1
 	VPMOVM2D     K1, Z2
-	VPBROADCASTD k28<>+0(SB), Z3
-	VPBROADCASTD k29<>+0(SB), Z4
 	VMOVAPS      Z2, Z2
-	VPTERNLOGD   $0xca, Z4, Z3, Z2
-	VPSUBD       Z2, Z1, Z1
-	VPBROADCASTD k1<>+0(SB), Z2
-	VCMPPS       $0x0c, Z2, Z0, K1
-	VPMOVM2D     K1, Z2
-	VPBROADCASTD k22<>+0(SB), Z3
-	VANDNPS      Z0, Z3, Z0
-	VPBROADCASTD k24<>+0(SB), Z3
-	VCMPPS       $0x01, Z3, Z0, K1
+	VPTERNLOGD   $0xca, Z5, Z4, Z2
+	VMULPS       Z2, Z0, Z2
+	VANDNPS      Z2, Z6, Z2
+	VPSRLD       $0x17, Z2, Z2
+	VANDPS       Z1, Z0, Z7
+	VCMPPS       $0x00, Z3, Z7, K1
+	VPMOVM2D     K1, Z7
+	VPBROADCASTD k28<>+0(SB), Z8
+	VPBROADCASTD k29<>+0(SB), Z9
+	VMOVAPS      Z7, Z7
+	VPTERNLOGD   $0xca, Z9, Z8, Z7
+	VPSUBD       Z7, Z2, Z2
+	VCMPPS       $0x0c, Z3, Z0, K1
+	VPMOVM2D     K1, Z7
+	VANDNPS      Z0, Z6, Z0
+	VCMPPS       $0x01, Z1, Z0, K1
 	VPMOVM2D     K1, Z0
+	VANDPS       Z0, Z7, Z0
 	VANDPS       Z0, Z2, Z0
-	VANDPS       Z0, Z1, Z0
 	CMPQ         CX, $-1
 	JEQ          store
 	KMOVW        CX, K1
-	VPMOVM2D     K1, Z1
+	VPMOVM2D     K1, Z2
 	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z2
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z2, Z0, Z1
-	VMOVAPS      Z1, Z0
+	VMOVUPS      (SI)(AX*1), Z7
+	VMOVAPS      Z2, Z2
+	VPTERNLOGD   $0xca, Z7, Z0, Z2
+	VMOVAPS      Z2, Z0
 
 store:
-	VMOVUPS Z0, (BX)(AX*1)
+	VMOVUPS Z0, (SI)(AX*1)
 	ADDQ    $0x40, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -6124,17 +12116,24 @@ store:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k24<>+0(SB), Z1
+	VPBROADCASTD k1<>+0(SB), Z3
+	VPBROADCASTD k26<>+0(SB), Z4
+	VPBROADCASTD k25<>+0(SB), Z5
+	VPBROADCASTD k22<>+0(SB), Z6
+	MOVQ         d+0(FP), SI
+	JMP          loop
+
 // func avx2LessF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX
 TEXT ·avx2LessF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
 	VMOVUPS   (BX)(AX*1), Y0
@@ -6151,17 +12150,71 @@ loop:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ      mask+32(FP), CX
+	MOVQ      scalar+40(FP), AX
+	XORL      DX, DX
+	XORL      AX, AX
+	MOVQ      a+8(FP), BX
+	MOVQ      b+16(FP), SI
+	CMPQ      CX, $-1
+	JNE       loop
+	VMOVUPS   (BX), Y0
+	VMOVUPS   (SI), Y1
+	VCMPPS    $0x01, Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   32(BX), Y0
+	VMOVUPS   32(SI), Y1
+	VCMPPS    $0x01, Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   64(BX), Y0
+	VMOVUPS   64(SI), Y1
+	VCMPPS    $0x01, Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   96(BX), Y0
+	VMOVUPS   96(SI), Y1
+	VCMPPS    $0x01, Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   128(BX), Y0
+	VMOVUPS   128(SI), Y1
+	VCMPPS    $0x01, Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   160(BX), Y0
+	VMOVUPS   160(SI), Y1
+	VCMPPS    $0x01, Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   192(BX), Y0
+	VMOVUPS   192(SI), Y1
+	VCMPPS    $0x01, Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   224(BX), Y0
+	VMOVUPS   224(SI), Y1
+	VCMPPS    $0x01, Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	MOVQ      DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func avx512LessF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512LessF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
 	VMOVUPS  (BX)(AX*1), Z0
@@ -6180,17 +12233,55 @@ loop:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ     mask+32(FP), CX
+	MOVQ     scalar+40(FP), AX
+	XORL     DX, DX
+	XORL     AX, AX
+	MOVQ     a+8(FP), BX
+	MOVQ     b+16(FP), SI
+	CMPQ     CX, $-1
+	JNE      loop
+	VMOVUPS  (BX), Z0
+	VMOVUPS  (SI), Z1
+	VCMPPS   $0x01, Z1, Z0, K1
+	VPMOVM2D K1, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, DX
+	RORQ     $0x10, DX
+	VMOVUPS  64(BX), Z0
+	VMOVUPS  64(SI), Z1
+	VCMPPS   $0x01, Z1, Z0, K1
+	VPMOVM2D K1, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, DX
+	RORQ     $0x10, DX
+	VMOVUPS  128(BX), Z0
+	VMOVUPS  128(SI), Z1
+	VCMPPS   $0x01, Z1, Z0, K1
+	VPMOVM2D K1, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, DX
+	RORQ     $0x10, DX
+	VMOVUPS  192(BX), Z0
+	VMOVUPS  192(SI), Z1
+	VCMPPS   $0x01, Z1, Z0, K1
+	VPMOVM2D K1, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, DX
+	RORQ     $0x10, DX
+	MOVQ     DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func avx2LessEqualF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX
 TEXT ·avx2LessEqualF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
 	VMOVUPS   (BX)(AX*1), Y0
@@ -6207,17 +12298,71 @@ loop:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ      mask+32(FP), CX
+	MOVQ      scalar+40(FP), AX
+	XORL      DX, DX
+	XORL      AX, AX
+	MOVQ      a+8(FP), BX
+	MOVQ      b+16(FP), SI
+	CMPQ      CX, $-1
+	JNE       loop
+	VMOVUPS   (BX), Y0
+	VMOVUPS   (SI), Y1
+	VCMPPS    $0x02, Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   32(BX), Y0
+	VMOVUPS   32(SI), Y1
+	VCMPPS    $0x02, Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   64(BX), Y0
+	VMOVUPS   64(SI), Y1
+	VCMPPS    $0x02, Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   96(BX), Y0
+	VMOVUPS   96(SI), Y1
+	VCMPPS    $0x02, Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   128(BX), Y0
+	VMOVUPS   128(SI), Y1
+	VCMPPS    $0x02, Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   160(BX), Y0
+	VMOVUPS   160(SI), Y1
+	VCMPPS    $0x02, Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   192(BX), Y0
+	VMOVUPS   192(SI), Y1
+	VCMPPS    $0x02, Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   224(BX), Y0
+	VMOVUPS   224(SI), Y1
+	VCMPPS    $0x02, Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	MOVQ      DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func avx512LessEqualF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512LessEqualF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
 	VMOVUPS  (BX)(AX*1), Z0
@@ -6236,17 +12381,55 @@ loop:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ     mask+32(FP), CX
+	MOVQ     scalar+40(FP), AX
+	XORL     DX, DX
+	XORL     AX, AX
+	MOVQ     a+8(FP), BX
+	MOVQ     b+16(FP), SI
+	CMPQ     CX, $-1
+	JNE      loop
+	VMOVUPS  (BX), Z0
+	VMOVUPS  (SI), Z1
+	VCMPPS   $0x02, Z1, Z0, K1
+	VPMOVM2D K1, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, DX
+	RORQ     $0x10, DX
+	VMOVUPS  64(BX), Z0
+	VMOVUPS  64(SI), Z1
+	VCMPPS   $0x02, Z1, Z0, K1
+	VPMOVM2D K1, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, DX
+	RORQ     $0x10, DX
+	VMOVUPS  128(BX), Z0
+	VMOVUPS  128(SI), Z1
+	VCMPPS   $0x02, Z1, Z0, K1
+	VPMOVM2D K1, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, DX
+	RORQ     $0x10, DX
+	VMOVUPS  192(BX), Z0
+	VMOVUPS  192(SI), Z1
+	VCMPPS   $0x02, Z1, Z0, K1
+	VPMOVM2D K1, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, DX
+	RORQ     $0x10, DX
+	MOVQ     DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func avx2EqualF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX
 TEXT ·avx2EqualF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
 	VMOVUPS   (BX)(AX*1), Y0
@@ -6263,17 +12446,71 @@ loop:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ      mask+32(FP), CX
+	MOVQ      scalar+40(FP), AX
+	XORL      DX, DX
+	XORL      AX, AX
+	MOVQ      a+8(FP), BX
+	MOVQ      b+16(FP), SI
+	CMPQ      CX, $-1
+	JNE       loop
+	VMOVUPS   (BX), Y0
+	VMOVUPS   (SI), Y1
+	VCMPPS    $0x00, Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   32(BX), Y0
+	VMOVUPS   32(SI), Y1
+	VCMPPS    $0x00, Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   64(BX), Y0
+	VMOVUPS   64(SI), Y1
+	VCMPPS    $0x00, Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   96(BX), Y0
+	VMOVUPS   96(SI), Y1
+	VCMPPS    $0x00, Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   128(BX), Y0
+	VMOVUPS   128(SI), Y1
+	VCMPPS    $0x00, Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   160(BX), Y0
+	VMOVUPS   160(SI), Y1
+	VCMPPS    $0x00, Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   192(BX), Y0
+	VMOVUPS   192(SI), Y1
+	VCMPPS    $0x00, Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   224(BX), Y0
+	VMOVUPS   224(SI), Y1
+	VCMPPS    $0x00, Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	MOVQ      DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func avx512EqualF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512EqualF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
 	VMOVUPS  (BX)(AX*1), Z0
@@ -6292,17 +12529,55 @@ loop:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ     mask+32(FP), CX
+	MOVQ     scalar+40(FP), AX
+	XORL     DX, DX
+	XORL     AX, AX
+	MOVQ     a+8(FP), BX
+	MOVQ     b+16(FP), SI
+	CMPQ     CX, $-1
+	JNE      loop
+	VMOVUPS  (BX), Z0
+	VMOVUPS  (SI), Z1
+	VCMPPS   $0x00, Z1, Z0, K1
+	VPMOVM2D K1, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, DX
+	RORQ     $0x10, DX
+	VMOVUPS  64(BX), Z0
+	VMOVUPS  64(SI), Z1
+	VCMPPS   $0x00, Z1, Z0, K1
+	VPMOVM2D K1, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, DX
+	RORQ     $0x10, DX
+	VMOVUPS  128(BX), Z0
+	VMOVUPS  128(SI), Z1
+	VCMPPS   $0x00, Z1, Z0, K1
+	VPMOVM2D K1, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, DX
+	RORQ     $0x10, DX
+	VMOVUPS  192(BX), Z0
+	VMOVUPS  192(SI), Z1
+	VCMPPS   $0x00, Z1, Z0, K1
+	VPMOVM2D K1, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, DX
+	RORQ     $0x10, DX
+	MOVQ     DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func avx2LessGreaterF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX
 TEXT ·avx2LessGreaterF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
 	VMOVUPS   (BX)(AX*1), Y0
@@ -6319,17 +12594,71 @@ loop:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ      mask+32(FP), CX
+	MOVQ      scalar+40(FP), AX
+	XORL      DX, DX
+	XORL      AX, AX
+	MOVQ      a+8(FP), BX
+	MOVQ      b+16(FP), SI
+	CMPQ      CX, $-1
+	JNE       loop
+	VMOVUPS   (BX), Y0
+	VMOVUPS   (SI), Y1
+	VCMPPS    $0x0c, Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   32(BX), Y0
+	VMOVUPS   32(SI), Y1
+	VCMPPS    $0x0c, Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   64(BX), Y0
+	VMOVUPS   64(SI), Y1
+	VCMPPS    $0x0c, Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   96(BX), Y0
+	VMOVUPS   96(SI), Y1
+	VCMPPS    $0x0c, Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   128(BX), Y0
+	VMOVUPS   128(SI), Y1
+	VCMPPS    $0x0c, Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   160(BX), Y0
+	VMOVUPS   160(SI), Y1
+	VCMPPS    $0x0c, Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   192(BX), Y0
+	VMOVUPS   192(SI), Y1
+	VCMPPS    $0x0c, Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   224(BX), Y0
+	VMOVUPS   224(SI), Y1
+	VCMPPS    $0x0c, Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	MOVQ      DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func avx512LessGreaterF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512LessGreaterF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
 	VMOVUPS  (BX)(AX*1), Z0
@@ -6348,17 +12677,55 @@ loop:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ     mask+32(FP), CX
+	MOVQ     scalar+40(FP), AX
+	XORL     DX, DX
+	XORL     AX, AX
+	MOVQ     a+8(FP), BX
+	MOVQ     b+16(FP), SI
+	CMPQ     CX, $-1
+	JNE      loop
+	VMOVUPS  (BX), Z0
+	VMOVUPS  (SI), Z1
+	VCMPPS   $0x0c, Z1, Z0, K1
+	VPMOVM2D K1, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, DX
+	RORQ     $0x10, DX
+	VMOVUPS  64(BX), Z0
+	VMOVUPS  64(SI), Z1
+	VCMPPS   $0x0c, Z1, Z0, K1
+	VPMOVM2D K1, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, DX
+	RORQ     $0x10, DX
+	VMOVUPS  128(BX), Z0
+	VMOVUPS  128(SI), Z1
+	VCMPPS   $0x0c, Z1, Z0, K1
+	VPMOVM2D K1, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, DX
+	RORQ     $0x10, DX
+	VMOVUPS  192(BX), Z0
+	VMOVUPS  192(SI), Z1
+	VCMPPS   $0x0c, Z1, Z0, K1
+	VPMOVM2D K1, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, DX
+	RORQ     $0x10, DX
+	MOVQ     DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func avx2OrderedF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX
 TEXT ·avx2OrderedF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
 	VMOVUPS   (BX)(AX*1), Y0
@@ -6375,17 +12742,71 @@ loop:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ      mask+32(FP), CX
+	MOVQ      scalar+40(FP), AX
+	XORL      DX, DX
+	XORL      AX, AX
+	MOVQ      a+8(FP), BX
+	MOVQ      b+16(FP), SI
+	CMPQ      CX, $-1
+	JNE       loop
+	VMOVUPS   (BX), Y0
+	VMOVUPS   (SI), Y1
+	VCMPPS    $0x07, Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   32(BX), Y0
+	VMOVUPS   32(SI), Y1
+	VCMPPS    $0x07, Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   64(BX), Y0
+	VMOVUPS   64(SI), Y1
+	VCMPPS    $0x07, Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   96(BX), Y0
+	VMOVUPS   96(SI), Y1
+	VCMPPS    $0x07, Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   128(BX), Y0
+	VMOVUPS   128(SI), Y1
+	VCMPPS    $0x07, Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   160(BX), Y0
+	VMOVUPS   160(SI), Y1
+	VCMPPS    $0x07, Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   192(BX), Y0
+	VMOVUPS   192(SI), Y1
+	VCMPPS    $0x07, Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	VMOVUPS   224(BX), Y0
+	VMOVUPS   224(SI), Y1
+	VCMPPS    $0x07, Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, DX
+	RORQ      $0x08, DX
+	MOVQ      DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func avx512OrderedF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512OrderedF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
 	VMOVUPS  (BX)(AX*1), Z0
@@ -6404,33 +12825,280 @@ loop:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ     mask+32(FP), CX
+	MOVQ     scalar+40(FP), AX
+	XORL     DX, DX
+	XORL     AX, AX
+	MOVQ     a+8(FP), BX
+	MOVQ     b+16(FP), SI
+	CMPQ     CX, $-1
+	JNE      loop
+	VMOVUPS  (BX), Z0
+	VMOVUPS  (SI), Z1
+	VCMPPS   $0x07, Z1, Z0, K1
+	VPMOVM2D K1, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, DX
+	RORQ     $0x10, DX
+	VMOVUPS  64(BX), Z0
+	VMOVUPS  64(SI), Z1
+	VCMPPS   $0x07, Z1, Z0, K1
+	VPMOVM2D K1, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, DX
+	RORQ     $0x10, DX
+	VMOVUPS  128(BX), Z0
+	VMOVUPS  128(SI), Z1
+	VCMPPS   $0x07, Z1, Z0, K1
+	VPMOVM2D K1, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, DX
+	RORQ     $0x10, DX
+	VMOVUPS  192(BX), Z0
+	VMOVUPS  192(SI), Z1
+	VCMPPS   $0x07, Z1, Z0, K1
+	VPMOVM2D K1, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, DX
+	RORQ     $0x10, DX
+	MOVQ     DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func avx2InClassF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2InClassF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
 	VMOVUPS      (BX)(AX*1), Y0
+	VANDNPS      Y0, Y1, Y2
+	VPCMPGTD     Y3, Y2, Y4
+	VPCMPGTD     Y5, Y2, Y6
+	VPADDD       Y6, Y4, Y4
+	VPCMPGTD     Y7, Y2, Y6
+	VPADDD       Y6, Y4, Y4
+	VPSRAD       $0x1f, Y0, Y6
+	VPADDD       Y4, Y8, Y9
+	VPBROADCASTD k33<>+0(SB), Y10
+	VPSUBD       Y4, Y10, Y4
+	VBLENDVPS    Y6, Y9, Y4, Y4
+	VPBROADCASTD k24<>+0(SB), Y6
+	VPCMPGTD     Y6, Y2, Y2
+	VPSRLD       $0x16, Y0, Y0
+	VPBROADCASTD k34<>+0(SB), Y6
+	VANDPS       Y6, Y0, Y0
+	VBLENDVPS    Y2, Y0, Y4, Y0
+	VMOVUPS      (SI)(AX*1), Y2
+	VPSRLVD      Y0, Y2, Y0
+	VPSLLD       $0x1f, Y0, Y0
+	VMOVMSKPS    Y0, DI
+	ORQ          DI, DX
+	RORQ         $0x08, DX
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
 	VPBROADCASTD k22<>+0(SB), Y1
+	VPBROADCASTD k1<>+0(SB), Y3
+	VPBROADCASTD k30<>+0(SB), Y5
+	VPBROADCASTD k31<>+0(SB), Y7
+	VPBROADCASTD k32<>+0(SB), Y8
+	MOVQ         b+16(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VANDNPS      Y0, Y1, Y2
+	VPCMPGTD     Y3, Y2, Y4
+	VPCMPGTD     Y5, Y2, Y6
+	VPADDD       Y6, Y4, Y4
+	VPCMPGTD     Y7, Y2, Y6
+	VPADDD       Y6, Y4, Y4
+	VPSRAD       $0x1f, Y0, Y6
+	VPADDD       Y4, Y8, Y9
+	VPBROADCASTD k33<>+0(SB), Y10
+	VPSUBD       Y4, Y10, Y4
+	VBLENDVPS    Y6, Y9, Y4, Y4
+	VPBROADCASTD k24<>+0(SB), Y6
+	VPCMPGTD     Y6, Y2, Y2
+	VPSRLD       $0x16, Y0, Y0
+	VPBROADCASTD k34<>+0(SB), Y6
+	VANDPS       Y6, Y0, Y0
+	VBLENDVPS    Y2, Y0, Y4, Y0
+	VMOVUPS      (SI), Y2
+	VPSRLVD      Y0, Y2, Y0
+	VPSLLD       $0x1f, Y0, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	VMOVUPS      32(BX), Y0
+	VANDNPS      Y0, Y1, Y2
+	VPCMPGTD     Y3, Y2, Y4
+	VPCMPGTD     Y5, Y2, Y6
+	VPADDD       Y6, Y4, Y4
+	VPCMPGTD     Y7, Y2, Y6
+	VPADDD       Y6, Y4, Y4
+	VPSRAD       $0x1f, Y0, Y6
+	VPADDD       Y4, Y8, Y9
+	VPBROADCASTD k33<>+0(SB), Y10
+	VPSUBD       Y4, Y10, Y4
+	VBLENDVPS    Y6, Y9, Y4, Y4
+	VPBROADCASTD k24<>+0(SB), Y6
+	VPCMPGTD     Y6, Y2, Y2
+	VPSRLD       $0x16, Y0, Y0
+	VPBROADCASTD k34<>+0(SB), Y6
+	VANDPS       Y6, Y0, Y0
+	VBLENDVPS    Y2, Y0, Y4, Y0
+	VMOVUPS      32(SI), Y2
+	VPSRLVD      Y0, Y2, Y0
+	VPSLLD       $0x1f, Y0, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	VMOVUPS      64(BX), Y0
+	VANDNPS      Y0, Y1, Y2
+	VPCMPGTD     Y3, Y2, Y4
+	VPCMPGTD     Y5, Y2, Y6
+	VPADDD       Y6, Y4, Y4
+	VPCMPGTD     Y7, Y2, Y6
+	VPADDD       Y6, Y4, Y4
+	VPSRAD       $0x1f, Y0, Y6
+	VPADDD       Y4, Y8, Y9
+	VPBROADCASTD k33<>+0(SB), Y10
+	VPSUBD       Y4, Y10, Y4
+	VBLENDVPS    Y6, Y9, Y4, Y4
+	VPBROADCASTD k24<>+0(SB), Y6
+	VPCMPGTD     Y6, Y2, Y2
+	VPSRLD       $0x16, Y0, Y0
+	VPBROADCASTD k34<>+0(SB), Y6
+	VANDPS       Y6, Y0, Y0
+	VBLENDVPS    Y2, Y0, Y4, Y0
+	VMOVUPS      64(SI), Y2
+	VPSRLVD      Y0, Y2, Y0
+	VPSLLD       $0x1f, Y0, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	VMOVUPS      96(BX), Y0
+	VANDNPS      Y0, Y1, Y2
+	VPCMPGTD     Y3, Y2, Y4
+	VPCMPGTD     Y5, Y2, Y6
+	VPADDD       Y6, Y4, Y4
+	VPCMPGTD     Y7, Y2, Y6
+	VPADDD       Y6, Y4, Y4
+	VPSRAD       $0x1f, Y0, Y6
+	VPADDD       Y4, Y8, Y9
+	VPBROADCASTD k33<>+0(SB), Y10
+	VPSUBD       Y4, Y10, Y4
+	VBLENDVPS    Y6, Y9, Y4, Y4
+	VPBROADCASTD k24<>+0(SB), Y6
+	VPCMPGTD     Y6, Y2, Y2
+	VPSRLD       $0x16, Y0, Y0
+	VPBROADCASTD k34<>+0(SB), Y6
+	VANDPS       Y6, Y0, Y0
+	VBLENDVPS    Y2, Y0, Y4, Y0
+	VMOVUPS      96(SI), Y2
+	VPSRLVD      Y0, Y2, Y0
+	VPSLLD       $0x1f, Y0, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	VMOVUPS      128(BX), Y0
+	VANDNPS      Y0, Y1, Y2
+	VPCMPGTD     Y3, Y2, Y4
+	VPCMPGTD     Y5, Y2, Y6
+	VPADDD       Y6, Y4, Y4
+	VPCMPGTD     Y7, Y2, Y6
+	VPADDD       Y6, Y4, Y4
+	VPSRAD       $0x1f, Y0, Y6
+	VPADDD       Y4, Y8, Y9
+	VPBROADCASTD k33<>+0(SB), Y10
+	VPSUBD       Y4, Y10, Y4
+	VBLENDVPS    Y6, Y9, Y4, Y4
+	VPBROADCASTD k24<>+0(SB), Y6
+	VPCMPGTD     Y6, Y2, Y2
+	VPSRLD       $0x16, Y0, Y0
+	VPBROADCASTD k34<>+0(SB), Y6
+	VANDPS       Y6, Y0, Y0
+	VBLENDVPS    Y2, Y0, Y4, Y0
+	VMOVUPS      128(SI), Y2
+	VPSRLVD      Y0, Y2, Y0
+	VPSLLD       $0x1f, Y0, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	VMOVUPS      160(BX), Y0
+	VANDNPS      Y0, Y1, Y2
+	VPCMPGTD     Y3, Y2, Y4
+	VPCMPGTD     Y5, Y2, Y6
+	VPADDD       Y6, Y4, Y4
+	VPCMPGTD     Y7, Y2, Y6
+	VPADDD       Y6, Y4, Y4
+	VPSRAD       $0x1f, Y0, Y6
+	VPADDD       Y4, Y8, Y9
+	VPBROADCASTD k33<>+0(SB), Y10
+	VPSUBD       Y4, Y10, Y4
+	VBLENDVPS    Y6, Y9, Y4, Y4
+	VPBROADCASTD k24<>+0(SB), Y6
+	VPCMPGTD     Y6, Y2, Y2
+	VPSRLD       $0x16, Y0, Y0
+	VPBROADCASTD k34<>+0(SB), Y6
+	VANDPS       Y6, Y0, Y0
+	VBLENDVPS    Y2, Y0, Y4, Y0
+	VMOVUPS      160(SI), Y2
+	VPSRLVD      Y0, Y2, Y0
+	VPSLLD       $0x1f, Y0, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	VMOVUPS      192(BX), Y0
+	VANDNPS      Y0, Y1, Y2
+	VPCMPGTD     Y3, Y2, Y4
+	VPCMPGTD     Y5, Y2, Y6
+	VPADDD       Y6, Y4, Y4
+	VPCMPGTD     Y7, Y2, Y6
+	VPADDD       Y6, Y4, Y4
+	VPSRAD       $0x1f, Y0, Y6
+	VPADDD       Y4, Y8, Y9
+	VPBROADCASTD k33<>+0(SB), Y10
+	VPSUBD       Y4, Y10, Y4
+	VBLENDVPS    Y6, Y9, Y4, Y4
+	VPBROADCASTD k24<>+0(SB), Y6
+	VPCMPGTD     Y6, Y2, Y2
+	VPSRLD       $0x16, Y0, Y0
+	VPBROADCASTD k34<>+0(SB), Y6
+	VANDPS       Y6, Y0, Y0
+	VBLENDVPS    Y2, Y0, Y4, Y0
+	VMOVUPS      192(SI), Y2
+	VPSRLVD      Y0, Y2, Y0
+	VPSLLD       $0x1f, Y0, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	VMOVUPS      224(BX), Y0
 	VANDNPS      Y0, Y1, Y1
-	VPBROADCASTD k1<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VPBROADCASTD k30<>+0(SB), Y3
-	VPCMPGTD     Y3, Y1, Y3
+	VPCMPGTD     Y3, Y1, Y2
+	VPCMPGTD     Y5, Y1, Y3
 	VPADDD       Y3, Y2, Y2
-	VPBROADCASTD k31<>+0(SB), Y3
-	VPCMPGTD     Y3, Y1, Y3
+	VPCMPGTD     Y7, Y1, Y3
 	VPADDD       Y3, Y2, Y2
 	VPSRAD       $0x1f, Y0, Y3
-	VPBROADCASTD k32<>+0(SB), Y4
-	VPADDD       Y2, Y4, Y4
+	VPADDD       Y2, Y8, Y4
 	VPBROADCASTD k33<>+0(SB), Y5
 	VPSUBD       Y2, Y5, Y2
 	VBLENDVPS    Y3, Y4, Y2, Y2
@@ -6440,16 +13108,12 @@ loop:
 	VPBROADCASTD k34<>+0(SB), Y3
 	VANDPS       Y3, Y0, Y0
 	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVUPS      (SI)(AX*1), Y1
+	VMOVUPS      224(SI), Y1
 	VPSRLVD      Y0, Y1, Y0
 	VPSLLD       $0x1f, Y0, Y0
-	VMOVMSKPS    Y0, DI
-	ORQ          DI, DX
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
 	RORQ         $0x08, DX
-	ADDQ         $0x20, AX
-	CMPQ         AX, $0x00000100
-	JNE          loop
-	ANDQ         CX, DX
 	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -6472,47 +13136,35 @@ GLOBL k34<>(SB), RODATA|NOPTR, $4
 // func avx512InClassF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512InClassF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
 	VMOVUPS      (BX)(AX*1), Z0
-	VPBROADCASTD k22<>+0(SB), Z1
-	VANDNPS      Z0, Z1, Z1
-	VPBROADCASTD k1<>+0(SB), Z2
-	VPCMPGTD     Z2, Z1, K1
+	VANDNPS      Z0, Z1, Z2
+	VPCMPGTD     Z3, Z2, K1
+	VPMOVM2D     K1, Z4
+	VPCMPGTD     Z5, Z2, K1
+	VPMOVM2D     K1, Z6
+	VPADDD       Z6, Z4, Z4
+	VPCMPGTD     Z7, Z2, K1
+	VPMOVM2D     K1, Z6
+	VPADDD       Z6, Z4, Z4
+	VPSRAD       $0x1f, Z0, Z6
+	VPADDD       Z4, Z8, Z9
+	VPBROADCASTD k33<>+0(SB), Z10
+	VPSUBD       Z4, Z10, Z4
+	VMOVAPS      Z6, Z6
+	VPTERNLOGD   $0xca, Z4, Z9, Z6
+	VPBROADCASTD k24<>+0(SB), Z4
+	VPCMPGTD     Z4, Z2, K1
 	VPMOVM2D     K1, Z2
-	VPBROADCASTD k30<>+0(SB), Z3
-	VPCMPGTD     Z3, Z1, K1
-	VPMOVM2D     K1, Z3
-	VPADDD       Z3, Z2, Z2
-	VPBROADCASTD k31<>+0(SB), Z3
-	VPCMPGTD     Z3, Z1, K1
-	VPMOVM2D     K1, Z3
-	VPADDD       Z3, Z2, Z2
-	VPSRAD       $0x1f, Z0, Z3
-	VPBROADCASTD k32<>+0(SB), Z4
-	VPADDD       Z2, Z4, Z4
-	VPBROADCASTD k33<>+0(SB), Z5
-	VPSUBD       Z2, Z5, Z2
-	VMOVAPS      Z3, Z3
-	VPTERNLOGD   $0xca, Z2, Z4, Z3
-	VPBROADCASTD k24<>+0(SB), Z2
-	VPCMPGTD     Z2, Z1, K1
-	VPMOVM2D     K1, Z1
 	VPSRLD       $0x16, Z0, Z0
-	VPBROADCASTD k34<>+0(SB), Z2
-	VANDPS       Z2, Z0, Z0
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z3, Z0, Z1
+	VPBROADCASTD k34<>+0(SB), Z4
+	VANDPS       Z4, Z0, Z0
+	VMOVAPS      Z2, Z2
+	VPTERNLOGD   $0xca, Z6, Z0, Z2
 	VMOVUPS      (SI)(AX*1), Z0
-	VPSRLVD      Z1, Z0, Z0
+	VPSRLVD      Z2, Z0, Z0
 	VPSLLD       $0x1f, Z0, Z0
 	VPMOVD2M     Z0, K1
 	KMOVW        K1, DI
@@ -6526,43 +13178,172 @@ loop:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k22<>+0(SB), Z1
+	VPBROADCASTD k1<>+0(SB), Z3
+	VPBROADCASTD k30<>+0(SB), Z5
+	VPBROADCASTD k31<>+0(SB), Z7
+	VPBROADCASTD k32<>+0(SB), Z8
+	MOVQ         b+16(FP), SI
+	JMP          loop
+
 // func avx2ModerateF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2ModerateF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS   (BX)(AX*1), Y0
+	VANDNPS   Y0, Y1, Y0
+	VPCMPGTD  Y0, Y2, Y4
+	VPCMPGTD  Y0, Y3, Y0
+	VANDNPS   Y4, Y0, Y0
+	VMOVUPS   (SI)(AX*1), Y4
+	VANDNPS   Y4, Y1, Y4
+	VPCMPGTD  Y4, Y2, Y5
+	VPCMPGTD  Y4, Y3, Y4
+	VANDNPS   Y5, Y4, Y4
+	VANDPS    Y4, Y0, Y0
+	VMOVMSKPS Y0, DI
+	ORQ       DI, DX
+	RORQ      $0x08, DX
+	ADDQ      $0x20, AX
+	CMPQ      AX, $0x00000100
+	JNE       loop
+	ANDQ      CX, DX
+	MOVQ      DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
 	VPBROADCASTD k22<>+0(SB), Y1
-	VANDNPS      Y0, Y1, Y0
-	VPBROADCASTD k35<>+0(SB), Y1
-	VPCMPGTD     Y0, Y1, Y1
-	VPBROADCASTD k36<>+0(SB), Y2
-	VPCMPGTD     Y0, Y2, Y0
-	VANDNPS      Y1, Y0, Y0
-	VMOVUPS      (SI)(AX*1), Y1
-	VPBROADCASTD k22<>+0(SB), Y2
-	VANDNPS      Y1, Y2, Y1
 	VPBROADCASTD k35<>+0(SB), Y2
-	VPCMPGTD     Y1, Y2, Y2
 	VPBROADCASTD k36<>+0(SB), Y3
+	MOVQ         b+16(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VANDNPS      Y0, Y1, Y0
+	VPCMPGTD     Y0, Y2, Y4
+	VPCMPGTD     Y0, Y3, Y0
+	VANDNPS      Y4, Y0, Y0
+	VMOVUPS      (SI), Y4
+	VANDNPS      Y4, Y1, Y4
+	VPCMPGTD     Y4, Y2, Y5
+	VPCMPGTD     Y4, Y3, Y4
+	VANDNPS      Y5, Y4, Y4
+	VANDPS       Y4, Y0, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	VMOVUPS      32(BX), Y0
+	VANDNPS      Y0, Y1, Y0
+	VPCMPGTD     Y0, Y2, Y4
+	VPCMPGTD     Y0, Y3, Y0
+	VANDNPS      Y4, Y0, Y0
+	VMOVUPS      32(SI), Y4
+	VANDNPS      Y4, Y1, Y4
+	VPCMPGTD     Y4, Y2, Y5
+	VPCMPGTD     Y4, Y3, Y4
+	VANDNPS      Y5, Y4, Y4
+	VANDPS       Y4, Y0, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	VMOVUPS      64(BX), Y0
+	VANDNPS      Y0, Y1, Y0
+	VPCMPGTD     Y0, Y2, Y4
+	VPCMPGTD     Y0, Y3, Y0
+	VANDNPS      Y4, Y0, Y0
+	VMOVUPS      64(SI), Y4
+	VANDNPS      Y4, Y1, Y4
+	VPCMPGTD     Y4, Y2, Y5
+	VPCMPGTD     Y4, Y3, Y4
+	VANDNPS      Y5, Y4, Y4
+	VANDPS       Y4, Y0, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	VMOVUPS      96(BX), Y0
+	VANDNPS      Y0, Y1, Y0
+	VPCMPGTD     Y0, Y2, Y4
+	VPCMPGTD     Y0, Y3, Y0
+	VANDNPS      Y4, Y0, Y0
+	VMOVUPS      96(SI), Y4
+	VANDNPS      Y4, Y1, Y4
+	VPCMPGTD     Y4, Y2, Y5
+	VPCMPGTD     Y4, Y3, Y4
+	VANDNPS      Y5, Y4, Y4
+	VANDPS       Y4, Y0, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	VMOVUPS      128(BX), Y0
+	VANDNPS      Y0, Y1, Y0
+	VPCMPGTD     Y0, Y2, Y4
+	VPCMPGTD     Y0, Y3, Y0
+	VANDNPS      Y4, Y0, Y0
+	VMOVUPS      128(SI), Y4
+	VANDNPS      Y4, Y1, Y4
+	VPCMPGTD     Y4, Y2, Y5
+	VPCMPGTD     Y4, Y3, Y4
+	VANDNPS      Y5, Y4, Y4
+	VANDPS       Y4, Y0, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	VMOVUPS      160(BX), Y0
+	VANDNPS      Y0, Y1, Y0
+	VPCMPGTD     Y0, Y2, Y4
+	VPCMPGTD     Y0, Y3, Y0
+	VANDNPS      Y4, Y0, Y0
+	VMOVUPS      160(SI), Y4
+	VANDNPS      Y4, Y1, Y4
+	VPCMPGTD     Y4, Y2, Y5
+	VPCMPGTD     Y4, Y3, Y4
+	VANDNPS      Y5, Y4, Y4
+	VANDPS       Y4, Y0, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	VMOVUPS      192(BX), Y0
+	VANDNPS      Y0, Y1, Y0
+	VPCMPGTD     Y0, Y2, Y4
+	VPCMPGTD     Y0, Y3, Y0
+	VANDNPS      Y4, Y0, Y0
+	VMOVUPS      192(SI), Y4
+	VANDNPS      Y4, Y1, Y4
+	VPCMPGTD     Y4, Y2, Y5
+	VPCMPGTD     Y4, Y3, Y4
+	VANDNPS      Y5, Y4, Y4
+	VANDPS       Y4, Y0, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	VMOVUPS      224(BX), Y0
+	VANDNPS      Y0, Y1, Y0
+	VPCMPGTD     Y0, Y2, Y4
+	VPCMPGTD     Y0, Y3, Y0
+	VANDNPS      Y4, Y0, Y0
+	VMOVUPS      224(SI), Y4
+	VANDNPS      Y4, Y1, Y1
+	VPCMPGTD     Y1, Y2, Y2
 	VPCMPGTD     Y1, Y3, Y1
 	VANDNPS      Y2, Y1, Y1
 	VANDPS       Y1, Y0, Y0
-	VMOVMSKPS    Y0, DI
-	ORQ          DI, DX
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
 	RORQ         $0x08, DX
-	ADDQ         $0x20, AX
-	CMPQ         AX, $0x00000100
-	JNE          loop
-	ANDQ         CX, DX
 	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -6576,45 +13357,124 @@ GLOBL k36<>(SB), RODATA|NOPTR, $4
 // func avx512ModerateF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512ModerateF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (BX)(AX*1), Z0
+	VMOVUPS  (BX)(AX*1), Z0
+	VANDNPS  Z0, Z1, Z0
+	VPCMPGTD Z0, Z2, K1
+	VPMOVM2D K1, Z4
+	VPCMPGTD Z0, Z3, K1
+	VPMOVM2D K1, Z0
+	VANDNPS  Z4, Z0, Z0
+	VMOVUPS  (SI)(AX*1), Z4
+	VANDNPS  Z4, Z1, Z4
+	VPCMPGTD Z4, Z2, K1
+	VPMOVM2D K1, Z5
+	VPCMPGTD Z4, Z3, K1
+	VPMOVM2D K1, Z4
+	VANDNPS  Z5, Z4, Z4
+	VANDPS   Z4, Z0, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, DI
+	ORQ      DI, DX
+	RORQ     $0x10, DX
+	ADDQ     $0x40, AX
+	CMPQ     AX, $0x00000100
+	JNE      loop
+	ANDQ     CX, DX
+	MOVQ     DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
 	VPBROADCASTD k22<>+0(SB), Z1
-	VANDNPS      Z0, Z1, Z0
-	VPBROADCASTD k35<>+0(SB), Z1
-	VPCMPGTD     Z0, Z1, K1
-	VPMOVM2D     K1, Z1
-	VPBROADCASTD k36<>+0(SB), Z2
-	VPCMPGTD     Z0, Z2, K1
-	VPMOVM2D     K1, Z0
-	VANDNPS      Z1, Z0, Z0
-	VMOVUPS      (SI)(AX*1), Z1
-	VPBROADCASTD k22<>+0(SB), Z2
-	VANDNPS      Z1, Z2, Z1
 	VPBROADCASTD k35<>+0(SB), Z2
+	VPBROADCASTD k36<>+0(SB), Z3
+	MOVQ         b+16(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Z0
+	VANDNPS      Z0, Z1, Z0
+	VPCMPGTD     Z0, Z2, K1
+	VPMOVM2D     K1, Z4
+	VPCMPGTD     Z0, Z3, K1
+	VPMOVM2D     K1, Z0
+	VANDNPS      Z4, Z0, Z0
+	VMOVUPS      (SI), Z4
+	VANDNPS      Z4, Z1, Z4
+	VPCMPGTD     Z4, Z2, K1
+	VPMOVM2D     K1, Z5
+	VPCMPGTD     Z4, Z3, K1
+	VPMOVM2D     K1, Z4
+	VANDNPS      Z5, Z4, Z4
+	VANDPS       Z4, Z0, Z0
+	VPMOVD2M     Z0, K1
+	KMOVW        K1, AX
+	ORQ          AX, DX
+	RORQ         $0x10, DX
+	VMOVUPS      64(BX), Z0
+	VANDNPS      Z0, Z1, Z0
+	VPCMPGTD     Z0, Z2, K1
+	VPMOVM2D     K1, Z4
+	VPCMPGTD     Z0, Z3, K1
+	VPMOVM2D     K1, Z0
+	VANDNPS      Z4, Z0, Z0
+	VMOVUPS      64(SI), Z4
+	VANDNPS      Z4, Z1, Z4
+	VPCMPGTD     Z4, Z2, K1
+	VPMOVM2D     K1, Z5
+	VPCMPGTD     Z4, Z3, K1
+	VPMOVM2D     K1, Z4
+	VANDNPS      Z5, Z4, Z4
+	VANDPS       Z4, Z0, Z0
+	VPMOVD2M     Z0, K1
+	KMOVW        K1, AX
+	ORQ          AX, DX
+	RORQ         $0x10, DX
+	VMOVUPS      128(BX), Z0
+	VANDNPS      Z0, Z1, Z0
+	VPCMPGTD     Z0, Z2, K1
+	VPMOVM2D     K1, Z4
+	VPCMPGTD     Z0, Z3, K1
+	VPMOVM2D     K1, Z0
+	VANDNPS      Z4, Z0, Z0
+	VMOVUPS      128(SI), Z4
+	VANDNPS      Z4, Z1, Z4
+	VPCMPGTD     Z4, Z2, K1
+	VPMOVM2D     K1, Z5
+	VPCMPGTD     Z4, Z3, K1
+	VPMOVM2D     K1, Z4
+	VANDNPS      Z5, Z4, Z4
+	VANDPS       Z4, Z0, Z0
+	VPMOVD2M     Z0, K1
+	KMOVW        K1, AX
+	ORQ          AX, DX
+	RORQ         $0x10, DX
+	VMOVUPS      192(BX), Z0
+	VANDNPS      Z0, Z1, Z0
+	VPCMPGTD     Z0, Z2, K1
+	VPMOVM2D     K1, Z4
+	VPCMPGTD     Z0, Z3, K1
+	VPMOVM2D     K1, Z0
+	VANDNPS      Z4, Z0, Z0
+	VMOVUPS      192(SI), Z4
+	VANDNPS      Z4, Z1, Z1
 	VPCMPGTD     Z1, Z2, K1
 	VPMOVM2D     K1, Z2
-	VPBROADCASTD k36<>+0(SB), Z3
 	VPCMPGTD     Z1, Z3, K1
 	VPMOVM2D     K1, Z1
 	VANDNPS      Z2, Z1, Z1
 	VANDPS       Z1, Z0, Z0
 	VPMOVD2M     Z0, K1
-	KMOVW        K1, DI
-	ORQ          DI, DX
+	KMOVW        K1, AX
+	ORQ          AX, DX
 	RORQ         $0x10, DX
-	ADDQ         $0x40, AX
-	CMPQ         AX, $0x00000100
-	JNE          loop
-	ANDQ         CX, DX
 	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -6622,317 +13482,1149 @@ loop:
 // func avx2AddF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2AddF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      256(SI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      256(BX)(AX*1), Y1
 	VPUNPCKLDQ   Y1, Y0, Y2
 	VPUNPCKHDQ   Y1, Y0, Y0
-	VMOVUPS      (DI)(AX*1), Y1
-	VMOVUPS      256(DI)(AX*1), Y3
-	VPUNPCKLDQ   Y3, Y1, Y4
-	VPUNPCKHDQ   Y3, Y1, Y1
-	VADDPD       Y4, Y2, Y2
+	VMOVUPS      (SI)(AX*1), Y1
+	VMOVUPS      256(SI)(AX*1), Y4
+	VPUNPCKLDQ   Y4, Y1, Y5
+	VPUNPCKHDQ   Y4, Y1, Y1
+	VADDPD       Y5, Y2, Y2
 	VADDPD       Y1, Y0, Y0
 	VSHUFPS      $0x88, Y0, Y2, Y1
 	VSHUFPS      $0xdd, Y0, Y2, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y2
-	VMOVD        CX, X3
-	VPBROADCASTD X3, Y3
-	VANDPS       Y2, Y3, Y3
-	VPCMPEQD     Y2, Y3, Y2
+	VMOVD        CX, X2
+	VPBROADCASTD X2, Y2
+	VANDPS       Y3, Y2, Y2
+	VPCMPEQD     Y3, Y2, Y2
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y3
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMOVAPS      Y1, Y1
-	VMOVUPS      256(BX)(AX*1), Y3
-	VBLENDVPS    Y2, Y0, Y3, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (DI)(AX*1), Y4
+	VBLENDVPS    Y2, Y1, Y4, Y1
+	VMOVUPS      256(DI)(AX*1), Y4
+	VBLENDVPS    Y2, Y0, Y4, Y0
+	VMOVUPS      Y1, (DI)(AX*1)
+	VMOVUPS      Y0, 256(DI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y1, (BX)(AX*1)
-	VMOVUPS Y0, 256(BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ       mask+32(FP), CX
+	MOVQ       scalar+40(FP), AX
+	XORL       DX, DX
+	XORL       AX, AX
+	MOVQ       a+8(FP), BX
+	MOVQ       b+16(FP), SI
+	VMOVUPS    k0<>+0(SB), Y3
+	MOVQ       d+0(FP), DI
+	CMPQ       CX, $-1
+	JNE        loop
+	VMOVUPS    (BX), Y0
+	VMOVUPS    256(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    (SI), Y1
+	VMOVUPS    256(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VADDPD     Y4, Y2, Y2
+	VADDPD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVUPS    Y1, (DI)
+	VMOVUPS    Y0, 256(DI)
+	VMOVUPS    32(BX), Y0
+	VMOVUPS    288(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    32(SI), Y1
+	VMOVUPS    288(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VADDPD     Y4, Y2, Y2
+	VADDPD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVUPS    Y1, 32(DI)
+	VMOVUPS    Y0, 288(DI)
+	VMOVUPS    64(BX), Y0
+	VMOVUPS    320(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    64(SI), Y1
+	VMOVUPS    320(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VADDPD     Y4, Y2, Y2
+	VADDPD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVUPS    Y1, 64(DI)
+	VMOVUPS    Y0, 320(DI)
+	VMOVUPS    96(BX), Y0
+	VMOVUPS    352(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    96(SI), Y1
+	VMOVUPS    352(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VADDPD     Y4, Y2, Y2
+	VADDPD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVUPS    Y1, 96(DI)
+	VMOVUPS    Y0, 352(DI)
+	VMOVUPS    128(BX), Y0
+	VMOVUPS    384(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    128(SI), Y1
+	VMOVUPS    384(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VADDPD     Y4, Y2, Y2
+	VADDPD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVUPS    Y1, 128(DI)
+	VMOVUPS    Y0, 384(DI)
+	VMOVUPS    160(BX), Y0
+	VMOVUPS    416(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    160(SI), Y1
+	VMOVUPS    416(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VADDPD     Y4, Y2, Y2
+	VADDPD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVUPS    Y1, 160(DI)
+	VMOVUPS    Y0, 416(DI)
+	VMOVUPS    192(BX), Y0
+	VMOVUPS    448(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    192(SI), Y1
+	VMOVUPS    448(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VADDPD     Y4, Y2, Y2
+	VADDPD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVUPS    Y1, 192(DI)
+	VMOVUPS    Y0, 448(DI)
+	VMOVUPS    224(BX), Y0
+	VMOVUPS    480(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    224(SI), Y1
+	VMOVUPS    480(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VADDPD     Y4, Y2, Y2
+	VADDPD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVUPS    Y1, 224(DI)
+	VMOVUPS    Y0, 480(DI)
+	MOVQ       DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512AddF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512AddF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS    (SI)(AX*1), Z0
-	VMOVUPS    256(SI)(AX*1), Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    256(BX)(AX*1), Z1
 	VPUNPCKLDQ Z1, Z0, Z2
 	VPUNPCKHDQ Z1, Z0, Z0
-	VMOVUPS    (DI)(AX*1), Z1
-	VMOVUPS    256(DI)(AX*1), Z3
+	VMOVUPS    (SI)(AX*1), Z1
+	VMOVUPS    256(SI)(AX*1), Z3
 	VPUNPCKLDQ Z3, Z1, Z4
 	VPUNPCKHDQ Z3, Z1, Z1
 	VADDPD     Z4, Z2, Z2
 	VADDPD     Z1, Z0, Z0
 	VSHUFPS    $0x88, Z0, Z2, Z1
 	VSHUFPS    $0xdd, Z0, Z2, Z0
-	CMPQ       CX, $-1
-	JEQ        store
 	KMOVW      CX, K1
 	VPMOVM2D   K1, Z2
 	RORQ       $0x10, CX
-	VMOVUPS    (BX)(AX*1), Z3
+	VMOVUPS    (DI)(AX*1), Z3
 	VMOVAPS    Z2, Z4
 	VPTERNLOGD $0xca, Z3, Z1, Z4
-	VMOVAPS    Z4, Z1
-	VMOVUPS    256(BX)(AX*1), Z3
+	VMOVUPS    256(DI)(AX*1), Z1
 	VMOVAPS    Z2, Z2
-	VPTERNLOGD $0xca, Z3, Z0, Z2
-	VMOVAPS    Z2, Z0
+	VPTERNLOGD $0xca, Z1, Z0, Z2
+	VMOVUPS    Z4, (DI)(AX*1)
+	VMOVUPS    Z2, 256(DI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z1, (BX)(AX*1)
-	VMOVUPS Z0, 256(BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ       mask+32(FP), CX
+	MOVQ       scalar+40(FP), AX
+	XORL       DX, DX
+	XORL       AX, AX
+	MOVQ       a+8(FP), BX
+	MOVQ       b+16(FP), SI
+	MOVQ       d+0(FP), DI
+	CMPQ       CX, $-1
+	JNE        loop
+	VMOVUPS    (BX), Z0
+	VMOVUPS    256(BX), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    (SI), Z1
+	VMOVUPS    256(SI), Z3
+	VPUNPCKLDQ Z3, Z1, Z4
+	VPUNPCKHDQ Z3, Z1, Z1
+	VADDPD     Z4, Z2, Z2
+	VADDPD     Z1, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z2, Z1
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	VMOVUPS    Z1, (DI)
+	VMOVUPS    Z0, 256(DI)
+	VMOVUPS    64(BX), Z0
+	VMOVUPS    320(BX), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    64(SI), Z1
+	VMOVUPS    320(SI), Z3
+	VPUNPCKLDQ Z3, Z1, Z4
+	VPUNPCKHDQ Z3, Z1, Z1
+	VADDPD     Z4, Z2, Z2
+	VADDPD     Z1, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z2, Z1
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	VMOVUPS    Z1, 64(DI)
+	VMOVUPS    Z0, 320(DI)
+	VMOVUPS    128(BX), Z0
+	VMOVUPS    384(BX), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    128(SI), Z1
+	VMOVUPS    384(SI), Z3
+	VPUNPCKLDQ Z3, Z1, Z4
+	VPUNPCKHDQ Z3, Z1, Z1
+	VADDPD     Z4, Z2, Z2
+	VADDPD     Z1, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z2, Z1
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	VMOVUPS    Z1, 128(DI)
+	VMOVUPS    Z0, 384(DI)
+	VMOVUPS    192(BX), Z0
+	VMOVUPS    448(BX), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    192(SI), Z1
+	VMOVUPS    448(SI), Z3
+	VPUNPCKLDQ Z3, Z1, Z4
+	VPUNPCKHDQ Z3, Z1, Z1
+	VADDPD     Z4, Z2, Z2
+	VADDPD     Z1, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z2, Z1
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	VMOVUPS    Z1, 192(DI)
+	VMOVUPS    Z0, 448(DI)
+	MOVQ       DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2SubF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2SubF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      256(SI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      256(BX)(AX*1), Y1
 	VPUNPCKLDQ   Y1, Y0, Y2
 	VPUNPCKHDQ   Y1, Y0, Y0
-	VMOVUPS      (DI)(AX*1), Y1
-	VMOVUPS      256(DI)(AX*1), Y3
-	VPUNPCKLDQ   Y3, Y1, Y4
-	VPUNPCKHDQ   Y3, Y1, Y1
-	VSUBPD       Y4, Y2, Y2
+	VMOVUPS      (SI)(AX*1), Y1
+	VMOVUPS      256(SI)(AX*1), Y4
+	VPUNPCKLDQ   Y4, Y1, Y5
+	VPUNPCKHDQ   Y4, Y1, Y1
+	VSUBPD       Y5, Y2, Y2
 	VSUBPD       Y1, Y0, Y0
 	VSHUFPS      $0x88, Y0, Y2, Y1
 	VSHUFPS      $0xdd, Y0, Y2, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y2
-	VMOVD        CX, X3
-	VPBROADCASTD X3, Y3
-	VANDPS       Y2, Y3, Y3
-	VPCMPEQD     Y2, Y3, Y2
+	VMOVD        CX, X2
+	VPBROADCASTD X2, Y2
+	VANDPS       Y3, Y2, Y2
+	VPCMPEQD     Y3, Y2, Y2
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y3
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMOVAPS      Y1, Y1
-	VMOVUPS      256(BX)(AX*1), Y3
-	VBLENDVPS    Y2, Y0, Y3, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (DI)(AX*1), Y4
+	VBLENDVPS    Y2, Y1, Y4, Y1
+	VMOVUPS      256(DI)(AX*1), Y4
+	VBLENDVPS    Y2, Y0, Y4, Y0
+	VMOVUPS      Y1, (DI)(AX*1)
+	VMOVUPS      Y0, 256(DI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y1, (BX)(AX*1)
-	VMOVUPS Y0, 256(BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ       mask+32(FP), CX
+	MOVQ       scalar+40(FP), AX
+	XORL       DX, DX
+	XORL       AX, AX
+	MOVQ       a+8(FP), BX
+	MOVQ       b+16(FP), SI
+	VMOVUPS    k0<>+0(SB), Y3
+	MOVQ       d+0(FP), DI
+	CMPQ       CX, $-1
+	JNE        loop
+	VMOVUPS    (BX), Y0
+	VMOVUPS    256(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    (SI), Y1
+	VMOVUPS    256(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VSUBPD     Y4, Y2, Y2
+	VSUBPD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVUPS    Y1, (DI)
+	VMOVUPS    Y0, 256(DI)
+	VMOVUPS    32(BX), Y0
+	VMOVUPS    288(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    32(SI), Y1
+	VMOVUPS    288(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VSUBPD     Y4, Y2, Y2
+	VSUBPD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVUPS    Y1, 32(DI)
+	VMOVUPS    Y0, 288(DI)
+	VMOVUPS    64(BX), Y0
+	VMOVUPS    320(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    64(SI), Y1
+	VMOVUPS    320(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VSUBPD     Y4, Y2, Y2
+	VSUBPD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVUPS    Y1, 64(DI)
+	VMOVUPS    Y0, 320(DI)
+	VMOVUPS    96(BX), Y0
+	VMOVUPS    352(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    96(SI), Y1
+	VMOVUPS    352(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VSUBPD     Y4, Y2, Y2
+	VSUBPD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVUPS    Y1, 96(DI)
+	VMOVUPS    Y0, 352(DI)
+	VMOVUPS    128(BX), Y0
+	VMOVUPS    384(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    128(SI), Y1
+	VMOVUPS    384(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VSUBPD     Y4, Y2, Y2
+	VSUBPD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVUPS    Y1, 128(DI)
+	VMOVUPS    Y0, 384(DI)
+	VMOVUPS    160(BX), Y0
+	VMOVUPS    416(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    160(SI), Y1
+	VMOVUPS    416(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VSUBPD     Y4, Y2, Y2
+	VSUBPD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVUPS    Y1, 160(DI)
+	VMOVUPS    Y0, 416(DI)
+	VMOVUPS    192(BX), Y0
+	VMOVUPS    448(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    192(SI), Y1
+	VMOVUPS    448(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VSUBPD     Y4, Y2, Y2
+	VSUBPD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVUPS    Y1, 192(DI)
+	VMOVUPS    Y0, 448(DI)
+	VMOVUPS    224(BX), Y0
+	VMOVUPS    480(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    224(SI), Y1
+	VMOVUPS    480(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VSUBPD     Y4, Y2, Y2
+	VSUBPD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVUPS    Y1, 224(DI)
+	VMOVUPS    Y0, 480(DI)
+	MOVQ       DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512SubF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512SubF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS    (SI)(AX*1), Z0
-	VMOVUPS    256(SI)(AX*1), Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    256(BX)(AX*1), Z1
 	VPUNPCKLDQ Z1, Z0, Z2
 	VPUNPCKHDQ Z1, Z0, Z0
-	VMOVUPS    (DI)(AX*1), Z1
-	VMOVUPS    256(DI)(AX*1), Z3
+	VMOVUPS    (SI)(AX*1), Z1
+	VMOVUPS    256(SI)(AX*1), Z3
 	VPUNPCKLDQ Z3, Z1, Z4
 	VPUNPCKHDQ Z3, Z1, Z1
 	VSUBPD     Z4, Z2, Z2
 	VSUBPD     Z1, Z0, Z0
 	VSHUFPS    $0x88, Z0, Z2, Z1
 	VSHUFPS    $0xdd, Z0, Z2, Z0
-	CMPQ       CX, $-1
-	JEQ        store
 	KMOVW      CX, K1
 	VPMOVM2D   K1, Z2
 	RORQ       $0x10, CX
-	VMOVUPS    (BX)(AX*1), Z3
+	VMOVUPS    (DI)(AX*1), Z3
 	VMOVAPS    Z2, Z4
 	VPTERNLOGD $0xca, Z3, Z1, Z4
-	VMOVAPS    Z4, Z1
-	VMOVUPS    256(BX)(AX*1), Z3
+	VMOVUPS    256(DI)(AX*1), Z1
 	VMOVAPS    Z2, Z2
-	VPTERNLOGD $0xca, Z3, Z0, Z2
-	VMOVAPS    Z2, Z0
+	VPTERNLOGD $0xca, Z1, Z0, Z2
+	VMOVUPS    Z4, (DI)(AX*1)
+	VMOVUPS    Z2, 256(DI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z1, (BX)(AX*1)
-	VMOVUPS Z0, 256(BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ       mask+32(FP), CX
+	MOVQ       scalar+40(FP), AX
+	XORL       DX, DX
+	XORL       AX, AX
+	MOVQ       a+8(FP), BX
+	MOVQ       b+16(FP), SI
+	MOVQ       d+0(FP), DI
+	CMPQ       CX, $-1
+	JNE        loop
+	VMOVUPS    (BX), Z0
+	VMOVUPS    256(BX), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    (SI), Z1
+	VMOVUPS    256(SI), Z3
+	VPUNPCKLDQ Z3, Z1, Z4
+	VPUNPCKHDQ Z3, Z1, Z1
+	VSUBPD     Z4, Z2, Z2
+	VSUBPD     Z1, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z2, Z1
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	VMOVUPS    Z1, (DI)
+	VMOVUPS    Z0, 256(DI)
+	VMOVUPS    64(BX), Z0
+	VMOVUPS    320(BX), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    64(SI), Z1
+	VMOVUPS    320(SI), Z3
+	VPUNPCKLDQ Z3, Z1, Z4
+	VPUNPCKHDQ Z3, Z1, Z1
+	VSUBPD     Z4, Z2, Z2
+	VSUBPD     Z1, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z2, Z1
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	VMOVUPS    Z1, 64(DI)
+	VMOVUPS    Z0, 320(DI)
+	VMOVUPS    128(BX), Z0
+	VMOVUPS    384(BX), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    128(SI), Z1
+	VMOVUPS    384(SI), Z3
+	VPUNPCKLDQ Z3, Z1, Z4
+	VPUNPCKHDQ Z3, Z1, Z1
+	VSUBPD     Z4, Z2, Z2
+	VSUBPD     Z1, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z2, Z1
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	VMOVUPS    Z1, 128(DI)
+	VMOVUPS    Z0, 384(DI)
+	VMOVUPS    192(BX), Z0
+	VMOVUPS    448(BX), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    192(SI), Z1
+	VMOVUPS    448(SI), Z3
+	VPUNPCKLDQ Z3, Z1, Z4
+	VPUNPCKHDQ Z3, Z1, Z1
+	VSUBPD     Z4, Z2, Z2
+	VSUBPD     Z1, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z2, Z1
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	VMOVUPS    Z1, 192(DI)
+	VMOVUPS    Z0, 448(DI)
+	MOVQ       DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2MulF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2MulF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      256(SI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      256(BX)(AX*1), Y1
 	VPUNPCKLDQ   Y1, Y0, Y2
 	VPUNPCKHDQ   Y1, Y0, Y0
-	VMOVUPS      (DI)(AX*1), Y1
-	VMOVUPS      256(DI)(AX*1), Y3
-	VPUNPCKLDQ   Y3, Y1, Y4
-	VPUNPCKHDQ   Y3, Y1, Y1
-	VMULPD       Y4, Y2, Y2
+	VMOVUPS      (SI)(AX*1), Y1
+	VMOVUPS      256(SI)(AX*1), Y4
+	VPUNPCKLDQ   Y4, Y1, Y5
+	VPUNPCKHDQ   Y4, Y1, Y1
+	VMULPD       Y5, Y2, Y2
 	VMULPD       Y1, Y0, Y0
 	VSHUFPS      $0x88, Y0, Y2, Y1
 	VSHUFPS      $0xdd, Y0, Y2, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y2
-	VMOVD        CX, X3
-	VPBROADCASTD X3, Y3
-	VANDPS       Y2, Y3, Y3
-	VPCMPEQD     Y2, Y3, Y2
+	VMOVD        CX, X2
+	VPBROADCASTD X2, Y2
+	VANDPS       Y3, Y2, Y2
+	VPCMPEQD     Y3, Y2, Y2
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y3
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMOVAPS      Y1, Y1
-	VMOVUPS      256(BX)(AX*1), Y3
-	VBLENDVPS    Y2, Y0, Y3, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (DI)(AX*1), Y4
+	VBLENDVPS    Y2, Y1, Y4, Y1
+	VMOVUPS      256(DI)(AX*1), Y4
+	VBLENDVPS    Y2, Y0, Y4, Y0
+	VMOVUPS      Y1, (DI)(AX*1)
+	VMOVUPS      Y0, 256(DI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y1, (BX)(AX*1)
-	VMOVUPS Y0, 256(BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ       mask+32(FP), CX
+	MOVQ       scalar+40(FP), AX
+	XORL       DX, DX
+	XORL       AX, AX
+	MOVQ       a+8(FP), BX
+	MOVQ       b+16(FP), SI
+	VMOVUPS    k0<>+0(SB), Y3
+	MOVQ       d+0(FP), DI
+	CMPQ       CX, $-1
+	JNE        loop
+	VMOVUPS    (BX), Y0
+	VMOVUPS    256(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    (SI), Y1
+	VMOVUPS    256(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VMULPD     Y4, Y2, Y2
+	VMULPD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVUPS    Y1, (DI)
+	VMOVUPS    Y0, 256(DI)
+	VMOVUPS    32(BX), Y0
+	VMOVUPS    288(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    32(SI), Y1
+	VMOVUPS    288(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VMULPD     Y4, Y2, Y2
+	VMULPD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVUPS    Y1, 32(DI)
+	VMOVUPS    Y0, 288(DI)
+	VMOVUPS    64(BX), Y0
+	VMOVUPS    320(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    64(SI), Y1
+	VMOVUPS    320(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VMULPD     Y4, Y2, Y2
+	VMULPD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVUPS    Y1, 64(DI)
+	VMOVUPS    Y0, 320(DI)
+	VMOVUPS    96(BX), Y0
+	VMOVUPS    352(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    96(SI), Y1
+	VMOVUPS    352(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VMULPD     Y4, Y2, Y2
+	VMULPD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVUPS    Y1, 96(DI)
+	VMOVUPS    Y0, 352(DI)
+	VMOVUPS    128(BX), Y0
+	VMOVUPS    384(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    128(SI), Y1
+	VMOVUPS    384(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VMULPD     Y4, Y2, Y2
+	VMULPD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVUPS    Y1, 128(DI)
+	VMOVUPS    Y0, 384(DI)
+	VMOVUPS    160(BX), Y0
+	VMOVUPS    416(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    160(SI), Y1
+	VMOVUPS    416(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VMULPD     Y4, Y2, Y2
+	VMULPD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVUPS    Y1, 160(DI)
+	VMOVUPS    Y0, 416(DI)
+	VMOVUPS    192(BX), Y0
+	VMOVUPS    448(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    192(SI), Y1
+	VMOVUPS    448(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VMULPD     Y4, Y2, Y2
+	VMULPD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVUPS    Y1, 192(DI)
+	VMOVUPS    Y0, 448(DI)
+	VMOVUPS    224(BX), Y0
+	VMOVUPS    480(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    224(SI), Y1
+	VMOVUPS    480(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VMULPD     Y4, Y2, Y2
+	VMULPD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVUPS    Y1, 224(DI)
+	VMOVUPS    Y0, 480(DI)
+	MOVQ       DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512MulF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512MulF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS    (SI)(AX*1), Z0
-	VMOVUPS    256(SI)(AX*1), Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    256(BX)(AX*1), Z1
 	VPUNPCKLDQ Z1, Z0, Z2
 	VPUNPCKHDQ Z1, Z0, Z0
-	VMOVUPS    (DI)(AX*1), Z1
-	VMOVUPS    256(DI)(AX*1), Z3
+	VMOVUPS    (SI)(AX*1), Z1
+	VMOVUPS    256(SI)(AX*1), Z3
 	VPUNPCKLDQ Z3, Z1, Z4
 	VPUNPCKHDQ Z3, Z1, Z1
 	VMULPD     Z4, Z2, Z2
 	VMULPD     Z1, Z0, Z0
 	VSHUFPS    $0x88, Z0, Z2, Z1
 	VSHUFPS    $0xdd, Z0, Z2, Z0
-	CMPQ       CX, $-1
-	JEQ        store
 	KMOVW      CX, K1
 	VPMOVM2D   K1, Z2
 	RORQ       $0x10, CX
-	VMOVUPS    (BX)(AX*1), Z3
+	VMOVUPS    (DI)(AX*1), Z3
 	VMOVAPS    Z2, Z4
 	VPTERNLOGD $0xca, Z3, Z1, Z4
-	VMOVAPS    Z4, Z1
-	VMOVUPS    256(BX)(AX*1), Z3
+	VMOVUPS    256(DI)(AX*1), Z1
 	VMOVAPS    Z2, Z2
-	VPTERNLOGD $0xca, Z3, Z0, Z2
-	VMOVAPS    Z2, Z0
+	VPTERNLOGD $0xca, Z1, Z0, Z2
+	VMOVUPS    Z4, (DI)(AX*1)
+	VMOVUPS    Z2, 256(DI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z1, (BX)(AX*1)
-	VMOVUPS Z0, 256(BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ       mask+32(FP), CX
+	MOVQ       scalar+40(FP), AX
+	XORL       DX, DX
+	XORL       AX, AX
+	MOVQ       a+8(FP), BX
+	MOVQ       b+16(FP), SI
+	MOVQ       d+0(FP), DI
+	CMPQ       CX, $-1
+	JNE        loop
+	VMOVUPS    (BX), Z0
+	VMOVUPS    256(BX), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    (SI), Z1
+	VMOVUPS    256(SI), Z3
+	VPUNPCKLDQ Z3, Z1, Z4
+	VPUNPCKHDQ Z3, Z1, Z1
+	VMULPD     Z4, Z2, Z2
+	VMULPD     Z1, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z2, Z1
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	VMOVUPS    Z1, (DI)
+	VMOVUPS    Z0, 256(DI)
+	VMOVUPS    64(BX), Z0
+	VMOVUPS    320(BX), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    64(SI), Z1
+	VMOVUPS    320(SI), Z3
+	VPUNPCKLDQ Z3, Z1, Z4
+	VPUNPCKHDQ Z3, Z1, Z1
+	VMULPD     Z4, Z2, Z2
+	VMULPD     Z1, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z2, Z1
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	VMOVUPS    Z1, 64(DI)
+	VMOVUPS    Z0, 320(DI)
+	VMOVUPS    128(BX), Z0
+	VMOVUPS    384(BX), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    128(SI), Z1
+	VMOVUPS    384(SI), Z3
+	VPUNPCKLDQ Z3, Z1, Z4
+	VPUNPCKHDQ Z3, Z1, Z1
+	VMULPD     Z4, Z2, Z2
+	VMULPD     Z1, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z2, Z1
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	VMOVUPS    Z1, 128(DI)
+	VMOVUPS    Z0, 384(DI)
+	VMOVUPS    192(BX), Z0
+	VMOVUPS    448(BX), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    192(SI), Z1
+	VMOVUPS    448(SI), Z3
+	VPUNPCKLDQ Z3, Z1, Z4
+	VPUNPCKHDQ Z3, Z1, Z1
+	VMULPD     Z4, Z2, Z2
+	VMULPD     Z1, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z2, Z1
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	VMOVUPS    Z1, 192(DI)
+	VMOVUPS    Z0, 448(DI)
+	MOVQ       DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2FMAF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2, FMA3
 TEXT ·avx2FMAF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
+
+loop:
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      256(BX)(AX*1), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      (SI)(AX*1), Y1
+	VMOVUPS      256(SI)(AX*1), Y4
+	VPUNPCKLDQ   Y4, Y1, Y5
+	VPUNPCKHDQ   Y4, Y1, Y1
+	VMOVUPS      (DI)(AX*1), Y4
+	VMOVUPS      256(DI)(AX*1), Y6
+	VPUNPCKLDQ   Y6, Y4, Y7
+	VPUNPCKHDQ   Y6, Y4, Y4
+	VFMADD231PD  Y5, Y2, Y7
+	VFMADD231PD  Y1, Y0, Y4
+	VSHUFPS      $0x88, Y4, Y7, Y0
+	VSHUFPS      $0xdd, Y4, Y7, Y1
+	VMOVD        CX, X2
+	VPBROADCASTD X2, Y2
+	VANDPS       Y3, Y2, Y2
+	VPCMPEQD     Y3, Y2, Y2
+	RORQ         $0x08, CX
+	VMOVUPS      (R8)(AX*1), Y4
+	VBLENDVPS    Y2, Y0, Y4, Y0
+	VMOVUPS      256(R8)(AX*1), Y4
+	VBLENDVPS    Y2, Y1, Y4, Y1
+	VMOVUPS      Y0, (R8)(AX*1)
+	VMOVUPS      Y1, 256(R8)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ        mask+32(FP), CX
+	MOVQ        scalar+40(FP), AX
+	XORL        DX, DX
+	XORL        AX, AX
+	MOVQ        a+8(FP), BX
+	MOVQ        b+16(FP), SI
+	MOVQ        c+24(FP), DI
+	VMOVUPS     k0<>+0(SB), Y3
+	MOVQ        d+0(FP), R8
+	CMPQ        CX, $-1
+	JNE         loop
+	VMOVUPS     (BX), Y0
+	VMOVUPS     256(BX), Y1
+	VPUNPCKLDQ  Y1, Y0, Y2
+	VPUNPCKHDQ  Y1, Y0, Y0
+	VMOVUPS     (SI), Y1
+	VMOVUPS     256(SI), Y3
+	VPUNPCKLDQ  Y3, Y1, Y4
+	VPUNPCKHDQ  Y3, Y1, Y1
+	VMOVUPS     (DI), Y3
+	VMOVUPS     256(DI), Y5
+	VPUNPCKLDQ  Y5, Y3, Y6
+	VPUNPCKHDQ  Y5, Y3, Y3
+	VFMADD231PD Y4, Y2, Y6
+	VFMADD231PD Y1, Y0, Y3
+	VSHUFPS     $0x88, Y3, Y6, Y0
+	VSHUFPS     $0xdd, Y3, Y6, Y1
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 256(R8)
+	VMOVUPS     32(BX), Y0
+	VMOVUPS     288(BX), Y1
+	VPUNPCKLDQ  Y1, Y0, Y2
+	VPUNPCKHDQ  Y1, Y0, Y0
+	VMOVUPS     32(SI), Y1
+	VMOVUPS     288(SI), Y3
+	VPUNPCKLDQ  Y3, Y1, Y4
+	VPUNPCKHDQ  Y3, Y1, Y1
+	VMOVUPS     32(DI), Y3
+	VMOVUPS     288(DI), Y5
+	VPUNPCKLDQ  Y5, Y3, Y6
+	VPUNPCKHDQ  Y5, Y3, Y3
+	VFMADD231PD Y4, Y2, Y6
+	VFMADD231PD Y1, Y0, Y3
+	VSHUFPS     $0x88, Y3, Y6, Y0
+	VSHUFPS     $0xdd, Y3, Y6, Y1
+	VMOVUPS     Y0, 32(R8)
+	VMOVUPS     Y1, 288(R8)
+	VMOVUPS     64(BX), Y0
+	VMOVUPS     320(BX), Y1
+	VPUNPCKLDQ  Y1, Y0, Y2
+	VPUNPCKHDQ  Y1, Y0, Y0
+	VMOVUPS     64(SI), Y1
+	VMOVUPS     320(SI), Y3
+	VPUNPCKLDQ  Y3, Y1, Y4
+	VPUNPCKHDQ  Y3, Y1, Y1
+	VMOVUPS     64(DI), Y3
+	VMOVUPS     320(DI), Y5
+	VPUNPCKLDQ  Y5, Y3, Y6
+	VPUNPCKHDQ  Y5, Y3, Y3
+	VFMADD231PD Y4, Y2, Y6
+	VFMADD231PD Y1, Y0, Y3
+	VSHUFPS     $0x88, Y3, Y6, Y0
+	VSHUFPS     $0xdd, Y3, Y6, Y1
+	VMOVUPS     Y0, 64(R8)
+	VMOVUPS     Y1, 320(R8)
+	VMOVUPS     96(BX), Y0
+	VMOVUPS     352(BX), Y1
+	VPUNPCKLDQ  Y1, Y0, Y2
+	VPUNPCKHDQ  Y1, Y0, Y0
+	VMOVUPS     96(SI), Y1
+	VMOVUPS     352(SI), Y3
+	VPUNPCKLDQ  Y3, Y1, Y4
+	VPUNPCKHDQ  Y3, Y1, Y1
+	VMOVUPS     96(DI), Y3
+	VMOVUPS     352(DI), Y5
+	VPUNPCKLDQ  Y5, Y3, Y6
+	VPUNPCKHDQ  Y5, Y3, Y3
+	VFMADD231PD Y4, Y2, Y6
+	VFMADD231PD Y1, Y0, Y3
+	VSHUFPS     $0x88, Y3, Y6, Y0
+	VSHUFPS     $0xdd, Y3, Y6, Y1
+	VMOVUPS     Y0, 96(R8)
+	VMOVUPS     Y1, 352(R8)
+	VMOVUPS     128(BX), Y0
+	VMOVUPS     384(BX), Y1
+	VPUNPCKLDQ  Y1, Y0, Y2
+	VPUNPCKHDQ  Y1, Y0, Y0
+	VMOVUPS     128(SI), Y1
+	VMOVUPS     384(SI), Y3
+	VPUNPCKLDQ  Y3, Y1, Y4
+	VPUNPCKHDQ  Y3, Y1, Y1
+	VMOVUPS     128(DI), Y3
+	VMOVUPS     384(DI), Y5
+	VPUNPCKLDQ  Y5, Y3, Y6
+	VPUNPCKHDQ  Y5, Y3, Y3
+	VFMADD231PD Y4, Y2, Y6
+	VFMADD231PD Y1, Y0, Y3
+	VSHUFPS     $0x88, Y3, Y6, Y0
+	VSHUFPS     $0xdd, Y3, Y6, Y1
+	VMOVUPS     Y0, 128(R8)
+	VMOVUPS     Y1, 384(R8)
+	VMOVUPS     160(BX), Y0
+	VMOVUPS     416(BX), Y1
+	VPUNPCKLDQ  Y1, Y0, Y2
+	VPUNPCKHDQ  Y1, Y0, Y0
+	VMOVUPS     160(SI), Y1
+	VMOVUPS     416(SI), Y3
+	VPUNPCKLDQ  Y3, Y1, Y4
+	VPUNPCKHDQ  Y3, Y1, Y1
+	VMOVUPS     160(DI), Y3
+	VMOVUPS     416(DI), Y5
+	VPUNPCKLDQ  Y5, Y3, Y6
+	VPUNPCKHDQ  Y5, Y3, Y3
+	VFMADD231PD Y4, Y2, Y6
+	VFMADD231PD Y1, Y0, Y3
+	VSHUFPS     $0x88, Y3, Y6, Y0
+	VSHUFPS     $0xdd, Y3, Y6, Y1
+	VMOVUPS     Y0, 160(R8)
+	VMOVUPS     Y1, 416(R8)
+	VMOVUPS     192(BX), Y0
+	VMOVUPS     448(BX), Y1
+	VPUNPCKLDQ  Y1, Y0, Y2
+	VPUNPCKHDQ  Y1, Y0, Y0
+	VMOVUPS     192(SI), Y1
+	VMOVUPS     448(SI), Y3
+	VPUNPCKLDQ  Y3, Y1, Y4
+	VPUNPCKHDQ  Y3, Y1, Y1
+	VMOVUPS     192(DI), Y3
+	VMOVUPS     448(DI), Y5
+	VPUNPCKLDQ  Y5, Y3, Y6
+	VPUNPCKHDQ  Y5, Y3, Y3
+	VFMADD231PD Y4, Y2, Y6
+	VFMADD231PD Y1, Y0, Y3
+	VSHUFPS     $0x88, Y3, Y6, Y0
+	VSHUFPS     $0xdd, Y3, Y6, Y1
+	VMOVUPS     Y0, 192(R8)
+	VMOVUPS     Y1, 448(R8)
+	VMOVUPS     224(BX), Y0
+	VMOVUPS     480(BX), Y1
+	VPUNPCKLDQ  Y1, Y0, Y2
+	VPUNPCKHDQ  Y1, Y0, Y0
+	VMOVUPS     224(SI), Y1
+	VMOVUPS     480(SI), Y3
+	VPUNPCKLDQ  Y3, Y1, Y4
+	VPUNPCKHDQ  Y3, Y1, Y1
+	VMOVUPS     224(DI), Y3
+	VMOVUPS     480(DI), Y5
+	VPUNPCKLDQ  Y5, Y3, Y6
+	VPUNPCKHDQ  Y5, Y3, Y3
+	VFMADD231PD Y4, Y2, Y6
+	VFMADD231PD Y1, Y0, Y3
+	VSHUFPS     $0x88, Y3, Y6, Y0
+	VSHUFPS     $0xdd, Y3, Y6, Y1
+	VMOVUPS     Y0, 224(R8)
+	VMOVUPS     Y1, 480(R8)
+	MOVQ        DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func avx512FMAF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512FMAF64(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS     (BX)(AX*1), Z0
+	VMOVUPS     256(BX)(AX*1), Z1
+	VPUNPCKLDQ  Z1, Z0, Z2
+	VPUNPCKHDQ  Z1, Z0, Z0
+	VMOVUPS     (SI)(AX*1), Z1
+	VMOVUPS     256(SI)(AX*1), Z3
+	VPUNPCKLDQ  Z3, Z1, Z4
+	VPUNPCKHDQ  Z3, Z1, Z1
+	VMOVUPS     (DI)(AX*1), Z3
+	VMOVUPS     256(DI)(AX*1), Z5
+	VPUNPCKLDQ  Z5, Z3, Z6
+	VPUNPCKHDQ  Z5, Z3, Z3
+	VFMADD231PD Z4, Z2, Z6
+	VFMADD231PD Z1, Z0, Z3
+	VSHUFPS     $0x88, Z3, Z6, Z0
+	VSHUFPS     $0xdd, Z3, Z6, Z1
+	KMOVW       CX, K1
+	VPMOVM2D    K1, Z2
+	RORQ        $0x10, CX
+	VMOVUPS     (R8)(AX*1), Z3
+	VMOVAPS     Z2, Z4
+	VPTERNLOGD  $0xca, Z3, Z0, Z4
+	VMOVUPS     256(R8)(AX*1), Z0
+	VMOVAPS     Z2, Z2
+	VPTERNLOGD  $0xca, Z0, Z1, Z2
+	VMOVUPS     Z4, (R8)(AX*1)
+	VMOVUPS     Z2, 256(R8)(AX*1)
+	ADDQ        $0x40, AX
+	CMPQ        AX, $0x00000100
+	JNE         loop
+	ANDQ        CX, DX
+	MOVQ        DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ        mask+32(FP), CX
+	MOVQ        scalar+40(FP), AX
+	XORL        DX, DX
+	XORL        AX, AX
+	MOVQ        a+8(FP), BX
+	MOVQ        b+16(FP), SI
+	MOVQ        c+24(FP), DI
+	MOVQ        d+0(FP), R8
+	CMPQ        CX, $-1
+	JNE         loop
+	VMOVUPS     (BX), Z0
+	VMOVUPS     256(BX), Z1
+	VPUNPCKLDQ  Z1, Z0, Z2
+	VPUNPCKHDQ  Z1, Z0, Z0
+	VMOVUPS     (SI), Z1
+	VMOVUPS     256(SI), Z3
+	VPUNPCKLDQ  Z3, Z1, Z4
+	VPUNPCKHDQ  Z3, Z1, Z1
+	VMOVUPS     (DI), Z3
+	VMOVUPS     256(DI), Z5
+	VPUNPCKLDQ  Z5, Z3, Z6
+	VPUNPCKHDQ  Z5, Z3, Z3
+	VFMADD231PD Z4, Z2, Z6
+	VFMADD231PD Z1, Z0, Z3
+	VSHUFPS     $0x88, Z3, Z6, Z0
+	VSHUFPS     $0xdd, Z3, Z6, Z1
+	VMOVUPS     Z0, (R8)
+	VMOVUPS     Z1, 256(R8)
+	VMOVUPS     64(BX), Z0
+	VMOVUPS     320(BX), Z1
+	VPUNPCKLDQ  Z1, Z0, Z2
+	VPUNPCKHDQ  Z1, Z0, Z0
+	VMOVUPS     64(SI), Z1
+	VMOVUPS     320(SI), Z3
+	VPUNPCKLDQ  Z3, Z1, Z4
+	VPUNPCKHDQ  Z3, Z1, Z1
+	VMOVUPS     64(DI), Z3
+	VMOVUPS     320(DI), Z5
+	VPUNPCKLDQ  Z5, Z3, Z6
+	VPUNPCKHDQ  Z5, Z3, Z3
+	VFMADD231PD Z4, Z2, Z6
+	VFMADD231PD Z1, Z0, Z3
+	VSHUFPS     $0x88, Z3, Z6, Z0
+	VSHUFPS     $0xdd, Z3, Z6, Z1
+	VMOVUPS     Z0, 64(R8)
+	VMOVUPS     Z1, 320(R8)
+	VMOVUPS     128(BX), Z0
+	VMOVUPS     384(BX), Z1
+	VPUNPCKLDQ  Z1, Z0, Z2
+	VPUNPCKHDQ  Z1, Z0, Z0
+	VMOVUPS     128(SI), Z1
+	VMOVUPS     384(SI), Z3
+	VPUNPCKLDQ  Z3, Z1, Z4
+	VPUNPCKHDQ  Z3, Z1, Z1
+	VMOVUPS     128(DI), Z3
+	VMOVUPS     384(DI), Z5
+	VPUNPCKLDQ  Z5, Z3, Z6
+	VPUNPCKHDQ  Z5, Z3, Z3
+	VFMADD231PD Z4, Z2, Z6
+	VFMADD231PD Z1, Z0, Z3
+	VSHUFPS     $0x88, Z3, Z6, Z0
+	VSHUFPS     $0xdd, Z3, Z6, Z1
+	VMOVUPS     Z0, 128(R8)
+	VMOVUPS     Z1, 384(R8)
+	VMOVUPS     192(BX), Z0
+	VMOVUPS     448(BX), Z1
+	VPUNPCKLDQ  Z1, Z0, Z2
+	VPUNPCKHDQ  Z1, Z0, Z0
+	VMOVUPS     192(SI), Z1
+	VMOVUPS     448(SI), Z3
+	VPUNPCKLDQ  Z3, Z1, Z4
+	VPUNPCKHDQ  Z3, Z1, Z1
+	VMOVUPS     192(DI), Z3
+	VMOVUPS     448(DI), Z5
+	VPUNPCKLDQ  Z5, Z3, Z6
+	VPUNPCKHDQ  Z5, Z3, Z3
+	VFMADD231PD Z4, Z2, Z6
+	VFMADD231PD Z1, Z0, Z3
+	VSHUFPS     $0x88, Z3, Z6, Z0
+	VSHUFPS     $0xdd, Z3, Z6, Z1
+	VMOVUPS     Z0, 192(R8)
+	VMOVUPS     Z1, 448(R8)
+	MOVQ        DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func avx2NegatingFMAF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX2, FMA3
+TEXT ·avx2NegatingFMAF64(SB), NOSPLIT, $0-56
+	JMP start
 
 loop:
 	VMOVUPS      (SI)(AX*1), Y0
@@ -6940,54 +14632,81 @@ loop:
 	VPUNPCKLDQ   Y1, Y0, Y2
 	VPUNPCKHDQ   Y1, Y0, Y0
 	VMOVUPS      (DI)(AX*1), Y1
-	VMOVUPS      256(DI)(AX*1), Y3
-	VPUNPCKLDQ   Y3, Y1, Y4
-	VPUNPCKHDQ   Y3, Y1, Y1
-	VMOVUPS      (R8)(AX*1), Y3
-	VMOVUPS      256(R8)(AX*1), Y5
-	VPUNPCKLDQ   Y5, Y3, Y6
-	VPUNPCKHDQ   Y5, Y3, Y3
-	VFMADD231PD  Y4, Y2, Y6
-	VFMADD231PD  Y1, Y0, Y3
-	VSHUFPS      $0x88, Y3, Y6, Y0
-	VSHUFPS      $0xdd, Y3, Y6, Y1
+	VMOVUPS      256(DI)(AX*1), Y7
+	VPUNPCKLDQ   Y7, Y1, Y8
+	VPUNPCKHDQ   Y7, Y1, Y1
+	VMOVUPS      (R8)(AX*1), Y7
+	VMOVUPS      256(R8)(AX*1), Y9
+	VPUNPCKLDQ   Y9, Y7, Y10
+	VPUNPCKHDQ   Y9, Y7, Y7
+	VXORPS       Y3, Y2, Y2
+	VXORPS       Y4, Y8, Y8
+	VXORPS       Y5, Y10, Y9
+	VFMADD231PD  Y8, Y2, Y9
+	VXORPS       Y3, Y0, Y0
+	VXORPS       Y4, Y1, Y1
+	VXORPS       Y5, Y7, Y2
+	VFMADD231PD  Y1, Y0, Y2
+	VSHUFPS      $0x88, Y2, Y9, Y0
+	VSHUFPS      $0xdd, Y2, Y9, Y1
 	CMPQ         CX, $-1
 	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y2
-	VMOVD        CX, X3
-	VPBROADCASTD X3, Y3
-	VANDPS       Y2, Y3, Y3
-	VPCMPEQD     Y2, Y3, Y2
+	VMOVD        CX, X2
+	VPBROADCASTD X2, Y2
+	VANDPS       Y6, Y2, Y2
+	VPCMPEQD     Y6, Y2, Y2
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y3
-	VBLENDVPS    Y2, Y0, Y3, Y0
+	VMOVUPS      (DX)(AX*1), Y7
+	VBLENDVPS    Y2, Y0, Y7, Y0
 	VMOVAPS      Y0, Y0
-	VMOVUPS      256(BX)(AX*1), Y3
-	VBLENDVPS    Y2, Y1, Y3, Y1
+	VMOVUPS      256(DX)(AX*1), Y7
+	VBLENDVPS    Y2, Y1, Y7, Y1
 	VMOVAPS      Y1, Y1
 
 store:
-	VMOVUPS Y0, (BX)(AX*1)
-	VMOVUPS Y1, 256(BX)(AX*1)
+	VMOVUPS Y0, (DX)(AX*1)
+	VMOVUPS Y1, 256(DX)(AX*1)
 	ADDQ    $0x20, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+	ANDQ    CX, BX
+	MOVQ    BX, ret+48(FP)
 	VZEROUPPER
 	RET
 
-// func avx512FMAF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), DX
+	XORL         BX, BX
+	XORL         AX, AX
+	MOVQ         a+8(FP), SI
+	MOVQ         b+16(FP), DI
+	MOVQ         c+24(FP), R8
+	MOVQ         DX, R9
+	SHRQ         $0x00, R9
+	VMOVD        R9, X0
+	VPBROADCASTD X0, Y0
+	VPSLLQ       $0x3f, Y0, Y0
+	VMOVAPS      Y0, Y3
+	MOVQ         DX, R9
+	SHRQ         $0x01, R9
+	VMOVD        R9, X0
+	VPBROADCASTD X0, Y0
+	VPSLLQ       $0x3f, Y0, Y0
+	VMOVAPS      Y0, Y4
+	SHRQ         $0x02, DX
+	VMOVD        DX, X0
+	VPBROADCASTD X0, Y0
+	VPSLLQ       $0x3f, Y0, Y0
+	VMOVAPS      Y0, Y5
+	VMOVUPS      k0<>+0(SB), Y6
+	MOVQ         d+0(FP), DX
+	JMP          loop
+
+// func avx512NegatingFMAF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512FMAF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+TEXT ·avx512NegatingFMAF64(SB), NOSPLIT, $0-56
+	JMP start
 
 loop:
 	VMOVUPS     (SI)(AX*1), Z0
@@ -6995,507 +14714,1001 @@ loop:
 	VPUNPCKLDQ  Z1, Z0, Z2
 	VPUNPCKHDQ  Z1, Z0, Z0
 	VMOVUPS     (DI)(AX*1), Z1
-	VMOVUPS     256(DI)(AX*1), Z3
-	VPUNPCKLDQ  Z3, Z1, Z4
-	VPUNPCKHDQ  Z3, Z1, Z1
-	VMOVUPS     (R8)(AX*1), Z3
-	VMOVUPS     256(R8)(AX*1), Z5
-	VPUNPCKLDQ  Z5, Z3, Z6
-	VPUNPCKHDQ  Z5, Z3, Z3
-	VFMADD231PD Z4, Z2, Z6
-	VFMADD231PD Z1, Z0, Z3
-	VSHUFPS     $0x88, Z3, Z6, Z0
-	VSHUFPS     $0xdd, Z3, Z6, Z1
+	VMOVUPS     256(DI)(AX*1), Z6
+	VPUNPCKLDQ  Z6, Z1, Z7
+	VPUNPCKHDQ  Z6, Z1, Z1
+	VMOVUPS     (R8)(AX*1), Z6
+	VMOVUPS     256(R8)(AX*1), Z8
+	VPUNPCKLDQ  Z8, Z6, Z9
+	VPUNPCKHDQ  Z8, Z6, Z6
+	VXORPS      Z3, Z2, Z2
+	VXORPS      Z4, Z7, Z7
+	VXORPS      Z5, Z9, Z8
+	VFMADD231PD Z7, Z2, Z8
+	VXORPS      Z3, Z0, Z0
+	VXORPS      Z4, Z1, Z1
+	VXORPS      Z5, Z6, Z2
+	VFMADD231PD Z1, Z0, Z2
+	VSHUFPS     $0x88, Z2, Z8, Z0
+	VSHUFPS     $0xdd, Z2, Z8, Z1
 	CMPQ        CX, $-1
 	JEQ         store
 	KMOVW       CX, K1
 	VPMOVM2D    K1, Z2
 	RORQ        $0x10, CX
-	VMOVUPS     (BX)(AX*1), Z3
-	VMOVAPS     Z2, Z4
-	VPTERNLOGD  $0xca, Z3, Z0, Z4
-	VMOVAPS     Z4, Z0
-	VMOVUPS     256(BX)(AX*1), Z3
+	VMOVUPS     (DX)(AX*1), Z6
+	VMOVAPS     Z2, Z7
+	VPTERNLOGD  $0xca, Z6, Z0, Z7
+	VMOVAPS     Z7, Z0
+	VMOVUPS     256(DX)(AX*1), Z6
 	VMOVAPS     Z2, Z2
-	VPTERNLOGD  $0xca, Z3, Z1, Z2
+	VPTERNLOGD  $0xca, Z6, Z1, Z2
 	VMOVAPS     Z2, Z1
 
 store:
-	VMOVUPS Z0, (BX)(AX*1)
-	VMOVUPS Z1, 256(BX)(AX*1)
+	VMOVUPS Z0, (DX)(AX*1)
+	VMOVUPS Z1, 256(DX)(AX*1)
 	ADDQ    $0x40, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+	ANDQ    CX, BX
+	MOVQ    BX, ret+48(FP)
 	VZEROUPPER
 	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), DX
+	XORL         BX, BX
+	XORL         AX, AX
+	MOVQ         a+8(FP), SI
+	MOVQ         b+16(FP), DI
+	MOVQ         c+24(FP), R8
+	MOVQ         DX, R9
+	SHRQ         $0x00, R9
+	VMOVD        R9, X0
+	VPBROADCASTD X0, Z0
+	VPSLLQ       $0x3f, Z0, Z0
+	VMOVAPS      Z0, Z3
+	MOVQ         DX, R9
+	SHRQ         $0x01, R9
+	VMOVD        R9, X0
+	VPBROADCASTD X0, Z0
+	VPSLLQ       $0x3f, Z0, Z0
+	VMOVAPS      Z0, Z4
+	SHRQ         $0x02, DX
+	VMOVD        DX, X0
+	VPBROADCASTD X0, Z0
+	VPSLLQ       $0x3f, Z0, Z0
+	VMOVAPS      Z0, Z5
+	MOVQ         d+0(FP), DX
+	JMP          loop
 
 // func avx2FloorF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2FloorF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      256(SI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      256(BX)(AX*1), Y1
 	VPUNPCKLDQ   Y1, Y0, Y2
 	VPUNPCKHDQ   Y1, Y0, Y0
 	VROUNDPD     $0x01, Y2, Y1
 	VROUNDPD     $0x01, Y0, Y0
 	VSHUFPS      $0x88, Y0, Y1, Y2
 	VSHUFPS      $0xdd, Y0, Y1, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X3
-	VPBROADCASTD X3, Y3
-	VANDPS       Y1, Y3, Y3
-	VPCMPEQD     Y1, Y3, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y3, Y1, Y1
+	VPCMPEQD     Y3, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y2
-	VMOVAPS      Y2, Y2
-	VMOVUPS      256(BX)(AX*1), Y3
-	VBLENDVPS    Y1, Y0, Y3, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (SI)(AX*1), Y4
+	VBLENDVPS    Y1, Y2, Y4, Y2
+	VMOVUPS      256(SI)(AX*1), Y4
+	VBLENDVPS    Y1, Y0, Y4, Y0
+	VMOVUPS      Y2, (SI)(AX*1)
+	VMOVUPS      Y0, 256(SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y2, (BX)(AX*1)
-	VMOVUPS Y0, 256(BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ       mask+32(FP), CX
+	MOVQ       scalar+40(FP), AX
+	XORL       DX, DX
+	XORL       AX, AX
+	MOVQ       a+8(FP), BX
+	VMOVUPS    k0<>+0(SB), Y3
+	MOVQ       d+0(FP), SI
+	CMPQ       CX, $-1
+	JNE        loop
+	VMOVUPS    (BX), Y0
+	VMOVUPS    256(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VROUNDPD   $0x01, Y2, Y1
+	VROUNDPD   $0x01, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VMOVUPS    Y2, (SI)
+	VMOVUPS    Y0, 256(SI)
+	VMOVUPS    32(BX), Y0
+	VMOVUPS    288(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VROUNDPD   $0x01, Y2, Y1
+	VROUNDPD   $0x01, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VMOVUPS    Y2, 32(SI)
+	VMOVUPS    Y0, 288(SI)
+	VMOVUPS    64(BX), Y0
+	VMOVUPS    320(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VROUNDPD   $0x01, Y2, Y1
+	VROUNDPD   $0x01, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VMOVUPS    Y2, 64(SI)
+	VMOVUPS    Y0, 320(SI)
+	VMOVUPS    96(BX), Y0
+	VMOVUPS    352(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VROUNDPD   $0x01, Y2, Y1
+	VROUNDPD   $0x01, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VMOVUPS    Y2, 96(SI)
+	VMOVUPS    Y0, 352(SI)
+	VMOVUPS    128(BX), Y0
+	VMOVUPS    384(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VROUNDPD   $0x01, Y2, Y1
+	VROUNDPD   $0x01, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VMOVUPS    Y2, 128(SI)
+	VMOVUPS    Y0, 384(SI)
+	VMOVUPS    160(BX), Y0
+	VMOVUPS    416(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VROUNDPD   $0x01, Y2, Y1
+	VROUNDPD   $0x01, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VMOVUPS    Y2, 160(SI)
+	VMOVUPS    Y0, 416(SI)
+	VMOVUPS    192(BX), Y0
+	VMOVUPS    448(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VROUNDPD   $0x01, Y2, Y1
+	VROUNDPD   $0x01, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VMOVUPS    Y2, 192(SI)
+	VMOVUPS    Y0, 448(SI)
+	VMOVUPS    224(BX), Y0
+	VMOVUPS    480(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VROUNDPD   $0x01, Y2, Y1
+	VROUNDPD   $0x01, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VMOVUPS    Y2, 224(SI)
+	VMOVUPS    Y0, 480(SI)
+	MOVQ       DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512FloorF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512FloorF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS     (SI)(AX*1), Z0
-	VMOVUPS     256(SI)(AX*1), Z1
+	VMOVUPS     (BX)(AX*1), Z0
+	VMOVUPS     256(BX)(AX*1), Z1
 	VPUNPCKLDQ  Z1, Z0, Z2
 	VPUNPCKHDQ  Z1, Z0, Z0
 	VRNDSCALEPD $0x01, Z2, Z1
 	VRNDSCALEPD $0x01, Z0, Z0
 	VSHUFPS     $0x88, Z0, Z1, Z2
 	VSHUFPS     $0xdd, Z0, Z1, Z0
-	CMPQ        CX, $-1
-	JEQ         store
 	KMOVW       CX, K1
 	VPMOVM2D    K1, Z1
 	RORQ        $0x10, CX
-	VMOVUPS     (BX)(AX*1), Z3
+	VMOVUPS     (SI)(AX*1), Z3
 	VMOVAPS     Z1, Z4
 	VPTERNLOGD  $0xca, Z3, Z2, Z4
-	VMOVAPS     Z4, Z2
-	VMOVUPS     256(BX)(AX*1), Z3
+	VMOVUPS     256(SI)(AX*1), Z2
 	VMOVAPS     Z1, Z1
-	VPTERNLOGD  $0xca, Z3, Z0, Z1
-	VMOVAPS     Z1, Z0
+	VPTERNLOGD  $0xca, Z2, Z0, Z1
+	VMOVUPS     Z4, (SI)(AX*1)
+	VMOVUPS     Z1, 256(SI)(AX*1)
+	ADDQ        $0x40, AX
+	CMPQ        AX, $0x00000100
+	JNE         loop
+	ANDQ        CX, DX
+	MOVQ        DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z2, (BX)(AX*1)
-	VMOVUPS Z0, 256(BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ        mask+32(FP), CX
+	MOVQ        scalar+40(FP), AX
+	XORL        DX, DX
+	XORL        AX, AX
+	MOVQ        a+8(FP), BX
+	MOVQ        d+0(FP), SI
+	CMPQ        CX, $-1
+	JNE         loop
+	VMOVUPS     (BX), Z0
+	VMOVUPS     256(BX), Z1
+	VPUNPCKLDQ  Z1, Z0, Z2
+	VPUNPCKHDQ  Z1, Z0, Z0
+	VRNDSCALEPD $0x01, Z2, Z1
+	VRNDSCALEPD $0x01, Z0, Z0
+	VSHUFPS     $0x88, Z0, Z1, Z2
+	VSHUFPS     $0xdd, Z0, Z1, Z0
+	VMOVUPS     Z2, (SI)
+	VMOVUPS     Z0, 256(SI)
+	VMOVUPS     64(BX), Z0
+	VMOVUPS     320(BX), Z1
+	VPUNPCKLDQ  Z1, Z0, Z2
+	VPUNPCKHDQ  Z1, Z0, Z0
+	VRNDSCALEPD $0x01, Z2, Z1
+	VRNDSCALEPD $0x01, Z0, Z0
+	VSHUFPS     $0x88, Z0, Z1, Z2
+	VSHUFPS     $0xdd, Z0, Z1, Z0
+	VMOVUPS     Z2, 64(SI)
+	VMOVUPS     Z0, 320(SI)
+	VMOVUPS     128(BX), Z0
+	VMOVUPS     384(BX), Z1
+	VPUNPCKLDQ  Z1, Z0, Z2
+	VPUNPCKHDQ  Z1, Z0, Z0
+	VRNDSCALEPD $0x01, Z2, Z1
+	VRNDSCALEPD $0x01, Z0, Z0
+	VSHUFPS     $0x88, Z0, Z1, Z2
+	VSHUFPS     $0xdd, Z0, Z1, Z0
+	VMOVUPS     Z2, 128(SI)
+	VMOVUPS     Z0, 384(SI)
+	VMOVUPS     192(BX), Z0
+	VMOVUPS     448(BX), Z1
+	VPUNPCKLDQ  Z1, Z0, Z2
+	VPUNPCKHDQ  Z1, Z0, Z0
+	VRNDSCALEPD $0x01, Z2, Z1
+	VRNDSCALEPD $0x01, Z0, Z0
+	VSHUFPS     $0x88, Z0, Z1, Z2
+	VSHUFPS     $0xdd, Z0, Z1, Z0
+	VMOVUPS     Z2, 192(SI)
+	VMOVUPS     Z0, 448(SI)
+	MOVQ        DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2CeilF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2CeilF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      256(SI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      256(BX)(AX*1), Y1
 	VPUNPCKLDQ   Y1, Y0, Y2
 	VPUNPCKHDQ   Y1, Y0, Y0
 	VROUNDPD     $0x02, Y2, Y1
 	VROUNDPD     $0x02, Y0, Y0
 	VSHUFPS      $0x88, Y0, Y1, Y2
 	VSHUFPS      $0xdd, Y0, Y1, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X3
-	VPBROADCASTD X3, Y3
-	VANDPS       Y1, Y3, Y3
-	VPCMPEQD     Y1, Y3, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y3, Y1, Y1
+	VPCMPEQD     Y3, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y2
-	VMOVAPS      Y2, Y2
-	VMOVUPS      256(BX)(AX*1), Y3
-	VBLENDVPS    Y1, Y0, Y3, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (SI)(AX*1), Y4
+	VBLENDVPS    Y1, Y2, Y4, Y2
+	VMOVUPS      256(SI)(AX*1), Y4
+	VBLENDVPS    Y1, Y0, Y4, Y0
+	VMOVUPS      Y2, (SI)(AX*1)
+	VMOVUPS      Y0, 256(SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y2, (BX)(AX*1)
-	VMOVUPS Y0, 256(BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ       mask+32(FP), CX
+	MOVQ       scalar+40(FP), AX
+	XORL       DX, DX
+	XORL       AX, AX
+	MOVQ       a+8(FP), BX
+	VMOVUPS    k0<>+0(SB), Y3
+	MOVQ       d+0(FP), SI
+	CMPQ       CX, $-1
+	JNE        loop
+	VMOVUPS    (BX), Y0
+	VMOVUPS    256(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VROUNDPD   $0x02, Y2, Y1
+	VROUNDPD   $0x02, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VMOVUPS    Y2, (SI)
+	VMOVUPS    Y0, 256(SI)
+	VMOVUPS    32(BX), Y0
+	VMOVUPS    288(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VROUNDPD   $0x02, Y2, Y1
+	VROUNDPD   $0x02, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VMOVUPS    Y2, 32(SI)
+	VMOVUPS    Y0, 288(SI)
+	VMOVUPS    64(BX), Y0
+	VMOVUPS    320(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VROUNDPD   $0x02, Y2, Y1
+	VROUNDPD   $0x02, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VMOVUPS    Y2, 64(SI)
+	VMOVUPS    Y0, 320(SI)
+	VMOVUPS    96(BX), Y0
+	VMOVUPS    352(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VROUNDPD   $0x02, Y2, Y1
+	VROUNDPD   $0x02, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VMOVUPS    Y2, 96(SI)
+	VMOVUPS    Y0, 352(SI)
+	VMOVUPS    128(BX), Y0
+	VMOVUPS    384(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VROUNDPD   $0x02, Y2, Y1
+	VROUNDPD   $0x02, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VMOVUPS    Y2, 128(SI)
+	VMOVUPS    Y0, 384(SI)
+	VMOVUPS    160(BX), Y0
+	VMOVUPS    416(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VROUNDPD   $0x02, Y2, Y1
+	VROUNDPD   $0x02, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VMOVUPS    Y2, 160(SI)
+	VMOVUPS    Y0, 416(SI)
+	VMOVUPS    192(BX), Y0
+	VMOVUPS    448(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VROUNDPD   $0x02, Y2, Y1
+	VROUNDPD   $0x02, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VMOVUPS    Y2, 192(SI)
+	VMOVUPS    Y0, 448(SI)
+	VMOVUPS    224(BX), Y0
+	VMOVUPS    480(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VROUNDPD   $0x02, Y2, Y1
+	VROUNDPD   $0x02, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VMOVUPS    Y2, 224(SI)
+	VMOVUPS    Y0, 480(SI)
+	MOVQ       DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512CeilF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512CeilF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS     (SI)(AX*1), Z0
-	VMOVUPS     256(SI)(AX*1), Z1
+	VMOVUPS     (BX)(AX*1), Z0
+	VMOVUPS     256(BX)(AX*1), Z1
 	VPUNPCKLDQ  Z1, Z0, Z2
 	VPUNPCKHDQ  Z1, Z0, Z0
 	VRNDSCALEPD $0x02, Z2, Z1
 	VRNDSCALEPD $0x02, Z0, Z0
 	VSHUFPS     $0x88, Z0, Z1, Z2
 	VSHUFPS     $0xdd, Z0, Z1, Z0
-	CMPQ        CX, $-1
-	JEQ         store
 	KMOVW       CX, K1
 	VPMOVM2D    K1, Z1
 	RORQ        $0x10, CX
-	VMOVUPS     (BX)(AX*1), Z3
+	VMOVUPS     (SI)(AX*1), Z3
 	VMOVAPS     Z1, Z4
 	VPTERNLOGD  $0xca, Z3, Z2, Z4
-	VMOVAPS     Z4, Z2
-	VMOVUPS     256(BX)(AX*1), Z3
+	VMOVUPS     256(SI)(AX*1), Z2
 	VMOVAPS     Z1, Z1
-	VPTERNLOGD  $0xca, Z3, Z0, Z1
-	VMOVAPS     Z1, Z0
+	VPTERNLOGD  $0xca, Z2, Z0, Z1
+	VMOVUPS     Z4, (SI)(AX*1)
+	VMOVUPS     Z1, 256(SI)(AX*1)
+	ADDQ        $0x40, AX
+	CMPQ        AX, $0x00000100
+	JNE         loop
+	ANDQ        CX, DX
+	MOVQ        DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z2, (BX)(AX*1)
-	VMOVUPS Z0, 256(BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ        mask+32(FP), CX
+	MOVQ        scalar+40(FP), AX
+	XORL        DX, DX
+	XORL        AX, AX
+	MOVQ        a+8(FP), BX
+	MOVQ        d+0(FP), SI
+	CMPQ        CX, $-1
+	JNE         loop
+	VMOVUPS     (BX), Z0
+	VMOVUPS     256(BX), Z1
+	VPUNPCKLDQ  Z1, Z0, Z2
+	VPUNPCKHDQ  Z1, Z0, Z0
+	VRNDSCALEPD $0x02, Z2, Z1
+	VRNDSCALEPD $0x02, Z0, Z0
+	VSHUFPS     $0x88, Z0, Z1, Z2
+	VSHUFPS     $0xdd, Z0, Z1, Z0
+	VMOVUPS     Z2, (SI)
+	VMOVUPS     Z0, 256(SI)
+	VMOVUPS     64(BX), Z0
+	VMOVUPS     320(BX), Z1
+	VPUNPCKLDQ  Z1, Z0, Z2
+	VPUNPCKHDQ  Z1, Z0, Z0
+	VRNDSCALEPD $0x02, Z2, Z1
+	VRNDSCALEPD $0x02, Z0, Z0
+	VSHUFPS     $0x88, Z0, Z1, Z2
+	VSHUFPS     $0xdd, Z0, Z1, Z0
+	VMOVUPS     Z2, 64(SI)
+	VMOVUPS     Z0, 320(SI)
+	VMOVUPS     128(BX), Z0
+	VMOVUPS     384(BX), Z1
+	VPUNPCKLDQ  Z1, Z0, Z2
+	VPUNPCKHDQ  Z1, Z0, Z0
+	VRNDSCALEPD $0x02, Z2, Z1
+	VRNDSCALEPD $0x02, Z0, Z0
+	VSHUFPS     $0x88, Z0, Z1, Z2
+	VSHUFPS     $0xdd, Z0, Z1, Z0
+	VMOVUPS     Z2, 128(SI)
+	VMOVUPS     Z0, 384(SI)
+	VMOVUPS     192(BX), Z0
+	VMOVUPS     448(BX), Z1
+	VPUNPCKLDQ  Z1, Z0, Z2
+	VPUNPCKHDQ  Z1, Z0, Z0
+	VRNDSCALEPD $0x02, Z2, Z1
+	VRNDSCALEPD $0x02, Z0, Z0
+	VSHUFPS     $0x88, Z0, Z1, Z2
+	VSHUFPS     $0xdd, Z0, Z1, Z0
+	VMOVUPS     Z2, 192(SI)
+	VMOVUPS     Z0, 448(SI)
+	MOVQ        DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2TruncF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2TruncF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      256(SI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      256(BX)(AX*1), Y1
 	VPUNPCKLDQ   Y1, Y0, Y2
 	VPUNPCKHDQ   Y1, Y0, Y0
 	VROUNDPD     $0x03, Y2, Y1
 	VROUNDPD     $0x03, Y0, Y0
 	VSHUFPS      $0x88, Y0, Y1, Y2
 	VSHUFPS      $0xdd, Y0, Y1, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X3
-	VPBROADCASTD X3, Y3
-	VANDPS       Y1, Y3, Y3
-	VPCMPEQD     Y1, Y3, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y3, Y1, Y1
+	VPCMPEQD     Y3, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y2
-	VMOVAPS      Y2, Y2
-	VMOVUPS      256(BX)(AX*1), Y3
-	VBLENDVPS    Y1, Y0, Y3, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (SI)(AX*1), Y4
+	VBLENDVPS    Y1, Y2, Y4, Y2
+	VMOVUPS      256(SI)(AX*1), Y4
+	VBLENDVPS    Y1, Y0, Y4, Y0
+	VMOVUPS      Y2, (SI)(AX*1)
+	VMOVUPS      Y0, 256(SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y2, (BX)(AX*1)
-	VMOVUPS Y0, 256(BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ       mask+32(FP), CX
+	MOVQ       scalar+40(FP), AX
+	XORL       DX, DX
+	XORL       AX, AX
+	MOVQ       a+8(FP), BX
+	VMOVUPS    k0<>+0(SB), Y3
+	MOVQ       d+0(FP), SI
+	CMPQ       CX, $-1
+	JNE        loop
+	VMOVUPS    (BX), Y0
+	VMOVUPS    256(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VROUNDPD   $0x03, Y2, Y1
+	VROUNDPD   $0x03, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VMOVUPS    Y2, (SI)
+	VMOVUPS    Y0, 256(SI)
+	VMOVUPS    32(BX), Y0
+	VMOVUPS    288(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VROUNDPD   $0x03, Y2, Y1
+	VROUNDPD   $0x03, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VMOVUPS    Y2, 32(SI)
+	VMOVUPS    Y0, 288(SI)
+	VMOVUPS    64(BX), Y0
+	VMOVUPS    320(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VROUNDPD   $0x03, Y2, Y1
+	VROUNDPD   $0x03, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VMOVUPS    Y2, 64(SI)
+	VMOVUPS    Y0, 320(SI)
+	VMOVUPS    96(BX), Y0
+	VMOVUPS    352(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VROUNDPD   $0x03, Y2, Y1
+	VROUNDPD   $0x03, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VMOVUPS    Y2, 96(SI)
+	VMOVUPS    Y0, 352(SI)
+	VMOVUPS    128(BX), Y0
+	VMOVUPS    384(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VROUNDPD   $0x03, Y2, Y1
+	VROUNDPD   $0x03, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VMOVUPS    Y2, 128(SI)
+	VMOVUPS    Y0, 384(SI)
+	VMOVUPS    160(BX), Y0
+	VMOVUPS    416(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VROUNDPD   $0x03, Y2, Y1
+	VROUNDPD   $0x03, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VMOVUPS    Y2, 160(SI)
+	VMOVUPS    Y0, 416(SI)
+	VMOVUPS    192(BX), Y0
+	VMOVUPS    448(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VROUNDPD   $0x03, Y2, Y1
+	VROUNDPD   $0x03, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VMOVUPS    Y2, 192(SI)
+	VMOVUPS    Y0, 448(SI)
+	VMOVUPS    224(BX), Y0
+	VMOVUPS    480(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VROUNDPD   $0x03, Y2, Y1
+	VROUNDPD   $0x03, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VMOVUPS    Y2, 224(SI)
+	VMOVUPS    Y0, 480(SI)
+	MOVQ       DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512TruncF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512TruncF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS     (SI)(AX*1), Z0
-	VMOVUPS     256(SI)(AX*1), Z1
+	VMOVUPS     (BX)(AX*1), Z0
+	VMOVUPS     256(BX)(AX*1), Z1
 	VPUNPCKLDQ  Z1, Z0, Z2
 	VPUNPCKHDQ  Z1, Z0, Z0
 	VRNDSCALEPD $0x03, Z2, Z1
 	VRNDSCALEPD $0x03, Z0, Z0
 	VSHUFPS     $0x88, Z0, Z1, Z2
 	VSHUFPS     $0xdd, Z0, Z1, Z0
-	CMPQ        CX, $-1
-	JEQ         store
 	KMOVW       CX, K1
 	VPMOVM2D    K1, Z1
 	RORQ        $0x10, CX
-	VMOVUPS     (BX)(AX*1), Z3
+	VMOVUPS     (SI)(AX*1), Z3
 	VMOVAPS     Z1, Z4
 	VPTERNLOGD  $0xca, Z3, Z2, Z4
-	VMOVAPS     Z4, Z2
-	VMOVUPS     256(BX)(AX*1), Z3
+	VMOVUPS     256(SI)(AX*1), Z2
 	VMOVAPS     Z1, Z1
-	VPTERNLOGD  $0xca, Z3, Z0, Z1
-	VMOVAPS     Z1, Z0
+	VPTERNLOGD  $0xca, Z2, Z0, Z1
+	VMOVUPS     Z4, (SI)(AX*1)
+	VMOVUPS     Z1, 256(SI)(AX*1)
+	ADDQ        $0x40, AX
+	CMPQ        AX, $0x00000100
+	JNE         loop
+	ANDQ        CX, DX
+	MOVQ        DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z2, (BX)(AX*1)
-	VMOVUPS Z0, 256(BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ        mask+32(FP), CX
+	MOVQ        scalar+40(FP), AX
+	XORL        DX, DX
+	XORL        AX, AX
+	MOVQ        a+8(FP), BX
+	MOVQ        d+0(FP), SI
+	CMPQ        CX, $-1
+	JNE         loop
+	VMOVUPS     (BX), Z0
+	VMOVUPS     256(BX), Z1
+	VPUNPCKLDQ  Z1, Z0, Z2
+	VPUNPCKHDQ  Z1, Z0, Z0
+	VRNDSCALEPD $0x03, Z2, Z1
+	VRNDSCALEPD $0x03, Z0, Z0
+	VSHUFPS     $0x88, Z0, Z1, Z2
+	VSHUFPS     $0xdd, Z0, Z1, Z0
+	VMOVUPS     Z2, (SI)
+	VMOVUPS     Z0, 256(SI)
+	VMOVUPS     64(BX), Z0
+	VMOVUPS     320(BX), Z1
+	VPUNPCKLDQ  Z1, Z0, Z2
+	VPUNPCKHDQ  Z1, Z0, Z0
+	VRNDSCALEPD $0x03, Z2, Z1
+	VRNDSCALEPD $0x03, Z0, Z0
+	VSHUFPS     $0x88, Z0, Z1, Z2
+	VSHUFPS     $0xdd, Z0, Z1, Z0
+	VMOVUPS     Z2, 64(SI)
+	VMOVUPS     Z0, 320(SI)
+	VMOVUPS     128(BX), Z0
+	VMOVUPS     384(BX), Z1
+	VPUNPCKLDQ  Z1, Z0, Z2
+	VPUNPCKHDQ  Z1, Z0, Z0
+	VRNDSCALEPD $0x03, Z2, Z1
+	VRNDSCALEPD $0x03, Z0, Z0
+	VSHUFPS     $0x88, Z0, Z1, Z2
+	VSHUFPS     $0xdd, Z0, Z1, Z0
+	VMOVUPS     Z2, 128(SI)
+	VMOVUPS     Z0, 384(SI)
+	VMOVUPS     192(BX), Z0
+	VMOVUPS     448(BX), Z1
+	VPUNPCKLDQ  Z1, Z0, Z2
+	VPUNPCKHDQ  Z1, Z0, Z0
+	VRNDSCALEPD $0x03, Z2, Z1
+	VRNDSCALEPD $0x03, Z0, Z0
+	VSHUFPS     $0x88, Z0, Z1, Z2
+	VSHUFPS     $0xdd, Z0, Z1, Z0
+	VMOVUPS     Z2, 192(SI)
+	VMOVUPS     Z0, 448(SI)
+	MOVQ        DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2RoundEvenF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2RoundEvenF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      256(SI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      256(BX)(AX*1), Y1
 	VPUNPCKLDQ   Y1, Y0, Y2
 	VPUNPCKHDQ   Y1, Y0, Y0
 	VROUNDPD     $0x00, Y2, Y1
 	VROUNDPD     $0x00, Y0, Y0
 	VSHUFPS      $0x88, Y0, Y1, Y2
 	VSHUFPS      $0xdd, Y0, Y1, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X3
-	VPBROADCASTD X3, Y3
-	VANDPS       Y1, Y3, Y3
-	VPCMPEQD     Y1, Y3, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y3, Y1, Y1
+	VPCMPEQD     Y3, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y2
-	VMOVAPS      Y2, Y2
-	VMOVUPS      256(BX)(AX*1), Y3
-	VBLENDVPS    Y1, Y0, Y3, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (SI)(AX*1), Y4
+	VBLENDVPS    Y1, Y2, Y4, Y2
+	VMOVUPS      256(SI)(AX*1), Y4
+	VBLENDVPS    Y1, Y0, Y4, Y0
+	VMOVUPS      Y2, (SI)(AX*1)
+	VMOVUPS      Y0, 256(SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y2, (BX)(AX*1)
-	VMOVUPS Y0, 256(BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ       mask+32(FP), CX
+	MOVQ       scalar+40(FP), AX
+	XORL       DX, DX
+	XORL       AX, AX
+	MOVQ       a+8(FP), BX
+	VMOVUPS    k0<>+0(SB), Y3
+	MOVQ       d+0(FP), SI
+	CMPQ       CX, $-1
+	JNE        loop
+	VMOVUPS    (BX), Y0
+	VMOVUPS    256(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VROUNDPD   $0x00, Y2, Y1
+	VROUNDPD   $0x00, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VMOVUPS    Y2, (SI)
+	VMOVUPS    Y0, 256(SI)
+	VMOVUPS    32(BX), Y0
+	VMOVUPS    288(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VROUNDPD   $0x00, Y2, Y1
+	VROUNDPD   $0x00, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VMOVUPS    Y2, 32(SI)
+	VMOVUPS    Y0, 288(SI)
+	VMOVUPS    64(BX), Y0
+	VMOVUPS    320(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VROUNDPD   $0x00, Y2, Y1
+	VROUNDPD   $0x00, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VMOVUPS    Y2, 64(SI)
+	VMOVUPS    Y0, 320(SI)
+	VMOVUPS    96(BX), Y0
+	VMOVUPS    352(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VROUNDPD   $0x00, Y2, Y1
+	VROUNDPD   $0x00, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VMOVUPS    Y2, 96(SI)
+	VMOVUPS    Y0, 352(SI)
+	VMOVUPS    128(BX), Y0
+	VMOVUPS    384(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VROUNDPD   $0x00, Y2, Y1
+	VROUNDPD   $0x00, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VMOVUPS    Y2, 128(SI)
+	VMOVUPS    Y0, 384(SI)
+	VMOVUPS    160(BX), Y0
+	VMOVUPS    416(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VROUNDPD   $0x00, Y2, Y1
+	VROUNDPD   $0x00, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VMOVUPS    Y2, 160(SI)
+	VMOVUPS    Y0, 416(SI)
+	VMOVUPS    192(BX), Y0
+	VMOVUPS    448(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VROUNDPD   $0x00, Y2, Y1
+	VROUNDPD   $0x00, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VMOVUPS    Y2, 192(SI)
+	VMOVUPS    Y0, 448(SI)
+	VMOVUPS    224(BX), Y0
+	VMOVUPS    480(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VROUNDPD   $0x00, Y2, Y1
+	VROUNDPD   $0x00, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VMOVUPS    Y2, 224(SI)
+	VMOVUPS    Y0, 480(SI)
+	MOVQ       DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512RoundEvenF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512RoundEvenF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS     (SI)(AX*1), Z0
-	VMOVUPS     256(SI)(AX*1), Z1
+	VMOVUPS     (BX)(AX*1), Z0
+	VMOVUPS     256(BX)(AX*1), Z1
 	VPUNPCKLDQ  Z1, Z0, Z2
 	VPUNPCKHDQ  Z1, Z0, Z0
 	VRNDSCALEPD $0x00, Z2, Z1
 	VRNDSCALEPD $0x00, Z0, Z0
 	VSHUFPS     $0x88, Z0, Z1, Z2
 	VSHUFPS     $0xdd, Z0, Z1, Z0
-	CMPQ        CX, $-1
-	JEQ         store
 	KMOVW       CX, K1
 	VPMOVM2D    K1, Z1
 	RORQ        $0x10, CX
-	VMOVUPS     (BX)(AX*1), Z3
+	VMOVUPS     (SI)(AX*1), Z3
 	VMOVAPS     Z1, Z4
 	VPTERNLOGD  $0xca, Z3, Z2, Z4
-	VMOVAPS     Z4, Z2
-	VMOVUPS     256(BX)(AX*1), Z3
+	VMOVUPS     256(SI)(AX*1), Z2
 	VMOVAPS     Z1, Z1
-	VPTERNLOGD  $0xca, Z3, Z0, Z1
-	VMOVAPS     Z1, Z0
+	VPTERNLOGD  $0xca, Z2, Z0, Z1
+	VMOVUPS     Z4, (SI)(AX*1)
+	VMOVUPS     Z1, 256(SI)(AX*1)
+	ADDQ        $0x40, AX
+	CMPQ        AX, $0x00000100
+	JNE         loop
+	ANDQ        CX, DX
+	MOVQ        DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z2, (BX)(AX*1)
-	VMOVUPS Z0, 256(BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ        mask+32(FP), CX
+	MOVQ        scalar+40(FP), AX
+	XORL        DX, DX
+	XORL        AX, AX
+	MOVQ        a+8(FP), BX
+	MOVQ        d+0(FP), SI
+	CMPQ        CX, $-1
+	JNE         loop
+	VMOVUPS     (BX), Z0
+	VMOVUPS     256(BX), Z1
+	VPUNPCKLDQ  Z1, Z0, Z2
+	VPUNPCKHDQ  Z1, Z0, Z0
+	VRNDSCALEPD $0x00, Z2, Z1
+	VRNDSCALEPD $0x00, Z0, Z0
+	VSHUFPS     $0x88, Z0, Z1, Z2
+	VSHUFPS     $0xdd, Z0, Z1, Z0
+	VMOVUPS     Z2, (SI)
+	VMOVUPS     Z0, 256(SI)
+	VMOVUPS     64(BX), Z0
+	VMOVUPS     320(BX), Z1
+	VPUNPCKLDQ  Z1, Z0, Z2
+	VPUNPCKHDQ  Z1, Z0, Z0
+	VRNDSCALEPD $0x00, Z2, Z1
+	VRNDSCALEPD $0x00, Z0, Z0
+	VSHUFPS     $0x88, Z0, Z1, Z2
+	VSHUFPS     $0xdd, Z0, Z1, Z0
+	VMOVUPS     Z2, 64(SI)
+	VMOVUPS     Z0, 320(SI)
+	VMOVUPS     128(BX), Z0
+	VMOVUPS     384(BX), Z1
+	VPUNPCKLDQ  Z1, Z0, Z2
+	VPUNPCKHDQ  Z1, Z0, Z0
+	VRNDSCALEPD $0x00, Z2, Z1
+	VRNDSCALEPD $0x00, Z0, Z0
+	VSHUFPS     $0x88, Z0, Z1, Z2
+	VSHUFPS     $0xdd, Z0, Z1, Z0
+	VMOVUPS     Z2, 128(SI)
+	VMOVUPS     Z0, 384(SI)
+	VMOVUPS     192(BX), Z0
+	VMOVUPS     448(BX), Z1
+	VPUNPCKLDQ  Z1, Z0, Z2
+	VPUNPCKHDQ  Z1, Z0, Z0
+	VRNDSCALEPD $0x00, Z2, Z1
+	VRNDSCALEPD $0x00, Z0, Z0
+	VSHUFPS     $0x88, Z0, Z1, Z2
+	VSHUFPS     $0xdd, Z0, Z1, Z0
+	VMOVUPS     Z2, 192(SI)
+	VMOVUPS     Z0, 448(SI)
+	MOVQ        DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2MinF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2MinF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      256(SI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      256(BX)(AX*1), Y1
 	VPUNPCKLDQ   Y1, Y0, Y2
 	VPUNPCKHDQ   Y1, Y0, Y0
-	VMOVUPS      (DI)(AX*1), Y1
-	VMOVUPS      256(DI)(AX*1), Y3
-	VPUNPCKLDQ   Y3, Y1, Y4
-	VPUNPCKHDQ   Y3, Y1, Y1
-	VCMPPD       $0x00, Y4, Y2, Y3
-	VORPS        Y4, Y2, Y5
-	VMINPD       Y4, Y2, Y6
-	VBLENDVPS    Y3, Y5, Y6, Y3
-	VCMPPD       $0x03, Y4, Y4, Y5
-	VCMPPD       $0x03, Y2, Y2, Y6
-	VANDNPS      Y5, Y6, Y5
-	VBLENDVPS    Y5, Y2, Y3, Y3
-	VCMPPD       $0x03, Y4, Y4, Y5
-	VPBROADCASTQ k37<>+0(SB), Y6
-	VANDPS       Y6, Y4, Y6
-	VPBROADCASTQ k38<>+0(SB), Y7
-	VCMPPD       $0x00, Y7, Y6, Y6
-	VANDPS       Y6, Y5, Y5
-	VPBROADCASTQ k37<>+0(SB), Y6
-	VORPS        Y6, Y4, Y4
-	VBLENDVPS    Y5, Y4, Y3, Y3
-	VCMPPD       $0x03, Y2, Y2, Y4
-	VPBROADCASTQ k37<>+0(SB), Y5
-	VANDPS       Y5, Y2, Y5
-	VPBROADCASTQ k38<>+0(SB), Y6
-	VCMPPD       $0x00, Y6, Y5, Y5
-	VANDPS       Y5, Y4, Y4
-	VPBROADCASTQ k37<>+0(SB), Y5
-	VORPS        Y5, Y2, Y2
-	VBLENDVPS    Y4, Y2, Y3, Y2
-	VCMPPD       $0x00, Y1, Y0, Y3
-	VORPS        Y1, Y0, Y4
-	VMINPD       Y1, Y0, Y5
-	VBLENDVPS    Y3, Y4, Y5, Y3
-	VCMPPD       $0x03, Y1, Y1, Y4
-	VCMPPD       $0x03, Y0, Y0, Y5
-	VANDNPS      Y4, Y5, Y4
-	VBLENDVPS    Y4, Y0, Y3, Y3
-	VCMPPD       $0x03, Y1, Y1, Y4
-	VPBROADCASTQ k37<>+0(SB), Y5
-	VANDPS       Y5, Y1, Y5
-	VPBROADCASTQ k38<>+0(SB), Y6
-	VCMPPD       $0x00, Y6, Y5, Y5
-	VANDPS       Y5, Y4, Y4
-	VPBROADCASTQ k37<>+0(SB), Y5
-	VORPS        Y5, Y1, Y1
-	VBLENDVPS    Y4, Y1, Y3, Y1
-	VCMPPD       $0x03, Y0, Y0, Y3
-	VPBROADCASTQ k37<>+0(SB), Y4
-	VANDPS       Y4, Y0, Y4
-	VPBROADCASTQ k38<>+0(SB), Y5
-	VCMPPD       $0x00, Y5, Y4, Y4
-	VANDPS       Y4, Y3, Y3
-	VPBROADCASTQ k37<>+0(SB), Y4
-	VORPS        Y4, Y0, Y0
-	VBLENDVPS    Y3, Y0, Y1, Y0
+	VMOVUPS      (SI)(AX*1), Y1
+	VMOVUPS      256(SI)(AX*1), Y6
+	VPUNPCKLDQ   Y6, Y1, Y7
+	VPUNPCKHDQ   Y6, Y1, Y1
+	VCMPPD       $0x00, Y7, Y2, Y6
+	VORPS        Y7, Y2, Y8
+	VMINPD       Y7, Y2, Y9
+	VBLENDVPS    Y6, Y8, Y9, Y6
+	VCMPPD       $0x03, Y7, Y7, Y8
+	VCMPPD       $0x03, Y2, Y2, Y9
+	VANDNPS      Y8, Y9, Y8
+	VBLENDVPS    Y8, Y2, Y6, Y6
+	VCMPPD       $0x03, Y7, Y7, Y8
+	VANDPS       Y3, Y7, Y9
+	VCMPPD       $0x00, Y4, Y9, Y9
+	VANDPS       Y9, Y8, Y8
+	VORPS        Y3, Y7, Y7
+	VBLENDVPS    Y8, Y7, Y6, Y6
+	VCMPPD       $0x03, Y2, Y2, Y7
+	VANDPS       Y3, Y2, Y8
+	VCMPPD       $0x00, Y4, Y8, Y8
+	VANDPS       Y8, Y7, Y7
+	VORPS        Y3, Y2, Y2
+	VBLENDVPS    Y7, Y2, Y6, Y2
+	VCMPPD       $0x00, Y1, Y0, Y6
+	VORPS        Y1, Y0, Y7
+	VMINPD       Y1, Y0, Y8
+	VBLENDVPS    Y6, Y7, Y8, Y6
+	VCMPPD       $0x03, Y1, Y1, Y7
+	VCMPPD       $0x03, Y0, Y0, Y8
+	VANDNPS      Y7, Y8, Y7
+	VBLENDVPS    Y7, Y0, Y6, Y6
+	VCMPPD       $0x03, Y1, Y1, Y7
+	VANDPS       Y3, Y1, Y8
+	VCMPPD       $0x00, Y4, Y8, Y8
+	VANDPS       Y8, Y7, Y7
+	VORPS        Y3, Y1, Y1
+	VBLENDVPS    Y7, Y1, Y6, Y1
+	VCMPPD       $0x03, Y0, Y0, Y6
+	VANDPS       Y3, Y0, Y7
+	VCMPPD       $0x00, Y4, Y7, Y7
+	VANDPS       Y7, Y6, Y6
+	VORPS        Y3, Y0, Y0
+	VBLENDVPS    Y6, Y0, Y1, Y0
 	VSHUFPS      $0x88, Y0, Y2, Y1
 	VSHUFPS      $0xdd, Y0, Y2, Y0
 	CMPQ         CX, $-1
 	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y2
-	VMOVD        CX, X3
-	VPBROADCASTD X3, Y3
-	VANDPS       Y2, Y3, Y3
-	VPCMPEQD     Y2, Y3, Y2
+	VMOVD        CX, X2
+	VPBROADCASTD X2, Y2
+	VANDPS       Y5, Y2, Y2
+	VPCMPEQD     Y5, Y2, Y2
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y3
-	VBLENDVPS    Y2, Y1, Y3, Y1
+	VMOVUPS      (DI)(AX*1), Y6
+	VBLENDVPS    Y2, Y1, Y6, Y1
 	VMOVAPS      Y1, Y1
-	VMOVUPS      256(BX)(AX*1), Y3
-	VBLENDVPS    Y2, Y0, Y3, Y0
+	VMOVUPS      256(DI)(AX*1), Y6
+	VBLENDVPS    Y2, Y0, Y6, Y0
 	VMOVAPS      Y0, Y0
 
 store:
-	VMOVUPS Y1, (BX)(AX*1)
-	VMOVUPS Y0, 256(BX)(AX*1)
+	VMOVUPS Y1, (DI)(AX*1)
+	VMOVUPS Y0, 256(DI)(AX*1)
 	ADDQ    $0x20, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -7503,6 +15716,19 @@ store:
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
+	VPBROADCASTQ k37<>+0(SB), Y3
+	VPBROADCASTQ k38<>+0(SB), Y4
+	VMOVUPS      k0<>+0(SB), Y5
+	MOVQ         d+0(FP), DI
+	JMP          loop
 
 DATA k37<>+0(SB)/4, $0x00000000
 DATA k37<>+4(SB)/4, $0x00080000
@@ -7515,117 +15741,98 @@ GLOBL k38<>(SB), RODATA|NOPTR, $8
 // func avx512MinF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512MinF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
-	VMOVUPS      256(SI)(AX*1), Z1
-	VPUNPCKLDQ   Z1, Z0, Z2
-	VPUNPCKHDQ   Z1, Z0, Z0
-	VMOVUPS      (DI)(AX*1), Z1
-	VMOVUPS      256(DI)(AX*1), Z3
-	VPUNPCKLDQ   Z3, Z1, Z4
-	VPUNPCKHDQ   Z3, Z1, Z1
-	VCMPPD       $0x00, Z4, Z2, K1
-	VPMOVM2Q     K1, Z3
-	VORPS        Z4, Z2, Z5
-	VMINPD       Z4, Z2, Z6
-	VMOVAPS      Z3, Z3
-	VPTERNLOGD   $0xca, Z6, Z5, Z3
-	VCMPPD       $0x03, Z4, Z4, K1
-	VPMOVM2Q     K1, Z5
-	VCMPPD       $0x03, Z2, Z2, K1
-	VPMOVM2Q     K1, Z6
-	VANDNPS      Z5, Z6, Z5
-	VMOVAPS      Z5, Z5
-	VPTERNLOGD   $0xca, Z3, Z2, Z5
-	VCMPPD       $0x03, Z4, Z4, K1
-	VPMOVM2Q     K1, Z3
-	VPBROADCASTQ k37<>+0(SB), Z6
-	VANDPS       Z6, Z4, Z6
-	VPBROADCASTQ k38<>+0(SB), Z7
-	VCMPPD       $0x00, Z7, Z6, K1
-	VPMOVM2Q     K1, Z6
-	VANDPS       Z6, Z3, Z3
-	VPBROADCASTQ k37<>+0(SB), Z6
-	VORPS        Z6, Z4, Z4
-	VMOVAPS      Z3, Z3
-	VPTERNLOGD   $0xca, Z5, Z4, Z3
-	VCMPPD       $0x03, Z2, Z2, K1
-	VPMOVM2Q     K1, Z4
-	VPBROADCASTQ k37<>+0(SB), Z5
-	VANDPS       Z5, Z2, Z5
-	VPBROADCASTQ k38<>+0(SB), Z6
-	VCMPPD       $0x00, Z6, Z5, K1
-	VPMOVM2Q     K1, Z5
-	VANDPS       Z5, Z4, Z4
-	VPBROADCASTQ k37<>+0(SB), Z5
-	VORPS        Z5, Z2, Z2
-	VMOVAPS      Z4, Z4
-	VPTERNLOGD   $0xca, Z3, Z2, Z4
-	VCMPPD       $0x00, Z1, Z0, K1
-	VPMOVM2Q     K1, Z2
-	VORPS        Z1, Z0, Z3
-	VMINPD       Z1, Z0, Z5
-	VMOVAPS      Z2, Z2
-	VPTERNLOGD   $0xca, Z5, Z3, Z2
-	VCMPPD       $0x03, Z1, Z1, K1
-	VPMOVM2Q     K1, Z3
-	VCMPPD       $0x03, Z0, Z0, K1
-	VPMOVM2Q     K1, Z5
-	VANDNPS      Z3, Z5, Z3
-	VMOVAPS      Z3, Z3
-	VPTERNLOGD   $0xca, Z2, Z0, Z3
-	VCMPPD       $0x03, Z1, Z1, K1
-	VPMOVM2Q     K1, Z2
-	VPBROADCASTQ k37<>+0(SB), Z5
-	VANDPS       Z5, Z1, Z5
-	VPBROADCASTQ k38<>+0(SB), Z6
-	VCMPPD       $0x00, Z6, Z5, K1
-	VPMOVM2Q     K1, Z5
-	VANDPS       Z5, Z2, Z2
-	VPBROADCASTQ k37<>+0(SB), Z5
-	VORPS        Z5, Z1, Z1
-	VMOVAPS      Z2, Z2
-	VPTERNLOGD   $0xca, Z3, Z1, Z2
-	VCMPPD       $0x03, Z0, Z0, K1
-	VPMOVM2Q     K1, Z1
-	VPBROADCASTQ k37<>+0(SB), Z3
-	VANDPS       Z3, Z0, Z3
-	VPBROADCASTQ k38<>+0(SB), Z5
-	VCMPPD       $0x00, Z5, Z3, K1
-	VPMOVM2Q     K1, Z3
-	VANDPS       Z3, Z1, Z1
-	VPBROADCASTQ k37<>+0(SB), Z3
-	VORPS        Z3, Z0, Z0
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z2, Z0, Z1
-	VSHUFPS      $0x88, Z1, Z4, Z0
-	VSHUFPS      $0xdd, Z1, Z4, Z1
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z2
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z3
-	VMOVAPS      Z2, Z4
-	VPTERNLOGD   $0xca, Z3, Z0, Z4
-	VMOVAPS      Z4, Z0
-	VMOVUPS      256(BX)(AX*1), Z3
-	VMOVAPS      Z2, Z2
-	VPTERNLOGD   $0xca, Z3, Z1, Z2
-	VMOVAPS      Z2, Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    256(BX)(AX*1), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    (SI)(AX*1), Z1
+	VMOVUPS    256(SI)(AX*1), Z5
+	VPUNPCKLDQ Z5, Z1, Z6
+	VPUNPCKHDQ Z5, Z1, Z1
+	VCMPPD     $0x00, Z6, Z2, K1
+	VPMOVM2Q   K1, Z5
+	VORPS      Z6, Z2, Z7
+	VMINPD     Z6, Z2, Z8
+	VMOVAPS    Z5, Z5
+	VPTERNLOGD $0xca, Z8, Z7, Z5
+	VCMPPD     $0x03, Z6, Z6, K1
+	VPMOVM2Q   K1, Z7
+	VCMPPD     $0x03, Z2, Z2, K1
+	VPMOVM2Q   K1, Z8
+	VANDNPS    Z7, Z8, Z7
+	VMOVAPS    Z7, Z7
+	VPTERNLOGD $0xca, Z5, Z2, Z7
+	VCMPPD     $0x03, Z6, Z6, K1
+	VPMOVM2Q   K1, Z5
+	VANDPS     Z3, Z6, Z8
+	VCMPPD     $0x00, Z4, Z8, K1
+	VPMOVM2Q   K1, Z8
+	VANDPS     Z8, Z5, Z5
+	VORPS      Z3, Z6, Z6
+	VMOVAPS    Z5, Z5
+	VPTERNLOGD $0xca, Z7, Z6, Z5
+	VCMPPD     $0x03, Z2, Z2, K1
+	VPMOVM2Q   K1, Z6
+	VANDPS     Z3, Z2, Z7
+	VCMPPD     $0x00, Z4, Z7, K1
+	VPMOVM2Q   K1, Z7
+	VANDPS     Z7, Z6, Z6
+	VORPS      Z3, Z2, Z2
+	VMOVAPS    Z6, Z6
+	VPTERNLOGD $0xca, Z5, Z2, Z6
+	VCMPPD     $0x00, Z1, Z0, K1
+	VPMOVM2Q   K1, Z2
+	VORPS      Z1, Z0, Z5
+	VMINPD     Z1, Z0, Z7
+	VMOVAPS    Z2, Z2
+	VPTERNLOGD $0xca, Z7, Z5, Z2
+	VCMPPD     $0x03, Z1, Z1, K1
+	VPMOVM2Q   K1, Z5
+	VCMPPD     $0x03, Z0, Z0, K1
+	VPMOVM2Q   K1, Z7
+	VANDNPS    Z5, Z7, Z5
+	VMOVAPS    Z5, Z5
+	VPTERNLOGD $0xca, Z2, Z0, Z5
+	VCMPPD     $0x03, Z1, Z1, K1
+	VPMOVM2Q   K1, Z2
+	VANDPS     Z3, Z1, Z7
+	VCMPPD     $0x00, Z4, Z7, K1
+	VPMOVM2Q   K1, Z7
+	VANDPS     Z7, Z2, Z2
+	VORPS      Z3, Z1, Z1
+	VMOVAPS    Z2, Z2
+	VPTERNLOGD $0xca, Z5, Z1, Z2
+	VCMPPD     $0x03, Z0, Z0, K1
+	VPMOVM2Q   K1, Z1
+	VANDPS     Z3, Z0, Z5
+	VCMPPD     $0x00, Z4, Z5, K1
+	VPMOVM2Q   K1, Z5
+	VANDPS     Z5, Z1, Z1
+	VORPS      Z3, Z0, Z0
+	VMOVAPS    Z1, Z1
+	VPTERNLOGD $0xca, Z2, Z0, Z1
+	VSHUFPS    $0x88, Z1, Z6, Z0
+	VSHUFPS    $0xdd, Z1, Z6, Z1
+	CMPQ       CX, $-1
+	JEQ        store
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z2
+	RORQ       $0x10, CX
+	VMOVUPS    (DI)(AX*1), Z5
+	VMOVAPS    Z2, Z6
+	VPTERNLOGD $0xca, Z5, Z0, Z6
+	VMOVAPS    Z6, Z0
+	VMOVUPS    256(DI)(AX*1), Z5
+	VMOVAPS    Z2, Z2
+	VPTERNLOGD $0xca, Z5, Z1, Z2
+	VMOVAPS    Z2, Z1
 
 store:
-	VMOVUPS Z0, (BX)(AX*1)
-	VMOVUPS Z1, 256(BX)(AX*1)
+	VMOVUPS Z0, (DI)(AX*1)
+	VMOVUPS Z1, 256(DI)(AX*1)
 	ADDQ    $0x40, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -7634,99 +15841,91 @@ store:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
+	VPBROADCASTQ k37<>+0(SB), Z3
+	VPBROADCASTQ k38<>+0(SB), Z4
+	MOVQ         d+0(FP), DI
+	JMP          loop
+
 // func avx2MaxF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2MaxF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      256(SI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      256(BX)(AX*1), Y1
 	VPUNPCKLDQ   Y1, Y0, Y2
 	VPUNPCKHDQ   Y1, Y0, Y0
-	VMOVUPS      (DI)(AX*1), Y1
-	VMOVUPS      256(DI)(AX*1), Y3
-	VPUNPCKLDQ   Y3, Y1, Y4
-	VPUNPCKHDQ   Y3, Y1, Y1
-	VCMPPD       $0x00, Y4, Y2, Y3
-	VANDPS       Y4, Y2, Y5
-	VMAXPD       Y4, Y2, Y6
-	VBLENDVPS    Y3, Y5, Y6, Y3
-	VCMPPD       $0x03, Y4, Y4, Y5
-	VCMPPD       $0x03, Y2, Y2, Y6
-	VANDNPS      Y5, Y6, Y5
-	VBLENDVPS    Y5, Y2, Y3, Y3
-	VCMPPD       $0x03, Y4, Y4, Y5
-	VPBROADCASTQ k37<>+0(SB), Y6
-	VANDPS       Y6, Y4, Y6
-	VPBROADCASTQ k38<>+0(SB), Y7
-	VCMPPD       $0x00, Y7, Y6, Y6
-	VANDPS       Y6, Y5, Y5
-	VPBROADCASTQ k37<>+0(SB), Y6
-	VORPS        Y6, Y4, Y4
-	VBLENDVPS    Y5, Y4, Y3, Y3
-	VCMPPD       $0x03, Y2, Y2, Y4
-	VPBROADCASTQ k37<>+0(SB), Y5
-	VANDPS       Y5, Y2, Y5
-	VPBROADCASTQ k38<>+0(SB), Y6
-	VCMPPD       $0x00, Y6, Y5, Y5
-	VANDPS       Y5, Y4, Y4
-	VPBROADCASTQ k37<>+0(SB), Y5
-	VORPS        Y5, Y2, Y2
-	VBLENDVPS    Y4, Y2, Y3, Y2
-	VCMPPD       $0x00, Y1, Y0, Y3
-	VANDPS       Y1, Y0, Y4
-	VMAXPD       Y1, Y0, Y5
-	VBLENDVPS    Y3, Y4, Y5, Y3
-	VCMPPD       $0x03, Y1, Y1, Y4
-	VCMPPD       $0x03, Y0, Y0, Y5
-	VANDNPS      Y4, Y5, Y4
-	VBLENDVPS    Y4, Y0, Y3, Y3
-	VCMPPD       $0x03, Y1, Y1, Y4
-	VPBROADCASTQ k37<>+0(SB), Y5
-	VANDPS       Y5, Y1, Y5
-	VPBROADCASTQ k38<>+0(SB), Y6
-	VCMPPD       $0x00, Y6, Y5, Y5
-	VANDPS       Y5, Y4, Y4
-	VPBROADCASTQ k37<>+0(SB), Y5
-	VORPS        Y5, Y1, Y1
-	VBLENDVPS    Y4, Y1, Y3, Y1
-	VCMPPD       $0x03, Y0, Y0, Y3
-	VPBROADCASTQ k37<>+0(SB), Y4
-	VANDPS       Y4, Y0, Y4
-	VPBROADCASTQ k38<>+0(SB), Y5
-	VCMPPD       $0x00, Y5, Y4, Y4
-	VANDPS       Y4, Y3, Y3
-	VPBROADCASTQ k37<>+0(SB), Y4
-	VORPS        Y4, Y0, Y0
-	VBLENDVPS    Y3, Y0, Y1, Y0
+	VMOVUPS      (SI)(AX*1), Y1
+	VMOVUPS      256(SI)(AX*1), Y6
+	VPUNPCKLDQ   Y6, Y1, Y7
+	VPUNPCKHDQ   Y6, Y1, Y1
+	VCMPPD       $0x00, Y7, Y2, Y6
+	VANDPS       Y7, Y2, Y8
+	VMAXPD       Y7, Y2, Y9
+	VBLENDVPS    Y6, Y8, Y9, Y6
+	VCMPPD       $0x03, Y7, Y7, Y8
+	VCMPPD       $0x03, Y2, Y2, Y9
+	VANDNPS      Y8, Y9, Y8
+	VBLENDVPS    Y8, Y2, Y6, Y6
+	VCMPPD       $0x03, Y7, Y7, Y8
+	VANDPS       Y3, Y7, Y9
+	VCMPPD       $0x00, Y4, Y9, Y9
+	VANDPS       Y9, Y8, Y8
+	VORPS        Y3, Y7, Y7
+	VBLENDVPS    Y8, Y7, Y6, Y6
+	VCMPPD       $0x03, Y2, Y2, Y7
+	VANDPS       Y3, Y2, Y8
+	VCMPPD       $0x00, Y4, Y8, Y8
+	VANDPS       Y8, Y7, Y7
+	VORPS        Y3, Y2, Y2
+	VBLENDVPS    Y7, Y2, Y6, Y2
+	VCMPPD       $0x00, Y1, Y0, Y6
+	VANDPS       Y1, Y0, Y7
+	VMAXPD       Y1, Y0, Y8
+	VBLENDVPS    Y6, Y7, Y8, Y6
+	VCMPPD       $0x03, Y1, Y1, Y7
+	VCMPPD       $0x03, Y0, Y0, Y8
+	VANDNPS      Y7, Y8, Y7
+	VBLENDVPS    Y7, Y0, Y6, Y6
+	VCMPPD       $0x03, Y1, Y1, Y7
+	VANDPS       Y3, Y1, Y8
+	VCMPPD       $0x00, Y4, Y8, Y8
+	VANDPS       Y8, Y7, Y7
+	VORPS        Y3, Y1, Y1
+	VBLENDVPS    Y7, Y1, Y6, Y1
+	VCMPPD       $0x03, Y0, Y0, Y6
+	VANDPS       Y3, Y0, Y7
+	VCMPPD       $0x00, Y4, Y7, Y7
+	VANDPS       Y7, Y6, Y6
+	VORPS        Y3, Y0, Y0
+	VBLENDVPS    Y6, Y0, Y1, Y0
 	VSHUFPS      $0x88, Y0, Y2, Y1
 	VSHUFPS      $0xdd, Y0, Y2, Y0
 	CMPQ         CX, $-1
 	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y2
-	VMOVD        CX, X3
-	VPBROADCASTD X3, Y3
-	VANDPS       Y2, Y3, Y3
-	VPCMPEQD     Y2, Y3, Y2
+	VMOVD        CX, X2
+	VPBROADCASTD X2, Y2
+	VANDPS       Y5, Y2, Y2
+	VPCMPEQD     Y5, Y2, Y2
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y3
-	VBLENDVPS    Y2, Y1, Y3, Y1
+	VMOVUPS      (DI)(AX*1), Y6
+	VBLENDVPS    Y2, Y1, Y6, Y1
 	VMOVAPS      Y1, Y1
-	VMOVUPS      256(BX)(AX*1), Y3
-	VBLENDVPS    Y2, Y0, Y3, Y0
+	VMOVUPS      256(DI)(AX*1), Y6
+	VBLENDVPS    Y2, Y0, Y6, Y0
 	VMOVAPS      Y0, Y0
 
 store:
-	VMOVUPS Y1, (BX)(AX*1)
-	VMOVUPS Y0, 256(BX)(AX*1)
+	VMOVUPS Y1, (DI)(AX*1)
+	VMOVUPS Y0, 256(DI)(AX*1)
 	ADDQ    $0x20, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -7735,120 +15934,114 @@ store:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
+	VPBROADCASTQ k37<>+0(SB), Y3
+	VPBROADCASTQ k38<>+0(SB), Y4
+	VMOVUPS      k0<>+0(SB), Y5
+	MOVQ         d+0(FP), DI
+	JMP          loop
+
 // func avx512MaxF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512MaxF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
-	VMOVUPS      256(SI)(AX*1), Z1
-	VPUNPCKLDQ   Z1, Z0, Z2
-	VPUNPCKHDQ   Z1, Z0, Z0
-	VMOVUPS      (DI)(AX*1), Z1
-	VMOVUPS      256(DI)(AX*1), Z3
-	VPUNPCKLDQ   Z3, Z1, Z4
-	VPUNPCKHDQ   Z3, Z1, Z1
-	VCMPPD       $0x00, Z4, Z2, K1
-	VPMOVM2Q     K1, Z3
-	VANDPS       Z4, Z2, Z5
-	VMAXPD       Z4, Z2, Z6
-	VMOVAPS      Z3, Z3
-	VPTERNLOGD   $0xca, Z6, Z5, Z3
-	VCMPPD       $0x03, Z4, Z4, K1
-	VPMOVM2Q     K1, Z5
-	VCMPPD       $0x03, Z2, Z2, K1
-	VPMOVM2Q     K1, Z6
-	VANDNPS      Z5, Z6, Z5
-	VMOVAPS      Z5, Z5
-	VPTERNLOGD   $0xca, Z3, Z2, Z5
-	VCMPPD       $0x03, Z4, Z4, K1
-	VPMOVM2Q     K1, Z3
-	VPBROADCASTQ k37<>+0(SB), Z6
-	VANDPS       Z6, Z4, Z6
-	VPBROADCASTQ k38<>+0(SB), Z7
-	VCMPPD       $0x00, Z7, Z6, K1
-	VPMOVM2Q     K1, Z6
-	VANDPS       Z6, Z3, Z3
-	VPBROADCASTQ k37<>+0(SB), Z6
-	VORPS        Z6, Z4, Z4
-	VMOVAPS      Z3, Z3
-	VPTERNLOGD   $0xca, Z5, Z4, Z3
-	VCMPPD       $0x03, Z2, Z2, K1
-	VPMOVM2Q     K1, Z4
-	VPBROADCASTQ k37<>+0(SB), Z5
-	VANDPS       Z5, Z2, Z5
-	VPBROADCASTQ k38<>+0(SB), Z6
-	VCMPPD       $0x00, Z6, Z5, K1
-	VPMOVM2Q     K1, Z5
-	VANDPS       Z5, Z4, Z4
-	VPBROADCASTQ k37<>+0(SB), Z5
-	VORPS        Z5, Z2, Z2
-	VMOVAPS      Z4, Z4
-	VPTERNLOGD   $0xca, Z3, Z2, Z4
-	VCMPPD       $0x00, Z1, Z0, K1
-	VPMOVM2Q     K1, Z2
-	VANDPS       Z1, Z0, Z3
-	VMAXPD       Z1, Z0, Z5
-	VMOVAPS      Z2, Z2
-	VPTERNLOGD   $0xca, Z5, Z3, Z2
-	VCMPPD       $0x03, Z1, Z1, K1
-	VPMOVM2Q     K1, Z3
-	VCMPPD       $0x03, Z0, Z0, K1
-	VPMOVM2Q     K1, Z5
-	VANDNPS      Z3, Z5, Z3
-	VMOVAPS      Z3, Z3
-	VPTERNLOGD   $0xca, Z2, Z0, Z3
-	VCMPPD       $0x03, Z1, Z1, K1
-	VPMOVM2Q     K1, Z2
-	VPBROADCASTQ k37<>+0(SB), Z5
-	VANDPS       Z5, Z1, Z5
-	VPBROADCASTQ k38<>+0(SB), Z6
-	VCMPPD       $0x00, Z6, Z5, K1
-	VPMOVM2Q     K1, Z5
-	VANDPS       Z5, Z2, Z2
-	VPBROADCASTQ k37<>+0(SB), Z5
-	VORPS        Z5, Z1, Z1
-	VMOVAPS      Z2, Z2
-	VPTERNLOGD   $0xca, Z3, Z1, Z2
-	VCMPPD       $0x03, Z0, Z0, K1
-	VPMOVM2Q     K1, Z1
-	VPBROADCASTQ k37<>+0(SB), Z3
-	VANDPS       Z3, Z0, Z3
-	VPBROADCASTQ k38<>+0(SB), Z5
-	VCMPPD       $0x00, Z5, Z3, K1
-	VPMOVM2Q     K1, Z3
-	VANDPS       Z3, Z1, Z1
-	VPBROADCASTQ k37<>+0(SB), Z3
-	VORPS        Z3, Z0, Z0
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z2, Z0, Z1
-	VSHUFPS      $0x88, Z1, Z4, Z0
-	VSHUFPS      $0xdd, Z1, Z4, Z1
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z2
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z3
-	VMOVAPS      Z2, Z4
-	VPTERNLOGD   $0xca, Z3, Z0, Z4
-	VMOVAPS      Z4, Z0
-	VMOVUPS      256(BX)(AX*1), Z3
-	VMOVAPS      Z2, Z2
-	VPTERNLOGD   $0xca, Z3, Z1, Z2
-	VMOVAPS      Z2, Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    256(BX)(AX*1), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    (SI)(AX*1), Z1
+	VMOVUPS    256(SI)(AX*1), Z5
+	VPUNPCKLDQ Z5, Z1, Z6
+	VPUNPCKHDQ Z5, Z1, Z1
+	VCMPPD     $0x00, Z6, Z2, K1
+	VPMOVM2Q   K1, Z5
+	VANDPS     Z6, Z2, Z7
+	VMAXPD     Z6, Z2, Z8
+	VMOVAPS    Z5, Z5
+	VPTERNLOGD $0xca, Z8, Z7, Z5
+	VCMPPD     $0x03, Z6, Z6, K1
+	VPMOVM2Q   K1, Z7
+	VCMPPD     $0x03, Z2, Z2, K1
+	VPMOVM2Q   K1, Z8
+	VANDNPS    Z7, Z8, Z7
+	VMOVAPS    Z7, Z7
+	VPTERNLOGD $0xca, Z5, Z2, Z7
+	VCMPPD     $0x03, Z6, Z6, K1
+	VPMOVM2Q   K1, Z5
+	VANDPS     Z3, Z6, Z8
+	VCMPPD     $0x00, Z4, Z8, K1
+	VPMOVM2Q   K1, Z8
+	VANDPS     Z8, Z5, Z5
+	VORPS      Z3, Z6, Z6
+	VMOVAPS    Z5, Z5
+	VPTERNLOGD $0xca, Z7, Z6, Z5
+	VCMPPD     $0x03, Z2, Z2, K1
+	VPMOVM2Q   K1, Z6
+	VANDPS     Z3, Z2, Z7
+	VCMPPD     $0x00, Z4, Z7, K1
+	VPMOVM2Q   K1, Z7
+	VANDPS     Z7, Z6, Z6
+	VORPS      Z3, Z2, Z2
+	VMOVAPS    Z6, Z6
+	VPTERNLOGD $0xca, Z5, Z2, Z6
+	VCMPPD     $0x00, Z1, Z0, K1
+	VPMOVM2Q   K1, Z2
+	VANDPS     Z1, Z0, Z5
+	VMAXPD     Z1, Z0, Z7
+	VMOVAPS    Z2, Z2
+	VPTERNLOGD $0xca, Z7, Z5, Z2
+	VCMPPD     $0x03, Z1, Z1, K1
+	VPMOVM2Q   K1, Z5
+	VCMPPD     $0x03, Z0, Z0, K1
+	VPMOVM2Q   K1, Z7
+	VANDNPS    Z5, Z7, Z5
+	VMOVAPS    Z5, Z5
+	VPTERNLOGD $0xca, Z2, Z0, Z5
+	VCMPPD     $0x03, Z1, Z1, K1
+	VPMOVM2Q   K1, Z2
+	VANDPS     Z3, Z1, Z7
+	VCMPPD     $0x00, Z4, Z7, K1
+	VPMOVM2Q   K1, Z7
+	VANDPS     Z7, Z2, Z2
+	VORPS      Z3, Z1, Z1
+	VMOVAPS    Z2, Z2
+	VPTERNLOGD $0xca, Z5, Z1, Z2
+	VCMPPD     $0x03, Z0, Z0, K1
+	VPMOVM2Q   K1, Z1
+	VANDPS     Z3, Z0, Z5
+	VCMPPD     $0x00, Z4, Z5, K1
+	VPMOVM2Q   K1, Z5
+	VANDPS     Z5, Z1, Z1
+	VORPS      Z3, Z0, Z0
+	VMOVAPS    Z1, Z1
+	VPTERNLOGD $0xca, Z2, Z0, Z1
+	VSHUFPS    $0x88, Z1, Z6, Z0
+	VSHUFPS    $0xdd, Z1, Z6, Z1
+	CMPQ       CX, $-1
+	JEQ        store
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z2
+	RORQ       $0x10, CX
+	VMOVUPS    (DI)(AX*1), Z5
+	VMOVAPS    Z2, Z6
+	VPTERNLOGD $0xca, Z5, Z0, Z6
+	VMOVAPS    Z6, Z0
+	VMOVUPS    256(DI)(AX*1), Z5
+	VMOVAPS    Z2, Z2
+	VPTERNLOGD $0xca, Z5, Z1, Z2
+	VMOVAPS    Z2, Z1
 
 store:
-	VMOVUPS Z0, (BX)(AX*1)
-	VMOVUPS Z1, 256(BX)(AX*1)
+	VMOVUPS Z0, (DI)(AX*1)
+	VMOVUPS Z1, 256(DI)(AX*1)
 	ADDQ    $0x40, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -7857,63 +16050,63 @@ store:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
+	VPBROADCASTQ k37<>+0(SB), Z3
+	VPBROADCASTQ k38<>+0(SB), Z4
+	MOVQ         d+0(FP), DI
+	JMP          loop
+
 // func avx2SignOfProductF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2SignOfProductF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      256(SI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      256(BX)(AX*1), Y1
 	VPUNPCKLDQ   Y1, Y0, Y2
 	VPUNPCKHDQ   Y1, Y0, Y0
-	VMOVUPS      (DI)(AX*1), Y1
-	VMOVUPS      256(DI)(AX*1), Y3
-	VPUNPCKLDQ   Y3, Y1, Y4
-	VPUNPCKHDQ   Y3, Y1, Y1
-	VMOVUPS      (R8)(AX*1), Y3
-	VMOVUPS      256(R8)(AX*1), Y5
-	VPUNPCKLDQ   Y5, Y3, Y6
-	VPUNPCKHDQ   Y5, Y3, Y3
-	VPBROADCASTQ k39<>+0(SB), Y5
-	VANDNPS      Y2, Y5, Y2
-	VXORPS       Y6, Y4, Y4
-	VPBROADCASTQ k39<>+0(SB), Y5
-	VANDPS       Y5, Y4, Y4
-	VORPS        Y4, Y2, Y2
-	VPBROADCASTQ k39<>+0(SB), Y4
-	VANDNPS      Y0, Y4, Y0
-	VXORPS       Y3, Y1, Y1
-	VPBROADCASTQ k39<>+0(SB), Y3
+	VMOVUPS      (SI)(AX*1), Y1
+	VMOVUPS      256(SI)(AX*1), Y5
+	VPUNPCKLDQ   Y5, Y1, Y6
+	VPUNPCKHDQ   Y5, Y1, Y1
+	VMOVUPS      (DI)(AX*1), Y5
+	VMOVUPS      256(DI)(AX*1), Y7
+	VPUNPCKLDQ   Y7, Y5, Y8
+	VPUNPCKHDQ   Y7, Y5, Y5
+	VANDNPS      Y2, Y3, Y2
+	VXORPS       Y8, Y6, Y6
+	VANDPS       Y3, Y6, Y6
+	VORPS        Y6, Y2, Y2
+	VANDNPS      Y0, Y3, Y0
+	VXORPS       Y5, Y1, Y1
 	VANDPS       Y3, Y1, Y1
 	VORPS        Y1, Y0, Y0
 	VSHUFPS      $0x88, Y0, Y2, Y1
 	VSHUFPS      $0xdd, Y0, Y2, Y0
 	CMPQ         CX, $-1
 	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y2
-	VMOVD        CX, X3
-	VPBROADCASTD X3, Y3
-	VANDPS       Y2, Y3, Y3
-	VPCMPEQD     Y2, Y3, Y2
+	VMOVD        CX, X2
+	VPBROADCASTD X2, Y2
+	VANDPS       Y4, Y2, Y2
+	VPCMPEQD     Y4, Y2, Y2
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y3
-	VBLENDVPS    Y2, Y1, Y3, Y1
+	VMOVUPS      (R8)(AX*1), Y5
+	VBLENDVPS    Y2, Y1, Y5, Y1
 	VMOVAPS      Y1, Y1
-	VMOVUPS      256(BX)(AX*1), Y3
-	VBLENDVPS    Y2, Y0, Y3, Y0
+	VMOVUPS      256(R8)(AX*1), Y5
+	VBLENDVPS    Y2, Y0, Y5, Y0
 	VMOVAPS      Y0, Y0
 
 store:
-	VMOVUPS Y1, (BX)(AX*1)
-	VMOVUPS Y0, 256(BX)(AX*1)
+	VMOVUPS Y1, (R8)(AX*1)
+	VMOVUPS Y0, 256(R8)(AX*1)
 	ADDQ    $0x20, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -7921,6 +16114,19 @@ store:
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
+	MOVQ         c+24(FP), DI
+	VPBROADCASTQ k39<>+0(SB), Y3
+	VMOVUPS      k0<>+0(SB), Y4
+	MOVQ         d+0(FP), R8
+	JMP          loop
 
 DATA k39<>+0(SB)/4, $0x00000000
 DATA k39<>+4(SB)/4, $0x80000000
@@ -7929,59 +16135,48 @@ GLOBL k39<>(SB), RODATA|NOPTR, $8
 // func avx512SignOfProductF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512SignOfProductF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
-	VMOVUPS      256(SI)(AX*1), Z1
-	VPUNPCKLDQ   Z1, Z0, Z2
-	VPUNPCKHDQ   Z1, Z0, Z0
-	VMOVUPS      (DI)(AX*1), Z1
-	VMOVUPS      256(DI)(AX*1), Z3
-	VPUNPCKLDQ   Z3, Z1, Z4
-	VPUNPCKHDQ   Z3, Z1, Z1
-	VMOVUPS      (R8)(AX*1), Z3
-	VMOVUPS      256(R8)(AX*1), Z5
-	VPUNPCKLDQ   Z5, Z3, Z6
-	VPUNPCKHDQ   Z5, Z3, Z3
-	VPBROADCASTQ k39<>+0(SB), Z5
-	VANDNPS      Z2, Z5, Z2
-	VXORPS       Z6, Z4, Z4
-	VPBROADCASTQ k39<>+0(SB), Z5
-	VANDPS       Z5, Z4, Z4
-	VORPS        Z4, Z2, Z2
-	VPBROADCASTQ k39<>+0(SB), Z4
-	VANDNPS      Z0, Z4, Z0
-	VXORPS       Z3, Z1, Z1
-	VPBROADCASTQ k39<>+0(SB), Z3
-	VANDPS       Z3, Z1, Z1
-	VORPS        Z1, Z0, Z0
-	VSHUFPS      $0x88, Z0, Z2, Z1
-	VSHUFPS      $0xdd, Z0, Z2, Z0
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z2
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z3
-	VMOVAPS      Z2, Z4
-	VPTERNLOGD   $0xca, Z3, Z1, Z4
-	VMOVAPS      Z4, Z1
-	VMOVUPS      256(BX)(AX*1), Z3
-	VMOVAPS      Z2, Z2
-	VPTERNLOGD   $0xca, Z3, Z0, Z2
-	VMOVAPS      Z2, Z0
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    256(BX)(AX*1), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    (SI)(AX*1), Z1
+	VMOVUPS    256(SI)(AX*1), Z4
+	VPUNPCKLDQ Z4, Z1, Z5
+	VPUNPCKHDQ Z4, Z1, Z1
+	VMOVUPS    (DI)(AX*1), Z4
+	VMOVUPS    256(DI)(AX*1), Z6
+	VPUNPCKLDQ Z6, Z4, Z7
+	VPUNPCKHDQ Z6, Z4, Z4
+	VANDNPS    Z2, Z3, Z2
+	VXORPS     Z7, Z5, Z5
+	VANDPS     Z3, Z5, Z5
+	VORPS      Z5, Z2, Z2
+	VANDNPS    Z0, Z3, Z0
+	VXORPS     Z4, Z1, Z1
+	VANDPS     Z3, Z1, Z1
+	VORPS      Z1, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z2, Z1
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	CMPQ       CX, $-1
+	JEQ        store
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z2
+	RORQ       $0x10, CX
+	VMOVUPS    (R8)(AX*1), Z4
+	VMOVAPS    Z2, Z5
+	VPTERNLOGD $0xca, Z4, Z1, Z5
+	VMOVAPS    Z5, Z1
+	VMOVUPS    256(R8)(AX*1), Z4
+	VMOVAPS    Z2, Z2
+	VPTERNLOGD $0xca, Z4, Z0, Z2
+	VMOVAPS    Z2, Z0
 
 store:
-	VMOVUPS Z1, (BX)(AX*1)
-	VMOVUPS Z0, 256(BX)(AX*1)
+	VMOVUPS Z1, (R8)(AX*1)
+	VMOVUPS Z0, 256(R8)(AX*1)
 	ADDQ    $0x40, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -7990,62 +16185,199 @@ store:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
+	MOVQ         c+24(FP), DI
+	VPBROADCASTQ k39<>+0(SB), Z3
+	MOVQ         d+0(FP), R8
+	JMP          loop
+
 // func avx2FlushF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2FlushF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      256(SI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      256(BX)(AX*1), Y1
 	VPUNPCKLDQ   Y1, Y0, Y2
 	VPUNPCKHDQ   Y1, Y0, Y0
-	VPBROADCASTQ k40<>+0(SB), Y1
-	VANDPS       Y1, Y2, Y1
-	VPBROADCASTQ k38<>+0(SB), Y3
-	VCMPPD       $0x00, Y3, Y1, Y1
-	VPBROADCASTQ k39<>+0(SB), Y3
-	VANDNPS      Y1, Y3, Y1
+	VANDPS       Y3, Y2, Y1
+	VCMPPD       $0x00, Y4, Y1, Y1
+	VANDNPS      Y1, Y5, Y1
 	VANDNPS      Y2, Y1, Y1
-	VPBROADCASTQ k40<>+0(SB), Y2
-	VANDPS       Y2, Y0, Y2
-	VPBROADCASTQ k38<>+0(SB), Y3
-	VCMPPD       $0x00, Y3, Y2, Y2
-	VPBROADCASTQ k39<>+0(SB), Y3
-	VANDNPS      Y2, Y3, Y2
+	VANDPS       Y3, Y0, Y2
+	VCMPPD       $0x00, Y4, Y2, Y2
+	VANDNPS      Y2, Y5, Y2
 	VANDNPS      Y0, Y2, Y0
 	VSHUFPS      $0x88, Y0, Y1, Y2
 	VSHUFPS      $0xdd, Y0, Y1, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X3
-	VPBROADCASTD X3, Y3
-	VANDPS       Y1, Y3, Y3
-	VPCMPEQD     Y1, Y3, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y6, Y1, Y1
+	VPCMPEQD     Y6, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y2
-	VMOVAPS      Y2, Y2
-	VMOVUPS      256(BX)(AX*1), Y3
-	VBLENDVPS    Y1, Y0, Y3, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (SI)(AX*1), Y7
+	VBLENDVPS    Y1, Y2, Y7, Y2
+	VMOVUPS      256(SI)(AX*1), Y7
+	VBLENDVPS    Y1, Y0, Y7, Y0
+	VMOVUPS      Y2, (SI)(AX*1)
+	VMOVUPS      Y0, 256(SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y2, (BX)(AX*1)
-	VMOVUPS Y0, 256(BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTQ k40<>+0(SB), Y3
+	VPBROADCASTQ k38<>+0(SB), Y4
+	VPBROADCASTQ k39<>+0(SB), Y5
+	VMOVUPS      k0<>+0(SB), Y6
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VMOVUPS      256(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VANDPS       Y3, Y2, Y1
+	VCMPPD       $0x00, Y4, Y1, Y1
+	VANDNPS      Y1, Y5, Y1
+	VANDNPS      Y2, Y1, Y1
+	VANDPS       Y3, Y0, Y2
+	VCMPPD       $0x00, Y4, Y2, Y2
+	VANDNPS      Y2, Y5, Y2
+	VANDNPS      Y0, Y2, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y2
+	VSHUFPS      $0xdd, Y0, Y1, Y0
+	VMOVUPS      Y2, (SI)
+	VMOVUPS      Y0, 256(SI)
+	VMOVUPS      32(BX), Y0
+	VMOVUPS      288(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VANDPS       Y3, Y2, Y1
+	VCMPPD       $0x00, Y4, Y1, Y1
+	VANDNPS      Y1, Y5, Y1
+	VANDNPS      Y2, Y1, Y1
+	VANDPS       Y3, Y0, Y2
+	VCMPPD       $0x00, Y4, Y2, Y2
+	VANDNPS      Y2, Y5, Y2
+	VANDNPS      Y0, Y2, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y2
+	VSHUFPS      $0xdd, Y0, Y1, Y0
+	VMOVUPS      Y2, 32(SI)
+	VMOVUPS      Y0, 288(SI)
+	VMOVUPS      64(BX), Y0
+	VMOVUPS      320(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VANDPS       Y3, Y2, Y1
+	VCMPPD       $0x00, Y4, Y1, Y1
+	VANDNPS      Y1, Y5, Y1
+	VANDNPS      Y2, Y1, Y1
+	VANDPS       Y3, Y0, Y2
+	VCMPPD       $0x00, Y4, Y2, Y2
+	VANDNPS      Y2, Y5, Y2
+	VANDNPS      Y0, Y2, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y2
+	VSHUFPS      $0xdd, Y0, Y1, Y0
+	VMOVUPS      Y2, 64(SI)
+	VMOVUPS      Y0, 320(SI)
+	VMOVUPS      96(BX), Y0
+	VMOVUPS      352(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VANDPS       Y3, Y2, Y1
+	VCMPPD       $0x00, Y4, Y1, Y1
+	VANDNPS      Y1, Y5, Y1
+	VANDNPS      Y2, Y1, Y1
+	VANDPS       Y3, Y0, Y2
+	VCMPPD       $0x00, Y4, Y2, Y2
+	VANDNPS      Y2, Y5, Y2
+	VANDNPS      Y0, Y2, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y2
+	VSHUFPS      $0xdd, Y0, Y1, Y0
+	VMOVUPS      Y2, 96(SI)
+	VMOVUPS      Y0, 352(SI)
+	VMOVUPS      128(BX), Y0
+	VMOVUPS      384(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VANDPS       Y3, Y2, Y1
+	VCMPPD       $0x00, Y4, Y1, Y1
+	VANDNPS      Y1, Y5, Y1
+	VANDNPS      Y2, Y1, Y1
+	VANDPS       Y3, Y0, Y2
+	VCMPPD       $0x00, Y4, Y2, Y2
+	VANDNPS      Y2, Y5, Y2
+	VANDNPS      Y0, Y2, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y2
+	VSHUFPS      $0xdd, Y0, Y1, Y0
+	VMOVUPS      Y2, 128(SI)
+	VMOVUPS      Y0, 384(SI)
+	VMOVUPS      160(BX), Y0
+	VMOVUPS      416(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VANDPS       Y3, Y2, Y1
+	VCMPPD       $0x00, Y4, Y1, Y1
+	VANDNPS      Y1, Y5, Y1
+	VANDNPS      Y2, Y1, Y1
+	VANDPS       Y3, Y0, Y2
+	VCMPPD       $0x00, Y4, Y2, Y2
+	VANDNPS      Y2, Y5, Y2
+	VANDNPS      Y0, Y2, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y2
+	VSHUFPS      $0xdd, Y0, Y1, Y0
+	VMOVUPS      Y2, 160(SI)
+	VMOVUPS      Y0, 416(SI)
+	VMOVUPS      192(BX), Y0
+	VMOVUPS      448(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VANDPS       Y3, Y2, Y1
+	VCMPPD       $0x00, Y4, Y1, Y1
+	VANDNPS      Y1, Y5, Y1
+	VANDNPS      Y2, Y1, Y1
+	VANDPS       Y3, Y0, Y2
+	VCMPPD       $0x00, Y4, Y2, Y2
+	VANDNPS      Y2, Y5, Y2
+	VANDNPS      Y0, Y2, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y2
+	VSHUFPS      $0xdd, Y0, Y1, Y0
+	VMOVUPS      Y2, 192(SI)
+	VMOVUPS      Y0, 448(SI)
+	VMOVUPS      224(BX), Y0
+	VMOVUPS      480(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VANDPS       Y3, Y2, Y1
+	VCMPPD       $0x00, Y4, Y1, Y1
+	VANDNPS      Y1, Y5, Y1
+	VANDNPS      Y2, Y1, Y1
+	VANDPS       Y3, Y0, Y2
+	VCMPPD       $0x00, Y4, Y2, Y2
+	VANDNPS      Y2, Y5, Y2
+	VANDNPS      Y0, Y2, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y2
+	VSHUFPS      $0xdd, Y0, Y1, Y0
+	VMOVUPS      Y2, 224(SI)
+	VMOVUPS      Y0, 480(SI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
@@ -8056,113 +16388,276 @@ GLOBL k40<>(SB), RODATA|NOPTR, $8
 // func avx512FlushF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512FlushF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
-	VMOVUPS      256(SI)(AX*1), Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    256(BX)(AX*1), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VANDPS     Z3, Z2, Z1
+	VCMPPD     $0x00, Z4, Z1, K1
+	VPMOVM2Q   K1, Z1
+	VANDNPS    Z1, Z5, Z1
+	VANDNPS    Z2, Z1, Z1
+	VANDPS     Z3, Z0, Z2
+	VCMPPD     $0x00, Z4, Z2, K1
+	VPMOVM2Q   K1, Z2
+	VANDNPS    Z2, Z5, Z2
+	VANDNPS    Z0, Z2, Z0
+	VSHUFPS    $0x88, Z0, Z1, Z2
+	VSHUFPS    $0xdd, Z0, Z1, Z0
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z1
+	RORQ       $0x10, CX
+	VMOVUPS    (SI)(AX*1), Z6
+	VMOVAPS    Z1, Z7
+	VPTERNLOGD $0xca, Z6, Z2, Z7
+	VMOVUPS    256(SI)(AX*1), Z2
+	VMOVAPS    Z1, Z1
+	VPTERNLOGD $0xca, Z2, Z0, Z1
+	VMOVUPS    Z7, (SI)(AX*1)
+	VMOVUPS    Z1, 256(SI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTQ k40<>+0(SB), Z3
+	VPBROADCASTQ k38<>+0(SB), Z4
+	VPBROADCASTQ k39<>+0(SB), Z5
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Z0
+	VMOVUPS      256(BX), Z1
 	VPUNPCKLDQ   Z1, Z0, Z2
 	VPUNPCKHDQ   Z1, Z0, Z0
-	VPBROADCASTQ k40<>+0(SB), Z1
-	VANDPS       Z1, Z2, Z1
-	VPBROADCASTQ k38<>+0(SB), Z3
-	VCMPPD       $0x00, Z3, Z1, K1
+	VANDPS       Z3, Z2, Z1
+	VCMPPD       $0x00, Z4, Z1, K1
 	VPMOVM2Q     K1, Z1
-	VPBROADCASTQ k39<>+0(SB), Z3
-	VANDNPS      Z1, Z3, Z1
+	VANDNPS      Z1, Z5, Z1
 	VANDNPS      Z2, Z1, Z1
-	VPBROADCASTQ k40<>+0(SB), Z2
-	VANDPS       Z2, Z0, Z2
-	VPBROADCASTQ k38<>+0(SB), Z3
-	VCMPPD       $0x00, Z3, Z2, K1
+	VANDPS       Z3, Z0, Z2
+	VCMPPD       $0x00, Z4, Z2, K1
 	VPMOVM2Q     K1, Z2
-	VPBROADCASTQ k39<>+0(SB), Z3
-	VANDNPS      Z2, Z3, Z2
+	VANDNPS      Z2, Z5, Z2
 	VANDNPS      Z0, Z2, Z0
 	VSHUFPS      $0x88, Z0, Z1, Z2
 	VSHUFPS      $0xdd, Z0, Z1, Z0
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z1
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z3
-	VMOVAPS      Z1, Z4
-	VPTERNLOGD   $0xca, Z3, Z2, Z4
-	VMOVAPS      Z4, Z2
-	VMOVUPS      256(BX)(AX*1), Z3
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z3, Z0, Z1
-	VMOVAPS      Z1, Z0
-
-store:
-	VMOVUPS Z2, (BX)(AX*1)
-	VMOVUPS Z0, 256(BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+	VMOVUPS      Z2, (SI)
+	VMOVUPS      Z0, 256(SI)
+	VMOVUPS      64(BX), Z0
+	VMOVUPS      320(BX), Z1
+	VPUNPCKLDQ   Z1, Z0, Z2
+	VPUNPCKHDQ   Z1, Z0, Z0
+	VANDPS       Z3, Z2, Z1
+	VCMPPD       $0x00, Z4, Z1, K1
+	VPMOVM2Q     K1, Z1
+	VANDNPS      Z1, Z5, Z1
+	VANDNPS      Z2, Z1, Z1
+	VANDPS       Z3, Z0, Z2
+	VCMPPD       $0x00, Z4, Z2, K1
+	VPMOVM2Q     K1, Z2
+	VANDNPS      Z2, Z5, Z2
+	VANDNPS      Z0, Z2, Z0
+	VSHUFPS      $0x88, Z0, Z1, Z2
+	VSHUFPS      $0xdd, Z0, Z1, Z0
+	VMOVUPS      Z2, 64(SI)
+	VMOVUPS      Z0, 320(SI)
+	VMOVUPS      128(BX), Z0
+	VMOVUPS      384(BX), Z1
+	VPUNPCKLDQ   Z1, Z0, Z2
+	VPUNPCKHDQ   Z1, Z0, Z0
+	VANDPS       Z3, Z2, Z1
+	VCMPPD       $0x00, Z4, Z1, K1
+	VPMOVM2Q     K1, Z1
+	VANDNPS      Z1, Z5, Z1
+	VANDNPS      Z2, Z1, Z1
+	VANDPS       Z3, Z0, Z2
+	VCMPPD       $0x00, Z4, Z2, K1
+	VPMOVM2Q     K1, Z2
+	VANDNPS      Z2, Z5, Z2
+	VANDNPS      Z0, Z2, Z0
+	VSHUFPS      $0x88, Z0, Z1, Z2
+	VSHUFPS      $0xdd, Z0, Z1, Z0
+	VMOVUPS      Z2, 128(SI)
+	VMOVUPS      Z0, 384(SI)
+	VMOVUPS      192(BX), Z0
+	VMOVUPS      448(BX), Z1
+	VPUNPCKLDQ   Z1, Z0, Z2
+	VPUNPCKHDQ   Z1, Z0, Z0
+	VANDPS       Z3, Z2, Z1
+	VCMPPD       $0x00, Z4, Z1, K1
+	VPMOVM2Q     K1, Z1
+	VANDNPS      Z1, Z5, Z1
+	VANDNPS      Z2, Z1, Z1
+	VANDPS       Z3, Z0, Z2
+	VCMPPD       $0x00, Z4, Z2, K1
+	VPMOVM2Q     K1, Z2
+	VANDNPS      Z2, Z5, Z2
+	VANDNPS      Z0, Z2, Z0
+	VSHUFPS      $0x88, Z0, Z1, Z2
+	VSHUFPS      $0xdd, Z0, Z1, Z0
+	VMOVUPS      Z2, 192(SI)
+	VMOVUPS      Z0, 448(SI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2SaturateF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2SaturateF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      256(SI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      256(BX)(AX*1), Y1
 	VPUNPCKLDQ   Y1, Y0, Y2
 	VPUNPCKHDQ   Y1, Y0, Y0
-	VPBROADCASTQ k38<>+0(SB), Y1
-	VMAXPD       Y1, Y2, Y1
-	VPBROADCASTQ k41<>+0(SB), Y2
-	VMINPD       Y2, Y1, Y1
-	VPBROADCASTQ k38<>+0(SB), Y2
-	VMAXPD       Y2, Y0, Y0
-	VPBROADCASTQ k41<>+0(SB), Y2
-	VMINPD       Y2, Y0, Y0
+	VMAXPD       Y3, Y2, Y1
+	VMINPD       Y4, Y1, Y1
+	VMAXPD       Y3, Y0, Y0
+	VMINPD       Y4, Y0, Y0
 	VSHUFPS      $0x88, Y0, Y1, Y2
 	VSHUFPS      $0xdd, Y0, Y1, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X3
-	VPBROADCASTD X3, Y3
-	VANDPS       Y1, Y3, Y3
-	VPCMPEQD     Y1, Y3, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y5, Y1, Y1
+	VPCMPEQD     Y5, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y2
-	VMOVAPS      Y2, Y2
-	VMOVUPS      256(BX)(AX*1), Y3
-	VBLENDVPS    Y1, Y0, Y3, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (SI)(AX*1), Y6
+	VBLENDVPS    Y1, Y2, Y6, Y2
+	VMOVUPS      256(SI)(AX*1), Y6
+	VBLENDVPS    Y1, Y0, Y6, Y0
+	VMOVUPS      Y2, (SI)(AX*1)
+	VMOVUPS      Y0, 256(SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y2, (BX)(AX*1)
-	VMOVUPS Y0, 256(BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTQ k38<>+0(SB), Y3
+	VPBROADCASTQ k41<>+0(SB), Y4
+	VMOVUPS      k0<>+0(SB), Y5
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VMOVUPS      256(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMAXPD       Y3, Y2, Y1
+	VMINPD       Y4, Y1, Y1
+	VMAXPD       Y3, Y0, Y0
+	VMINPD       Y4, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y2
+	VSHUFPS      $0xdd, Y0, Y1, Y0
+	VMOVUPS      Y2, (SI)
+	VMOVUPS      Y0, 256(SI)
+	VMOVUPS      32(BX), Y0
+	VMOVUPS      288(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMAXPD       Y3, Y2, Y1
+	VMINPD       Y4, Y1, Y1
+	VMAXPD       Y3, Y0, Y0
+	VMINPD       Y4, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y2
+	VSHUFPS      $0xdd, Y0, Y1, Y0
+	VMOVUPS      Y2, 32(SI)
+	VMOVUPS      Y0, 288(SI)
+	VMOVUPS      64(BX), Y0
+	VMOVUPS      320(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMAXPD       Y3, Y2, Y1
+	VMINPD       Y4, Y1, Y1
+	VMAXPD       Y3, Y0, Y0
+	VMINPD       Y4, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y2
+	VSHUFPS      $0xdd, Y0, Y1, Y0
+	VMOVUPS      Y2, 64(SI)
+	VMOVUPS      Y0, 320(SI)
+	VMOVUPS      96(BX), Y0
+	VMOVUPS      352(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMAXPD       Y3, Y2, Y1
+	VMINPD       Y4, Y1, Y1
+	VMAXPD       Y3, Y0, Y0
+	VMINPD       Y4, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y2
+	VSHUFPS      $0xdd, Y0, Y1, Y0
+	VMOVUPS      Y2, 96(SI)
+	VMOVUPS      Y0, 352(SI)
+	VMOVUPS      128(BX), Y0
+	VMOVUPS      384(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMAXPD       Y3, Y2, Y1
+	VMINPD       Y4, Y1, Y1
+	VMAXPD       Y3, Y0, Y0
+	VMINPD       Y4, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y2
+	VSHUFPS      $0xdd, Y0, Y1, Y0
+	VMOVUPS      Y2, 128(SI)
+	VMOVUPS      Y0, 384(SI)
+	VMOVUPS      160(BX), Y0
+	VMOVUPS      416(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMAXPD       Y3, Y2, Y1
+	VMINPD       Y4, Y1, Y1
+	VMAXPD       Y3, Y0, Y0
+	VMINPD       Y4, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y2
+	VSHUFPS      $0xdd, Y0, Y1, Y0
+	VMOVUPS      Y2, 160(SI)
+	VMOVUPS      Y0, 416(SI)
+	VMOVUPS      192(BX), Y0
+	VMOVUPS      448(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMAXPD       Y3, Y2, Y1
+	VMINPD       Y4, Y1, Y1
+	VMAXPD       Y3, Y0, Y0
+	VMINPD       Y4, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y2
+	VSHUFPS      $0xdd, Y0, Y1, Y0
+	VMOVUPS      Y2, 192(SI)
+	VMOVUPS      Y0, 448(SI)
+	VMOVUPS      224(BX), Y0
+	VMOVUPS      480(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMAXPD       Y3, Y2, Y1
+	VMINPD       Y4, Y1, Y1
+	VMAXPD       Y3, Y0, Y0
+	VMINPD       Y4, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y2
+	VSHUFPS      $0xdd, Y0, Y1, Y0
+	VMOVUPS      Y2, 224(SI)
+	VMOVUPS      Y0, 480(SI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
@@ -8173,132 +16668,155 @@ GLOBL k41<>(SB), RODATA|NOPTR, $8
 // func avx512SaturateF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512SaturateF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
-	VMOVUPS      256(SI)(AX*1), Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    256(BX)(AX*1), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMAXPD     Z3, Z2, Z1
+	VMINPD     Z4, Z1, Z1
+	VMAXPD     Z3, Z0, Z0
+	VMINPD     Z4, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z1, Z2
+	VSHUFPS    $0xdd, Z0, Z1, Z0
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z1
+	RORQ       $0x10, CX
+	VMOVUPS    (SI)(AX*1), Z5
+	VMOVAPS    Z1, Z6
+	VPTERNLOGD $0xca, Z5, Z2, Z6
+	VMOVUPS    256(SI)(AX*1), Z2
+	VMOVAPS    Z1, Z1
+	VPTERNLOGD $0xca, Z2, Z0, Z1
+	VMOVUPS    Z6, (SI)(AX*1)
+	VMOVUPS    Z1, 256(SI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTQ k38<>+0(SB), Z3
+	VPBROADCASTQ k41<>+0(SB), Z4
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Z0
+	VMOVUPS      256(BX), Z1
 	VPUNPCKLDQ   Z1, Z0, Z2
 	VPUNPCKHDQ   Z1, Z0, Z0
-	VPBROADCASTQ k38<>+0(SB), Z1
-	VMAXPD       Z1, Z2, Z1
-	VPBROADCASTQ k41<>+0(SB), Z2
-	VMINPD       Z2, Z1, Z1
-	VPBROADCASTQ k38<>+0(SB), Z2
-	VMAXPD       Z2, Z0, Z0
-	VPBROADCASTQ k41<>+0(SB), Z2
-	VMINPD       Z2, Z0, Z0
+	VMAXPD       Z3, Z2, Z1
+	VMINPD       Z4, Z1, Z1
+	VMAXPD       Z3, Z0, Z0
+	VMINPD       Z4, Z0, Z0
 	VSHUFPS      $0x88, Z0, Z1, Z2
 	VSHUFPS      $0xdd, Z0, Z1, Z0
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z1
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z3
-	VMOVAPS      Z1, Z4
-	VPTERNLOGD   $0xca, Z3, Z2, Z4
-	VMOVAPS      Z4, Z2
-	VMOVUPS      256(BX)(AX*1), Z3
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z3, Z0, Z1
-	VMOVAPS      Z1, Z0
-
-store:
-	VMOVUPS Z2, (BX)(AX*1)
-	VMOVUPS Z0, 256(BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+	VMOVUPS      Z2, (SI)
+	VMOVUPS      Z0, 256(SI)
+	VMOVUPS      64(BX), Z0
+	VMOVUPS      320(BX), Z1
+	VPUNPCKLDQ   Z1, Z0, Z2
+	VPUNPCKHDQ   Z1, Z0, Z0
+	VMAXPD       Z3, Z2, Z1
+	VMINPD       Z4, Z1, Z1
+	VMAXPD       Z3, Z0, Z0
+	VMINPD       Z4, Z0, Z0
+	VSHUFPS      $0x88, Z0, Z1, Z2
+	VSHUFPS      $0xdd, Z0, Z1, Z0
+	VMOVUPS      Z2, 64(SI)
+	VMOVUPS      Z0, 320(SI)
+	VMOVUPS      128(BX), Z0
+	VMOVUPS      384(BX), Z1
+	VPUNPCKLDQ   Z1, Z0, Z2
+	VPUNPCKHDQ   Z1, Z0, Z0
+	VMAXPD       Z3, Z2, Z1
+	VMINPD       Z4, Z1, Z1
+	VMAXPD       Z3, Z0, Z0
+	VMINPD       Z4, Z0, Z0
+	VSHUFPS      $0x88, Z0, Z1, Z2
+	VSHUFPS      $0xdd, Z0, Z1, Z0
+	VMOVUPS      Z2, 128(SI)
+	VMOVUPS      Z0, 384(SI)
+	VMOVUPS      192(BX), Z0
+	VMOVUPS      448(BX), Z1
+	VPUNPCKLDQ   Z1, Z0, Z2
+	VPUNPCKHDQ   Z1, Z0, Z0
+	VMAXPD       Z3, Z2, Z1
+	VMINPD       Z4, Z1, Z1
+	VMAXPD       Z3, Z0, Z0
+	VMINPD       Z4, Z0, Z0
+	VSHUFPS      $0x88, Z0, Z1, Z2
+	VSHUFPS      $0xdd, Z0, Z1, Z0
+	VMOVUPS      Z2, 192(SI)
+	VMOVUPS      Z0, 448(SI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2FractionF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2FractionF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      256(SI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      256(BX)(AX*1), Y1
 	VPUNPCKLDQ   Y1, Y0, Y2
 	VPUNPCKHDQ   Y1, Y0, Y0
-	VPBROADCASTQ k40<>+0(SB), Y1
-	VANDPS       Y1, Y2, Y1
-	VPBROADCASTQ k38<>+0(SB), Y3
-	VCMPPD       $0x00, Y3, Y1, Y1
-	VPBROADCASTQ k42<>+0(SB), Y3
-	VPBROADCASTQ k41<>+0(SB), Y4
-	VBLENDVPS    Y1, Y3, Y4, Y1
+	VANDPS       Y3, Y2, Y1
+	VCMPPD       $0x00, Y4, Y1, Y1
+	VBLENDVPS    Y1, Y5, Y6, Y1
 	VMULPD       Y1, Y2, Y1
-	VPBROADCASTQ k38<>+0(SB), Y2
-	VCMPPD       $0x0c, Y2, Y1, Y2
-	VPBROADCASTQ k39<>+0(SB), Y3
-	VANDNPS      Y1, Y3, Y3
-	VPBROADCASTQ k40<>+0(SB), Y4
-	VCMPPD       $0x01, Y4, Y3, Y3
-	VANDPS       Y3, Y2, Y2
-	VPBROADCASTQ k40<>+0(SB), Y3
-	VANDNPS      Y1, Y3, Y3
-	VPBROADCASTQ k43<>+0(SB), Y4
-	VORPS        Y4, Y3, Y3
-	VBLENDVPS    Y2, Y3, Y1, Y1
-	VPBROADCASTQ k40<>+0(SB), Y2
-	VANDPS       Y2, Y0, Y2
-	VPBROADCASTQ k38<>+0(SB), Y3
-	VCMPPD       $0x00, Y3, Y2, Y2
-	VPBROADCASTQ k42<>+0(SB), Y3
-	VPBROADCASTQ k41<>+0(SB), Y4
-	VBLENDVPS    Y2, Y3, Y4, Y2
+	VCMPPD       $0x0c, Y4, Y1, Y2
+	VANDNPS      Y1, Y7, Y8
+	VCMPPD       $0x01, Y3, Y8, Y8
+	VANDPS       Y8, Y2, Y2
+	VANDNPS      Y1, Y3, Y8
+	VPBROADCASTQ k43<>+0(SB), Y9
+	VORPS        Y9, Y8, Y8
+	VBLENDVPS    Y2, Y8, Y1, Y1
+	VANDPS       Y3, Y0, Y2
+	VCMPPD       $0x00, Y4, Y2, Y2
+	VBLENDVPS    Y2, Y5, Y6, Y2
 	VMULPD       Y2, Y0, Y0
-	VPBROADCASTQ k38<>+0(SB), Y2
-	VCMPPD       $0x0c, Y2, Y0, Y2
-	VPBROADCASTQ k39<>+0(SB), Y3
-	VANDNPS      Y0, Y3, Y3
-	VPBROADCASTQ k40<>+0(SB), Y4
-	VCMPPD       $0x01, Y4, Y3, Y3
-	VANDPS       Y3, Y2, Y2
-	VPBROADCASTQ k40<>+0(SB), Y3
-	VANDNPS      Y0, Y3, Y3
-	VPBROADCASTQ k43<>+0(SB), Y4
-	VORPS        Y4, Y3, Y3
-	VBLENDVPS    Y2, Y3, Y0, Y0
+	VCMPPD       $0x0c, Y4, Y0, Y2
+	VANDNPS      Y0, Y7, Y8
+	VCMPPD       $0x01, Y3, Y8, Y8
+	VANDPS       Y8, Y2, Y2
+	VANDNPS      Y0, Y3, Y8
+	VPBROADCASTQ k43<>+0(SB), Y9
+	VORPS        Y9, Y8, Y8
+	VBLENDVPS    Y2, Y8, Y0, Y0
 	VSHUFPS      $0x88, Y0, Y1, Y2
 	VSHUFPS      $0xdd, Y0, Y1, Y0
 	CMPQ         CX, $-1
 	JEQ          store
 	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X3
-	VPBROADCASTD X3, Y3
-	VANDPS       Y1, Y3, Y3
-	VPCMPEQD     Y1, Y3, Y1
+	VMOVD        CX, X8
+	VPBROADCASTD X8, Y8
+	VANDPS       Y1, Y8, Y8
+	VPCMPEQD     Y1, Y8, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y2
+	VMOVUPS      (SI)(AX*1), Y8
+	VBLENDVPS    Y1, Y2, Y8, Y2
 	VMOVAPS      Y2, Y2
-	VMOVUPS      256(BX)(AX*1), Y3
-	VBLENDVPS    Y1, Y0, Y3, Y0
+	VMOVUPS      256(SI)(AX*1), Y8
+	VBLENDVPS    Y1, Y0, Y8, Y0
 	VMOVAPS      Y0, Y0
 
 store:
-	VMOVUPS Y2, (BX)(AX*1)
-	VMOVUPS Y0, 256(BX)(AX*1)
+	VMOVUPS Y2, (SI)(AX*1)
+	VMOVUPS Y0, 256(SI)(AX*1)
 	ADDQ    $0x20, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -8306,6 +16824,20 @@ store:
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTQ k40<>+0(SB), Y3
+	VPBROADCASTQ k38<>+0(SB), Y4
+	VPBROADCASTQ k42<>+0(SB), Y5
+	VPBROADCASTQ k41<>+0(SB), Y6
+	VPBROADCASTQ k39<>+0(SB), Y7
+	MOVQ         d+0(FP), SI
+	JMP          loop
 
 DATA k42<>+0(SB)/4, $0x00000000
 DATA k42<>+4(SB)/4, $0x43f00000
@@ -8318,70 +16850,47 @@ GLOBL k43<>(SB), RODATA|NOPTR, $8
 // func avx512FractionF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512FractionF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
-	VMOVUPS      256(SI)(AX*1), Z1
+	VMOVUPS      (BX)(AX*1), Z0
+	VMOVUPS      256(BX)(AX*1), Z1
 	VPUNPCKLDQ   Z1, Z0, Z2
 	VPUNPCKHDQ   Z1, Z0, Z0
-	VPBROADCASTQ k40<>+0(SB), Z1
-	VANDPS       Z1, Z2, Z1
-	VPBROADCASTQ k38<>+0(SB), Z3
-	VCMPPD       $0x00, Z3, Z1, K1
+	VANDPS       Z3, Z2, Z1
+	VCMPPD       $0x00, Z4, Z1, K1
 	VPMOVM2Q     K1, Z1
-	VPBROADCASTQ k42<>+0(SB), Z3
-	VPBROADCASTQ k41<>+0(SB), Z4
 	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z4, Z3, Z1
+	VPTERNLOGD   $0xca, Z6, Z5, Z1
 	VMULPD       Z1, Z2, Z1
-	VPBROADCASTQ k38<>+0(SB), Z2
-	VCMPPD       $0x0c, Z2, Z1, K1
+	VCMPPD       $0x0c, Z4, Z1, K1
 	VPMOVM2Q     K1, Z2
-	VPBROADCASTQ k39<>+0(SB), Z3
-	VANDNPS      Z1, Z3, Z3
-	VPBROADCASTQ k40<>+0(SB), Z4
-	VCMPPD       $0x01, Z4, Z3, K1
-	VPMOVM2Q     K1, Z3
-	VANDPS       Z3, Z2, Z2
-	VPBROADCASTQ k40<>+0(SB), Z3
-	VANDNPS      Z1, Z3, Z3
-	VPBROADCASTQ k43<>+0(SB), Z4
-	VORPS        Z4, Z3, Z3
+	VANDNPS      Z1, Z7, Z8
+	VCMPPD       $0x01, Z3, Z8, K1
+	VPMOVM2Q     K1, Z8
+	VANDPS       Z8, Z2, Z2
+	VANDNPS      Z1, Z3, Z8
+	VPBROADCASTQ k43<>+0(SB), Z9
+	VORPS        Z9, Z8, Z8
 	VMOVAPS      Z2, Z2
-	VPTERNLOGD   $0xca, Z1, Z3, Z2
-	VPBROADCASTQ k40<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
-	VPBROADCASTQ k38<>+0(SB), Z3
-	VCMPPD       $0x00, Z3, Z1, K1
+	VPTERNLOGD   $0xca, Z1, Z8, Z2
+	VANDPS       Z3, Z0, Z1
+	VCMPPD       $0x00, Z4, Z1, K1
 	VPMOVM2Q     K1, Z1
-	VPBROADCASTQ k42<>+0(SB), Z3
-	VPBROADCASTQ k41<>+0(SB), Z4
 	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z4, Z3, Z1
+	VPTERNLOGD   $0xca, Z6, Z5, Z1
 	VMULPD       Z1, Z0, Z0
-	VPBROADCASTQ k38<>+0(SB), Z1
-	VCMPPD       $0x0c, Z1, Z0, K1
+	VCMPPD       $0x0c, Z4, Z0, K1
 	VPMOVM2Q     K1, Z1
-	VPBROADCASTQ k39<>+0(SB), Z3
-	VANDNPS      Z0, Z3, Z3
-	VPBROADCASTQ k40<>+0(SB), Z4
-	VCMPPD       $0x01, Z4, Z3, K1
-	VPMOVM2Q     K1, Z3
-	VANDPS       Z3, Z1, Z1
-	VPBROADCASTQ k40<>+0(SB), Z3
-	VANDNPS      Z0, Z3, Z3
-	VPBROADCASTQ k43<>+0(SB), Z4
-	VORPS        Z4, Z3, Z3
+	VANDNPS      Z0, Z7, Z8
+	VCMPPD       $0x01, Z3, Z8, K1
+	VPMOVM2Q     K1, Z8
+	VANDPS       Z8, Z1, Z1
+	VANDNPS      Z0, Z3, Z8
+	VPBROADCASTQ k43<>+0(SB), Z9
+	VORPS        Z9, Z8, Z8
 	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z0, Z3, Z1
+	VPTERNLOGD   $0xca, Z0, Z8, Z1
 	VSHUFPS      $0x88, Z1, Z2, Z0
 	VSHUFPS      $0xdd, Z1, Z2, Z1
 	CMPQ         CX, $-1
@@ -8389,18 +16898,18 @@ loop:
 	KMOVW        CX, K1
 	VPMOVM2D     K1, Z2
 	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z3
-	VMOVAPS      Z2, Z4
-	VPTERNLOGD   $0xca, Z3, Z0, Z4
-	VMOVAPS      Z4, Z0
-	VMOVUPS      256(BX)(AX*1), Z3
+	VMOVUPS      (SI)(AX*1), Z8
+	VMOVAPS      Z2, Z9
+	VPTERNLOGD   $0xca, Z8, Z0, Z9
+	VMOVAPS      Z9, Z0
+	VMOVUPS      256(SI)(AX*1), Z8
 	VMOVAPS      Z2, Z2
-	VPTERNLOGD   $0xca, Z3, Z1, Z2
+	VPTERNLOGD   $0xca, Z8, Z1, Z2
 	VMOVAPS      Z2, Z1
 
 store:
-	VMOVUPS Z0, (BX)(AX*1)
-	VMOVUPS Z1, 256(BX)(AX*1)
+	VMOVUPS Z0, (SI)(AX*1)
+	VMOVUPS Z1, 256(SI)(AX*1)
 	ADDQ    $0x40, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -8409,76 +16918,63 @@ store:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTQ k40<>+0(SB), Z3
+	VPBROADCASTQ k38<>+0(SB), Z4
+	VPBROADCASTQ k42<>+0(SB), Z5
+	VPBROADCASTQ k41<>+0(SB), Z6
+	VPBROADCASTQ k39<>+0(SB), Z7
+	MOVQ         d+0(FP), SI
+	JMP          loop
+
 // func avx2ExponentF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2ExponentF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      256(SI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      256(BX)(AX*1), Y1
 	VPUNPCKLDQ   Y1, Y0, Y2
 	VPUNPCKHDQ   Y1, Y0, Y0
-	VPBROADCASTQ k40<>+0(SB), Y1
-	VANDPS       Y1, Y2, Y1
-	VPBROADCASTQ k38<>+0(SB), Y3
-	VCMPPD       $0x00, Y3, Y1, Y1
-	VPBROADCASTQ k42<>+0(SB), Y3
-	VPBROADCASTQ k41<>+0(SB), Y4
-	VBLENDVPS    Y1, Y3, Y4, Y1
+	VANDPS       Y3, Y2, Y1
+	VCMPPD       $0x00, Y4, Y1, Y1
+	VBLENDVPS    Y1, Y5, Y6, Y1
 	VMULPD       Y1, Y2, Y1
-	VPBROADCASTQ k39<>+0(SB), Y3
-	VANDNPS      Y1, Y3, Y1
+	VANDNPS      Y1, Y7, Y1
 	VPSRLQ       $0x34, Y1, Y1
-	VPBROADCASTQ k40<>+0(SB), Y3
-	VANDPS       Y3, Y2, Y3
-	VPBROADCASTQ k38<>+0(SB), Y4
-	VCMPPD       $0x00, Y4, Y3, Y3
-	VPBROADCASTQ k44<>+0(SB), Y4
-	VPBROADCASTQ k45<>+0(SB), Y5
-	VBLENDVPS    Y3, Y4, Y5, Y3
-	VPSUBQ       Y3, Y1, Y1
-	VPBROADCASTQ k38<>+0(SB), Y3
-	VCMPPD       $0x0c, Y3, Y2, Y3
-	VPBROADCASTQ k39<>+0(SB), Y4
-	VANDNPS      Y2, Y4, Y2
-	VPBROADCASTQ k40<>+0(SB), Y4
-	VCMPPD       $0x01, Y4, Y2, Y2
-	VANDPS       Y2, Y3, Y2
+	VANDPS       Y3, Y2, Y8
+	VCMPPD       $0x00, Y4, Y8, Y8
+	VPBROADCASTQ k44<>+0(SB), Y9
+	VPBROADCASTQ k45<>+0(SB), Y10
+	VBLENDVPS    Y8, Y9, Y10, Y8
+	VPSUBQ       Y8, Y1, Y1
+	VCMPPD       $0x0c, Y4, Y2, Y8
+	VANDNPS      Y2, Y7, Y2
+	VCMPPD       $0x01, Y3, Y2, Y2
+	VANDPS       Y2, Y8, Y2
 	VANDPS       Y2, Y1, Y1
-	VPBROADCASTQ k40<>+0(SB), Y2
-	VANDPS       Y2, Y0, Y2
-	VPBROADCASTQ k38<>+0(SB), Y3
-	VCMPPD       $0x00, Y3, Y2, Y2
-	VPBROADCASTQ k42<>+0(SB), Y3
-	VPBROADCASTQ k41<>+0(SB), Y4
-	VBLENDVPS    Y2, Y3, Y4, Y2
+	VANDPS       Y3, Y0, Y2
+	VCMPPD       $0x00, Y4, Y2, Y2
+	VBLENDVPS    Y2, Y5, Y6, Y2
 	VMULPD       Y2, Y0, Y2
-	VPBROADCASTQ k39<>+0(SB), Y3
-	VANDNPS      Y2, Y3, Y2
+	VANDNPS      Y2, Y7, Y2
 	VPSRLQ       $0x34, Y2, Y2
-	VPBROADCASTQ k40<>+0(SB), Y3
-	VANDPS       Y3, Y0, Y3
-	VPBROADCASTQ k38<>+0(SB), Y4
-	VCMPPD       $0x00, Y4, Y3, Y3
-	VPBROADCASTQ k44<>+0(SB), Y4
-	VPBROADCASTQ k45<>+0(SB), Y5
-	VBLENDVPS    Y3, Y4, Y5, Y3
-	VPSUBQ       Y3, Y2, Y2
-	VPBROADCASTQ k38<>+0(SB), Y3
-	VCMPPD       $0x0c, Y3, Y0, Y3
-	VPBROADCASTQ k39<>+0(SB), Y4
-	VANDNPS      Y0, Y4, Y0
-	VPBROADCASTQ k40<>+0(SB), Y4
-	VCMPPD       $0x01, Y4, Y0, Y0
-	VANDPS       Y0, Y3, Y0
+	VANDPS       Y3, Y0, Y8
+	VCMPPD       $0x00, Y4, Y8, Y8
+	VPBROADCASTQ k44<>+0(SB), Y9
+	VPBROADCASTQ k45<>+0(SB), Y10
+	VBLENDVPS    Y8, Y9, Y10, Y8
+	VPSUBQ       Y8, Y2, Y2
+	VCMPPD       $0x0c, Y4, Y0, Y8
+	VANDNPS      Y0, Y7, Y0
+	VCMPPD       $0x01, Y3, Y0, Y0
+	VANDPS       Y0, Y8, Y0
 	VANDPS       Y0, Y2, Y0
 	VSHUFPS      $0x88, Y0, Y1, Y2
 	VSHUFPS      $0xdd, Y0, Y1, Y0
@@ -8490,12 +16986,12 @@ loop:
 	VANDPS       Y0, Y1, Y1
 	VPCMPEQD     Y0, Y1, Y0
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y1
+	VMOVUPS      (SI)(AX*1), Y1
 	VBLENDVPS    Y0, Y2, Y1, Y0
 	VMOVAPS      Y0, Y2
 
 store:
-	VMOVUPS Y2, (BX)(AX*1)
+	VMOVUPS Y2, (SI)(AX*1)
 	ADDQ    $0x20, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -8503,6 +16999,20 @@ store:
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTQ k40<>+0(SB), Y3
+	VPBROADCASTQ k38<>+0(SB), Y4
+	VPBROADCASTQ k42<>+0(SB), Y5
+	VPBROADCASTQ k41<>+0(SB), Y6
+	VPBROADCASTQ k39<>+0(SB), Y7
+	MOVQ         d+0(FP), SI
+	JMP          loop
 
 DATA k44<>+0(SB)/4, $0x0000043e
 DATA k44<>+4(SB)/4, $0x00000000
@@ -8515,85 +17025,58 @@ GLOBL k45<>(SB), RODATA|NOPTR, $8
 // func avx512ExponentF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512ExponentF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
-	VMOVUPS      256(SI)(AX*1), Z1
+	VMOVUPS      (BX)(AX*1), Z0
+	VMOVUPS      256(BX)(AX*1), Z1
 	VPUNPCKLDQ   Z1, Z0, Z2
 	VPUNPCKHDQ   Z1, Z0, Z0
-	VPBROADCASTQ k40<>+0(SB), Z1
-	VANDPS       Z1, Z2, Z1
-	VPBROADCASTQ k38<>+0(SB), Z3
-	VCMPPD       $0x00, Z3, Z1, K1
+	VANDPS       Z3, Z2, Z1
+	VCMPPD       $0x00, Z4, Z1, K1
 	VPMOVM2Q     K1, Z1
-	VPBROADCASTQ k42<>+0(SB), Z3
-	VPBROADCASTQ k41<>+0(SB), Z4
 	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z4, Z3, Z1
+	VPTERNLOGD   $0xca, Z6, Z5, Z1
 	VMULPD       Z1, Z2, Z1
-	VPBROADCASTQ k39<>+0(SB), Z3
-	VANDNPS      Z1, Z3, Z1
+	VANDNPS      Z1, Z7, Z1
 	VPSRLQ       $0x34, Z1, Z1
-	VPBROADCASTQ k40<>+0(SB), Z3
-	VANDPS       Z3, Z2, Z3
-	VPBROADCASTQ k38<>+0(SB), Z4
-	VCMPPD       $0x00, Z4, Z3, K1
-	VPMOVM2Q     K1, Z3
-	VPBROADCASTQ k44<>+0(SB), Z4
-	VPBROADCASTQ k45<>+0(SB), Z5
-	VMOVAPS      Z3, Z3
-	VPTERNLOGD   $0xca, Z5, Z4, Z3
-	VPSUBQ       Z3, Z1, Z1
-	VPBROADCASTQ k38<>+0(SB), Z3
-	VCMPPD       $0x0c, Z3, Z2, K1
-	VPMOVM2Q     K1, Z3
-	VPBROADCASTQ k39<>+0(SB), Z4
-	VANDNPS      Z2, Z4, Z2
-	VPBROADCASTQ k40<>+0(SB), Z4
-	VCMPPD       $0x01, Z4, Z2, K1
+	VANDPS       Z3, Z2, Z8
+	VCMPPD       $0x00, Z4, Z8, K1
+	VPMOVM2Q     K1, Z8
+	VPBROADCASTQ k44<>+0(SB), Z9
+	VPBROADCASTQ k45<>+0(SB), Z10
+	VMOVAPS      Z8, Z8
+	VPTERNLOGD   $0xca, Z10, Z9, Z8
+	VPSUBQ       Z8, Z1, Z1
+	VCMPPD       $0x0c, Z4, Z2, K1
+	VPMOVM2Q     K1, Z8
+	VANDNPS      Z2, Z7, Z2
+	VCMPPD       $0x01, Z3, Z2, K1
 	VPMOVM2Q     K1, Z2
-	VANDPS       Z2, Z3, Z2
+	VANDPS       Z2, Z8, Z2
 	VANDPS       Z2, Z1, Z1
-	VPBROADCASTQ k40<>+0(SB), Z2
-	VANDPS       Z2, Z0, Z2
-	VPBROADCASTQ k38<>+0(SB), Z3
-	VCMPPD       $0x00, Z3, Z2, K1
+	VANDPS       Z3, Z0, Z2
+	VCMPPD       $0x00, Z4, Z2, K1
 	VPMOVM2Q     K1, Z2
-	VPBROADCASTQ k42<>+0(SB), Z3
-	VPBROADCASTQ k41<>+0(SB), Z4
 	VMOVAPS      Z2, Z2
-	VPTERNLOGD   $0xca, Z4, Z3, Z2
+	VPTERNLOGD   $0xca, Z6, Z5, Z2
 	VMULPD       Z2, Z0, Z2
-	VPBROADCASTQ k39<>+0(SB), Z3
-	VANDNPS      Z2, Z3, Z2
+	VANDNPS      Z2, Z7, Z2
 	VPSRLQ       $0x34, Z2, Z2
-	VPBROADCASTQ k40<>+0(SB), Z3
-	VANDPS       Z3, Z0, Z3
-	VPBROADCASTQ k38<>+0(SB), Z4
-	VCMPPD       $0x00, Z4, Z3, K1
-	VPMOVM2Q     K1, Z3
-	VPBROADCASTQ k44<>+0(SB), Z4
-	VPBROADCASTQ k45<>+0(SB), Z5
-	VMOVAPS      Z3, Z3
-	VPTERNLOGD   $0xca, Z5, Z4, Z3
-	VPSUBQ       Z3, Z2, Z2
-	VPBROADCASTQ k38<>+0(SB), Z3
-	VCMPPD       $0x0c, Z3, Z0, K1
-	VPMOVM2Q     K1, Z3
-	VPBROADCASTQ k39<>+0(SB), Z4
-	VANDNPS      Z0, Z4, Z0
-	VPBROADCASTQ k40<>+0(SB), Z4
-	VCMPPD       $0x01, Z4, Z0, K1
+	VANDPS       Z3, Z0, Z8
+	VCMPPD       $0x00, Z4, Z8, K1
+	VPMOVM2Q     K1, Z8
+	VPBROADCASTQ k44<>+0(SB), Z9
+	VPBROADCASTQ k45<>+0(SB), Z10
+	VMOVAPS      Z8, Z8
+	VPTERNLOGD   $0xca, Z10, Z9, Z8
+	VPSUBQ       Z8, Z2, Z2
+	VCMPPD       $0x0c, Z4, Z0, K1
+	VPMOVM2Q     K1, Z8
+	VANDNPS      Z0, Z7, Z0
+	VCMPPD       $0x01, Z3, Z0, K1
 	VPMOVM2Q     K1, Z0
-	VANDPS       Z0, Z3, Z0
+	VANDPS       Z0, Z8, Z0
 	VANDPS       Z0, Z2, Z0
 	VSHUFPS      $0x88, Z0, Z1, Z2
 	VSHUFPS      $0xdd, Z0, Z1, Z0
@@ -8602,13 +17085,13 @@ loop:
 	KMOVW        CX, K1
 	VPMOVM2D     K1, Z0
 	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z1
+	VMOVUPS      (SI)(AX*1), Z1
 	VMOVAPS      Z0, Z0
 	VPTERNLOGD   $0xca, Z1, Z2, Z0
 	VMOVAPS      Z0, Z2
 
 store:
-	VMOVUPS Z2, (BX)(AX*1)
+	VMOVUPS Z2, (SI)(AX*1)
 	ADDQ    $0x40, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -8617,17 +17100,24 @@ store:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTQ k40<>+0(SB), Z3
+	VPBROADCASTQ k38<>+0(SB), Z4
+	VPBROADCASTQ k42<>+0(SB), Z5
+	VPBROADCASTQ k41<>+0(SB), Z6
+	VPBROADCASTQ k39<>+0(SB), Z7
+	MOVQ         d+0(FP), SI
+	JMP          loop
+
 // func avx2LessF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2LessF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
 	VMOVUPS    (BX)(AX*1), Y0
@@ -8653,17 +17143,143 @@ loop:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ       mask+32(FP), CX
+	MOVQ       scalar+40(FP), AX
+	XORL       DX, DX
+	XORL       AX, AX
+	MOVQ       a+8(FP), BX
+	MOVQ       b+16(FP), SI
+	CMPQ       CX, $-1
+	JNE        loop
+	VMOVUPS    (BX), Y0
+	VMOVUPS    256(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    (SI), Y1
+	VMOVUPS    256(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VCMPPD     $0x01, Y4, Y2, Y2
+	VCMPPD     $0x01, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVMSKPS  Y1, AX
+	ORQ        AX, DX
+	RORQ       $0x08, DX
+	VMOVUPS    32(BX), Y0
+	VMOVUPS    288(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    32(SI), Y1
+	VMOVUPS    288(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VCMPPD     $0x01, Y4, Y2, Y2
+	VCMPPD     $0x01, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVMSKPS  Y1, AX
+	ORQ        AX, DX
+	RORQ       $0x08, DX
+	VMOVUPS    64(BX), Y0
+	VMOVUPS    320(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    64(SI), Y1
+	VMOVUPS    320(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VCMPPD     $0x01, Y4, Y2, Y2
+	VCMPPD     $0x01, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVMSKPS  Y1, AX
+	ORQ        AX, DX
+	RORQ       $0x08, DX
+	VMOVUPS    96(BX), Y0
+	VMOVUPS    352(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    96(SI), Y1
+	VMOVUPS    352(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VCMPPD     $0x01, Y4, Y2, Y2
+	VCMPPD     $0x01, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVMSKPS  Y1, AX
+	ORQ        AX, DX
+	RORQ       $0x08, DX
+	VMOVUPS    128(BX), Y0
+	VMOVUPS    384(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    128(SI), Y1
+	VMOVUPS    384(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VCMPPD     $0x01, Y4, Y2, Y2
+	VCMPPD     $0x01, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVMSKPS  Y1, AX
+	ORQ        AX, DX
+	RORQ       $0x08, DX
+	VMOVUPS    160(BX), Y0
+	VMOVUPS    416(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    160(SI), Y1
+	VMOVUPS    416(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VCMPPD     $0x01, Y4, Y2, Y2
+	VCMPPD     $0x01, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVMSKPS  Y1, AX
+	ORQ        AX, DX
+	RORQ       $0x08, DX
+	VMOVUPS    192(BX), Y0
+	VMOVUPS    448(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    192(SI), Y1
+	VMOVUPS    448(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VCMPPD     $0x01, Y4, Y2, Y2
+	VCMPPD     $0x01, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVMSKPS  Y1, AX
+	ORQ        AX, DX
+	RORQ       $0x08, DX
+	VMOVUPS    224(BX), Y0
+	VMOVUPS    480(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    224(SI), Y1
+	VMOVUPS    480(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VCMPPD     $0x01, Y4, Y2, Y2
+	VCMPPD     $0x01, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVMSKPS  Y1, AX
+	ORQ        AX, DX
+	RORQ       $0x08, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func avx512LessF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512LessF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
 	VMOVUPS    (BX)(AX*1), Z0
@@ -8692,17 +17308,95 @@ loop:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ       mask+32(FP), CX
+	MOVQ       scalar+40(FP), AX
+	XORL       DX, DX
+	XORL       AX, AX
+	MOVQ       a+8(FP), BX
+	MOVQ       b+16(FP), SI
+	CMPQ       CX, $-1
+	JNE        loop
+	VMOVUPS    (BX), Z0
+	VMOVUPS    256(BX), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    (SI), Z1
+	VMOVUPS    256(SI), Z3
+	VPUNPCKLDQ Z3, Z1, Z4
+	VPUNPCKHDQ Z3, Z1, Z1
+	VCMPPD     $0x01, Z4, Z2, K1
+	VPMOVM2Q   K1, Z2
+	VCMPPD     $0x01, Z1, Z0, K1
+	VPMOVM2Q   K1, Z0
+	VSHUFPS    $0x88, Z0, Z2, Z1
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	VPMOVD2M   Z1, K1
+	KMOVW      K1, AX
+	ORQ        AX, DX
+	RORQ       $0x10, DX
+	VMOVUPS    64(BX), Z0
+	VMOVUPS    320(BX), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    64(SI), Z1
+	VMOVUPS    320(SI), Z3
+	VPUNPCKLDQ Z3, Z1, Z4
+	VPUNPCKHDQ Z3, Z1, Z1
+	VCMPPD     $0x01, Z4, Z2, K1
+	VPMOVM2Q   K1, Z2
+	VCMPPD     $0x01, Z1, Z0, K1
+	VPMOVM2Q   K1, Z0
+	VSHUFPS    $0x88, Z0, Z2, Z1
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	VPMOVD2M   Z1, K1
+	KMOVW      K1, AX
+	ORQ        AX, DX
+	RORQ       $0x10, DX
+	VMOVUPS    128(BX), Z0
+	VMOVUPS    384(BX), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    128(SI), Z1
+	VMOVUPS    384(SI), Z3
+	VPUNPCKLDQ Z3, Z1, Z4
+	VPUNPCKHDQ Z3, Z1, Z1
+	VCMPPD     $0x01, Z4, Z2, K1
+	VPMOVM2Q   K1, Z2
+	VCMPPD     $0x01, Z1, Z0, K1
+	VPMOVM2Q   K1, Z0
+	VSHUFPS    $0x88, Z0, Z2, Z1
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	VPMOVD2M   Z1, K1
+	KMOVW      K1, AX
+	ORQ        AX, DX
+	RORQ       $0x10, DX
+	VMOVUPS    192(BX), Z0
+	VMOVUPS    448(BX), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    192(SI), Z1
+	VMOVUPS    448(SI), Z3
+	VPUNPCKLDQ Z3, Z1, Z4
+	VPUNPCKHDQ Z3, Z1, Z1
+	VCMPPD     $0x01, Z4, Z2, K1
+	VPMOVM2Q   K1, Z2
+	VCMPPD     $0x01, Z1, Z0, K1
+	VPMOVM2Q   K1, Z0
+	VSHUFPS    $0x88, Z0, Z2, Z1
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	VPMOVD2M   Z1, K1
+	KMOVW      K1, AX
+	ORQ        AX, DX
+	RORQ       $0x10, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func avx2LessEqualF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2LessEqualF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
 	VMOVUPS    (BX)(AX*1), Y0
@@ -8728,17 +17422,143 @@ loop:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ       mask+32(FP), CX
+	MOVQ       scalar+40(FP), AX
+	XORL       DX, DX
+	XORL       AX, AX
+	MOVQ       a+8(FP), BX
+	MOVQ       b+16(FP), SI
+	CMPQ       CX, $-1
+	JNE        loop
+	VMOVUPS    (BX), Y0
+	VMOVUPS    256(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    (SI), Y1
+	VMOVUPS    256(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VCMPPD     $0x02, Y4, Y2, Y2
+	VCMPPD     $0x02, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVMSKPS  Y1, AX
+	ORQ        AX, DX
+	RORQ       $0x08, DX
+	VMOVUPS    32(BX), Y0
+	VMOVUPS    288(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    32(SI), Y1
+	VMOVUPS    288(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VCMPPD     $0x02, Y4, Y2, Y2
+	VCMPPD     $0x02, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVMSKPS  Y1, AX
+	ORQ        AX, DX
+	RORQ       $0x08, DX
+	VMOVUPS    64(BX), Y0
+	VMOVUPS    320(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    64(SI), Y1
+	VMOVUPS    320(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VCMPPD     $0x02, Y4, Y2, Y2
+	VCMPPD     $0x02, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVMSKPS  Y1, AX
+	ORQ        AX, DX
+	RORQ       $0x08, DX
+	VMOVUPS    96(BX), Y0
+	VMOVUPS    352(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    96(SI), Y1
+	VMOVUPS    352(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VCMPPD     $0x02, Y4, Y2, Y2
+	VCMPPD     $0x02, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVMSKPS  Y1, AX
+	ORQ        AX, DX
+	RORQ       $0x08, DX
+	VMOVUPS    128(BX), Y0
+	VMOVUPS    384(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    128(SI), Y1
+	VMOVUPS    384(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VCMPPD     $0x02, Y4, Y2, Y2
+	VCMPPD     $0x02, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVMSKPS  Y1, AX
+	ORQ        AX, DX
+	RORQ       $0x08, DX
+	VMOVUPS    160(BX), Y0
+	VMOVUPS    416(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    160(SI), Y1
+	VMOVUPS    416(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VCMPPD     $0x02, Y4, Y2, Y2
+	VCMPPD     $0x02, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVMSKPS  Y1, AX
+	ORQ        AX, DX
+	RORQ       $0x08, DX
+	VMOVUPS    192(BX), Y0
+	VMOVUPS    448(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    192(SI), Y1
+	VMOVUPS    448(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VCMPPD     $0x02, Y4, Y2, Y2
+	VCMPPD     $0x02, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVMSKPS  Y1, AX
+	ORQ        AX, DX
+	RORQ       $0x08, DX
+	VMOVUPS    224(BX), Y0
+	VMOVUPS    480(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    224(SI), Y1
+	VMOVUPS    480(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VCMPPD     $0x02, Y4, Y2, Y2
+	VCMPPD     $0x02, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVMSKPS  Y1, AX
+	ORQ        AX, DX
+	RORQ       $0x08, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func avx512LessEqualF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512LessEqualF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
 	VMOVUPS    (BX)(AX*1), Z0
@@ -8767,17 +17587,95 @@ loop:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ       mask+32(FP), CX
+	MOVQ       scalar+40(FP), AX
+	XORL       DX, DX
+	XORL       AX, AX
+	MOVQ       a+8(FP), BX
+	MOVQ       b+16(FP), SI
+	CMPQ       CX, $-1
+	JNE        loop
+	VMOVUPS    (BX), Z0
+	VMOVUPS    256(BX), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    (SI), Z1
+	VMOVUPS    256(SI), Z3
+	VPUNPCKLDQ Z3, Z1, Z4
+	VPUNPCKHDQ Z3, Z1, Z1
+	VCMPPD     $0x02, Z4, Z2, K1
+	VPMOVM2Q   K1, Z2
+	VCMPPD     $0x02, Z1, Z0, K1
+	VPMOVM2Q   K1, Z0
+	VSHUFPS    $0x88, Z0, Z2, Z1
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	VPMOVD2M   Z1, K1
+	KMOVW      K1, AX
+	ORQ        AX, DX
+	RORQ       $0x10, DX
+	VMOVUPS    64(BX), Z0
+	VMOVUPS    320(BX), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    64(SI), Z1
+	VMOVUPS    320(SI), Z3
+	VPUNPCKLDQ Z3, Z1, Z4
+	VPUNPCKHDQ Z3, Z1, Z1
+	VCMPPD     $0x02, Z4, Z2, K1
+	VPMOVM2Q   K1, Z2
+	VCMPPD     $0x02, Z1, Z0, K1
+	VPMOVM2Q   K1, Z0
+	VSHUFPS    $0x88, Z0, Z2, Z1
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	VPMOVD2M   Z1, K1
+	KMOVW      K1, AX
+	ORQ        AX, DX
+	RORQ       $0x10, DX
+	VMOVUPS    128(BX), Z0
+	VMOVUPS    384(BX), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    128(SI), Z1
+	VMOVUPS    384(SI), Z3
+	VPUNPCKLDQ Z3, Z1, Z4
+	VPUNPCKHDQ Z3, Z1, Z1
+	VCMPPD     $0x02, Z4, Z2, K1
+	VPMOVM2Q   K1, Z2
+	VCMPPD     $0x02, Z1, Z0, K1
+	VPMOVM2Q   K1, Z0
+	VSHUFPS    $0x88, Z0, Z2, Z1
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	VPMOVD2M   Z1, K1
+	KMOVW      K1, AX
+	ORQ        AX, DX
+	RORQ       $0x10, DX
+	VMOVUPS    192(BX), Z0
+	VMOVUPS    448(BX), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    192(SI), Z1
+	VMOVUPS    448(SI), Z3
+	VPUNPCKLDQ Z3, Z1, Z4
+	VPUNPCKHDQ Z3, Z1, Z1
+	VCMPPD     $0x02, Z4, Z2, K1
+	VPMOVM2Q   K1, Z2
+	VCMPPD     $0x02, Z1, Z0, K1
+	VPMOVM2Q   K1, Z0
+	VSHUFPS    $0x88, Z0, Z2, Z1
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	VPMOVD2M   Z1, K1
+	KMOVW      K1, AX
+	ORQ        AX, DX
+	RORQ       $0x10, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func avx2EqualF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2EqualF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
 	VMOVUPS    (BX)(AX*1), Y0
@@ -8803,17 +17701,143 @@ loop:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ       mask+32(FP), CX
+	MOVQ       scalar+40(FP), AX
+	XORL       DX, DX
+	XORL       AX, AX
+	MOVQ       a+8(FP), BX
+	MOVQ       b+16(FP), SI
+	CMPQ       CX, $-1
+	JNE        loop
+	VMOVUPS    (BX), Y0
+	VMOVUPS    256(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    (SI), Y1
+	VMOVUPS    256(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VCMPPD     $0x00, Y4, Y2, Y2
+	VCMPPD     $0x00, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVMSKPS  Y1, AX
+	ORQ        AX, DX
+	RORQ       $0x08, DX
+	VMOVUPS    32(BX), Y0
+	VMOVUPS    288(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    32(SI), Y1
+	VMOVUPS    288(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VCMPPD     $0x00, Y4, Y2, Y2
+	VCMPPD     $0x00, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVMSKPS  Y1, AX
+	ORQ        AX, DX
+	RORQ       $0x08, DX
+	VMOVUPS    64(BX), Y0
+	VMOVUPS    320(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    64(SI), Y1
+	VMOVUPS    320(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VCMPPD     $0x00, Y4, Y2, Y2
+	VCMPPD     $0x00, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVMSKPS  Y1, AX
+	ORQ        AX, DX
+	RORQ       $0x08, DX
+	VMOVUPS    96(BX), Y0
+	VMOVUPS    352(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    96(SI), Y1
+	VMOVUPS    352(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VCMPPD     $0x00, Y4, Y2, Y2
+	VCMPPD     $0x00, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVMSKPS  Y1, AX
+	ORQ        AX, DX
+	RORQ       $0x08, DX
+	VMOVUPS    128(BX), Y0
+	VMOVUPS    384(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    128(SI), Y1
+	VMOVUPS    384(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VCMPPD     $0x00, Y4, Y2, Y2
+	VCMPPD     $0x00, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVMSKPS  Y1, AX
+	ORQ        AX, DX
+	RORQ       $0x08, DX
+	VMOVUPS    160(BX), Y0
+	VMOVUPS    416(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    160(SI), Y1
+	VMOVUPS    416(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VCMPPD     $0x00, Y4, Y2, Y2
+	VCMPPD     $0x00, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVMSKPS  Y1, AX
+	ORQ        AX, DX
+	RORQ       $0x08, DX
+	VMOVUPS    192(BX), Y0
+	VMOVUPS    448(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    192(SI), Y1
+	VMOVUPS    448(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VCMPPD     $0x00, Y4, Y2, Y2
+	VCMPPD     $0x00, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVMSKPS  Y1, AX
+	ORQ        AX, DX
+	RORQ       $0x08, DX
+	VMOVUPS    224(BX), Y0
+	VMOVUPS    480(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    224(SI), Y1
+	VMOVUPS    480(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VCMPPD     $0x00, Y4, Y2, Y2
+	VCMPPD     $0x00, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVMSKPS  Y1, AX
+	ORQ        AX, DX
+	RORQ       $0x08, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func avx512EqualF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512EqualF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
 	VMOVUPS    (BX)(AX*1), Z0
@@ -8842,17 +17866,95 @@ loop:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ       mask+32(FP), CX
+	MOVQ       scalar+40(FP), AX
+	XORL       DX, DX
+	XORL       AX, AX
+	MOVQ       a+8(FP), BX
+	MOVQ       b+16(FP), SI
+	CMPQ       CX, $-1
+	JNE        loop
+	VMOVUPS    (BX), Z0
+	VMOVUPS    256(BX), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    (SI), Z1
+	VMOVUPS    256(SI), Z3
+	VPUNPCKLDQ Z3, Z1, Z4
+	VPUNPCKHDQ Z3, Z1, Z1
+	VCMPPD     $0x00, Z4, Z2, K1
+	VPMOVM2Q   K1, Z2
+	VCMPPD     $0x00, Z1, Z0, K1
+	VPMOVM2Q   K1, Z0
+	VSHUFPS    $0x88, Z0, Z2, Z1
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	VPMOVD2M   Z1, K1
+	KMOVW      K1, AX
+	ORQ        AX, DX
+	RORQ       $0x10, DX
+	VMOVUPS    64(BX), Z0
+	VMOVUPS    320(BX), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    64(SI), Z1
+	VMOVUPS    320(SI), Z3
+	VPUNPCKLDQ Z3, Z1, Z4
+	VPUNPCKHDQ Z3, Z1, Z1
+	VCMPPD     $0x00, Z4, Z2, K1
+	VPMOVM2Q   K1, Z2
+	VCMPPD     $0x00, Z1, Z0, K1
+	VPMOVM2Q   K1, Z0
+	VSHUFPS    $0x88, Z0, Z2, Z1
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	VPMOVD2M   Z1, K1
+	KMOVW      K1, AX
+	ORQ        AX, DX
+	RORQ       $0x10, DX
+	VMOVUPS    128(BX), Z0
+	VMOVUPS    384(BX), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    128(SI), Z1
+	VMOVUPS    384(SI), Z3
+	VPUNPCKLDQ Z3, Z1, Z4
+	VPUNPCKHDQ Z3, Z1, Z1
+	VCMPPD     $0x00, Z4, Z2, K1
+	VPMOVM2Q   K1, Z2
+	VCMPPD     $0x00, Z1, Z0, K1
+	VPMOVM2Q   K1, Z0
+	VSHUFPS    $0x88, Z0, Z2, Z1
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	VPMOVD2M   Z1, K1
+	KMOVW      K1, AX
+	ORQ        AX, DX
+	RORQ       $0x10, DX
+	VMOVUPS    192(BX), Z0
+	VMOVUPS    448(BX), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    192(SI), Z1
+	VMOVUPS    448(SI), Z3
+	VPUNPCKLDQ Z3, Z1, Z4
+	VPUNPCKHDQ Z3, Z1, Z1
+	VCMPPD     $0x00, Z4, Z2, K1
+	VPMOVM2Q   K1, Z2
+	VCMPPD     $0x00, Z1, Z0, K1
+	VPMOVM2Q   K1, Z0
+	VSHUFPS    $0x88, Z0, Z2, Z1
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	VPMOVD2M   Z1, K1
+	KMOVW      K1, AX
+	ORQ        AX, DX
+	RORQ       $0x10, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func avx2LessGreaterF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2LessGreaterF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
 	VMOVUPS    (BX)(AX*1), Y0
@@ -8878,17 +17980,143 @@ loop:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ       mask+32(FP), CX
+	MOVQ       scalar+40(FP), AX
+	XORL       DX, DX
+	XORL       AX, AX
+	MOVQ       a+8(FP), BX
+	MOVQ       b+16(FP), SI
+	CMPQ       CX, $-1
+	JNE        loop
+	VMOVUPS    (BX), Y0
+	VMOVUPS    256(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    (SI), Y1
+	VMOVUPS    256(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VCMPPD     $0x0c, Y4, Y2, Y2
+	VCMPPD     $0x0c, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVMSKPS  Y1, AX
+	ORQ        AX, DX
+	RORQ       $0x08, DX
+	VMOVUPS    32(BX), Y0
+	VMOVUPS    288(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    32(SI), Y1
+	VMOVUPS    288(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VCMPPD     $0x0c, Y4, Y2, Y2
+	VCMPPD     $0x0c, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVMSKPS  Y1, AX
+	ORQ        AX, DX
+	RORQ       $0x08, DX
+	VMOVUPS    64(BX), Y0
+	VMOVUPS    320(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    64(SI), Y1
+	VMOVUPS    320(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VCMPPD     $0x0c, Y4, Y2, Y2
+	VCMPPD     $0x0c, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVMSKPS  Y1, AX
+	ORQ        AX, DX
+	RORQ       $0x08, DX
+	VMOVUPS    96(BX), Y0
+	VMOVUPS    352(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    96(SI), Y1
+	VMOVUPS    352(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VCMPPD     $0x0c, Y4, Y2, Y2
+	VCMPPD     $0x0c, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVMSKPS  Y1, AX
+	ORQ        AX, DX
+	RORQ       $0x08, DX
+	VMOVUPS    128(BX), Y0
+	VMOVUPS    384(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    128(SI), Y1
+	VMOVUPS    384(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VCMPPD     $0x0c, Y4, Y2, Y2
+	VCMPPD     $0x0c, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVMSKPS  Y1, AX
+	ORQ        AX, DX
+	RORQ       $0x08, DX
+	VMOVUPS    160(BX), Y0
+	VMOVUPS    416(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    160(SI), Y1
+	VMOVUPS    416(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VCMPPD     $0x0c, Y4, Y2, Y2
+	VCMPPD     $0x0c, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVMSKPS  Y1, AX
+	ORQ        AX, DX
+	RORQ       $0x08, DX
+	VMOVUPS    192(BX), Y0
+	VMOVUPS    448(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    192(SI), Y1
+	VMOVUPS    448(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VCMPPD     $0x0c, Y4, Y2, Y2
+	VCMPPD     $0x0c, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVMSKPS  Y1, AX
+	ORQ        AX, DX
+	RORQ       $0x08, DX
+	VMOVUPS    224(BX), Y0
+	VMOVUPS    480(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    224(SI), Y1
+	VMOVUPS    480(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VCMPPD     $0x0c, Y4, Y2, Y2
+	VCMPPD     $0x0c, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVMSKPS  Y1, AX
+	ORQ        AX, DX
+	RORQ       $0x08, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func avx512LessGreaterF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512LessGreaterF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
 	VMOVUPS    (BX)(AX*1), Z0
@@ -8917,17 +18145,95 @@ loop:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ       mask+32(FP), CX
+	MOVQ       scalar+40(FP), AX
+	XORL       DX, DX
+	XORL       AX, AX
+	MOVQ       a+8(FP), BX
+	MOVQ       b+16(FP), SI
+	CMPQ       CX, $-1
+	JNE        loop
+	VMOVUPS    (BX), Z0
+	VMOVUPS    256(BX), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    (SI), Z1
+	VMOVUPS    256(SI), Z3
+	VPUNPCKLDQ Z3, Z1, Z4
+	VPUNPCKHDQ Z3, Z1, Z1
+	VCMPPD     $0x0c, Z4, Z2, K1
+	VPMOVM2Q   K1, Z2
+	VCMPPD     $0x0c, Z1, Z0, K1
+	VPMOVM2Q   K1, Z0
+	VSHUFPS    $0x88, Z0, Z2, Z1
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	VPMOVD2M   Z1, K1
+	KMOVW      K1, AX
+	ORQ        AX, DX
+	RORQ       $0x10, DX
+	VMOVUPS    64(BX), Z0
+	VMOVUPS    320(BX), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    64(SI), Z1
+	VMOVUPS    320(SI), Z3
+	VPUNPCKLDQ Z3, Z1, Z4
+	VPUNPCKHDQ Z3, Z1, Z1
+	VCMPPD     $0x0c, Z4, Z2, K1
+	VPMOVM2Q   K1, Z2
+	VCMPPD     $0x0c, Z1, Z0, K1
+	VPMOVM2Q   K1, Z0
+	VSHUFPS    $0x88, Z0, Z2, Z1
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	VPMOVD2M   Z1, K1
+	KMOVW      K1, AX
+	ORQ        AX, DX
+	RORQ       $0x10, DX
+	VMOVUPS    128(BX), Z0
+	VMOVUPS    384(BX), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    128(SI), Z1
+	VMOVUPS    384(SI), Z3
+	VPUNPCKLDQ Z3, Z1, Z4
+	VPUNPCKHDQ Z3, Z1, Z1
+	VCMPPD     $0x0c, Z4, Z2, K1
+	VPMOVM2Q   K1, Z2
+	VCMPPD     $0x0c, Z1, Z0, K1
+	VPMOVM2Q   K1, Z0
+	VSHUFPS    $0x88, Z0, Z2, Z1
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	VPMOVD2M   Z1, K1
+	KMOVW      K1, AX
+	ORQ        AX, DX
+	RORQ       $0x10, DX
+	VMOVUPS    192(BX), Z0
+	VMOVUPS    448(BX), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    192(SI), Z1
+	VMOVUPS    448(SI), Z3
+	VPUNPCKLDQ Z3, Z1, Z4
+	VPUNPCKHDQ Z3, Z1, Z1
+	VCMPPD     $0x0c, Z4, Z2, K1
+	VPMOVM2Q   K1, Z2
+	VCMPPD     $0x0c, Z1, Z0, K1
+	VPMOVM2Q   K1, Z0
+	VSHUFPS    $0x88, Z0, Z2, Z1
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	VPMOVD2M   Z1, K1
+	KMOVW      K1, AX
+	ORQ        AX, DX
+	RORQ       $0x10, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func avx2OrderedF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2OrderedF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
 	VMOVUPS    (BX)(AX*1), Y0
@@ -8953,17 +18259,143 @@ loop:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ       mask+32(FP), CX
+	MOVQ       scalar+40(FP), AX
+	XORL       DX, DX
+	XORL       AX, AX
+	MOVQ       a+8(FP), BX
+	MOVQ       b+16(FP), SI
+	CMPQ       CX, $-1
+	JNE        loop
+	VMOVUPS    (BX), Y0
+	VMOVUPS    256(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    (SI), Y1
+	VMOVUPS    256(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VCMPPD     $0x07, Y4, Y2, Y2
+	VCMPPD     $0x07, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVMSKPS  Y1, AX
+	ORQ        AX, DX
+	RORQ       $0x08, DX
+	VMOVUPS    32(BX), Y0
+	VMOVUPS    288(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    32(SI), Y1
+	VMOVUPS    288(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VCMPPD     $0x07, Y4, Y2, Y2
+	VCMPPD     $0x07, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVMSKPS  Y1, AX
+	ORQ        AX, DX
+	RORQ       $0x08, DX
+	VMOVUPS    64(BX), Y0
+	VMOVUPS    320(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    64(SI), Y1
+	VMOVUPS    320(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VCMPPD     $0x07, Y4, Y2, Y2
+	VCMPPD     $0x07, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVMSKPS  Y1, AX
+	ORQ        AX, DX
+	RORQ       $0x08, DX
+	VMOVUPS    96(BX), Y0
+	VMOVUPS    352(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    96(SI), Y1
+	VMOVUPS    352(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VCMPPD     $0x07, Y4, Y2, Y2
+	VCMPPD     $0x07, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVMSKPS  Y1, AX
+	ORQ        AX, DX
+	RORQ       $0x08, DX
+	VMOVUPS    128(BX), Y0
+	VMOVUPS    384(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    128(SI), Y1
+	VMOVUPS    384(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VCMPPD     $0x07, Y4, Y2, Y2
+	VCMPPD     $0x07, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVMSKPS  Y1, AX
+	ORQ        AX, DX
+	RORQ       $0x08, DX
+	VMOVUPS    160(BX), Y0
+	VMOVUPS    416(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    160(SI), Y1
+	VMOVUPS    416(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VCMPPD     $0x07, Y4, Y2, Y2
+	VCMPPD     $0x07, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVMSKPS  Y1, AX
+	ORQ        AX, DX
+	RORQ       $0x08, DX
+	VMOVUPS    192(BX), Y0
+	VMOVUPS    448(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    192(SI), Y1
+	VMOVUPS    448(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VCMPPD     $0x07, Y4, Y2, Y2
+	VCMPPD     $0x07, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVMSKPS  Y1, AX
+	ORQ        AX, DX
+	RORQ       $0x08, DX
+	VMOVUPS    224(BX), Y0
+	VMOVUPS    480(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VMOVUPS    224(SI), Y1
+	VMOVUPS    480(SI), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	VCMPPD     $0x07, Y4, Y2, Y2
+	VCMPPD     $0x07, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y1
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVMSKPS  Y1, AX
+	ORQ        AX, DX
+	RORQ       $0x08, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func avx512OrderedF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512OrderedF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
 	VMOVUPS    (BX)(AX*1), Z0
@@ -8992,46 +18424,118 @@ loop:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ       mask+32(FP), CX
+	MOVQ       scalar+40(FP), AX
+	XORL       DX, DX
+	XORL       AX, AX
+	MOVQ       a+8(FP), BX
+	MOVQ       b+16(FP), SI
+	CMPQ       CX, $-1
+	JNE        loop
+	VMOVUPS    (BX), Z0
+	VMOVUPS    256(BX), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    (SI), Z1
+	VMOVUPS    256(SI), Z3
+	VPUNPCKLDQ Z3, Z1, Z4
+	VPUNPCKHDQ Z3, Z1, Z1
+	VCMPPD     $0x07, Z4, Z2, K1
+	VPMOVM2Q   K1, Z2
+	VCMPPD     $0x07, Z1, Z0, K1
+	VPMOVM2Q   K1, Z0
+	VSHUFPS    $0x88, Z0, Z2, Z1
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	VPMOVD2M   Z1, K1
+	KMOVW      K1, AX
+	ORQ        AX, DX
+	RORQ       $0x10, DX
+	VMOVUPS    64(BX), Z0
+	VMOVUPS    320(BX), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    64(SI), Z1
+	VMOVUPS    320(SI), Z3
+	VPUNPCKLDQ Z3, Z1, Z4
+	VPUNPCKHDQ Z3, Z1, Z1
+	VCMPPD     $0x07, Z4, Z2, K1
+	VPMOVM2Q   K1, Z2
+	VCMPPD     $0x07, Z1, Z0, K1
+	VPMOVM2Q   K1, Z0
+	VSHUFPS    $0x88, Z0, Z2, Z1
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	VPMOVD2M   Z1, K1
+	KMOVW      K1, AX
+	ORQ        AX, DX
+	RORQ       $0x10, DX
+	VMOVUPS    128(BX), Z0
+	VMOVUPS    384(BX), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    128(SI), Z1
+	VMOVUPS    384(SI), Z3
+	VPUNPCKLDQ Z3, Z1, Z4
+	VPUNPCKHDQ Z3, Z1, Z1
+	VCMPPD     $0x07, Z4, Z2, K1
+	VPMOVM2Q   K1, Z2
+	VCMPPD     $0x07, Z1, Z0, K1
+	VPMOVM2Q   K1, Z0
+	VSHUFPS    $0x88, Z0, Z2, Z1
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	VPMOVD2M   Z1, K1
+	KMOVW      K1, AX
+	ORQ        AX, DX
+	RORQ       $0x10, DX
+	VMOVUPS    192(BX), Z0
+	VMOVUPS    448(BX), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    192(SI), Z1
+	VMOVUPS    448(SI), Z3
+	VPUNPCKLDQ Z3, Z1, Z4
+	VPUNPCKHDQ Z3, Z1, Z1
+	VCMPPD     $0x07, Z4, Z2, K1
+	VPMOVM2Q   K1, Z2
+	VCMPPD     $0x07, Z1, Z0, K1
+	VPMOVM2Q   K1, Z0
+	VSHUFPS    $0x88, Z0, Z2, Z1
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	VPMOVD2M   Z1, K1
+	KMOVW      K1, AX
+	ORQ        AX, DX
+	RORQ       $0x10, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func avx2InClassF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2InClassF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
 	VMOVUPS      256(BX)(AX*1), Y0
 	VMOVUPS      (BX)(AX*1), Y1
-	VPBROADCASTD k34<>+0(SB), Y2
 	VPMINUD      Y2, Y1, Y1
 	VORPS        Y1, Y0, Y0
-	VPBROADCASTD k22<>+0(SB), Y1
-	VANDNPS      Y0, Y1, Y1
-	VPBROADCASTD k1<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VPBROADCASTD k46<>+0(SB), Y3
-	VPCMPGTD     Y3, Y1, Y3
-	VPADDD       Y3, Y2, Y2
-	VPBROADCASTD k47<>+0(SB), Y3
-	VPCMPGTD     Y3, Y1, Y3
-	VPADDD       Y3, Y2, Y2
-	VPSRAD       $0x1f, Y0, Y3
-	VPBROADCASTD k32<>+0(SB), Y4
-	VPADDD       Y2, Y4, Y4
-	VPBROADCASTD k33<>+0(SB), Y5
-	VPSUBD       Y2, Y5, Y2
-	VBLENDVPS    Y3, Y4, Y2, Y2
-	VPBROADCASTD k48<>+0(SB), Y3
-	VPCMPGTD     Y3, Y1, Y1
+	VANDNPS      Y0, Y3, Y1
+	VPCMPGTD     Y4, Y1, Y7
+	VPCMPGTD     Y5, Y1, Y8
+	VPADDD       Y8, Y7, Y7
+	VPCMPGTD     Y6, Y1, Y8
+	VPADDD       Y8, Y7, Y7
+	VPSRAD       $0x1f, Y0, Y8
+	VPBROADCASTD k32<>+0(SB), Y9
+	VPADDD       Y7, Y9, Y9
+	VPBROADCASTD k33<>+0(SB), Y10
+	VPSUBD       Y7, Y10, Y7
+	VBLENDVPS    Y8, Y9, Y7, Y7
+	VPBROADCASTD k48<>+0(SB), Y8
+	VPCMPGTD     Y8, Y1, Y1
 	VPSRLD       $0x13, Y0, Y0
-	VPBROADCASTD k34<>+0(SB), Y3
-	VANDPS       Y3, Y0, Y0
-	VBLENDVPS    Y1, Y0, Y2, Y0
+	VANDPS       Y2, Y0, Y0
+	VBLENDVPS    Y1, Y0, Y7, Y0
 	VMOVUPS      (SI)(AX*1), Y1
 	VPSRLVD      Y0, Y1, Y0
 	VPSLLD       $0x1f, Y0, Y0
@@ -9046,6 +18550,20 @@ loop:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k34<>+0(SB), Y2
+	VPBROADCASTD k22<>+0(SB), Y3
+	VPBROADCASTD k1<>+0(SB), Y4
+	VPBROADCASTD k46<>+0(SB), Y5
+	VPBROADCASTD k47<>+0(SB), Y6
+	MOVQ         b+16(FP), SI
+	JMP          loop
+
 DATA k46<>+0(SB)/4, $0x000fffff
 GLOBL k46<>(SB), RODATA|NOPTR, $4
 
@@ -9058,49 +18576,36 @@ GLOBL k48<>(SB), RODATA|NOPTR, $4
 // func avx512InClassF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512InClassF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
 	VMOVUPS      256(BX)(AX*1), Z0
 	VMOVUPS      (BX)(AX*1), Z1
-	VPBROADCASTD k34<>+0(SB), Z2
 	VPMINUD      Z2, Z1, Z1
 	VORPS        Z1, Z0, Z0
-	VPBROADCASTD k22<>+0(SB), Z1
-	VANDNPS      Z0, Z1, Z1
-	VPBROADCASTD k1<>+0(SB), Z2
-	VPCMPGTD     Z2, Z1, K1
-	VPMOVM2D     K1, Z2
-	VPBROADCASTD k46<>+0(SB), Z3
-	VPCMPGTD     Z3, Z1, K1
-	VPMOVM2D     K1, Z3
-	VPADDD       Z3, Z2, Z2
-	VPBROADCASTD k47<>+0(SB), Z3
-	VPCMPGTD     Z3, Z1, K1
-	VPMOVM2D     K1, Z3
-	VPADDD       Z3, Z2, Z2
-	VPSRAD       $0x1f, Z0, Z3
-	VPBROADCASTD k32<>+0(SB), Z4
-	VPADDD       Z2, Z4, Z4
-	VPBROADCASTD k33<>+0(SB), Z5
-	VPSUBD       Z2, Z5, Z2
-	VMOVAPS      Z3, Z3
-	VPTERNLOGD   $0xca, Z2, Z4, Z3
-	VPBROADCASTD k48<>+0(SB), Z2
-	VPCMPGTD     Z2, Z1, K1
+	VANDNPS      Z0, Z3, Z1
+	VPCMPGTD     Z4, Z1, K1
+	VPMOVM2D     K1, Z7
+	VPCMPGTD     Z5, Z1, K1
+	VPMOVM2D     K1, Z8
+	VPADDD       Z8, Z7, Z7
+	VPCMPGTD     Z6, Z1, K1
+	VPMOVM2D     K1, Z8
+	VPADDD       Z8, Z7, Z7
+	VPSRAD       $0x1f, Z0, Z8
+	VPBROADCASTD k32<>+0(SB), Z9
+	VPADDD       Z7, Z9, Z9
+	VPBROADCASTD k33<>+0(SB), Z10
+	VPSUBD       Z7, Z10, Z7
+	VMOVAPS      Z8, Z8
+	VPTERNLOGD   $0xca, Z7, Z9, Z8
+	VPBROADCASTD k48<>+0(SB), Z7
+	VPCMPGTD     Z7, Z1, K1
 	VPMOVM2D     K1, Z1
 	VPSRLD       $0x13, Z0, Z0
-	VPBROADCASTD k34<>+0(SB), Z2
 	VANDPS       Z2, Z0, Z0
 	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z3, Z0, Z1
+	VPTERNLOGD   $0xca, Z8, Z0, Z1
 	VMOVUPS      (SI)(AX*1), Z0
 	VPSRLVD      Z1, Z0, Z0
 	VPSLLD       $0x1f, Z0, Z0
@@ -9116,43 +18621,172 @@ loop:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k34<>+0(SB), Z2
+	VPBROADCASTD k22<>+0(SB), Z3
+	VPBROADCASTD k1<>+0(SB), Z4
+	VPBROADCASTD k46<>+0(SB), Z5
+	VPBROADCASTD k47<>+0(SB), Z6
+	MOVQ         b+16(FP), SI
+	JMP          loop
+
 // func avx2ModerateF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2ModerateF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      256(BX)(AX*1), Y0
+	VMOVUPS   256(BX)(AX*1), Y0
+	VANDNPS   Y0, Y1, Y0
+	VPCMPGTD  Y0, Y2, Y4
+	VPCMPGTD  Y0, Y3, Y0
+	VANDNPS   Y4, Y0, Y0
+	VMOVUPS   256(SI)(AX*1), Y4
+	VANDNPS   Y4, Y1, Y4
+	VPCMPGTD  Y4, Y2, Y5
+	VPCMPGTD  Y4, Y3, Y4
+	VANDNPS   Y5, Y4, Y4
+	VANDPS    Y4, Y0, Y0
+	VMOVMSKPS Y0, DI
+	ORQ       DI, DX
+	RORQ      $0x08, DX
+	ADDQ      $0x20, AX
+	CMPQ      AX, $0x00000100
+	JNE       loop
+	ANDQ      CX, DX
+	MOVQ      DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
 	VPBROADCASTD k22<>+0(SB), Y1
-	VANDNPS      Y0, Y1, Y0
-	VPBROADCASTD k49<>+0(SB), Y1
-	VPCMPGTD     Y0, Y1, Y1
-	VPBROADCASTD k36<>+0(SB), Y2
-	VPCMPGTD     Y0, Y2, Y0
-	VANDNPS      Y1, Y0, Y0
-	VMOVUPS      256(SI)(AX*1), Y1
-	VPBROADCASTD k22<>+0(SB), Y2
-	VANDNPS      Y1, Y2, Y1
 	VPBROADCASTD k49<>+0(SB), Y2
-	VPCMPGTD     Y1, Y2, Y2
 	VPBROADCASTD k36<>+0(SB), Y3
+	MOVQ         b+16(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      256(BX), Y0
+	VANDNPS      Y0, Y1, Y0
+	VPCMPGTD     Y0, Y2, Y4
+	VPCMPGTD     Y0, Y3, Y0
+	VANDNPS      Y4, Y0, Y0
+	VMOVUPS      256(SI), Y4
+	VANDNPS      Y4, Y1, Y4
+	VPCMPGTD     Y4, Y2, Y5
+	VPCMPGTD     Y4, Y3, Y4
+	VANDNPS      Y5, Y4, Y4
+	VANDPS       Y4, Y0, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	VMOVUPS      288(BX), Y0
+	VANDNPS      Y0, Y1, Y0
+	VPCMPGTD     Y0, Y2, Y4
+	VPCMPGTD     Y0, Y3, Y0
+	VANDNPS      Y4, Y0, Y0
+	VMOVUPS      288(SI), Y4
+	VANDNPS      Y4, Y1, Y4
+	VPCMPGTD     Y4, Y2, Y5
+	VPCMPGTD     Y4, Y3, Y4
+	VANDNPS      Y5, Y4, Y4
+	VANDPS       Y4, Y0, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	VMOVUPS      320(BX), Y0
+	VANDNPS      Y0, Y1, Y0
+	VPCMPGTD     Y0, Y2, Y4
+	VPCMPGTD     Y0, Y3, Y0
+	VANDNPS      Y4, Y0, Y0
+	VMOVUPS      320(SI), Y4
+	VANDNPS      Y4, Y1, Y4
+	VPCMPGTD     Y4, Y2, Y5
+	VPCMPGTD     Y4, Y3, Y4
+	VANDNPS      Y5, Y4, Y4
+	VANDPS       Y4, Y0, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	VMOVUPS      352(BX), Y0
+	VANDNPS      Y0, Y1, Y0
+	VPCMPGTD     Y0, Y2, Y4
+	VPCMPGTD     Y0, Y3, Y0
+	VANDNPS      Y4, Y0, Y0
+	VMOVUPS      352(SI), Y4
+	VANDNPS      Y4, Y1, Y4
+	VPCMPGTD     Y4, Y2, Y5
+	VPCMPGTD     Y4, Y3, Y4
+	VANDNPS      Y5, Y4, Y4
+	VANDPS       Y4, Y0, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	VMOVUPS      384(BX), Y0
+	VANDNPS      Y0, Y1, Y0
+	VPCMPGTD     Y0, Y2, Y4
+	VPCMPGTD     Y0, Y3, Y0
+	VANDNPS      Y4, Y0, Y0
+	VMOVUPS      384(SI), Y4
+	VANDNPS      Y4, Y1, Y4
+	VPCMPGTD     Y4, Y2, Y5
+	VPCMPGTD     Y4, Y3, Y4
+	VANDNPS      Y5, Y4, Y4
+	VANDPS       Y4, Y0, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	VMOVUPS      416(BX), Y0
+	VANDNPS      Y0, Y1, Y0
+	VPCMPGTD     Y0, Y2, Y4
+	VPCMPGTD     Y0, Y3, Y0
+	VANDNPS      Y4, Y0, Y0
+	VMOVUPS      416(SI), Y4
+	VANDNPS      Y4, Y1, Y4
+	VPCMPGTD     Y4, Y2, Y5
+	VPCMPGTD     Y4, Y3, Y4
+	VANDNPS      Y5, Y4, Y4
+	VANDPS       Y4, Y0, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	VMOVUPS      448(BX), Y0
+	VANDNPS      Y0, Y1, Y0
+	VPCMPGTD     Y0, Y2, Y4
+	VPCMPGTD     Y0, Y3, Y0
+	VANDNPS      Y4, Y0, Y0
+	VMOVUPS      448(SI), Y4
+	VANDNPS      Y4, Y1, Y4
+	VPCMPGTD     Y4, Y2, Y5
+	VPCMPGTD     Y4, Y3, Y4
+	VANDNPS      Y5, Y4, Y4
+	VANDPS       Y4, Y0, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
+	RORQ         $0x08, DX
+	VMOVUPS      480(BX), Y0
+	VANDNPS      Y0, Y1, Y0
+	VPCMPGTD     Y0, Y2, Y4
+	VPCMPGTD     Y0, Y3, Y0
+	VANDNPS      Y4, Y0, Y0
+	VMOVUPS      480(SI), Y4
+	VANDNPS      Y4, Y1, Y1
+	VPCMPGTD     Y1, Y2, Y2
 	VPCMPGTD     Y1, Y3, Y1
 	VANDNPS      Y2, Y1, Y1
 	VANDPS       Y1, Y0, Y0
-	VMOVMSKPS    Y0, DI
-	ORQ          DI, DX
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, DX
 	RORQ         $0x08, DX
-	ADDQ         $0x20, AX
-	CMPQ         AX, $0x00000100
-	JNE          loop
-	ANDQ         CX, DX
 	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -9163,45 +18797,124 @@ GLOBL k49<>(SB), RODATA|NOPTR, $4
 // func avx512ModerateF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512ModerateF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      256(BX)(AX*1), Z0
+	VMOVUPS  256(BX)(AX*1), Z0
+	VANDNPS  Z0, Z1, Z0
+	VPCMPGTD Z0, Z2, K1
+	VPMOVM2D K1, Z4
+	VPCMPGTD Z0, Z3, K1
+	VPMOVM2D K1, Z0
+	VANDNPS  Z4, Z0, Z0
+	VMOVUPS  256(SI)(AX*1), Z4
+	VANDNPS  Z4, Z1, Z4
+	VPCMPGTD Z4, Z2, K1
+	VPMOVM2D K1, Z5
+	VPCMPGTD Z4, Z3, K1
+	VPMOVM2D K1, Z4
+	VANDNPS  Z5, Z4, Z4
+	VANDPS   Z4, Z0, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, DI
+	ORQ      DI, DX
+	RORQ     $0x10, DX
+	ADDQ     $0x40, AX
+	CMPQ     AX, $0x00000100
+	JNE      loop
+	ANDQ     CX, DX
+	MOVQ     DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
 	VPBROADCASTD k22<>+0(SB), Z1
-	VANDNPS      Z0, Z1, Z0
-	VPBROADCASTD k49<>+0(SB), Z1
-	VPCMPGTD     Z0, Z1, K1
-	VPMOVM2D     K1, Z1
-	VPBROADCASTD k36<>+0(SB), Z2
-	VPCMPGTD     Z0, Z2, K1
-	VPMOVM2D     K1, Z0
-	VANDNPS      Z1, Z0, Z0
-	VMOVUPS      256(SI)(AX*1), Z1
-	VPBROADCASTD k22<>+0(SB), Z2
-	VANDNPS      Z1, Z2, Z1
 	VPBROADCASTD k49<>+0(SB), Z2
+	VPBROADCASTD k36<>+0(SB), Z3
+	MOVQ         b+16(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      256(BX), Z0
+	VANDNPS      Z0, Z1, Z0
+	VPCMPGTD     Z0, Z2, K1
+	VPMOVM2D     K1, Z4
+	VPCMPGTD     Z0, Z3, K1
+	VPMOVM2D     K1, Z0
+	VANDNPS      Z4, Z0, Z0
+	VMOVUPS      256(SI), Z4
+	VANDNPS      Z4, Z1, Z4
+	VPCMPGTD     Z4, Z2, K1
+	VPMOVM2D     K1, Z5
+	VPCMPGTD     Z4, Z3, K1
+	VPMOVM2D     K1, Z4
+	VANDNPS      Z5, Z4, Z4
+	VANDPS       Z4, Z0, Z0
+	VPMOVD2M     Z0, K1
+	KMOVW        K1, AX
+	ORQ          AX, DX
+	RORQ         $0x10, DX
+	VMOVUPS      320(BX), Z0
+	VANDNPS      Z0, Z1, Z0
+	VPCMPGTD     Z0, Z2, K1
+	VPMOVM2D     K1, Z4
+	VPCMPGTD     Z0, Z3, K1
+	VPMOVM2D     K1, Z0
+	VANDNPS      Z4, Z0, Z0
+	VMOVUPS      320(SI), Z4
+	VANDNPS      Z4, Z1, Z4
+	VPCMPGTD     Z4, Z2, K1
+	VPMOVM2D     K1, Z5
+	VPCMPGTD     Z4, Z3, K1
+	VPMOVM2D     K1, Z4
+	VANDNPS      Z5, Z4, Z4
+	VANDPS       Z4, Z0, Z0
+	VPMOVD2M     Z0, K1
+	KMOVW        K1, AX
+	ORQ          AX, DX
+	RORQ         $0x10, DX
+	VMOVUPS      384(BX), Z0
+	VANDNPS      Z0, Z1, Z0
+	VPCMPGTD     Z0, Z2, K1
+	VPMOVM2D     K1, Z4
+	VPCMPGTD     Z0, Z3, K1
+	VPMOVM2D     K1, Z0
+	VANDNPS      Z4, Z0, Z0
+	VMOVUPS      384(SI), Z4
+	VANDNPS      Z4, Z1, Z4
+	VPCMPGTD     Z4, Z2, K1
+	VPMOVM2D     K1, Z5
+	VPCMPGTD     Z4, Z3, K1
+	VPMOVM2D     K1, Z4
+	VANDNPS      Z5, Z4, Z4
+	VANDPS       Z4, Z0, Z0
+	VPMOVD2M     Z0, K1
+	KMOVW        K1, AX
+	ORQ          AX, DX
+	RORQ         $0x10, DX
+	VMOVUPS      448(BX), Z0
+	VANDNPS      Z0, Z1, Z0
+	VPCMPGTD     Z0, Z2, K1
+	VPMOVM2D     K1, Z4
+	VPCMPGTD     Z0, Z3, K1
+	VPMOVM2D     K1, Z0
+	VANDNPS      Z4, Z0, Z0
+	VMOVUPS      448(SI), Z4
+	VANDNPS      Z4, Z1, Z1
 	VPCMPGTD     Z1, Z2, K1
 	VPMOVM2D     K1, Z2
-	VPBROADCASTD k36<>+0(SB), Z3
 	VPCMPGTD     Z1, Z3, K1
 	VPMOVM2D     K1, Z1
 	VANDNPS      Z2, Z1, Z1
 	VANDPS       Z1, Z0, Z0
 	VPMOVD2M     Z0, K1
-	KMOVW        K1, DI
-	ORQ          DI, DX
+	KMOVW        K1, AX
+	ORQ          AX, DX
 	RORQ         $0x10, DX
-	ADDQ         $0x40, AX
-	CMPQ         AX, $0x00000100
-	JNE          loop
-	ANDQ         CX, DX
 	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -9209,59 +18922,212 @@ loop:
 // func avx2LdexpF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2LdexpF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      k50<>+0(SB), Y1
+	VMOVUPS      (BX)(AX*1), Y0
 	VPERMD       Y0, Y1, Y0
-	VCVTPS2PD    X0, Y1
+	VCVTPS2PD    X0, Y7
 	VEXTRACTI128 $0x01, Y0, X0
 	VCVTPS2PD    X0, Y0
-	VMOVUPS      (DI)(AX*1), Y3
-	VPBROADCASTD k51<>+0(SB), Y4
-	VPMAXSD      Y4, Y3, Y3
-	VPBROADCASTD k52<>+0(SB), Y4
-	VPMINSD      Y4, Y3, Y3
+	VMOVUPS      (SI)(AX*1), Y8
+	VPMAXSD      Y2, Y8, Y8
+	VPMINSD      Y3, Y8, Y8
+	VPADDD       Y5, Y8, Y8
+	VPSLLD       $0x14, Y8, Y8
+	VPUNPCKLDQ   Y8, Y4, Y9
+	VPUNPCKHDQ   Y8, Y4, Y8
+	VMULPD       Y9, Y7, Y7
+	VMULPD       Y8, Y0, Y0
+	VCVTPD2PSY   Y7, X6
+	VCVTPD2PSY   Y0, X0
+	VINSERTI128  $0x01, X0, Y6, Y0
+	VPERMD       Y0, Y1, Y0
+	VMOVUPS      k0<>+0(SB), Y7
+	VMOVD        CX, X6
+	VPBROADCASTD X6, Y8
+	VANDPS       Y7, Y8, Y8
+	VPCMPEQD     Y7, Y8, Y7
+	RORQ         $0x08, CX
+	VMOVUPS      (DI)(AX*1), Y8
+	VBLENDVPS    Y7, Y0, Y8, Y0
+	VMOVUPS      Y0, (DI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VMOVUPS      k50<>+0(SB), Y1
+	MOVQ         b+16(FP), SI
+	VPBROADCASTD k51<>+0(SB), Y2
+	VPBROADCASTD k52<>+0(SB), Y3
 	VPBROADCASTD k1<>+0(SB), Y4
 	VPBROADCASTD k53<>+0(SB), Y5
-	VPADDD       Y5, Y3, Y3
-	VPSLLD       $0x14, Y3, Y3
-	VPUNPCKLDQ   Y3, Y4, Y5
-	VPUNPCKHDQ   Y3, Y4, Y3
-	VMULPD       Y5, Y1, Y1
-	VMULPD       Y3, Y0, Y0
-	VCVTPD2PSY   Y1, X2
-	VCVTPD2PSY   Y0, X0
-	VINSERTI128  $0x01, X0, Y2, Y0
-	VMOVUPS      k50<>+0(SB), Y1
-	VPERMD       Y0, Y1, Y0
+	MOVQ         d+0(FP), DI
 	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y3
-	VANDPS       Y1, Y3, Y3
-	VPCMPEQD     Y1, Y3, Y1
-	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y3
-	VBLENDVPS    Y1, Y0, Y3, Y0
-	VMOVAPS      Y0, Y0
-
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VPERMD       Y0, Y1, Y0
+	VCVTPS2PD    X0, Y7
+	VEXTRACTI128 $0x01, Y0, X0
+	VCVTPS2PD    X0, Y0
+	VMOVUPS      (SI), Y8
+	VPMAXSD      Y2, Y8, Y8
+	VPMINSD      Y3, Y8, Y8
+	VPADDD       Y5, Y8, Y8
+	VPSLLD       $0x14, Y8, Y8
+	VPUNPCKLDQ   Y8, Y4, Y9
+	VPUNPCKHDQ   Y8, Y4, Y8
+	VMULPD       Y9, Y7, Y7
+	VMULPD       Y8, Y0, Y0
+	VCVTPD2PSY   Y7, X6
+	VCVTPD2PSY   Y0, X0
+	VINSERTI128  $0x01, X0, Y6, Y0
+	VPERMD       Y0, Y1, Y0
+	VMOVUPS      Y0, (DI)
+	VMOVUPS      32(BX), Y0
+	VPERMD       Y0, Y1, Y0
+	VCVTPS2PD    X0, Y7
+	VEXTRACTI128 $0x01, Y0, X0
+	VCVTPS2PD    X0, Y0
+	VMOVUPS      32(SI), Y8
+	VPMAXSD      Y2, Y8, Y8
+	VPMINSD      Y3, Y8, Y8
+	VPADDD       Y5, Y8, Y8
+	VPSLLD       $0x14, Y8, Y8
+	VPUNPCKLDQ   Y8, Y4, Y9
+	VPUNPCKHDQ   Y8, Y4, Y8
+	VMULPD       Y9, Y7, Y7
+	VMULPD       Y8, Y0, Y0
+	VCVTPD2PSY   Y7, X6
+	VCVTPD2PSY   Y0, X0
+	VINSERTI128  $0x01, X0, Y6, Y0
+	VPERMD       Y0, Y1, Y0
+	VMOVUPS      Y0, 32(DI)
+	VMOVUPS      64(BX), Y0
+	VPERMD       Y0, Y1, Y0
+	VCVTPS2PD    X0, Y7
+	VEXTRACTI128 $0x01, Y0, X0
+	VCVTPS2PD    X0, Y0
+	VMOVUPS      64(SI), Y8
+	VPMAXSD      Y2, Y8, Y8
+	VPMINSD      Y3, Y8, Y8
+	VPADDD       Y5, Y8, Y8
+	VPSLLD       $0x14, Y8, Y8
+	VPUNPCKLDQ   Y8, Y4, Y9
+	VPUNPCKHDQ   Y8, Y4, Y8
+	VMULPD       Y9, Y7, Y7
+	VMULPD       Y8, Y0, Y0
+	VCVTPD2PSY   Y7, X6
+	VCVTPD2PSY   Y0, X0
+	VINSERTI128  $0x01, X0, Y6, Y0
+	VPERMD       Y0, Y1, Y0
+	VMOVUPS      Y0, 64(DI)
+	VMOVUPS      96(BX), Y0
+	VPERMD       Y0, Y1, Y0
+	VCVTPS2PD    X0, Y7
+	VEXTRACTI128 $0x01, Y0, X0
+	VCVTPS2PD    X0, Y0
+	VMOVUPS      96(SI), Y8
+	VPMAXSD      Y2, Y8, Y8
+	VPMINSD      Y3, Y8, Y8
+	VPADDD       Y5, Y8, Y8
+	VPSLLD       $0x14, Y8, Y8
+	VPUNPCKLDQ   Y8, Y4, Y9
+	VPUNPCKHDQ   Y8, Y4, Y8
+	VMULPD       Y9, Y7, Y7
+	VMULPD       Y8, Y0, Y0
+	VCVTPD2PSY   Y7, X6
+	VCVTPD2PSY   Y0, X0
+	VINSERTI128  $0x01, X0, Y6, Y0
+	VPERMD       Y0, Y1, Y0
+	VMOVUPS      Y0, 96(DI)
+	VMOVUPS      128(BX), Y0
+	VPERMD       Y0, Y1, Y0
+	VCVTPS2PD    X0, Y7
+	VEXTRACTI128 $0x01, Y0, X0
+	VCVTPS2PD    X0, Y0
+	VMOVUPS      128(SI), Y8
+	VPMAXSD      Y2, Y8, Y8
+	VPMINSD      Y3, Y8, Y8
+	VPADDD       Y5, Y8, Y8
+	VPSLLD       $0x14, Y8, Y8
+	VPUNPCKLDQ   Y8, Y4, Y9
+	VPUNPCKHDQ   Y8, Y4, Y8
+	VMULPD       Y9, Y7, Y7
+	VMULPD       Y8, Y0, Y0
+	VCVTPD2PSY   Y7, X6
+	VCVTPD2PSY   Y0, X0
+	VINSERTI128  $0x01, X0, Y6, Y0
+	VPERMD       Y0, Y1, Y0
+	VMOVUPS      Y0, 128(DI)
+	VMOVUPS      160(BX), Y0
+	VPERMD       Y0, Y1, Y0
+	VCVTPS2PD    X0, Y7
+	VEXTRACTI128 $0x01, Y0, X0
+	VCVTPS2PD    X0, Y0
+	VMOVUPS      160(SI), Y8
+	VPMAXSD      Y2, Y8, Y8
+	VPMINSD      Y3, Y8, Y8
+	VPADDD       Y5, Y8, Y8
+	VPSLLD       $0x14, Y8, Y8
+	VPUNPCKLDQ   Y8, Y4, Y9
+	VPUNPCKHDQ   Y8, Y4, Y8
+	VMULPD       Y9, Y7, Y7
+	VMULPD       Y8, Y0, Y0
+	VCVTPD2PSY   Y7, X6
+	VCVTPD2PSY   Y0, X0
+	VINSERTI128  $0x01, X0, Y6, Y0
+	VPERMD       Y0, Y1, Y0
+	VMOVUPS      Y0, 160(DI)
+	VMOVUPS      192(BX), Y0
+	VPERMD       Y0, Y1, Y0
+	VCVTPS2PD    X0, Y7
+	VEXTRACTI128 $0x01, Y0, X0
+	VCVTPS2PD    X0, Y0
+	VMOVUPS      192(SI), Y8
+	VPMAXSD      Y2, Y8, Y8
+	VPMINSD      Y3, Y8, Y8
+	VPADDD       Y5, Y8, Y8
+	VPSLLD       $0x14, Y8, Y8
+	VPUNPCKLDQ   Y8, Y4, Y9
+	VPUNPCKHDQ   Y8, Y4, Y8
+	VMULPD       Y9, Y7, Y7
+	VMULPD       Y8, Y0, Y0
+	VCVTPD2PSY   Y7, X6
+	VCVTPD2PSY   Y0, X0
+	VINSERTI128  $0x01, X0, Y6, Y0
+	VPERMD       Y0, Y1, Y0
+	VMOVUPS      Y0, 192(DI)
+	VMOVUPS      224(BX), Y0
+	VPERMD       Y0, Y1, Y0
+	VCVTPS2PD    X0, Y7
+	VEXTRACTI128 $0x01, Y0, X0
+	VCVTPS2PD    X0, Y0
+	VMOVUPS      224(SI), Y8
+	VPMAXSD      Y2, Y8, Y2
+	VPMINSD      Y3, Y2, Y2
+	VPADDD       Y5, Y2, Y2
+	VPSLLD       $0x14, Y2, Y2
+	VPUNPCKLDQ   Y2, Y4, Y3
+	VPUNPCKHDQ   Y2, Y4, Y2
+	VMULPD       Y3, Y7, Y3
+	VMULPD       Y2, Y0, Y0
+	VCVTPD2PSY   Y3, X6
+	VCVTPD2PSY   Y0, X0
+	VINSERTI128  $0x01, X0, Y6, Y0
+	VPERMD       Y0, Y1, Y0
+	VMOVUPS      Y0, 224(DI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
@@ -9287,57 +19153,139 @@ GLOBL k53<>(SB), RODATA|NOPTR, $4
 // func avx512LdexpF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512LdexpF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS       (SI)(AX*1), Z0
+	VMOVUPS       (BX)(AX*1), Z0
+	VPERMD        Z0, Z1, Z0
+	VCVTPS2PD     Y0, Z7
+	VEXTRACTI64X4 $0x01, Z0, Y0
+	VCVTPS2PD     Y0, Z0
+	VMOVUPS       (SI)(AX*1), Z8
+	VPMAXSD       Z2, Z8, Z8
+	VPMINSD       Z3, Z8, Z8
+	VPADDD        Z5, Z8, Z8
+	VPSLLD        $0x14, Z8, Z8
+	VPUNPCKLDQ    Z8, Z4, Z9
+	VPUNPCKHDQ    Z8, Z4, Z8
+	VMULPD        Z9, Z7, Z7
+	VMULPD        Z8, Z0, Z0
+	VCVTPD2PS     Z7, Y6
+	VCVTPD2PS     Z0, Y0
+	VINSERTI64X4  $0x01, Y0, Z6, Z0
+	VMOVUPS       k55<>+0(SB), Z7
+	VPERMD        Z0, Z7, Z0
+	KMOVW         CX, K1
+	VPMOVM2D      K1, Z7
+	RORQ          $0x10, CX
+	VMOVUPS       (DI)(AX*1), Z8
+	VMOVAPS       Z7, Z7
+	VPTERNLOGD    $0xca, Z8, Z0, Z7
+	VMOVUPS       Z7, (DI)(AX*1)
+	ADDQ          $0x40, AX
+	CMPQ          AX, $0x00000100
+	JNE           loop
+	ANDQ          CX, DX
+	MOVQ          DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ          mask+32(FP), CX
+	MOVQ          scalar+40(FP), AX
+	XORL          DX, DX
+	XORL          AX, AX
+	MOVQ          a+8(FP), BX
 	VMOVUPS       k54<>+0(SB), Z1
+	MOVQ          b+16(FP), SI
+	VPBROADCASTD  k51<>+0(SB), Z2
+	VPBROADCASTD  k52<>+0(SB), Z3
+	VPBROADCASTD  k1<>+0(SB), Z4
+	VPBROADCASTD  k53<>+0(SB), Z5
+	MOVQ          d+0(FP), DI
+	CMPQ          CX, $-1
+	JNE           loop
+	VMOVUPS       (BX), Z0
+	VPERMD        Z0, Z1, Z0
+	VCVTPS2PD     Y0, Z7
+	VEXTRACTI64X4 $0x01, Z0, Y0
+	VCVTPS2PD     Y0, Z0
+	VMOVUPS       (SI), Z8
+	VPMAXSD       Z2, Z8, Z8
+	VPMINSD       Z3, Z8, Z8
+	VPADDD        Z5, Z8, Z8
+	VPSLLD        $0x14, Z8, Z8
+	VPUNPCKLDQ    Z8, Z4, Z9
+	VPUNPCKHDQ    Z8, Z4, Z8
+	VMULPD        Z9, Z7, Z7
+	VMULPD        Z8, Z0, Z0
+	VCVTPD2PS     Z7, Y6
+	VCVTPD2PS     Z0, Y0
+	VINSERTI64X4  $0x01, Y0, Z6, Z0
+	VMOVUPS       k55<>+0(SB), Z7
+	VPERMD        Z0, Z7, Z0
+	VMOVUPS       Z0, (DI)
+	VMOVUPS       64(BX), Z0
+	VPERMD        Z0, Z1, Z0
+	VCVTPS2PD     Y0, Z7
+	VEXTRACTI64X4 $0x01, Z0, Y0
+	VCVTPS2PD     Y0, Z0
+	VMOVUPS       64(SI), Z8
+	VPMAXSD       Z2, Z8, Z8
+	VPMINSD       Z3, Z8, Z8
+	VPADDD        Z5, Z8, Z8
+	VPSLLD        $0x14, Z8, Z8
+	VPUNPCKLDQ    Z8, Z4, Z9
+	VPUNPCKHDQ    Z8, Z4, Z8
+	VMULPD        Z9, Z7, Z7
+	VMULPD        Z8, Z0, Z0
+	VCVTPD2PS     Z7, Y6
+	VCVTPD2PS     Z0, Y0
+	VINSERTI64X4  $0x01, Y0, Z6, Z0
+	VMOVUPS       k55<>+0(SB), Z7
+	VPERMD        Z0, Z7, Z0
+	VMOVUPS       Z0, 64(DI)
+	VMOVUPS       128(BX), Z0
+	VPERMD        Z0, Z1, Z0
+	VCVTPS2PD     Y0, Z7
+	VEXTRACTI64X4 $0x01, Z0, Y0
+	VCVTPS2PD     Y0, Z0
+	VMOVUPS       128(SI), Z8
+	VPMAXSD       Z2, Z8, Z8
+	VPMINSD       Z3, Z8, Z8
+	VPADDD        Z5, Z8, Z8
+	VPSLLD        $0x14, Z8, Z8
+	VPUNPCKLDQ    Z8, Z4, Z9
+	VPUNPCKHDQ    Z8, Z4, Z8
+	VMULPD        Z9, Z7, Z7
+	VMULPD        Z8, Z0, Z0
+	VCVTPD2PS     Z7, Y6
+	VCVTPD2PS     Z0, Y0
+	VINSERTI64X4  $0x01, Y0, Z6, Z0
+	VMOVUPS       k55<>+0(SB), Z7
+	VPERMD        Z0, Z7, Z0
+	VMOVUPS       Z0, 128(DI)
+	VMOVUPS       192(BX), Z0
 	VPERMD        Z0, Z1, Z0
 	VCVTPS2PD     Y0, Z1
 	VEXTRACTI64X4 $0x01, Z0, Y0
 	VCVTPS2PD     Y0, Z0
-	VMOVUPS       (DI)(AX*1), Z3
-	VPBROADCASTD  k51<>+0(SB), Z4
-	VPMAXSD       Z4, Z3, Z3
-	VPBROADCASTD  k52<>+0(SB), Z4
-	VPMINSD       Z4, Z3, Z3
-	VPBROADCASTD  k1<>+0(SB), Z4
-	VPBROADCASTD  k53<>+0(SB), Z5
-	VPADDD        Z5, Z3, Z3
-	VPSLLD        $0x14, Z3, Z3
-	VPUNPCKLDQ    Z3, Z4, Z5
-	VPUNPCKHDQ    Z3, Z4, Z3
-	VMULPD        Z5, Z1, Z1
-	VMULPD        Z3, Z0, Z0
-	VCVTPD2PS     Z1, Y2
+	VMOVUPS       192(SI), Z7
+	VPMAXSD       Z2, Z7, Z2
+	VPMINSD       Z3, Z2, Z2
+	VPADDD        Z5, Z2, Z2
+	VPSLLD        $0x14, Z2, Z2
+	VPUNPCKLDQ    Z2, Z4, Z3
+	VPUNPCKHDQ    Z2, Z4, Z2
+	VMULPD        Z3, Z1, Z1
+	VMULPD        Z2, Z0, Z0
+	VCVTPD2PS     Z1, Y6
 	VCVTPD2PS     Z0, Y0
-	VINSERTI64X4  $0x01, Y0, Z2, Z0
+	VINSERTI64X4  $0x01, Y0, Z6, Z0
 	VMOVUPS       k55<>+0(SB), Z1
 	VPERMD        Z0, Z1, Z0
-	CMPQ          CX, $-1
-	JEQ           store
-	KMOVW         CX, K1
-	VPMOVM2D      K1, Z1
-	RORQ          $0x10, CX
-	VMOVUPS       (BX)(AX*1), Z3
-	VMOVAPS       Z1, Z1
-	VPTERNLOGD    $0xca, Z3, Z0, Z1
-	VMOVAPS       Z1, Z0
-
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+	VMOVUPS       Z0, 192(DI)
+	MOVQ          DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
@@ -9380,163 +19328,286 @@ GLOBL k55<>(SB), RODATA|NOPTR, $64
 // func avx2RcpF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2RcpF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VPBROADCASTD k25<>+0(SB), Y0
-	VMOVUPS      (SI)(AX*1), Y1
-	VPBROADCASTD k24<>+0(SB), Y2
-	VANDPS       Y2, Y1, Y2
-	VPBROADCASTD k1<>+0(SB), Y3
-	VCMPPS       $0x00, Y3, Y2, Y2
-	VPBROADCASTD k22<>+0(SB), Y3
-	VANDNPS      Y2, Y3, Y2
-	VANDNPS      Y1, Y2, Y1
-	VDIVPS       Y1, Y0, Y0
-	VPBROADCASTD k24<>+0(SB), Y1
-	VANDPS       Y1, Y0, Y1
-	VPBROADCASTD k1<>+0(SB), Y2
-	VCMPPS       $0x00, Y2, Y1, Y1
-	VPBROADCASTD k22<>+0(SB), Y2
-	VANDNPS      Y1, Y2, Y1
-	VANDNPS      Y0, Y1, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVUPS      (BX)(AX*1), Y1
+	VANDPS       Y2, Y1, Y3
+	VCMPPS       $0x00, Y4, Y3, Y3
+	VANDNPS      Y3, Y5, Y3
+	VANDNPS      Y1, Y3, Y1
+	VDIVPS       Y1, Y0, Y1
+	VANDPS       Y2, Y1, Y3
+	VCMPPS       $0x00, Y4, Y3, Y3
+	VANDNPS      Y3, Y5, Y3
+	VANDNPS      Y1, Y3, Y1
+	VMOVD        CX, X3
+	VPBROADCASTD X3, Y3
+	VANDPS       Y6, Y3, Y3
+	VPCMPEQD     Y6, Y3, Y3
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (SI)(AX*1), Y7
+	VBLENDVPS    Y3, Y1, Y7, Y1
+	VMOVUPS      Y1, (SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	VPBROADCASTD k25<>+0(SB), Y0
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k24<>+0(SB), Y2
+	VPBROADCASTD k1<>+0(SB), Y4
+	VPBROADCASTD k22<>+0(SB), Y5
+	VMOVUPS      k0<>+0(SB), Y6
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y1
+	VANDPS       Y2, Y1, Y3
+	VCMPPS       $0x00, Y4, Y3, Y3
+	VANDNPS      Y3, Y5, Y3
+	VANDNPS      Y1, Y3, Y1
+	VDIVPS       Y1, Y0, Y1
+	VANDPS       Y2, Y1, Y3
+	VCMPPS       $0x00, Y4, Y3, Y3
+	VANDNPS      Y3, Y5, Y3
+	VANDNPS      Y1, Y3, Y1
+	VMOVUPS      Y1, (SI)
+	VMOVUPS      32(BX), Y1
+	VANDPS       Y2, Y1, Y3
+	VCMPPS       $0x00, Y4, Y3, Y3
+	VANDNPS      Y3, Y5, Y3
+	VANDNPS      Y1, Y3, Y1
+	VDIVPS       Y1, Y0, Y1
+	VANDPS       Y2, Y1, Y3
+	VCMPPS       $0x00, Y4, Y3, Y3
+	VANDNPS      Y3, Y5, Y3
+	VANDNPS      Y1, Y3, Y1
+	VMOVUPS      Y1, 32(SI)
+	VMOVUPS      64(BX), Y1
+	VANDPS       Y2, Y1, Y3
+	VCMPPS       $0x00, Y4, Y3, Y3
+	VANDNPS      Y3, Y5, Y3
+	VANDNPS      Y1, Y3, Y1
+	VDIVPS       Y1, Y0, Y1
+	VANDPS       Y2, Y1, Y3
+	VCMPPS       $0x00, Y4, Y3, Y3
+	VANDNPS      Y3, Y5, Y3
+	VANDNPS      Y1, Y3, Y1
+	VMOVUPS      Y1, 64(SI)
+	VMOVUPS      96(BX), Y1
+	VANDPS       Y2, Y1, Y3
+	VCMPPS       $0x00, Y4, Y3, Y3
+	VANDNPS      Y3, Y5, Y3
+	VANDNPS      Y1, Y3, Y1
+	VDIVPS       Y1, Y0, Y1
+	VANDPS       Y2, Y1, Y3
+	VCMPPS       $0x00, Y4, Y3, Y3
+	VANDNPS      Y3, Y5, Y3
+	VANDNPS      Y1, Y3, Y1
+	VMOVUPS      Y1, 96(SI)
+	VMOVUPS      128(BX), Y1
+	VANDPS       Y2, Y1, Y3
+	VCMPPS       $0x00, Y4, Y3, Y3
+	VANDNPS      Y3, Y5, Y3
+	VANDNPS      Y1, Y3, Y1
+	VDIVPS       Y1, Y0, Y1
+	VANDPS       Y2, Y1, Y3
+	VCMPPS       $0x00, Y4, Y3, Y3
+	VANDNPS      Y3, Y5, Y3
+	VANDNPS      Y1, Y3, Y1
+	VMOVUPS      Y1, 128(SI)
+	VMOVUPS      160(BX), Y1
+	VANDPS       Y2, Y1, Y3
+	VCMPPS       $0x00, Y4, Y3, Y3
+	VANDNPS      Y3, Y5, Y3
+	VANDNPS      Y1, Y3, Y1
+	VDIVPS       Y1, Y0, Y1
+	VANDPS       Y2, Y1, Y3
+	VCMPPS       $0x00, Y4, Y3, Y3
+	VANDNPS      Y3, Y5, Y3
+	VANDNPS      Y1, Y3, Y1
+	VMOVUPS      Y1, 160(SI)
+	VMOVUPS      192(BX), Y1
+	VANDPS       Y2, Y1, Y3
+	VCMPPS       $0x00, Y4, Y3, Y3
+	VANDNPS      Y3, Y5, Y3
+	VANDNPS      Y1, Y3, Y1
+	VDIVPS       Y1, Y0, Y1
+	VANDPS       Y2, Y1, Y3
+	VCMPPS       $0x00, Y4, Y3, Y3
+	VANDNPS      Y3, Y5, Y3
+	VANDNPS      Y1, Y3, Y1
+	VMOVUPS      Y1, 192(SI)
+	VMOVUPS      224(BX), Y1
+	VANDPS       Y2, Y1, Y3
+	VCMPPS       $0x00, Y4, Y3, Y3
+	VANDNPS      Y3, Y5, Y3
+	VANDNPS      Y1, Y3, Y1
+	VDIVPS       Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y1
+	VCMPPS       $0x00, Y4, Y1, Y1
+	VANDNPS      Y1, Y5, Y1
+	VANDNPS      Y0, Y1, Y0
+	VMOVUPS      Y0, 224(SI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512RcpF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512RcpF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VPBROADCASTD k25<>+0(SB), Z0
-	VMOVUPS      (SI)(AX*1), Z1
-	VPBROADCASTD k24<>+0(SB), Z2
-	VANDPS       Z2, Z1, Z2
-	VPBROADCASTD k1<>+0(SB), Z3
-	VCMPPS       $0x00, Z3, Z2, K1
-	VPMOVM2D     K1, Z2
-	VPBROADCASTD k22<>+0(SB), Z3
-	VANDNPS      Z2, Z3, Z2
-	VANDNPS      Z1, Z2, Z1
-	VDIVPS       Z1, Z0, Z0
-	VPBROADCASTD k24<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
-	VPBROADCASTD k1<>+0(SB), Z2
-	VCMPPS       $0x00, Z2, Z1, K1
-	VPMOVM2D     K1, Z1
-	VPBROADCASTD k22<>+0(SB), Z2
-	VANDNPS      Z1, Z2, Z1
-	VANDNPS      Z0, Z1, Z0
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z1
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z2
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z2, Z0, Z1
-	VMOVAPS      Z1, Z0
+	VMOVUPS    (BX)(AX*1), Z1
+	VANDPS     Z2, Z1, Z3
+	VCMPPS     $0x00, Z4, Z3, K1
+	VPMOVM2D   K1, Z3
+	VANDNPS    Z3, Z5, Z3
+	VANDNPS    Z1, Z3, Z1
+	VDIVPS     Z1, Z0, Z1
+	VANDPS     Z2, Z1, Z3
+	VCMPPS     $0x00, Z4, Z3, K1
+	VPMOVM2D   K1, Z3
+	VANDNPS    Z3, Z5, Z3
+	VANDNPS    Z1, Z3, Z1
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z3
+	RORQ       $0x10, CX
+	VMOVUPS    (SI)(AX*1), Z6
+	VMOVAPS    Z3, Z3
+	VPTERNLOGD $0xca, Z6, Z1, Z3
+	VMOVUPS    Z3, (SI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	VPBROADCASTD k25<>+0(SB), Z0
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k24<>+0(SB), Z2
+	VPBROADCASTD k1<>+0(SB), Z4
+	VPBROADCASTD k22<>+0(SB), Z5
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Z1
+	VANDPS       Z2, Z1, Z3
+	VCMPPS       $0x00, Z4, Z3, K1
+	VPMOVM2D     K1, Z3
+	VANDNPS      Z3, Z5, Z3
+	VANDNPS      Z1, Z3, Z1
+	VDIVPS       Z1, Z0, Z1
+	VANDPS       Z2, Z1, Z3
+	VCMPPS       $0x00, Z4, Z3, K1
+	VPMOVM2D     K1, Z3
+	VANDNPS      Z3, Z5, Z3
+	VANDNPS      Z1, Z3, Z1
+	VMOVUPS      Z1, (SI)
+	VMOVUPS      64(BX), Z1
+	VANDPS       Z2, Z1, Z3
+	VCMPPS       $0x00, Z4, Z3, K1
+	VPMOVM2D     K1, Z3
+	VANDNPS      Z3, Z5, Z3
+	VANDNPS      Z1, Z3, Z1
+	VDIVPS       Z1, Z0, Z1
+	VANDPS       Z2, Z1, Z3
+	VCMPPS       $0x00, Z4, Z3, K1
+	VPMOVM2D     K1, Z3
+	VANDNPS      Z3, Z5, Z3
+	VANDNPS      Z1, Z3, Z1
+	VMOVUPS      Z1, 64(SI)
+	VMOVUPS      128(BX), Z1
+	VANDPS       Z2, Z1, Z3
+	VCMPPS       $0x00, Z4, Z3, K1
+	VPMOVM2D     K1, Z3
+	VANDNPS      Z3, Z5, Z3
+	VANDNPS      Z1, Z3, Z1
+	VDIVPS       Z1, Z0, Z1
+	VANDPS       Z2, Z1, Z3
+	VCMPPS       $0x00, Z4, Z3, K1
+	VPMOVM2D     K1, Z3
+	VANDNPS      Z3, Z5, Z3
+	VANDNPS      Z1, Z3, Z1
+	VMOVUPS      Z1, 128(SI)
+	VMOVUPS      192(BX), Z1
+	VANDPS       Z2, Z1, Z3
+	VCMPPS       $0x00, Z4, Z3, K1
+	VPMOVM2D     K1, Z3
+	VANDNPS      Z3, Z5, Z3
+	VANDNPS      Z1, Z3, Z1
+	VDIVPS       Z1, Z0, Z0
+	VANDPS       Z2, Z0, Z1
+	VCMPPS       $0x00, Z4, Z1, K1
+	VPMOVM2D     K1, Z1
+	VANDNPS      Z1, Z5, Z1
+	VANDNPS      Z0, Z1, Z0
+	VMOVUPS      Z0, 192(SI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2RsqF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2, FMA3
 TEXT ·avx2RsqF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VPBROADCASTD k24<>+0(SB), Y1
-	VANDPS       Y1, Y0, Y1
-	VPBROADCASTD k1<>+0(SB), Y2
-	VCMPPS       $0x00, Y2, Y1, Y1
-	VPBROADCASTD k22<>+0(SB), Y2
-	VANDNPS      Y1, Y2, Y1
-	VANDNPS      Y0, Y1, Y0
-	VPBROADCASTD k25<>+0(SB), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VANDPS       Y1, Y0, Y2
+	VCMPPS       $0x00, Y3, Y2, Y2
+	VANDNPS      Y2, Y4, Y2
+	VANDNPS      Y0, Y2, Y0
 	VSQRTPS      Y0, Y2
-	VDIVPS       Y2, Y1, Y1
-	VMULPS       Y1, Y0, Y2
-	VMOVAPS      Y2, Y3
-	VFNMADD231PS Y1, Y0, Y3
-	VPBROADCASTD k25<>+0(SB), Y0
+	VDIVPS       Y2, Y5, Y2
+	VMULPS       Y2, Y0, Y7
+	VMOVAPS      Y7, Y8
+	VFNMADD231PS Y2, Y0, Y8
+	VMOVAPS      Y5, Y0
+	VFNMADD231PS Y2, Y7, Y0
 	VMOVAPS      Y0, Y0
-	VFNMADD231PS Y1, Y2, Y0
-	VMOVAPS      Y0, Y0
-	VFMADD231PS  Y1, Y3, Y0
-	VPBROADCASTD k56<>+0(SB), Y2
-	VMULPS       Y2, Y0, Y2
-	VPBROADCASTD k27<>+0(SB), Y3
-	VMULPS       Y3, Y0, Y3
-	VMOVAPS      Y3, Y3
-	VFMADD231PS  Y0, Y2, Y3
-	VCMPPS       $0x03, Y3, Y3, Y0
-	VMOVAPS      Y1, Y2
-	VFMADD231PS  Y3, Y1, Y2
-	VBLENDVPS    Y0, Y1, Y2, Y0
+	VFMADD231PS  Y2, Y8, Y0
+	VMULPS       Y6, Y0, Y7
+	VPBROADCASTD k27<>+0(SB), Y8
+	VMULPS       Y8, Y0, Y8
+	VMOVAPS      Y8, Y8
+	VFMADD231PS  Y0, Y7, Y8
+	VCMPPS       $0x03, Y8, Y8, Y0
+	VMOVAPS      Y2, Y7
+	VFMADD231PS  Y8, Y2, Y7
+	VBLENDVPS    Y0, Y2, Y7, Y0
 	CMPQ         CX, $-1
 	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVUPS      k0<>+0(SB), Y2
+	VMOVD        CX, X7
+	VPBROADCASTD X7, Y7
+	VANDPS       Y2, Y7, Y7
+	VPCMPEQD     Y2, Y7, Y2
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
+	VMOVUPS      (SI)(AX*1), Y7
+	VBLENDVPS    Y2, Y0, Y7, Y0
 	VMOVAPS      Y0, Y0
 
 store:
-	VMOVUPS Y0, (BX)(AX*1)
+	VMOVUPS Y0, (SI)(AX*1)
 	ADDQ    $0x20, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -9544,6 +19615,20 @@ store:
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k24<>+0(SB), Y1
+	VPBROADCASTD k1<>+0(SB), Y3
+	VPBROADCASTD k22<>+0(SB), Y4
+	VPBROADCASTD k25<>+0(SB), Y5
+	VPBROADCASTD k56<>+0(SB), Y6
+	MOVQ         d+0(FP), SI
+	JMP          loop
 
 DATA k56<>+0(SB)/4, $0x3ec00000
 GLOBL k56<>(SB), RODATA|NOPTR, $4
@@ -9551,60 +19636,47 @@ GLOBL k56<>(SB), RODATA|NOPTR, $4
 // func avx512RsqF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512RsqF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
-	VPBROADCASTD k24<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
-	VPBROADCASTD k1<>+0(SB), Z2
-	VCMPPS       $0x00, Z2, Z1, K1
-	VPMOVM2D     K1, Z1
-	VPBROADCASTD k22<>+0(SB), Z2
-	VANDNPS      Z1, Z2, Z1
-	VANDNPS      Z0, Z1, Z0
-	VPBROADCASTD k25<>+0(SB), Z1
+	VMOVUPS      (BX)(AX*1), Z0
+	VANDPS       Z1, Z0, Z2
+	VCMPPS       $0x00, Z3, Z2, K1
+	VPMOVM2D     K1, Z2
+	VANDNPS      Z2, Z4, Z2
+	VANDNPS      Z0, Z2, Z0
 	VSQRTPS      Z0, Z2
-	VDIVPS       Z2, Z1, Z1
-	VMULPS       Z1, Z0, Z2
-	VMOVAPS      Z2, Z3
-	VFNMADD231PS Z1, Z0, Z3
-	VPBROADCASTD k25<>+0(SB), Z0
+	VDIVPS       Z2, Z5, Z2
+	VMULPS       Z2, Z0, Z7
+	VMOVAPS      Z7, Z8
+	VFNMADD231PS Z2, Z0, Z8
+	VMOVAPS      Z5, Z0
+	VFNMADD231PS Z2, Z7, Z0
 	VMOVAPS      Z0, Z0
-	VFNMADD231PS Z1, Z2, Z0
-	VMOVAPS      Z0, Z0
-	VFMADD231PS  Z1, Z3, Z0
-	VPBROADCASTD k56<>+0(SB), Z2
-	VMULPS       Z2, Z0, Z2
-	VPBROADCASTD k27<>+0(SB), Z3
-	VMULPS       Z3, Z0, Z3
-	VMOVAPS      Z3, Z3
-	VFMADD231PS  Z0, Z2, Z3
-	VCMPPS       $0x03, Z3, Z3, K1
+	VFMADD231PS  Z2, Z8, Z0
+	VMULPS       Z6, Z0, Z7
+	VPBROADCASTD k27<>+0(SB), Z8
+	VMULPS       Z8, Z0, Z8
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z0, Z7, Z8
+	VCMPPS       $0x03, Z8, Z8, K1
 	VPMOVM2D     K1, Z0
-	VMOVAPS      Z1, Z2
-	VFMADD231PS  Z3, Z1, Z2
+	VMOVAPS      Z2, Z7
+	VFMADD231PS  Z8, Z2, Z7
 	VMOVAPS      Z0, Z0
-	VPTERNLOGD   $0xca, Z2, Z1, Z0
+	VPTERNLOGD   $0xca, Z7, Z2, Z0
 	CMPQ         CX, $-1
 	JEQ          store
 	KMOVW        CX, K1
-	VPMOVM2D     K1, Z1
+	VPMOVM2D     K1, Z2
 	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z2
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z2, Z0, Z1
-	VMOVAPS      Z1, Z0
+	VMOVUPS      (SI)(AX*1), Z7
+	VMOVAPS      Z2, Z2
+	VPTERNLOGD   $0xca, Z7, Z0, Z2
+	VMOVAPS      Z2, Z0
 
 store:
-	VMOVUPS Z0, (BX)(AX*1)
+	VMOVUPS Z0, (SI)(AX*1)
 	ADDQ    $0x40, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -9613,206 +19685,413 @@ store:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k24<>+0(SB), Z1
+	VPBROADCASTD k1<>+0(SB), Z3
+	VPBROADCASTD k22<>+0(SB), Z4
+	VPBROADCASTD k25<>+0(SB), Z5
+	VPBROADCASTD k56<>+0(SB), Z6
+	MOVQ         d+0(FP), SI
+	JMP          loop
+
 // func avx2SqrtF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2SqrtF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VPBROADCASTD k24<>+0(SB), Y1
-	VANDPS       Y1, Y0, Y1
-	VPBROADCASTD k1<>+0(SB), Y2
-	VCMPPS       $0x00, Y2, Y1, Y1
-	VPBROADCASTD k22<>+0(SB), Y2
-	VANDNPS      Y1, Y2, Y1
-	VANDNPS      Y0, Y1, Y0
+	VMOVUPS      (BX)(AX*1), Y0
+	VANDPS       Y1, Y0, Y2
+	VCMPPS       $0x00, Y3, Y2, Y2
+	VANDNPS      Y2, Y4, Y2
+	VANDNPS      Y0, Y2, Y0
 	VSQRTPS      Y0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
 	VMOVD        CX, X2
 	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VANDPS       Y5, Y2, Y2
+	VPCMPEQD     Y5, Y2, Y2
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (SI)(AX*1), Y6
+	VBLENDVPS    Y2, Y0, Y6, Y0
+	VMOVUPS      Y0, (SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k24<>+0(SB), Y1
+	VPBROADCASTD k1<>+0(SB), Y3
+	VPBROADCASTD k22<>+0(SB), Y4
+	VMOVUPS      k0<>+0(SB), Y5
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VCMPPS       $0x00, Y3, Y2, Y2
+	VANDNPS      Y2, Y4, Y2
+	VANDNPS      Y0, Y2, Y0
+	VSQRTPS      Y0, Y0
+	VMOVUPS      Y0, (SI)
+	VMOVUPS      32(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VCMPPS       $0x00, Y3, Y2, Y2
+	VANDNPS      Y2, Y4, Y2
+	VANDNPS      Y0, Y2, Y0
+	VSQRTPS      Y0, Y0
+	VMOVUPS      Y0, 32(SI)
+	VMOVUPS      64(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VCMPPS       $0x00, Y3, Y2, Y2
+	VANDNPS      Y2, Y4, Y2
+	VANDNPS      Y0, Y2, Y0
+	VSQRTPS      Y0, Y0
+	VMOVUPS      Y0, 64(SI)
+	VMOVUPS      96(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VCMPPS       $0x00, Y3, Y2, Y2
+	VANDNPS      Y2, Y4, Y2
+	VANDNPS      Y0, Y2, Y0
+	VSQRTPS      Y0, Y0
+	VMOVUPS      Y0, 96(SI)
+	VMOVUPS      128(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VCMPPS       $0x00, Y3, Y2, Y2
+	VANDNPS      Y2, Y4, Y2
+	VANDNPS      Y0, Y2, Y0
+	VSQRTPS      Y0, Y0
+	VMOVUPS      Y0, 128(SI)
+	VMOVUPS      160(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VCMPPS       $0x00, Y3, Y2, Y2
+	VANDNPS      Y2, Y4, Y2
+	VANDNPS      Y0, Y2, Y0
+	VSQRTPS      Y0, Y0
+	VMOVUPS      Y0, 160(SI)
+	VMOVUPS      192(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VCMPPS       $0x00, Y3, Y2, Y2
+	VANDNPS      Y2, Y4, Y2
+	VANDNPS      Y0, Y2, Y0
+	VSQRTPS      Y0, Y0
+	VMOVUPS      Y0, 192(SI)
+	VMOVUPS      224(BX), Y0
+	VANDPS       Y1, Y0, Y1
+	VCMPPS       $0x00, Y3, Y1, Y1
+	VANDNPS      Y1, Y4, Y1
+	VANDNPS      Y0, Y1, Y0
+	VSQRTPS      Y0, Y0
+	VMOVUPS      Y0, 224(SI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512SqrtF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512SqrtF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
+	VMOVUPS    (BX)(AX*1), Z0
+	VANDPS     Z1, Z0, Z2
+	VCMPPS     $0x00, Z3, Z2, K1
+	VPMOVM2D   K1, Z2
+	VANDNPS    Z2, Z4, Z2
+	VANDNPS    Z0, Z2, Z0
+	VSQRTPS    Z0, Z0
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z2
+	RORQ       $0x10, CX
+	VMOVUPS    (SI)(AX*1), Z5
+	VMOVAPS    Z2, Z2
+	VPTERNLOGD $0xca, Z5, Z0, Z2
+	VMOVUPS    Z2, (SI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
 	VPBROADCASTD k24<>+0(SB), Z1
+	VPBROADCASTD k1<>+0(SB), Z3
+	VPBROADCASTD k22<>+0(SB), Z4
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Z0
+	VANDPS       Z1, Z0, Z2
+	VCMPPS       $0x00, Z3, Z2, K1
+	VPMOVM2D     K1, Z2
+	VANDNPS      Z2, Z4, Z2
+	VANDNPS      Z0, Z2, Z0
+	VSQRTPS      Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMOVUPS      64(BX), Z0
+	VANDPS       Z1, Z0, Z2
+	VCMPPS       $0x00, Z3, Z2, K1
+	VPMOVM2D     K1, Z2
+	VANDNPS      Z2, Z4, Z2
+	VANDNPS      Z0, Z2, Z0
+	VSQRTPS      Z0, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMOVUPS      128(BX), Z0
+	VANDPS       Z1, Z0, Z2
+	VCMPPS       $0x00, Z3, Z2, K1
+	VPMOVM2D     K1, Z2
+	VANDNPS      Z2, Z4, Z2
+	VANDNPS      Z0, Z2, Z0
+	VSQRTPS      Z0, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMOVUPS      192(BX), Z0
 	VANDPS       Z1, Z0, Z1
-	VPBROADCASTD k1<>+0(SB), Z2
-	VCMPPS       $0x00, Z2, Z1, K1
+	VCMPPS       $0x00, Z3, Z1, K1
 	VPMOVM2D     K1, Z1
-	VPBROADCASTD k22<>+0(SB), Z2
-	VANDNPS      Z1, Z2, Z1
+	VANDNPS      Z1, Z4, Z1
 	VANDNPS      Z0, Z1, Z0
 	VSQRTPS      Z0, Z0
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z1
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z2
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z2, Z0, Z1
-	VMOVAPS      Z1, Z0
-
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+	VMOVUPS      Z0, 192(SI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2FromI32F32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2FromI32F32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
+	VMOVUPS      (BX)(AX*1), Y0
 	VCVTDQ2PS    Y0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
 	VMOVD        CX, X2
 	VPBROADCASTD X2, Y2
 	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VPCMPEQD     Y1, Y2, Y2
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (SI)(AX*1), Y3
+	VBLENDVPS    Y2, Y0, Y3, Y0
+	VMOVUPS      Y0, (SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ      mask+32(FP), CX
+	MOVQ      scalar+40(FP), AX
+	XORL      DX, DX
+	XORL      AX, AX
+	MOVQ      a+8(FP), BX
+	VMOVUPS   k0<>+0(SB), Y1
+	MOVQ      d+0(FP), SI
+	CMPQ      CX, $-1
+	JNE       loop
+	VMOVUPS   (BX), Y0
+	VCVTDQ2PS Y0, Y0
+	VMOVUPS   Y0, (SI)
+	VMOVUPS   32(BX), Y0
+	VCVTDQ2PS Y0, Y0
+	VMOVUPS   Y0, 32(SI)
+	VMOVUPS   64(BX), Y0
+	VCVTDQ2PS Y0, Y0
+	VMOVUPS   Y0, 64(SI)
+	VMOVUPS   96(BX), Y0
+	VCVTDQ2PS Y0, Y0
+	VMOVUPS   Y0, 96(SI)
+	VMOVUPS   128(BX), Y0
+	VCVTDQ2PS Y0, Y0
+	VMOVUPS   Y0, 128(SI)
+	VMOVUPS   160(BX), Y0
+	VCVTDQ2PS Y0, Y0
+	VMOVUPS   Y0, 160(SI)
+	VMOVUPS   192(BX), Y0
+	VCVTDQ2PS Y0, Y0
+	VMOVUPS   Y0, 192(SI)
+	VMOVUPS   224(BX), Y0
+	VCVTDQ2PS Y0, Y0
+	VMOVUPS   Y0, 224(SI)
+	MOVQ      DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512FromI32F32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512FromI32F32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS    (SI)(AX*1), Z0
+	VMOVUPS    (BX)(AX*1), Z0
 	VCVTDQ2PS  Z0, Z0
-	CMPQ       CX, $-1
-	JEQ        store
 	KMOVW      CX, K1
 	VPMOVM2D   K1, Z1
 	RORQ       $0x10, CX
-	VMOVUPS    (BX)(AX*1), Z2
+	VMOVUPS    (SI)(AX*1), Z2
 	VMOVAPS    Z1, Z1
 	VPTERNLOGD $0xca, Z2, Z0, Z1
-	VMOVAPS    Z1, Z0
+	VMOVUPS    Z1, (SI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ      mask+32(FP), CX
+	MOVQ      scalar+40(FP), AX
+	XORL      DX, DX
+	XORL      AX, AX
+	MOVQ      a+8(FP), BX
+	MOVQ      d+0(FP), SI
+	CMPQ      CX, $-1
+	JNE       loop
+	VMOVUPS   (BX), Z0
+	VCVTDQ2PS Z0, Z0
+	VMOVUPS   Z0, (SI)
+	VMOVUPS   64(BX), Z0
+	VCVTDQ2PS Z0, Z0
+	VMOVUPS   Z0, 64(SI)
+	VMOVUPS   128(BX), Z0
+	VCVTDQ2PS Z0, Z0
+	VMOVUPS   Z0, 128(SI)
+	VMOVUPS   192(BX), Z0
+	VCVTDQ2PS Z0, Z0
+	VMOVUPS   Z0, 192(SI)
+	MOVQ      DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2FromU32F32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2, FMA3
 TEXT ·avx2FromU32F32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
+	VMOVUPS      (BX)(AX*1), Y0
 	VPSRLD       $0x10, Y0, Y1
 	VCVTDQ2PS    Y1, Y1
-	VPBROADCASTD k57<>+0(SB), Y2
-	VPBROADCASTD k58<>+0(SB), Y3
 	VANDPS       Y3, Y0, Y0
 	VCVTDQ2PS    Y0, Y0
 	VMOVAPS      Y0, Y0
 	VFMADD231PS  Y2, Y1, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y4, Y1, Y1
+	VPCMPEQD     Y4, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (SI)(AX*1), Y5
+	VBLENDVPS    Y1, Y0, Y5, Y0
+	VMOVUPS      Y0, (SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k57<>+0(SB), Y2
+	VPBROADCASTD k58<>+0(SB), Y3
+	VMOVUPS      k0<>+0(SB), Y4
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VPSRLD       $0x10, Y0, Y1
+	VCVTDQ2PS    Y1, Y1
+	VANDPS       Y3, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y2, Y1, Y0
+	VMOVUPS      Y0, (SI)
+	VMOVUPS      32(BX), Y0
+	VPSRLD       $0x10, Y0, Y1
+	VCVTDQ2PS    Y1, Y1
+	VANDPS       Y3, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y2, Y1, Y0
+	VMOVUPS      Y0, 32(SI)
+	VMOVUPS      64(BX), Y0
+	VPSRLD       $0x10, Y0, Y1
+	VCVTDQ2PS    Y1, Y1
+	VANDPS       Y3, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y2, Y1, Y0
+	VMOVUPS      Y0, 64(SI)
+	VMOVUPS      96(BX), Y0
+	VPSRLD       $0x10, Y0, Y1
+	VCVTDQ2PS    Y1, Y1
+	VANDPS       Y3, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y2, Y1, Y0
+	VMOVUPS      Y0, 96(SI)
+	VMOVUPS      128(BX), Y0
+	VPSRLD       $0x10, Y0, Y1
+	VCVTDQ2PS    Y1, Y1
+	VANDPS       Y3, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y2, Y1, Y0
+	VMOVUPS      Y0, 128(SI)
+	VMOVUPS      160(BX), Y0
+	VPSRLD       $0x10, Y0, Y1
+	VCVTDQ2PS    Y1, Y1
+	VANDPS       Y3, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y2, Y1, Y0
+	VMOVUPS      Y0, 160(SI)
+	VMOVUPS      192(BX), Y0
+	VPSRLD       $0x10, Y0, Y1
+	VCVTDQ2PS    Y1, Y1
+	VANDPS       Y3, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y2, Y1, Y0
+	VMOVUPS      Y0, 192(SI)
+	VMOVUPS      224(BX), Y0
+	VPSRLD       $0x10, Y0, Y1
+	VCVTDQ2PS    Y1, Y1
+	VANDPS       Y3, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y2, Y1, Y0
+	VMOVUPS      Y0, 224(SI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
@@ -9825,84 +20104,174 @@ GLOBL k58<>(SB), RODATA|NOPTR, $4
 // func avx512FromU32F32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512FromU32F32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
-	VPSRLD       $0x10, Z0, Z1
-	VCVTDQ2PS    Z1, Z1
+	VMOVUPS     (BX)(AX*1), Z0
+	VPSRLD      $0x10, Z0, Z1
+	VCVTDQ2PS   Z1, Z1
+	VANDPS      Z3, Z0, Z0
+	VCVTDQ2PS   Z0, Z0
+	VMOVAPS     Z0, Z0
+	VFMADD231PS Z2, Z1, Z0
+	KMOVW       CX, K1
+	VPMOVM2D    K1, Z1
+	RORQ        $0x10, CX
+	VMOVUPS     (SI)(AX*1), Z4
+	VMOVAPS     Z1, Z1
+	VPTERNLOGD  $0xca, Z4, Z0, Z1
+	VMOVUPS     Z1, (SI)(AX*1)
+	ADDQ        $0x40, AX
+	CMPQ        AX, $0x00000100
+	JNE         loop
+	ANDQ        CX, DX
+	MOVQ        DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
 	VPBROADCASTD k57<>+0(SB), Z2
 	VPBROADCASTD k58<>+0(SB), Z3
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Z0
+	VPSRLD       $0x10, Z0, Z1
+	VCVTDQ2PS    Z1, Z1
 	VANDPS       Z3, Z0, Z0
 	VCVTDQ2PS    Z0, Z0
 	VMOVAPS      Z0, Z0
 	VFMADD231PS  Z2, Z1, Z0
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z1
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z2
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z2, Z0, Z1
-	VMOVAPS      Z1, Z0
-
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+	VMOVUPS      Z0, (SI)
+	VMOVUPS      64(BX), Z0
+	VPSRLD       $0x10, Z0, Z1
+	VCVTDQ2PS    Z1, Z1
+	VANDPS       Z3, Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VMOVAPS      Z0, Z0
+	VFMADD231PS  Z2, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMOVUPS      128(BX), Z0
+	VPSRLD       $0x10, Z0, Z1
+	VCVTDQ2PS    Z1, Z1
+	VANDPS       Z3, Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VMOVAPS      Z0, Z0
+	VFMADD231PS  Z2, Z1, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMOVUPS      192(BX), Z0
+	VPSRLD       $0x10, Z0, Z1
+	VCVTDQ2PS    Z1, Z1
+	VANDPS       Z3, Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VMOVAPS      Z0, Z0
+	VFMADD231PS  Z2, Z1, Z0
+	VMOVUPS      Z0, 192(SI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2ToI32F32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2ToI32F32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
+	VMOVUPS      (BX)(AX*1), Y0
 	VCMPPS       $0x03, Y0, Y0, Y1
 	VANDNPS      Y0, Y1, Y0
 	VCVTTPS2DQ   Y0, Y1
-	VPBROADCASTD k59<>+0(SB), Y2
 	VCMPPS       $0x02, Y0, Y2, Y0
 	VXORPS       Y0, Y1, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y3, Y1, Y1
+	VPCMPEQD     Y3, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (SI)(AX*1), Y4
+	VBLENDVPS    Y1, Y0, Y4, Y0
+	VMOVUPS      Y0, (SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k59<>+0(SB), Y2
+	VMOVUPS      k0<>+0(SB), Y3
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VCMPPS       $0x03, Y0, Y0, Y1
+	VANDNPS      Y0, Y1, Y0
+	VCVTTPS2DQ   Y0, Y1
+	VCMPPS       $0x02, Y0, Y2, Y0
+	VXORPS       Y0, Y1, Y0
+	VMOVUPS      Y0, (SI)
+	VMOVUPS      32(BX), Y0
+	VCMPPS       $0x03, Y0, Y0, Y1
+	VANDNPS      Y0, Y1, Y0
+	VCVTTPS2DQ   Y0, Y1
+	VCMPPS       $0x02, Y0, Y2, Y0
+	VXORPS       Y0, Y1, Y0
+	VMOVUPS      Y0, 32(SI)
+	VMOVUPS      64(BX), Y0
+	VCMPPS       $0x03, Y0, Y0, Y1
+	VANDNPS      Y0, Y1, Y0
+	VCVTTPS2DQ   Y0, Y1
+	VCMPPS       $0x02, Y0, Y2, Y0
+	VXORPS       Y0, Y1, Y0
+	VMOVUPS      Y0, 64(SI)
+	VMOVUPS      96(BX), Y0
+	VCMPPS       $0x03, Y0, Y0, Y1
+	VANDNPS      Y0, Y1, Y0
+	VCVTTPS2DQ   Y0, Y1
+	VCMPPS       $0x02, Y0, Y2, Y0
+	VXORPS       Y0, Y1, Y0
+	VMOVUPS      Y0, 96(SI)
+	VMOVUPS      128(BX), Y0
+	VCMPPS       $0x03, Y0, Y0, Y1
+	VANDNPS      Y0, Y1, Y0
+	VCVTTPS2DQ   Y0, Y1
+	VCMPPS       $0x02, Y0, Y2, Y0
+	VXORPS       Y0, Y1, Y0
+	VMOVUPS      Y0, 128(SI)
+	VMOVUPS      160(BX), Y0
+	VCMPPS       $0x03, Y0, Y0, Y1
+	VANDNPS      Y0, Y1, Y0
+	VCVTTPS2DQ   Y0, Y1
+	VCMPPS       $0x02, Y0, Y2, Y0
+	VXORPS       Y0, Y1, Y0
+	VMOVUPS      Y0, 160(SI)
+	VMOVUPS      192(BX), Y0
+	VCMPPS       $0x03, Y0, Y0, Y1
+	VANDNPS      Y0, Y1, Y0
+	VCVTTPS2DQ   Y0, Y1
+	VCMPPS       $0x02, Y0, Y2, Y0
+	VXORPS       Y0, Y1, Y0
+	VMOVUPS      Y0, 192(SI)
+	VMOVUPS      224(BX), Y0
+	VCMPPS       $0x03, Y0, Y0, Y1
+	VANDNPS      Y0, Y1, Y0
+	VCVTTPS2DQ   Y0, Y1
+	VCMPPS       $0x02, Y0, Y2, Y0
+	VXORPS       Y0, Y1, Y0
+	VMOVUPS      Y0, 224(SI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
@@ -9912,251 +20281,395 @@ GLOBL k59<>(SB), RODATA|NOPTR, $4
 // func avx512ToI32F32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512ToI32F32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
+	VMOVUPS    (BX)(AX*1), Z0
+	VCMPPS     $0x03, Z0, Z0, K1
+	VPMOVM2D   K1, Z1
+	VANDNPS    Z0, Z1, Z0
+	VCVTTPS2DQ Z0, Z1
+	VCMPPS     $0x02, Z0, Z2, K1
+	VPMOVM2D   K1, Z0
+	VXORPS     Z0, Z1, Z0
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z1
+	RORQ       $0x10, CX
+	VMOVUPS    (SI)(AX*1), Z3
+	VMOVAPS    Z1, Z1
+	VPTERNLOGD $0xca, Z3, Z0, Z1
+	VMOVUPS    Z1, (SI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k59<>+0(SB), Z2
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Z0
 	VCMPPS       $0x03, Z0, Z0, K1
 	VPMOVM2D     K1, Z1
 	VANDNPS      Z0, Z1, Z0
 	VCVTTPS2DQ   Z0, Z1
-	VPBROADCASTD k59<>+0(SB), Z2
 	VCMPPS       $0x02, Z0, Z2, K1
 	VPMOVM2D     K1, Z0
 	VXORPS       Z0, Z1, Z0
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
+	VMOVUPS      Z0, (SI)
+	VMOVUPS      64(BX), Z0
+	VCMPPS       $0x03, Z0, Z0, K1
 	VPMOVM2D     K1, Z1
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z2
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z2, Z0, Z1
-	VMOVAPS      Z1, Z0
-
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+	VANDNPS      Z0, Z1, Z0
+	VCVTTPS2DQ   Z0, Z1
+	VCMPPS       $0x02, Z0, Z2, K1
+	VPMOVM2D     K1, Z0
+	VXORPS       Z0, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMOVUPS      128(BX), Z0
+	VCMPPS       $0x03, Z0, Z0, K1
+	VPMOVM2D     K1, Z1
+	VANDNPS      Z0, Z1, Z0
+	VCVTTPS2DQ   Z0, Z1
+	VCMPPS       $0x02, Z0, Z2, K1
+	VPMOVM2D     K1, Z0
+	VXORPS       Z0, Z1, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMOVUPS      192(BX), Z0
+	VCMPPS       $0x03, Z0, Z0, K1
+	VPMOVM2D     K1, Z1
+	VANDNPS      Z0, Z1, Z0
+	VCVTTPS2DQ   Z0, Z1
+	VCMPPS       $0x02, Z0, Z2, K1
+	VPMOVM2D     K1, Z0
+	VXORPS       Z0, Z1, Z0
+	VMOVUPS      Z0, 192(SI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2ToU32F32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2ToU32F32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VPBROADCASTD k1<>+0(SB), Y1
+	VMOVUPS      (BX)(AX*1), Y0
 	VMAXPS       Y1, Y0, Y0
-	VPBROADCASTD k59<>+0(SB), Y1
-	VSUBPS       Y1, Y0, Y1
-	VCVTTPS2DQ   Y1, Y2
-	VPBROADCASTD k59<>+0(SB), Y3
-	VCMPPS       $0x02, Y1, Y3, Y1
-	VXORPS       Y1, Y2, Y1
+	VSUBPS       Y2, Y0, Y4
+	VCVTTPS2DQ   Y4, Y5
+	VCMPPS       $0x02, Y4, Y2, Y4
+	VXORPS       Y4, Y5, Y4
 	VCVTTPS2DQ   Y0, Y0
-	VPBROADCASTD k1<>+0(SB), Y2
-	VPMAXSD      Y2, Y1, Y1
-	VORPS        Y1, Y0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VPMAXSD      Y1, Y4, Y4
+	VORPS        Y4, Y0, Y0
+	VMOVD        CX, X4
+	VPBROADCASTD X4, Y4
+	VANDPS       Y3, Y4, Y4
+	VPCMPEQD     Y3, Y4, Y4
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (SI)(AX*1), Y5
+	VBLENDVPS    Y4, Y0, Y5, Y0
+	VMOVUPS      Y0, (SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k1<>+0(SB), Y1
+	VPBROADCASTD k59<>+0(SB), Y2
+	VMOVUPS      k0<>+0(SB), Y3
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VMAXPS       Y1, Y0, Y0
+	VSUBPS       Y2, Y0, Y3
+	VCVTTPS2DQ   Y3, Y4
+	VCMPPS       $0x02, Y3, Y2, Y3
+	VXORPS       Y3, Y4, Y3
+	VCVTTPS2DQ   Y0, Y0
+	VPMAXSD      Y1, Y3, Y3
+	VORPS        Y3, Y0, Y0
+	VMOVUPS      Y0, (SI)
+	VMOVUPS      32(BX), Y0
+	VMAXPS       Y1, Y0, Y0
+	VSUBPS       Y2, Y0, Y3
+	VCVTTPS2DQ   Y3, Y4
+	VCMPPS       $0x02, Y3, Y2, Y3
+	VXORPS       Y3, Y4, Y3
+	VCVTTPS2DQ   Y0, Y0
+	VPMAXSD      Y1, Y3, Y3
+	VORPS        Y3, Y0, Y0
+	VMOVUPS      Y0, 32(SI)
+	VMOVUPS      64(BX), Y0
+	VMAXPS       Y1, Y0, Y0
+	VSUBPS       Y2, Y0, Y3
+	VCVTTPS2DQ   Y3, Y4
+	VCMPPS       $0x02, Y3, Y2, Y3
+	VXORPS       Y3, Y4, Y3
+	VCVTTPS2DQ   Y0, Y0
+	VPMAXSD      Y1, Y3, Y3
+	VORPS        Y3, Y0, Y0
+	VMOVUPS      Y0, 64(SI)
+	VMOVUPS      96(BX), Y0
+	VMAXPS       Y1, Y0, Y0
+	VSUBPS       Y2, Y0, Y3
+	VCVTTPS2DQ   Y3, Y4
+	VCMPPS       $0x02, Y3, Y2, Y3
+	VXORPS       Y3, Y4, Y3
+	VCVTTPS2DQ   Y0, Y0
+	VPMAXSD      Y1, Y3, Y3
+	VORPS        Y3, Y0, Y0
+	VMOVUPS      Y0, 96(SI)
+	VMOVUPS      128(BX), Y0
+	VMAXPS       Y1, Y0, Y0
+	VSUBPS       Y2, Y0, Y3
+	VCVTTPS2DQ   Y3, Y4
+	VCMPPS       $0x02, Y3, Y2, Y3
+	VXORPS       Y3, Y4, Y3
+	VCVTTPS2DQ   Y0, Y0
+	VPMAXSD      Y1, Y3, Y3
+	VORPS        Y3, Y0, Y0
+	VMOVUPS      Y0, 128(SI)
+	VMOVUPS      160(BX), Y0
+	VMAXPS       Y1, Y0, Y0
+	VSUBPS       Y2, Y0, Y3
+	VCVTTPS2DQ   Y3, Y4
+	VCMPPS       $0x02, Y3, Y2, Y3
+	VXORPS       Y3, Y4, Y3
+	VCVTTPS2DQ   Y0, Y0
+	VPMAXSD      Y1, Y3, Y3
+	VORPS        Y3, Y0, Y0
+	VMOVUPS      Y0, 160(SI)
+	VMOVUPS      192(BX), Y0
+	VMAXPS       Y1, Y0, Y0
+	VSUBPS       Y2, Y0, Y3
+	VCVTTPS2DQ   Y3, Y4
+	VCMPPS       $0x02, Y3, Y2, Y3
+	VXORPS       Y3, Y4, Y3
+	VCVTTPS2DQ   Y0, Y0
+	VPMAXSD      Y1, Y3, Y3
+	VORPS        Y3, Y0, Y0
+	VMOVUPS      Y0, 192(SI)
+	VMOVUPS      224(BX), Y0
+	VMAXPS       Y1, Y0, Y0
+	VSUBPS       Y2, Y0, Y3
+	VCVTTPS2DQ   Y3, Y4
+	VCMPPS       $0x02, Y3, Y2, Y2
+	VXORPS       Y2, Y4, Y2
+	VCVTTPS2DQ   Y0, Y0
+	VPMAXSD      Y1, Y2, Y1
+	VORPS        Y1, Y0, Y0
+	VMOVUPS      Y0, 224(SI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512ToU32F32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512ToU32F32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
-	VPBROADCASTD k1<>+0(SB), Z1
-	VMAXPS       Z1, Z0, Z0
-	VPBROADCASTD k59<>+0(SB), Z1
-	VSUBPS       Z1, Z0, Z1
-	VCVTTPS2DQ   Z1, Z2
-	VPBROADCASTD k59<>+0(SB), Z3
-	VCMPPS       $0x02, Z1, Z3, K1
-	VPMOVM2D     K1, Z1
-	VXORPS       Z1, Z2, Z1
-	VCVTTPS2DQ   Z0, Z0
-	VPBROADCASTD k1<>+0(SB), Z2
-	VPMAXSD      Z2, Z1, Z1
-	VORPS        Z1, Z0, Z0
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z1
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z2
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z2, Z0, Z1
-	VMOVAPS      Z1, Z0
+	VMOVUPS    (BX)(AX*1), Z0
+	VMAXPS     Z1, Z0, Z0
+	VSUBPS     Z2, Z0, Z3
+	VCVTTPS2DQ Z3, Z4
+	VCMPPS     $0x02, Z3, Z2, K1
+	VPMOVM2D   K1, Z3
+	VXORPS     Z3, Z4, Z3
+	VCVTTPS2DQ Z0, Z0
+	VPMAXSD    Z1, Z3, Z3
+	VORPS      Z3, Z0, Z0
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z3
+	RORQ       $0x10, CX
+	VMOVUPS    (SI)(AX*1), Z4
+	VMOVAPS    Z3, Z3
+	VPTERNLOGD $0xca, Z4, Z0, Z3
+	VMOVUPS    Z3, (SI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k1<>+0(SB), Z1
+	VPBROADCASTD k59<>+0(SB), Z2
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Z0
+	VMAXPS       Z1, Z0, Z0
+	VSUBPS       Z2, Z0, Z3
+	VCVTTPS2DQ   Z3, Z4
+	VCMPPS       $0x02, Z3, Z2, K1
+	VPMOVM2D     K1, Z3
+	VXORPS       Z3, Z4, Z3
+	VCVTTPS2DQ   Z0, Z0
+	VPMAXSD      Z1, Z3, Z3
+	VORPS        Z3, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMOVUPS      64(BX), Z0
+	VMAXPS       Z1, Z0, Z0
+	VSUBPS       Z2, Z0, Z3
+	VCVTTPS2DQ   Z3, Z4
+	VCMPPS       $0x02, Z3, Z2, K1
+	VPMOVM2D     K1, Z3
+	VXORPS       Z3, Z4, Z3
+	VCVTTPS2DQ   Z0, Z0
+	VPMAXSD      Z1, Z3, Z3
+	VORPS        Z3, Z0, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMOVUPS      128(BX), Z0
+	VMAXPS       Z1, Z0, Z0
+	VSUBPS       Z2, Z0, Z3
+	VCVTTPS2DQ   Z3, Z4
+	VCMPPS       $0x02, Z3, Z2, K1
+	VPMOVM2D     K1, Z3
+	VXORPS       Z3, Z4, Z3
+	VCVTTPS2DQ   Z0, Z0
+	VPMAXSD      Z1, Z3, Z3
+	VORPS        Z3, Z0, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMOVUPS      192(BX), Z0
+	VMAXPS       Z1, Z0, Z0
+	VSUBPS       Z2, Z0, Z3
+	VCVTTPS2DQ   Z3, Z4
+	VCMPPS       $0x02, Z3, Z2, K1
+	VPMOVM2D     K1, Z2
+	VXORPS       Z2, Z4, Z2
+	VCVTTPS2DQ   Z0, Z0
+	VPMAXSD      Z1, Z2, Z1
+	VORPS        Z1, Z0, Z0
+	VMOVUPS      Z0, 192(SI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2Exp2(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2, FMA3
 TEXT ·avx2Exp2(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      (SI)(AX*1), Y1
-	VMOVUPS      k50<>+0(SB), Y2
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (BX)(AX*1), Y1
 	VPERMD       Y1, Y2, Y1
-	VCVTPS2PD    X1, Y2
+	VCVTPS2PD    X1, Y8
 	VEXTRACTI128 $0x01, Y1, X1
 	VCVTPS2PD    X1, Y1
-	VPBROADCASTQ k60<>+0(SB), Y4
-	VMAXPD       Y4, Y2, Y2
-	VPBROADCASTQ k61<>+0(SB), Y4
-	VMINPD       Y4, Y2, Y2
-	VROUNDPD     $0x00, Y2, Y4
-	VPBROADCASTQ k62<>+0(SB), Y5
-	VADDPD       Y5, Y4, Y5
-	VPSLLQ       $0x34, Y5, Y5
-	VSUBPD       Y4, Y2, Y2
-	VPBROADCASTQ k63<>+0(SB), Y4
-	VPBROADCASTQ k64<>+0(SB), Y6
-	VFMADD231PD  Y2, Y4, Y6
-	VPBROADCASTQ k65<>+0(SB), Y4
-	VFMADD231PD  Y2, Y6, Y4
-	VPBROADCASTQ k66<>+0(SB), Y6
-	VFMADD231PD  Y2, Y4, Y6
-	VPBROADCASTQ k67<>+0(SB), Y4
-	VFMADD231PD  Y2, Y6, Y4
-	VPBROADCASTQ k68<>+0(SB), Y6
-	VFMADD231PD  Y2, Y4, Y6
-	VPBROADCASTQ k69<>+0(SB), Y4
-	VFMADD231PD  Y2, Y6, Y4
-	VPBROADCASTQ k70<>+0(SB), Y6
-	VFMADD231PD  Y2, Y4, Y6
-	VPBROADCASTQ k71<>+0(SB), Y4
-	VFMADD231PD  Y2, Y6, Y4
-	VPBROADCASTQ k41<>+0(SB), Y6
-	VFMADD231PD  Y2, Y4, Y6
-	VMULPD       Y5, Y6, Y2
-	VPBROADCASTQ k60<>+0(SB), Y4
-	VMAXPD       Y4, Y1, Y1
-	VPBROADCASTQ k61<>+0(SB), Y4
+	VMAXPD       Y3, Y8, Y8
+	VMINPD       Y4, Y8, Y8
+	VROUNDPD     $0x00, Y8, Y9
+	VADDPD       Y5, Y9, Y10
+	VPSLLQ       $0x34, Y10, Y10
+	VSUBPD       Y9, Y8, Y8
+	VMOVAPS      Y6, Y9
+	VPBROADCASTQ k64<>+0(SB), Y11
+	VFMADD213PD  Y11, Y8, Y9
+	VPBROADCASTQ k65<>+0(SB), Y11
+	VFMADD213PD  Y11, Y8, Y9
+	VPBROADCASTQ k66<>+0(SB), Y11
+	VFMADD213PD  Y11, Y8, Y9
+	VPBROADCASTQ k67<>+0(SB), Y11
+	VFMADD213PD  Y11, Y8, Y9
+	VPBROADCASTQ k68<>+0(SB), Y11
+	VFMADD213PD  Y11, Y8, Y9
+	VPBROADCASTQ k69<>+0(SB), Y11
+	VFMADD213PD  Y11, Y8, Y9
+	VPBROADCASTQ k70<>+0(SB), Y11
+	VFMADD213PD  Y11, Y8, Y9
+	VPBROADCASTQ k71<>+0(SB), Y11
+	VFMADD213PD  Y11, Y8, Y9
+	VPBROADCASTQ k41<>+0(SB), Y11
+	VFMADD213PD  Y11, Y8, Y9
+	VMULPD       Y10, Y9, Y8
+	VMAXPD       Y3, Y1, Y1
 	VMINPD       Y4, Y1, Y1
-	VROUNDPD     $0x00, Y1, Y4
-	VPBROADCASTQ k62<>+0(SB), Y5
-	VADDPD       Y5, Y4, Y5
-	VPSLLQ       $0x34, Y5, Y5
-	VSUBPD       Y4, Y1, Y1
-	VPBROADCASTQ k63<>+0(SB), Y4
-	VPBROADCASTQ k64<>+0(SB), Y6
-	VFMADD231PD  Y1, Y4, Y6
-	VPBROADCASTQ k65<>+0(SB), Y4
-	VFMADD231PD  Y1, Y6, Y4
-	VPBROADCASTQ k66<>+0(SB), Y6
-	VFMADD231PD  Y1, Y4, Y6
-	VPBROADCASTQ k67<>+0(SB), Y4
-	VFMADD231PD  Y1, Y6, Y4
-	VPBROADCASTQ k68<>+0(SB), Y6
-	VFMADD231PD  Y1, Y4, Y6
-	VPBROADCASTQ k69<>+0(SB), Y4
-	VFMADD231PD  Y1, Y6, Y4
-	VPBROADCASTQ k70<>+0(SB), Y6
-	VFMADD231PD  Y1, Y4, Y6
-	VPBROADCASTQ k71<>+0(SB), Y4
-	VFMADD231PD  Y1, Y6, Y4
-	VPBROADCASTQ k41<>+0(SB), Y6
-	VFMADD231PD  Y1, Y4, Y6
-	VMULPD       Y5, Y6, Y1
-	VCVTPD2PSY   Y2, X3
+	VROUNDPD     $0x00, Y1, Y9
+	VADDPD       Y5, Y9, Y10
+	VPSLLQ       $0x34, Y10, Y10
+	VSUBPD       Y9, Y1, Y1
+	VMOVAPS      Y6, Y9
+	VPBROADCASTQ k64<>+0(SB), Y11
+	VFMADD213PD  Y11, Y1, Y9
+	VPBROADCASTQ k65<>+0(SB), Y11
+	VFMADD213PD  Y11, Y1, Y9
+	VPBROADCASTQ k66<>+0(SB), Y11
+	VFMADD213PD  Y11, Y1, Y9
+	VPBROADCASTQ k67<>+0(SB), Y11
+	VFMADD213PD  Y11, Y1, Y9
+	VPBROADCASTQ k68<>+0(SB), Y11
+	VFMADD213PD  Y11, Y1, Y9
+	VPBROADCASTQ k69<>+0(SB), Y11
+	VFMADD213PD  Y11, Y1, Y9
+	VPBROADCASTQ k70<>+0(SB), Y11
+	VFMADD213PD  Y11, Y1, Y9
+	VPBROADCASTQ k71<>+0(SB), Y11
+	VFMADD213PD  Y11, Y1, Y9
+	VPBROADCASTQ k41<>+0(SB), Y11
+	VFMADD213PD  Y11, Y1, Y9
+	VMULPD       Y10, Y9, Y1
+	VCVTPD2PSY   Y8, X7
 	VCVTPD2PSY   Y1, X1
-	VINSERTI128  $0x01, X1, Y3, Y1
-	VMOVUPS      k50<>+0(SB), Y2
+	VINSERTI128  $0x01, X1, Y7, Y1
 	VPERMD       Y1, Y2, Y1
-	VPBROADCASTD k24<>+0(SB), Y2
-	VANDPS       Y2, Y1, Y2
-	VPBROADCASTD k1<>+0(SB), Y4
-	VCMPPS       $0x00, Y4, Y2, Y2
-	VPBROADCASTD k22<>+0(SB), Y4
-	VANDNPS      Y2, Y4, Y2
-	VANDNPS      Y1, Y2, Y1
-	VCMPPS       $0x03, Y0, Y0, Y2
-	VPBROADCASTD k23<>+0(SB), Y4
-	VORPS        Y4, Y0, Y0
-	VCMPPS       $0x03, Y1, Y1, Y4
-	VPBROADCASTD k72<>+0(SB), Y5
-	VBLENDVPS    Y4, Y5, Y1, Y1
-	VBLENDVPS    Y2, Y0, Y1, Y0
+	VPBROADCASTD k24<>+0(SB), Y8
+	VANDPS       Y8, Y1, Y8
+	VPBROADCASTD k1<>+0(SB), Y9
+	VCMPPS       $0x00, Y9, Y8, Y8
+	VPBROADCASTD k22<>+0(SB), Y9
+	VANDNPS      Y8, Y9, Y8
+	VANDNPS      Y1, Y8, Y1
+	VCMPPS       $0x03, Y0, Y0, Y8
+	VPBROADCASTD k23<>+0(SB), Y9
+	VORPS        Y9, Y0, Y0
+	VCMPPS       $0x03, Y1, Y1, Y9
+	VPBROADCASTD k72<>+0(SB), Y10
+	VBLENDVPS    Y9, Y10, Y1, Y1
+	VBLENDVPS    Y8, Y0, Y1, Y0
 	CMPQ         CX, $-1
 	JEQ          store
 	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVD        CX, X7
+	VPBROADCASTD X7, Y8
+	VANDPS       Y1, Y8, Y8
+	VPCMPEQD     Y1, Y8, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
+	VMOVUPS      (SI)(AX*1), Y8
+	VBLENDVPS    Y1, Y0, Y8, Y0
 	VMOVAPS      Y0, Y0
 
 store:
-	VMOVUPS Y0, (BX)(AX*1)
+	VMOVUPS Y0, (SI)(AX*1)
 	ADDQ    $0x20, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -10164,6 +20677,20 @@ store:
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VMOVUPS      k50<>+0(SB), Y2
+	VPBROADCASTQ k60<>+0(SB), Y3
+	VPBROADCASTQ k61<>+0(SB), Y4
+	VPBROADCASTQ k62<>+0(SB), Y5
+	VPBROADCASTQ k63<>+0(SB), Y6
+	MOVQ         d+0(FP), SI
+	JMP          loop
 
 DATA k60<>+0(SB)/4, $0x00000000
 DATA k60<>+4(SB)/4, $0xc0690000
@@ -10219,117 +20746,103 @@ GLOBL k72<>(SB), RODATA|NOPTR, $4
 // func avx512Exp2(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Exp2(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS       (SI)(AX*1), Z0
-	VMOVUPS       (SI)(AX*1), Z1
-	VMOVUPS       k54<>+0(SB), Z2
+	VMOVUPS       (BX)(AX*1), Z0
+	VMOVUPS       (BX)(AX*1), Z1
 	VPERMD        Z1, Z2, Z1
-	VCVTPS2PD     Y1, Z2
+	VCVTPS2PD     Y1, Z8
 	VEXTRACTI64X4 $0x01, Z1, Y1
 	VCVTPS2PD     Y1, Z1
-	VPBROADCASTQ  k60<>+0(SB), Z4
-	VMAXPD        Z4, Z2, Z2
-	VPBROADCASTQ  k61<>+0(SB), Z4
-	VMINPD        Z4, Z2, Z2
-	VRNDSCALEPD   $0x00, Z2, Z4
-	VPBROADCASTQ  k62<>+0(SB), Z5
-	VADDPD        Z5, Z4, Z5
-	VPSLLQ        $0x34, Z5, Z5
-	VSUBPD        Z4, Z2, Z2
-	VPBROADCASTQ  k63<>+0(SB), Z4
-	VPBROADCASTQ  k64<>+0(SB), Z6
-	VFMADD231PD   Z2, Z4, Z6
-	VPBROADCASTQ  k65<>+0(SB), Z4
-	VFMADD231PD   Z2, Z6, Z4
-	VPBROADCASTQ  k66<>+0(SB), Z6
-	VFMADD231PD   Z2, Z4, Z6
-	VPBROADCASTQ  k67<>+0(SB), Z4
-	VFMADD231PD   Z2, Z6, Z4
-	VPBROADCASTQ  k68<>+0(SB), Z6
-	VFMADD231PD   Z2, Z4, Z6
-	VPBROADCASTQ  k69<>+0(SB), Z4
-	VFMADD231PD   Z2, Z6, Z4
-	VPBROADCASTQ  k70<>+0(SB), Z6
-	VFMADD231PD   Z2, Z4, Z6
-	VPBROADCASTQ  k71<>+0(SB), Z4
-	VFMADD231PD   Z2, Z6, Z4
-	VPBROADCASTQ  k41<>+0(SB), Z6
-	VFMADD231PD   Z2, Z4, Z6
-	VMULPD        Z5, Z6, Z2
-	VPBROADCASTQ  k60<>+0(SB), Z4
-	VMAXPD        Z4, Z1, Z1
-	VPBROADCASTQ  k61<>+0(SB), Z4
+	VMAXPD        Z3, Z8, Z8
+	VMINPD        Z4, Z8, Z8
+	VRNDSCALEPD   $0x00, Z8, Z9
+	VADDPD        Z5, Z9, Z10
+	VPSLLQ        $0x34, Z10, Z10
+	VSUBPD        Z9, Z8, Z8
+	VMOVAPS       Z6, Z9
+	VPBROADCASTQ  k64<>+0(SB), Z11
+	VFMADD213PD   Z11, Z8, Z9
+	VPBROADCASTQ  k65<>+0(SB), Z11
+	VFMADD213PD   Z11, Z8, Z9
+	VPBROADCASTQ  k66<>+0(SB), Z11
+	VFMADD213PD   Z11, Z8, Z9
+	VPBROADCASTQ  k67<>+0(SB), Z11
+	VFMADD213PD   Z11, Z8, Z9
+	VPBROADCASTQ  k68<>+0(SB), Z11
+	VFMADD213PD   Z11, Z8, Z9
+	VPBROADCASTQ  k69<>+0(SB), Z11
+	VFMADD213PD   Z11, Z8, Z9
+	VPBROADCASTQ  k70<>+0(SB), Z11
+	VFMADD213PD   Z11, Z8, Z9
+	VPBROADCASTQ  k71<>+0(SB), Z11
+	VFMADD213PD   Z11, Z8, Z9
+	VPBROADCASTQ  k41<>+0(SB), Z11
+	VFMADD213PD   Z11, Z8, Z9
+	VMULPD        Z10, Z9, Z8
+	VMAXPD        Z3, Z1, Z1
 	VMINPD        Z4, Z1, Z1
-	VRNDSCALEPD   $0x00, Z1, Z4
-	VPBROADCASTQ  k62<>+0(SB), Z5
-	VADDPD        Z5, Z4, Z5
-	VPSLLQ        $0x34, Z5, Z5
-	VSUBPD        Z4, Z1, Z1
-	VPBROADCASTQ  k63<>+0(SB), Z4
-	VPBROADCASTQ  k64<>+0(SB), Z6
-	VFMADD231PD   Z1, Z4, Z6
-	VPBROADCASTQ  k65<>+0(SB), Z4
-	VFMADD231PD   Z1, Z6, Z4
-	VPBROADCASTQ  k66<>+0(SB), Z6
-	VFMADD231PD   Z1, Z4, Z6
-	VPBROADCASTQ  k67<>+0(SB), Z4
-	VFMADD231PD   Z1, Z6, Z4
-	VPBROADCASTQ  k68<>+0(SB), Z6
-	VFMADD231PD   Z1, Z4, Z6
-	VPBROADCASTQ  k69<>+0(SB), Z4
-	VFMADD231PD   Z1, Z6, Z4
-	VPBROADCASTQ  k70<>+0(SB), Z6
-	VFMADD231PD   Z1, Z4, Z6
-	VPBROADCASTQ  k71<>+0(SB), Z4
-	VFMADD231PD   Z1, Z6, Z4
-	VPBROADCASTQ  k41<>+0(SB), Z6
-	VFMADD231PD   Z1, Z4, Z6
-	VMULPD        Z5, Z6, Z1
-	VCVTPD2PS     Z2, Y3
+	VRNDSCALEPD   $0x00, Z1, Z9
+	VADDPD        Z5, Z9, Z10
+	VPSLLQ        $0x34, Z10, Z10
+	VSUBPD        Z9, Z1, Z1
+	VMOVAPS       Z6, Z9
+	VPBROADCASTQ  k64<>+0(SB), Z11
+	VFMADD213PD   Z11, Z1, Z9
+	VPBROADCASTQ  k65<>+0(SB), Z11
+	VFMADD213PD   Z11, Z1, Z9
+	VPBROADCASTQ  k66<>+0(SB), Z11
+	VFMADD213PD   Z11, Z1, Z9
+	VPBROADCASTQ  k67<>+0(SB), Z11
+	VFMADD213PD   Z11, Z1, Z9
+	VPBROADCASTQ  k68<>+0(SB), Z11
+	VFMADD213PD   Z11, Z1, Z9
+	VPBROADCASTQ  k69<>+0(SB), Z11
+	VFMADD213PD   Z11, Z1, Z9
+	VPBROADCASTQ  k70<>+0(SB), Z11
+	VFMADD213PD   Z11, Z1, Z9
+	VPBROADCASTQ  k71<>+0(SB), Z11
+	VFMADD213PD   Z11, Z1, Z9
+	VPBROADCASTQ  k41<>+0(SB), Z11
+	VFMADD213PD   Z11, Z1, Z9
+	VMULPD        Z10, Z9, Z1
+	VCVTPD2PS     Z8, Y7
 	VCVTPD2PS     Z1, Y1
-	VINSERTI64X4  $0x01, Y1, Z3, Z1
-	VMOVUPS       k55<>+0(SB), Z2
-	VPERMD        Z1, Z2, Z1
-	VPBROADCASTD  k24<>+0(SB), Z2
-	VANDPS        Z2, Z1, Z2
-	VPBROADCASTD  k1<>+0(SB), Z4
-	VCMPPS        $0x00, Z4, Z2, K1
-	VPMOVM2D      K1, Z2
-	VPBROADCASTD  k22<>+0(SB), Z4
-	VANDNPS       Z2, Z4, Z2
-	VANDNPS       Z1, Z2, Z1
+	VINSERTI64X4  $0x01, Y1, Z7, Z1
+	VMOVUPS       k55<>+0(SB), Z8
+	VPERMD        Z1, Z8, Z1
+	VPBROADCASTD  k24<>+0(SB), Z8
+	VANDPS        Z8, Z1, Z8
+	VPBROADCASTD  k1<>+0(SB), Z9
+	VCMPPS        $0x00, Z9, Z8, K1
+	VPMOVM2D      K1, Z8
+	VPBROADCASTD  k22<>+0(SB), Z9
+	VANDNPS       Z8, Z9, Z8
+	VANDNPS       Z1, Z8, Z1
 	VCMPPS        $0x03, Z0, Z0, K1
-	VPMOVM2D      K1, Z2
-	VPBROADCASTD  k23<>+0(SB), Z4
-	VORPS         Z4, Z0, Z0
+	VPMOVM2D      K1, Z8
+	VPBROADCASTD  k23<>+0(SB), Z9
+	VORPS         Z9, Z0, Z0
 	VCMPPS        $0x03, Z1, Z1, K1
-	VPMOVM2D      K1, Z4
-	VPBROADCASTD  k72<>+0(SB), Z5
-	VMOVAPS       Z4, Z4
-	VPTERNLOGD    $0xca, Z1, Z5, Z4
-	VMOVAPS       Z2, Z1
-	VPTERNLOGD    $0xca, Z4, Z0, Z1
+	VPMOVM2D      K1, Z9
+	VPBROADCASTD  k72<>+0(SB), Z10
+	VMOVAPS       Z9, Z9
+	VPTERNLOGD    $0xca, Z1, Z10, Z9
+	VMOVAPS       Z8, Z1
+	VPTERNLOGD    $0xca, Z9, Z0, Z1
 	CMPQ          CX, $-1
 	JEQ           store
 	KMOVW         CX, K1
 	VPMOVM2D      K1, Z0
 	RORQ          $0x10, CX
-	VMOVUPS       (BX)(AX*1), Z2
+	VMOVUPS       (SI)(AX*1), Z8
 	VMOVAPS       Z0, Z0
-	VPTERNLOGD    $0xca, Z2, Z1, Z0
+	VPTERNLOGD    $0xca, Z8, Z1, Z0
 	VMOVAPS       Z0, Z1
 
 store:
-	VMOVUPS Z1, (BX)(AX*1)
+	VMOVUPS Z1, (SI)(AX*1)
 	ADDQ    $0x40, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -10338,143 +20851,145 @@ store:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VMOVUPS      k54<>+0(SB), Z2
+	VPBROADCASTQ k60<>+0(SB), Z3
+	VPBROADCASTQ k61<>+0(SB), Z4
+	VPBROADCASTQ k62<>+0(SB), Z5
+	VPBROADCASTQ k63<>+0(SB), Z6
+	MOVQ         d+0(FP), SI
+	JMP          loop
+
 // func avx2Log2(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2, FMA3
 TEXT ·avx2Log2(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      (SI)(AX*1), Y1
-	VPBROADCASTD k24<>+0(SB), Y2
-	VANDPS       Y2, Y1, Y2
-	VPBROADCASTD k1<>+0(SB), Y4
-	VCMPPS       $0x00, Y4, Y2, Y2
-	VPBROADCASTD k22<>+0(SB), Y4
-	VANDNPS      Y2, Y4, Y2
-	VANDNPS      Y1, Y2, Y1
-	VMOVUPS      k50<>+0(SB), Y2
-	VPERMD       Y1, Y2, Y1
-	VCVTPS2PD    X1, Y2
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (BX)(AX*1), Y1
+	VANDPS       Y2, Y1, Y3
+	VCMPPS       $0x00, Y4, Y3, Y3
+	VANDNPS      Y3, Y5, Y3
+	VANDNPS      Y1, Y3, Y1
+	VPERMD       Y1, Y6, Y1
+	VCVTPS2PD    X1, Y3
 	VEXTRACTI128 $0x01, Y1, X1
 	VCVTPS2PD    X1, Y1
-	VPBROADCASTQ k73<>+0(SB), Y4
-	VMULPD       Y4, Y2, Y4
-	VPSRLQ       $0x34, Y4, Y4
-	VPBROADCASTQ k74<>+0(SB), Y5
-	VORPS        Y5, Y4, Y5
-	VPBROADCASTQ k75<>+0(SB), Y6
-	VSUBPD       Y6, Y5, Y5
-	VPBROADCASTQ k45<>+0(SB), Y6
-	VPSUBQ       Y6, Y4, Y4
-	VPSLLQ       $0x34, Y4, Y4
-	VPSUBQ       Y4, Y2, Y4
-	VPBROADCASTQ k41<>+0(SB), Y6
-	VSUBPD       Y6, Y4, Y6
-	VPBROADCASTQ k41<>+0(SB), Y7
-	VADDPD       Y7, Y4, Y4
-	VDIVPD       Y4, Y6, Y4
-	VMULPD       Y4, Y4, Y6
-	VPBROADCASTQ k76<>+0(SB), Y7
-	VPBROADCASTQ k77<>+0(SB), Y8
-	VFMADD231PD  Y6, Y7, Y8
-	VPBROADCASTQ k78<>+0(SB), Y7
-	VFMADD231PD  Y6, Y8, Y7
-	VPBROADCASTQ k79<>+0(SB), Y8
-	VFMADD231PD  Y6, Y7, Y8
-	VPBROADCASTQ k80<>+0(SB), Y7
-	VFMADD231PD  Y6, Y8, Y7
-	VPBROADCASTQ k81<>+0(SB), Y8
-	VFMADD231PD  Y6, Y7, Y8
-	VPBROADCASTQ k82<>+0(SB), Y7
-	VFMADD231PD  Y6, Y8, Y7
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y7, Y5
-	VPBROADCASTQ k40<>+0(SB), Y4
-	VCMPPD       $0x00, Y4, Y2, Y4
-	VBLENDVPS    Y4, Y2, Y5, Y4
-	VPBROADCASTQ k38<>+0(SB), Y5
-	VCMPPD       $0x00, Y5, Y2, Y5
-	VPBROADCASTQ k83<>+0(SB), Y6
-	VBLENDVPS    Y5, Y6, Y4, Y4
-	VPBROADCASTQ k38<>+0(SB), Y5
-	VCMPPD       $0x01, Y5, Y2, Y2
-	VORPS        Y2, Y4, Y2
-	VPBROADCASTQ k73<>+0(SB), Y4
-	VMULPD       Y4, Y1, Y4
-	VPSRLQ       $0x34, Y4, Y4
-	VPBROADCASTQ k74<>+0(SB), Y5
-	VORPS        Y5, Y4, Y5
-	VPBROADCASTQ k75<>+0(SB), Y6
-	VSUBPD       Y6, Y5, Y5
-	VPBROADCASTQ k45<>+0(SB), Y6
-	VPSUBQ       Y6, Y4, Y4
-	VPSLLQ       $0x34, Y4, Y4
-	VPSUBQ       Y4, Y1, Y4
-	VPBROADCASTQ k41<>+0(SB), Y6
-	VSUBPD       Y6, Y4, Y6
-	VPBROADCASTQ k41<>+0(SB), Y7
-	VADDPD       Y7, Y4, Y4
-	VDIVPD       Y4, Y6, Y4
-	VMULPD       Y4, Y4, Y6
-	VPBROADCASTQ k76<>+0(SB), Y7
-	VPBROADCASTQ k77<>+0(SB), Y8
-	VFMADD231PD  Y6, Y7, Y8
-	VPBROADCASTQ k78<>+0(SB), Y7
-	VFMADD231PD  Y6, Y8, Y7
-	VPBROADCASTQ k79<>+0(SB), Y8
-	VFMADD231PD  Y6, Y7, Y8
-	VPBROADCASTQ k80<>+0(SB), Y7
-	VFMADD231PD  Y6, Y8, Y7
-	VPBROADCASTQ k81<>+0(SB), Y8
-	VFMADD231PD  Y6, Y7, Y8
-	VPBROADCASTQ k82<>+0(SB), Y7
-	VFMADD231PD  Y6, Y8, Y7
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y7, Y5
-	VPBROADCASTQ k40<>+0(SB), Y4
-	VCMPPD       $0x00, Y4, Y1, Y4
-	VBLENDVPS    Y4, Y1, Y5, Y4
-	VPBROADCASTQ k38<>+0(SB), Y5
-	VCMPPD       $0x00, Y5, Y1, Y5
-	VPBROADCASTQ k83<>+0(SB), Y6
-	VBLENDVPS    Y5, Y6, Y4, Y4
-	VPBROADCASTQ k38<>+0(SB), Y5
-	VCMPPD       $0x01, Y5, Y1, Y1
-	VORPS        Y1, Y4, Y1
-	VCVTPD2PSY   Y2, X3
+	VMULPD       Y7, Y3, Y9
+	VPSRLQ       $0x34, Y9, Y9
+	VPBROADCASTQ k74<>+0(SB), Y10
+	VORPS        Y10, Y9, Y10
+	VPBROADCASTQ k75<>+0(SB), Y11
+	VSUBPD       Y11, Y10, Y10
+	VPBROADCASTQ k45<>+0(SB), Y11
+	VPSUBQ       Y11, Y9, Y9
+	VPSLLQ       $0x34, Y9, Y9
+	VPSUBQ       Y9, Y3, Y9
+	VPBROADCASTQ k41<>+0(SB), Y11
+	VSUBPD       Y11, Y9, Y11
+	VPBROADCASTQ k41<>+0(SB), Y12
+	VADDPD       Y12, Y9, Y9
+	VDIVPD       Y9, Y11, Y9
+	VMULPD       Y9, Y9, Y11
+	VPBROADCASTQ k76<>+0(SB), Y12
+	VMOVAPS      Y12, Y12
+	VPBROADCASTQ k77<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k78<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k79<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k80<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k81<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k82<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VMOVAPS      Y10, Y10
+	VFMADD231PD  Y9, Y12, Y10
+	VPBROADCASTQ k40<>+0(SB), Y9
+	VCMPPD       $0x00, Y9, Y3, Y9
+	VBLENDVPS    Y9, Y3, Y10, Y9
+	VPBROADCASTQ k38<>+0(SB), Y10
+	VCMPPD       $0x00, Y10, Y3, Y10
+	VPBROADCASTQ k83<>+0(SB), Y11
+	VBLENDVPS    Y10, Y11, Y9, Y9
+	VPBROADCASTQ k38<>+0(SB), Y10
+	VCMPPD       $0x01, Y10, Y3, Y3
+	VORPS        Y3, Y9, Y3
+	VMULPD       Y7, Y1, Y9
+	VPSRLQ       $0x34, Y9, Y9
+	VPBROADCASTQ k74<>+0(SB), Y10
+	VORPS        Y10, Y9, Y10
+	VPBROADCASTQ k75<>+0(SB), Y11
+	VSUBPD       Y11, Y10, Y10
+	VPBROADCASTQ k45<>+0(SB), Y11
+	VPSUBQ       Y11, Y9, Y9
+	VPSLLQ       $0x34, Y9, Y9
+	VPSUBQ       Y9, Y1, Y9
+	VPBROADCASTQ k41<>+0(SB), Y11
+	VSUBPD       Y11, Y9, Y11
+	VPBROADCASTQ k41<>+0(SB), Y12
+	VADDPD       Y12, Y9, Y9
+	VDIVPD       Y9, Y11, Y9
+	VMULPD       Y9, Y9, Y11
+	VPBROADCASTQ k76<>+0(SB), Y12
+	VMOVAPS      Y12, Y12
+	VPBROADCASTQ k77<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k78<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k79<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k80<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k81<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k82<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VMOVAPS      Y10, Y10
+	VFMADD231PD  Y9, Y12, Y10
+	VPBROADCASTQ k40<>+0(SB), Y9
+	VCMPPD       $0x00, Y9, Y1, Y9
+	VBLENDVPS    Y9, Y1, Y10, Y9
+	VPBROADCASTQ k38<>+0(SB), Y10
+	VCMPPD       $0x00, Y10, Y1, Y10
+	VPBROADCASTQ k83<>+0(SB), Y11
+	VBLENDVPS    Y10, Y11, Y9, Y9
+	VPBROADCASTQ k38<>+0(SB), Y10
+	VCMPPD       $0x01, Y10, Y1, Y1
+	VORPS        Y1, Y9, Y1
+	VCVTPD2PSY   Y3, X8
 	VCVTPD2PSY   Y1, X1
-	VINSERTI128  $0x01, X1, Y3, Y1
-	VMOVUPS      k50<>+0(SB), Y2
-	VPERMD       Y1, Y2, Y1
-	VCMPPS       $0x03, Y0, Y0, Y2
-	VPBROADCASTD k23<>+0(SB), Y4
-	VORPS        Y4, Y0, Y0
-	VCMPPS       $0x03, Y1, Y1, Y4
-	VPBROADCASTD k72<>+0(SB), Y5
-	VBLENDVPS    Y4, Y5, Y1, Y1
-	VBLENDVPS    Y2, Y0, Y1, Y0
+	VINSERTI128  $0x01, X1, Y8, Y1
+	VPERMD       Y1, Y6, Y1
+	VCMPPS       $0x03, Y0, Y0, Y3
+	VPBROADCASTD k23<>+0(SB), Y9
+	VORPS        Y9, Y0, Y0
+	VCMPPS       $0x03, Y1, Y1, Y9
+	VPBROADCASTD k72<>+0(SB), Y10
+	VBLENDVPS    Y9, Y10, Y1, Y1
+	VBLENDVPS    Y3, Y0, Y1, Y0
 	CMPQ         CX, $-1
 	JEQ          store
 	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVD        CX, X3
+	VPBROADCASTD X3, Y3
+	VANDPS       Y1, Y3, Y3
+	VPCMPEQD     Y1, Y3, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
+	VMOVUPS      (SI)(AX*1), Y3
+	VBLENDVPS    Y1, Y0, Y3, Y0
 	VMOVAPS      Y0, Y0
 
 store:
-	VMOVUPS Y0, (BX)(AX*1)
+	VMOVUPS Y0, (SI)(AX*1)
 	ADDQ    $0x20, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -10482,6 +20997,20 @@ store:
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k24<>+0(SB), Y2
+	VPBROADCASTD k1<>+0(SB), Y4
+	VPBROADCASTD k22<>+0(SB), Y5
+	VMOVUPS      k50<>+0(SB), Y6
+	VPBROADCASTQ k73<>+0(SB), Y7
+	MOVQ         d+0(FP), SI
+	JMP          loop
 
 DATA k73<>+0(SB)/4, $0x667f3bcd
 DATA k73<>+4(SB)/4, $0x3fe6a09e
@@ -10530,153 +21059,142 @@ GLOBL k83<>(SB), RODATA|NOPTR, $8
 // func avx512Log2(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Log2(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS       (SI)(AX*1), Z0
-	VMOVUPS       (SI)(AX*1), Z1
-	VPBROADCASTD  k24<>+0(SB), Z2
-	VANDPS        Z2, Z1, Z2
-	VPBROADCASTD  k1<>+0(SB), Z4
-	VCMPPS        $0x00, Z4, Z2, K1
-	VPMOVM2D      K1, Z2
-	VPBROADCASTD  k22<>+0(SB), Z4
-	VANDNPS       Z2, Z4, Z2
-	VANDNPS       Z1, Z2, Z1
-	VMOVUPS       k54<>+0(SB), Z2
-	VPERMD        Z1, Z2, Z1
-	VCVTPS2PD     Y1, Z2
+	VMOVUPS       (BX)(AX*1), Z0
+	VMOVUPS       (BX)(AX*1), Z1
+	VANDPS        Z2, Z1, Z3
+	VCMPPS        $0x00, Z4, Z3, K1
+	VPMOVM2D      K1, Z3
+	VANDNPS       Z3, Z5, Z3
+	VANDNPS       Z1, Z3, Z1
+	VPERMD        Z1, Z6, Z1
+	VCVTPS2PD     Y1, Z3
 	VEXTRACTI64X4 $0x01, Z1, Y1
 	VCVTPS2PD     Y1, Z1
-	VPBROADCASTQ  k73<>+0(SB), Z4
-	VMULPD        Z4, Z2, Z4
-	VPSRLQ        $0x34, Z4, Z4
-	VPBROADCASTQ  k74<>+0(SB), Z5
-	VORPS         Z5, Z4, Z5
-	VPBROADCASTQ  k75<>+0(SB), Z6
-	VSUBPD        Z6, Z5, Z5
-	VPBROADCASTQ  k45<>+0(SB), Z6
-	VPSUBQ        Z6, Z4, Z4
-	VPSLLQ        $0x34, Z4, Z4
-	VPSUBQ        Z4, Z2, Z4
-	VPBROADCASTQ  k41<>+0(SB), Z6
-	VSUBPD        Z6, Z4, Z6
-	VPBROADCASTQ  k41<>+0(SB), Z7
-	VADDPD        Z7, Z4, Z4
-	VDIVPD        Z4, Z6, Z4
-	VMULPD        Z4, Z4, Z6
-	VPBROADCASTQ  k76<>+0(SB), Z7
-	VPBROADCASTQ  k77<>+0(SB), Z8
-	VFMADD231PD   Z6, Z7, Z8
-	VPBROADCASTQ  k78<>+0(SB), Z7
-	VFMADD231PD   Z6, Z8, Z7
-	VPBROADCASTQ  k79<>+0(SB), Z8
-	VFMADD231PD   Z6, Z7, Z8
-	VPBROADCASTQ  k80<>+0(SB), Z7
-	VFMADD231PD   Z6, Z8, Z7
-	VPBROADCASTQ  k81<>+0(SB), Z8
-	VFMADD231PD   Z6, Z7, Z8
-	VPBROADCASTQ  k82<>+0(SB), Z7
-	VFMADD231PD   Z6, Z8, Z7
-	VMOVAPS       Z5, Z5
-	VFMADD231PD   Z4, Z7, Z5
-	VPBROADCASTQ  k40<>+0(SB), Z4
-	VCMPPD        $0x00, Z4, Z2, K1
-	VPMOVM2Q      K1, Z4
-	VMOVAPS       Z4, Z4
-	VPTERNLOGD    $0xca, Z5, Z2, Z4
-	VPBROADCASTQ  k38<>+0(SB), Z5
-	VCMPPD        $0x00, Z5, Z2, K1
-	VPMOVM2Q      K1, Z5
-	VPBROADCASTQ  k83<>+0(SB), Z6
-	VMOVAPS       Z5, Z5
-	VPTERNLOGD    $0xca, Z4, Z6, Z5
-	VPBROADCASTQ  k38<>+0(SB), Z4
-	VCMPPD        $0x01, Z4, Z2, K1
-	VPMOVM2Q      K1, Z2
-	VORPS         Z2, Z5, Z2
-	VPBROADCASTQ  k73<>+0(SB), Z4
-	VMULPD        Z4, Z1, Z4
-	VPSRLQ        $0x34, Z4, Z4
-	VPBROADCASTQ  k74<>+0(SB), Z5
-	VORPS         Z5, Z4, Z5
-	VPBROADCASTQ  k75<>+0(SB), Z6
-	VSUBPD        Z6, Z5, Z5
-	VPBROADCASTQ  k45<>+0(SB), Z6
-	VPSUBQ        Z6, Z4, Z4
-	VPSLLQ        $0x34, Z4, Z4
-	VPSUBQ        Z4, Z1, Z4
-	VPBROADCASTQ  k41<>+0(SB), Z6
-	VSUBPD        Z6, Z4, Z6
-	VPBROADCASTQ  k41<>+0(SB), Z7
-	VADDPD        Z7, Z4, Z4
-	VDIVPD        Z4, Z6, Z4
-	VMULPD        Z4, Z4, Z6
-	VPBROADCASTQ  k76<>+0(SB), Z7
-	VPBROADCASTQ  k77<>+0(SB), Z8
-	VFMADD231PD   Z6, Z7, Z8
-	VPBROADCASTQ  k78<>+0(SB), Z7
-	VFMADD231PD   Z6, Z8, Z7
-	VPBROADCASTQ  k79<>+0(SB), Z8
-	VFMADD231PD   Z6, Z7, Z8
-	VPBROADCASTQ  k80<>+0(SB), Z7
-	VFMADD231PD   Z6, Z8, Z7
-	VPBROADCASTQ  k81<>+0(SB), Z8
-	VFMADD231PD   Z6, Z7, Z8
-	VPBROADCASTQ  k82<>+0(SB), Z7
-	VFMADD231PD   Z6, Z8, Z7
-	VMOVAPS       Z5, Z5
-	VFMADD231PD   Z4, Z7, Z5
-	VPBROADCASTQ  k40<>+0(SB), Z4
-	VCMPPD        $0x00, Z4, Z1, K1
-	VPMOVM2Q      K1, Z4
-	VMOVAPS       Z4, Z4
-	VPTERNLOGD    $0xca, Z5, Z1, Z4
-	VPBROADCASTQ  k38<>+0(SB), Z5
-	VCMPPD        $0x00, Z5, Z1, K1
-	VPMOVM2Q      K1, Z5
-	VPBROADCASTQ  k83<>+0(SB), Z6
-	VMOVAPS       Z5, Z5
-	VPTERNLOGD    $0xca, Z4, Z6, Z5
-	VPBROADCASTQ  k38<>+0(SB), Z4
-	VCMPPD        $0x01, Z4, Z1, K1
+	VMULPD        Z7, Z3, Z9
+	VPSRLQ        $0x34, Z9, Z9
+	VPBROADCASTQ  k74<>+0(SB), Z10
+	VORPS         Z10, Z9, Z10
+	VPBROADCASTQ  k75<>+0(SB), Z11
+	VSUBPD        Z11, Z10, Z10
+	VPBROADCASTQ  k45<>+0(SB), Z11
+	VPSUBQ        Z11, Z9, Z9
+	VPSLLQ        $0x34, Z9, Z9
+	VPSUBQ        Z9, Z3, Z9
+	VPBROADCASTQ  k41<>+0(SB), Z11
+	VSUBPD        Z11, Z9, Z11
+	VPBROADCASTQ  k41<>+0(SB), Z12
+	VADDPD        Z12, Z9, Z9
+	VDIVPD        Z9, Z11, Z9
+	VMULPD        Z9, Z9, Z11
+	VPBROADCASTQ  k76<>+0(SB), Z12
+	VMOVAPS       Z12, Z12
+	VPBROADCASTQ  k77<>+0(SB), Z13
+	VFMADD213PD   Z13, Z11, Z12
+	VPBROADCASTQ  k78<>+0(SB), Z13
+	VFMADD213PD   Z13, Z11, Z12
+	VPBROADCASTQ  k79<>+0(SB), Z13
+	VFMADD213PD   Z13, Z11, Z12
+	VPBROADCASTQ  k80<>+0(SB), Z13
+	VFMADD213PD   Z13, Z11, Z12
+	VPBROADCASTQ  k81<>+0(SB), Z13
+	VFMADD213PD   Z13, Z11, Z12
+	VPBROADCASTQ  k82<>+0(SB), Z13
+	VFMADD213PD   Z13, Z11, Z12
+	VMOVAPS       Z10, Z10
+	VFMADD231PD   Z9, Z12, Z10
+	VPBROADCASTQ  k40<>+0(SB), Z9
+	VCMPPD        $0x00, Z9, Z3, K1
+	VPMOVM2Q      K1, Z9
+	VMOVAPS       Z9, Z9
+	VPTERNLOGD    $0xca, Z10, Z3, Z9
+	VPBROADCASTQ  k38<>+0(SB), Z10
+	VCMPPD        $0x00, Z10, Z3, K1
+	VPMOVM2Q      K1, Z10
+	VPBROADCASTQ  k83<>+0(SB), Z11
+	VMOVAPS       Z10, Z10
+	VPTERNLOGD    $0xca, Z9, Z11, Z10
+	VPBROADCASTQ  k38<>+0(SB), Z9
+	VCMPPD        $0x01, Z9, Z3, K1
+	VPMOVM2Q      K1, Z3
+	VORPS         Z3, Z10, Z3
+	VMULPD        Z7, Z1, Z9
+	VPSRLQ        $0x34, Z9, Z9
+	VPBROADCASTQ  k74<>+0(SB), Z10
+	VORPS         Z10, Z9, Z10
+	VPBROADCASTQ  k75<>+0(SB), Z11
+	VSUBPD        Z11, Z10, Z10
+	VPBROADCASTQ  k45<>+0(SB), Z11
+	VPSUBQ        Z11, Z9, Z9
+	VPSLLQ        $0x34, Z9, Z9
+	VPSUBQ        Z9, Z1, Z9
+	VPBROADCASTQ  k41<>+0(SB), Z11
+	VSUBPD        Z11, Z9, Z11
+	VPBROADCASTQ  k41<>+0(SB), Z12
+	VADDPD        Z12, Z9, Z9
+	VDIVPD        Z9, Z11, Z9
+	VMULPD        Z9, Z9, Z11
+	VPBROADCASTQ  k76<>+0(SB), Z12
+	VMOVAPS       Z12, Z12
+	VPBROADCASTQ  k77<>+0(SB), Z13
+	VFMADD213PD   Z13, Z11, Z12
+	VPBROADCASTQ  k78<>+0(SB), Z13
+	VFMADD213PD   Z13, Z11, Z12
+	VPBROADCASTQ  k79<>+0(SB), Z13
+	VFMADD213PD   Z13, Z11, Z12
+	VPBROADCASTQ  k80<>+0(SB), Z13
+	VFMADD213PD   Z13, Z11, Z12
+	VPBROADCASTQ  k81<>+0(SB), Z13
+	VFMADD213PD   Z13, Z11, Z12
+	VPBROADCASTQ  k82<>+0(SB), Z13
+	VFMADD213PD   Z13, Z11, Z12
+	VMOVAPS       Z10, Z10
+	VFMADD231PD   Z9, Z12, Z10
+	VPBROADCASTQ  k40<>+0(SB), Z9
+	VCMPPD        $0x00, Z9, Z1, K1
+	VPMOVM2Q      K1, Z9
+	VMOVAPS       Z9, Z9
+	VPTERNLOGD    $0xca, Z10, Z1, Z9
+	VPBROADCASTQ  k38<>+0(SB), Z10
+	VCMPPD        $0x00, Z10, Z1, K1
+	VPMOVM2Q      K1, Z10
+	VPBROADCASTQ  k83<>+0(SB), Z11
+	VMOVAPS       Z10, Z10
+	VPTERNLOGD    $0xca, Z9, Z11, Z10
+	VPBROADCASTQ  k38<>+0(SB), Z9
+	VCMPPD        $0x01, Z9, Z1, K1
 	VPMOVM2Q      K1, Z1
-	VORPS         Z1, Z5, Z1
-	VCVTPD2PS     Z2, Y3
+	VORPS         Z1, Z10, Z1
+	VCVTPD2PS     Z3, Y8
 	VCVTPD2PS     Z1, Y1
-	VINSERTI64X4  $0x01, Y1, Z3, Z1
-	VMOVUPS       k55<>+0(SB), Z2
-	VPERMD        Z1, Z2, Z1
+	VINSERTI64X4  $0x01, Y1, Z8, Z1
+	VMOVUPS       k55<>+0(SB), Z3
+	VPERMD        Z1, Z3, Z1
 	VCMPPS        $0x03, Z0, Z0, K1
-	VPMOVM2D      K1, Z2
-	VPBROADCASTD  k23<>+0(SB), Z4
-	VORPS         Z4, Z0, Z0
+	VPMOVM2D      K1, Z3
+	VPBROADCASTD  k23<>+0(SB), Z9
+	VORPS         Z9, Z0, Z0
 	VCMPPS        $0x03, Z1, Z1, K1
-	VPMOVM2D      K1, Z4
-	VPBROADCASTD  k72<>+0(SB), Z5
-	VMOVAPS       Z4, Z4
-	VPTERNLOGD    $0xca, Z1, Z5, Z4
-	VMOVAPS       Z2, Z1
-	VPTERNLOGD    $0xca, Z4, Z0, Z1
+	VPMOVM2D      K1, Z9
+	VPBROADCASTD  k72<>+0(SB), Z10
+	VMOVAPS       Z9, Z9
+	VPTERNLOGD    $0xca, Z1, Z10, Z9
+	VMOVAPS       Z3, Z1
+	VPTERNLOGD    $0xca, Z9, Z0, Z1
 	CMPQ          CX, $-1
 	JEQ           store
 	KMOVW         CX, K1
 	VPMOVM2D      K1, Z0
 	RORQ          $0x10, CX
-	VMOVUPS       (BX)(AX*1), Z2
+	VMOVUPS       (SI)(AX*1), Z3
 	VMOVAPS       Z0, Z0
-	VPTERNLOGD    $0xca, Z2, Z1, Z0
+	VPTERNLOGD    $0xca, Z3, Z1, Z0
 	VMOVAPS       Z0, Z1
 
 store:
-	VMOVUPS Z1, (BX)(AX*1)
+	VMOVUPS Z1, (SI)(AX*1)
 	ADDQ    $0x40, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -10685,116 +21203,113 @@ store:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k24<>+0(SB), Z2
+	VPBROADCASTD k1<>+0(SB), Z4
+	VPBROADCASTD k22<>+0(SB), Z5
+	VMOVUPS      k54<>+0(SB), Z6
+	VPBROADCASTQ k73<>+0(SB), Z7
+	MOVQ         d+0(FP), SI
+	JMP          loop
+
 // func avx2Sin(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2, FMA3
 TEXT ·avx2Sin(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      (SI)(AX*1), Y1
-	VMOVUPS      k50<>+0(SB), Y2
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (BX)(AX*1), Y1
 	VPERMD       Y1, Y2, Y1
-	VCVTPS2PD    X1, Y2
+	VCVTPS2PD    X1, Y8
 	VEXTRACTI128 $0x01, Y1, X1
 	VCVTPS2PD    X1, Y1
-	VROUNDPD     $0x00, Y2, Y4
-	VSUBPD       Y4, Y2, Y4
-	VPBROADCASTQ k39<>+0(SB), Y5
-	VANDPS       Y5, Y4, Y5
-	VPBROADCASTQ k43<>+0(SB), Y6
-	VORPS        Y6, Y5, Y5
-	VSUBPD       Y4, Y5, Y5
-	VPBROADCASTQ k84<>+0(SB), Y6
-	VPBROADCASTQ k39<>+0(SB), Y7
-	VANDNPS      Y4, Y7, Y7
-	VCMPPD       $0x01, Y7, Y6, Y6
-	VBLENDVPS    Y6, Y5, Y4, Y4
-	VPBROADCASTQ k38<>+0(SB), Y5
-	VCMPPD       $0x00, Y5, Y2, Y5
-	VMULPD       Y4, Y4, Y6
-	VPBROADCASTQ k85<>+0(SB), Y7
-	VPBROADCASTQ k86<>+0(SB), Y8
-	VFMADD231PD  Y6, Y7, Y8
-	VPBROADCASTQ k87<>+0(SB), Y7
-	VFMADD231PD  Y6, Y8, Y7
-	VPBROADCASTQ k88<>+0(SB), Y8
-	VFMADD231PD  Y6, Y7, Y8
-	VPBROADCASTQ k89<>+0(SB), Y7
-	VFMADD231PD  Y6, Y8, Y7
-	VPBROADCASTQ k90<>+0(SB), Y8
-	VFMADD231PD  Y6, Y7, Y8
-	VPBROADCASTQ k91<>+0(SB), Y7
-	VFMADD231PD  Y6, Y8, Y7
-	VPBROADCASTQ k92<>+0(SB), Y8
-	VFMADD231PD  Y6, Y7, Y8
-	VMULPD       Y4, Y8, Y4
-	VBLENDVPS    Y5, Y2, Y4, Y2
-	VROUNDPD     $0x00, Y1, Y4
-	VSUBPD       Y4, Y1, Y4
-	VPBROADCASTQ k39<>+0(SB), Y5
-	VANDPS       Y5, Y4, Y5
-	VPBROADCASTQ k43<>+0(SB), Y6
-	VORPS        Y6, Y5, Y5
-	VSUBPD       Y4, Y5, Y5
-	VPBROADCASTQ k84<>+0(SB), Y6
-	VPBROADCASTQ k39<>+0(SB), Y7
-	VANDNPS      Y4, Y7, Y7
-	VCMPPD       $0x01, Y7, Y6, Y6
-	VBLENDVPS    Y6, Y5, Y4, Y4
-	VPBROADCASTQ k38<>+0(SB), Y5
-	VCMPPD       $0x00, Y5, Y1, Y5
-	VMULPD       Y4, Y4, Y6
-	VPBROADCASTQ k85<>+0(SB), Y7
-	VPBROADCASTQ k86<>+0(SB), Y8
-	VFMADD231PD  Y6, Y7, Y8
-	VPBROADCASTQ k87<>+0(SB), Y7
-	VFMADD231PD  Y6, Y8, Y7
-	VPBROADCASTQ k88<>+0(SB), Y8
-	VFMADD231PD  Y6, Y7, Y8
-	VPBROADCASTQ k89<>+0(SB), Y7
-	VFMADD231PD  Y6, Y8, Y7
-	VPBROADCASTQ k90<>+0(SB), Y8
-	VFMADD231PD  Y6, Y7, Y8
-	VPBROADCASTQ k91<>+0(SB), Y7
-	VFMADD231PD  Y6, Y8, Y7
-	VPBROADCASTQ k92<>+0(SB), Y8
-	VFMADD231PD  Y6, Y7, Y8
-	VMULPD       Y4, Y8, Y4
-	VBLENDVPS    Y5, Y1, Y4, Y1
-	VCVTPD2PSY   Y2, X3
+	VROUNDPD     $0x00, Y8, Y9
+	VSUBPD       Y9, Y8, Y9
+	VANDPS       Y3, Y9, Y10
+	VORPS        Y4, Y10, Y10
+	VSUBPD       Y9, Y10, Y10
+	VANDNPS      Y9, Y3, Y11
+	VCMPPD       $0x01, Y11, Y5, Y11
+	VBLENDVPS    Y11, Y10, Y9, Y9
+	VCMPPD       $0x00, Y6, Y8, Y10
+	VMULPD       Y9, Y9, Y11
+	VPBROADCASTQ k85<>+0(SB), Y12
+	VMOVAPS      Y12, Y12
+	VPBROADCASTQ k86<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k87<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k88<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k89<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k90<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k91<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k92<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VMULPD       Y9, Y12, Y9
+	VBLENDVPS    Y10, Y8, Y9, Y8
+	VROUNDPD     $0x00, Y1, Y9
+	VSUBPD       Y9, Y1, Y9
+	VANDPS       Y3, Y9, Y10
+	VORPS        Y4, Y10, Y10
+	VSUBPD       Y9, Y10, Y10
+	VANDNPS      Y9, Y3, Y11
+	VCMPPD       $0x01, Y11, Y5, Y11
+	VBLENDVPS    Y11, Y10, Y9, Y9
+	VCMPPD       $0x00, Y6, Y1, Y10
+	VMULPD       Y9, Y9, Y11
+	VPBROADCASTQ k85<>+0(SB), Y12
+	VMOVAPS      Y12, Y12
+	VPBROADCASTQ k86<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k87<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k88<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k89<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k90<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k91<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k92<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VMULPD       Y9, Y12, Y9
+	VBLENDVPS    Y10, Y1, Y9, Y1
+	VCVTPD2PSY   Y8, X7
 	VCVTPD2PSY   Y1, X1
-	VINSERTI128  $0x01, X1, Y3, Y1
-	VMOVUPS      k50<>+0(SB), Y2
+	VINSERTI128  $0x01, X1, Y7, Y1
 	VPERMD       Y1, Y2, Y1
-	VCMPPS       $0x03, Y0, Y0, Y2
-	VPBROADCASTD k23<>+0(SB), Y4
-	VORPS        Y4, Y0, Y0
-	VCMPPS       $0x03, Y1, Y1, Y4
-	VPBROADCASTD k72<>+0(SB), Y5
-	VBLENDVPS    Y4, Y5, Y1, Y1
-	VBLENDVPS    Y2, Y0, Y1, Y0
+	VCMPPS       $0x03, Y0, Y0, Y8
+	VPBROADCASTD k23<>+0(SB), Y9
+	VORPS        Y9, Y0, Y0
+	VCMPPS       $0x03, Y1, Y1, Y9
+	VPBROADCASTD k72<>+0(SB), Y10
+	VBLENDVPS    Y9, Y10, Y1, Y1
+	VBLENDVPS    Y8, Y0, Y1, Y0
 	CMPQ         CX, $-1
 	JEQ          store
 	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVD        CX, X7
+	VPBROADCASTD X7, Y8
+	VANDPS       Y1, Y8, Y8
+	VPCMPEQD     Y1, Y8, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
+	VMOVUPS      (SI)(AX*1), Y8
+	VBLENDVPS    Y1, Y0, Y8, Y0
 	VMOVAPS      Y0, Y0
 
 store:
-	VMOVUPS Y0, (BX)(AX*1)
+	VMOVUPS Y0, (SI)(AX*1)
 	ADDQ    $0x20, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -10802,6 +21317,20 @@ store:
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VMOVUPS      k50<>+0(SB), Y2
+	VPBROADCASTQ k39<>+0(SB), Y3
+	VPBROADCASTQ k43<>+0(SB), Y4
+	VPBROADCASTQ k84<>+0(SB), Y5
+	VPBROADCASTQ k38<>+0(SB), Y6
+	MOVQ         d+0(FP), SI
+	JMP          loop
 
 DATA k84<>+0(SB)/4, $0x00000000
 DATA k84<>+4(SB)/4, $0x3fd00000
@@ -10842,123 +21371,107 @@ GLOBL k92<>(SB), RODATA|NOPTR, $8
 // func avx512Sin(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Sin(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS       (SI)(AX*1), Z0
-	VMOVUPS       (SI)(AX*1), Z1
-	VMOVUPS       k54<>+0(SB), Z2
+	VMOVUPS       (BX)(AX*1), Z0
+	VMOVUPS       (BX)(AX*1), Z1
 	VPERMD        Z1, Z2, Z1
-	VCVTPS2PD     Y1, Z2
+	VCVTPS2PD     Y1, Z8
 	VEXTRACTI64X4 $0x01, Z1, Y1
 	VCVTPS2PD     Y1, Z1
-	VRNDSCALEPD   $0x00, Z2, Z4
-	VSUBPD        Z4, Z2, Z4
-	VPBROADCASTQ  k39<>+0(SB), Z5
-	VANDPS        Z5, Z4, Z5
-	VPBROADCASTQ  k43<>+0(SB), Z6
-	VORPS         Z6, Z5, Z5
-	VSUBPD        Z4, Z5, Z5
-	VPBROADCASTQ  k84<>+0(SB), Z6
-	VPBROADCASTQ  k39<>+0(SB), Z7
-	VANDNPS       Z4, Z7, Z7
-	VCMPPD        $0x01, Z7, Z6, K1
-	VPMOVM2Q      K1, Z6
-	VMOVAPS       Z6, Z6
-	VPTERNLOGD    $0xca, Z4, Z5, Z6
-	VPBROADCASTQ  k38<>+0(SB), Z4
-	VCMPPD        $0x00, Z4, Z2, K1
-	VPMOVM2Q      K1, Z4
-	VMULPD        Z6, Z6, Z5
-	VPBROADCASTQ  k85<>+0(SB), Z7
-	VPBROADCASTQ  k86<>+0(SB), Z8
-	VFMADD231PD   Z5, Z7, Z8
-	VPBROADCASTQ  k87<>+0(SB), Z7
-	VFMADD231PD   Z5, Z8, Z7
-	VPBROADCASTQ  k88<>+0(SB), Z8
-	VFMADD231PD   Z5, Z7, Z8
-	VPBROADCASTQ  k89<>+0(SB), Z7
-	VFMADD231PD   Z5, Z8, Z7
-	VPBROADCASTQ  k90<>+0(SB), Z8
-	VFMADD231PD   Z5, Z7, Z8
-	VPBROADCASTQ  k91<>+0(SB), Z7
-	VFMADD231PD   Z5, Z8, Z7
-	VPBROADCASTQ  k92<>+0(SB), Z8
-	VFMADD231PD   Z5, Z7, Z8
-	VMULPD        Z6, Z8, Z5
-	VMOVAPS       Z4, Z4
-	VPTERNLOGD    $0xca, Z5, Z2, Z4
-	VRNDSCALEPD   $0x00, Z1, Z2
-	VSUBPD        Z2, Z1, Z2
-	VPBROADCASTQ  k39<>+0(SB), Z5
-	VANDPS        Z5, Z2, Z5
-	VPBROADCASTQ  k43<>+0(SB), Z6
-	VORPS         Z6, Z5, Z5
-	VSUBPD        Z2, Z5, Z5
-	VPBROADCASTQ  k84<>+0(SB), Z6
-	VPBROADCASTQ  k39<>+0(SB), Z7
-	VANDNPS       Z2, Z7, Z7
-	VCMPPD        $0x01, Z7, Z6, K1
-	VPMOVM2Q      K1, Z6
-	VMOVAPS       Z6, Z6
-	VPTERNLOGD    $0xca, Z2, Z5, Z6
-	VPBROADCASTQ  k38<>+0(SB), Z2
-	VCMPPD        $0x00, Z2, Z1, K1
-	VPMOVM2Q      K1, Z2
-	VMULPD        Z6, Z6, Z5
-	VPBROADCASTQ  k85<>+0(SB), Z7
-	VPBROADCASTQ  k86<>+0(SB), Z8
-	VFMADD231PD   Z5, Z7, Z8
-	VPBROADCASTQ  k87<>+0(SB), Z7
-	VFMADD231PD   Z5, Z8, Z7
-	VPBROADCASTQ  k88<>+0(SB), Z8
-	VFMADD231PD   Z5, Z7, Z8
-	VPBROADCASTQ  k89<>+0(SB), Z7
-	VFMADD231PD   Z5, Z8, Z7
-	VPBROADCASTQ  k90<>+0(SB), Z8
-	VFMADD231PD   Z5, Z7, Z8
-	VPBROADCASTQ  k91<>+0(SB), Z7
-	VFMADD231PD   Z5, Z8, Z7
-	VPBROADCASTQ  k92<>+0(SB), Z8
-	VFMADD231PD   Z5, Z7, Z8
-	VMULPD        Z6, Z8, Z5
-	VMOVAPS       Z2, Z2
-	VPTERNLOGD    $0xca, Z5, Z1, Z2
-	VCVTPD2PS     Z4, Y3
-	VCVTPD2PS     Z2, Y1
-	VINSERTI64X4  $0x01, Y1, Z3, Z1
-	VMOVUPS       k55<>+0(SB), Z2
-	VPERMD        Z1, Z2, Z1
+	VRNDSCALEPD   $0x00, Z8, Z9
+	VSUBPD        Z9, Z8, Z9
+	VANDPS        Z3, Z9, Z10
+	VORPS         Z4, Z10, Z10
+	VSUBPD        Z9, Z10, Z10
+	VANDNPS       Z9, Z3, Z11
+	VCMPPD        $0x01, Z11, Z5, K1
+	VPMOVM2Q      K1, Z11
+	VMOVAPS       Z11, Z11
+	VPTERNLOGD    $0xca, Z9, Z10, Z11
+	VCMPPD        $0x00, Z6, Z8, K1
+	VPMOVM2Q      K1, Z9
+	VMULPD        Z11, Z11, Z10
+	VPBROADCASTQ  k85<>+0(SB), Z12
+	VMOVAPS       Z12, Z12
+	VPBROADCASTQ  k86<>+0(SB), Z13
+	VFMADD213PD   Z13, Z10, Z12
+	VPBROADCASTQ  k87<>+0(SB), Z13
+	VFMADD213PD   Z13, Z10, Z12
+	VPBROADCASTQ  k88<>+0(SB), Z13
+	VFMADD213PD   Z13, Z10, Z12
+	VPBROADCASTQ  k89<>+0(SB), Z13
+	VFMADD213PD   Z13, Z10, Z12
+	VPBROADCASTQ  k90<>+0(SB), Z13
+	VFMADD213PD   Z13, Z10, Z12
+	VPBROADCASTQ  k91<>+0(SB), Z13
+	VFMADD213PD   Z13, Z10, Z12
+	VPBROADCASTQ  k92<>+0(SB), Z13
+	VFMADD213PD   Z13, Z10, Z12
+	VMULPD        Z11, Z12, Z10
+	VMOVAPS       Z9, Z9
+	VPTERNLOGD    $0xca, Z10, Z8, Z9
+	VRNDSCALEPD   $0x00, Z1, Z8
+	VSUBPD        Z8, Z1, Z8
+	VANDPS        Z3, Z8, Z10
+	VORPS         Z4, Z10, Z10
+	VSUBPD        Z8, Z10, Z10
+	VANDNPS       Z8, Z3, Z11
+	VCMPPD        $0x01, Z11, Z5, K1
+	VPMOVM2Q      K1, Z11
+	VMOVAPS       Z11, Z11
+	VPTERNLOGD    $0xca, Z8, Z10, Z11
+	VCMPPD        $0x00, Z6, Z1, K1
+	VPMOVM2Q      K1, Z8
+	VMULPD        Z11, Z11, Z10
+	VPBROADCASTQ  k85<>+0(SB), Z12
+	VMOVAPS       Z12, Z12
+	VPBROADCASTQ  k86<>+0(SB), Z13
+	VFMADD213PD   Z13, Z10, Z12
+	VPBROADCASTQ  k87<>+0(SB), Z13
+	VFMADD213PD   Z13, Z10, Z12
+	VPBROADCASTQ  k88<>+0(SB), Z13
+	VFMADD213PD   Z13, Z10, Z12
+	VPBROADCASTQ  k89<>+0(SB), Z13
+	VFMADD213PD   Z13, Z10, Z12
+	VPBROADCASTQ  k90<>+0(SB), Z13
+	VFMADD213PD   Z13, Z10, Z12
+	VPBROADCASTQ  k91<>+0(SB), Z13
+	VFMADD213PD   Z13, Z10, Z12
+	VPBROADCASTQ  k92<>+0(SB), Z13
+	VFMADD213PD   Z13, Z10, Z12
+	VMULPD        Z11, Z12, Z10
+	VMOVAPS       Z8, Z8
+	VPTERNLOGD    $0xca, Z10, Z1, Z8
+	VCVTPD2PS     Z9, Y7
+	VCVTPD2PS     Z8, Y1
+	VINSERTI64X4  $0x01, Y1, Z7, Z1
+	VMOVUPS       k55<>+0(SB), Z8
+	VPERMD        Z1, Z8, Z1
 	VCMPPS        $0x03, Z0, Z0, K1
-	VPMOVM2D      K1, Z2
-	VPBROADCASTD  k23<>+0(SB), Z4
-	VORPS         Z4, Z0, Z0
+	VPMOVM2D      K1, Z8
+	VPBROADCASTD  k23<>+0(SB), Z9
+	VORPS         Z9, Z0, Z0
 	VCMPPS        $0x03, Z1, Z1, K1
-	VPMOVM2D      K1, Z4
-	VPBROADCASTD  k72<>+0(SB), Z5
-	VMOVAPS       Z4, Z4
-	VPTERNLOGD    $0xca, Z1, Z5, Z4
-	VMOVAPS       Z2, Z1
-	VPTERNLOGD    $0xca, Z4, Z0, Z1
+	VPMOVM2D      K1, Z9
+	VPBROADCASTD  k72<>+0(SB), Z10
+	VMOVAPS       Z9, Z9
+	VPTERNLOGD    $0xca, Z1, Z10, Z9
+	VMOVAPS       Z8, Z1
+	VPTERNLOGD    $0xca, Z9, Z0, Z1
 	CMPQ          CX, $-1
 	JEQ           store
 	KMOVW         CX, K1
 	VPMOVM2D      K1, Z0
 	RORQ          $0x10, CX
-	VMOVUPS       (BX)(AX*1), Z2
+	VMOVUPS       (SI)(AX*1), Z8
 	VMOVAPS       Z0, Z0
-	VPTERNLOGD    $0xca, Z2, Z1, Z0
+	VPTERNLOGD    $0xca, Z8, Z1, Z0
 	VMOVAPS       Z0, Z1
 
 store:
-	VMOVUPS Z1, (BX)(AX*1)
+	VMOVUPS Z1, (SI)(AX*1)
 	ADDQ    $0x40, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -10967,98 +21480,97 @@ store:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VMOVUPS      k54<>+0(SB), Z2
+	VPBROADCASTQ k39<>+0(SB), Z3
+	VPBROADCASTQ k43<>+0(SB), Z4
+	VPBROADCASTQ k84<>+0(SB), Z5
+	VPBROADCASTQ k38<>+0(SB), Z6
+	MOVQ         d+0(FP), SI
+	JMP          loop
+
 // func avx2Cos(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2, FMA3
 TEXT ·avx2Cos(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      (SI)(AX*1), Y1
-	VMOVUPS      k50<>+0(SB), Y2
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (BX)(AX*1), Y1
 	VPERMD       Y1, Y2, Y1
-	VCVTPS2PD    X1, Y2
+	VCVTPS2PD    X1, Y8
 	VEXTRACTI128 $0x01, Y1, X1
 	VCVTPS2PD    X1, Y1
-	VPBROADCASTQ k84<>+0(SB), Y4
-	VROUNDPD     $0x00, Y2, Y5
-	VSUBPD       Y5, Y2, Y2
-	VPBROADCASTQ k39<>+0(SB), Y5
-	VANDNPS      Y2, Y5, Y2
-	VSUBPD       Y2, Y4, Y2
-	VMULPD       Y2, Y2, Y4
-	VPBROADCASTQ k85<>+0(SB), Y5
-	VPBROADCASTQ k86<>+0(SB), Y6
-	VFMADD231PD  Y4, Y5, Y6
-	VPBROADCASTQ k87<>+0(SB), Y5
-	VFMADD231PD  Y4, Y6, Y5
-	VPBROADCASTQ k88<>+0(SB), Y6
-	VFMADD231PD  Y4, Y5, Y6
-	VPBROADCASTQ k89<>+0(SB), Y5
-	VFMADD231PD  Y4, Y6, Y5
-	VPBROADCASTQ k90<>+0(SB), Y6
-	VFMADD231PD  Y4, Y5, Y6
-	VPBROADCASTQ k91<>+0(SB), Y5
-	VFMADD231PD  Y4, Y6, Y5
-	VPBROADCASTQ k92<>+0(SB), Y6
-	VFMADD231PD  Y4, Y5, Y6
-	VMULPD       Y2, Y6, Y2
-	VPBROADCASTQ k84<>+0(SB), Y4
-	VROUNDPD     $0x00, Y1, Y5
-	VSUBPD       Y5, Y1, Y1
-	VPBROADCASTQ k39<>+0(SB), Y5
-	VANDNPS      Y1, Y5, Y1
-	VSUBPD       Y1, Y4, Y1
-	VMULPD       Y1, Y1, Y4
-	VPBROADCASTQ k85<>+0(SB), Y5
-	VPBROADCASTQ k86<>+0(SB), Y6
-	VFMADD231PD  Y4, Y5, Y6
-	VPBROADCASTQ k87<>+0(SB), Y5
-	VFMADD231PD  Y4, Y6, Y5
-	VPBROADCASTQ k88<>+0(SB), Y6
-	VFMADD231PD  Y4, Y5, Y6
-	VPBROADCASTQ k89<>+0(SB), Y5
-	VFMADD231PD  Y4, Y6, Y5
-	VPBROADCASTQ k90<>+0(SB), Y6
-	VFMADD231PD  Y4, Y5, Y6
-	VPBROADCASTQ k91<>+0(SB), Y5
-	VFMADD231PD  Y4, Y6, Y5
-	VPBROADCASTQ k92<>+0(SB), Y6
-	VFMADD231PD  Y4, Y5, Y6
-	VMULPD       Y1, Y6, Y1
-	VCVTPD2PSY   Y2, X3
+	VROUNDPD     $0x00, Y8, Y9
+	VSUBPD       Y9, Y8, Y8
+	VANDNPS      Y8, Y4, Y8
+	VSUBPD       Y8, Y3, Y8
+	VMULPD       Y8, Y8, Y9
+	VMOVAPS      Y5, Y10
+	VFMADD213PD  Y6, Y9, Y10
+	VPBROADCASTQ k87<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VPBROADCASTQ k88<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VPBROADCASTQ k89<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VPBROADCASTQ k90<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VPBROADCASTQ k91<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VPBROADCASTQ k92<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VMULPD       Y8, Y10, Y8
+	VROUNDPD     $0x00, Y1, Y9
+	VSUBPD       Y9, Y1, Y1
+	VANDNPS      Y1, Y4, Y1
+	VSUBPD       Y1, Y3, Y1
+	VMULPD       Y1, Y1, Y9
+	VMOVAPS      Y5, Y10
+	VFMADD213PD  Y6, Y9, Y10
+	VPBROADCASTQ k87<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VPBROADCASTQ k88<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VPBROADCASTQ k89<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VPBROADCASTQ k90<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VPBROADCASTQ k91<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VPBROADCASTQ k92<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VMULPD       Y1, Y10, Y1
+	VCVTPD2PSY   Y8, X7
 	VCVTPD2PSY   Y1, X1
-	VINSERTI128  $0x01, X1, Y3, Y1
-	VMOVUPS      k50<>+0(SB), Y2
+	VINSERTI128  $0x01, X1, Y7, Y1
 	VPERMD       Y1, Y2, Y1
-	VCMPPS       $0x03, Y0, Y0, Y2
-	VPBROADCASTD k23<>+0(SB), Y4
-	VORPS        Y4, Y0, Y0
-	VCMPPS       $0x03, Y1, Y1, Y4
-	VPBROADCASTD k72<>+0(SB), Y5
-	VBLENDVPS    Y4, Y5, Y1, Y1
-	VBLENDVPS    Y2, Y0, Y1, Y0
+	VCMPPS       $0x03, Y0, Y0, Y8
+	VPBROADCASTD k23<>+0(SB), Y9
+	VORPS        Y9, Y0, Y0
+	VCMPPS       $0x03, Y1, Y1, Y9
+	VPBROADCASTD k72<>+0(SB), Y10
+	VBLENDVPS    Y9, Y10, Y1, Y1
+	VBLENDVPS    Y8, Y0, Y1, Y0
 	CMPQ         CX, $-1
 	JEQ          store
 	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVD        CX, X7
+	VPBROADCASTD X7, Y8
+	VANDPS       Y1, Y8, Y8
+	VPCMPEQD     Y1, Y8, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
+	VMOVUPS      (SI)(AX*1), Y8
+	VBLENDVPS    Y1, Y0, Y8, Y0
 	VMOVAPS      Y0, Y0
 
 store:
-	VMOVUPS Y0, (BX)(AX*1)
+	VMOVUPS Y0, (SI)(AX*1)
 	ADDQ    $0x20, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -11067,100 +21579,100 @@ store:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VMOVUPS      k50<>+0(SB), Y2
+	VPBROADCASTQ k84<>+0(SB), Y3
+	VPBROADCASTQ k39<>+0(SB), Y4
+	VPBROADCASTQ k85<>+0(SB), Y5
+	VPBROADCASTQ k86<>+0(SB), Y6
+	MOVQ         d+0(FP), SI
+	JMP          loop
+
 // func avx512Cos(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Cos(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS       (SI)(AX*1), Z0
-	VMOVUPS       (SI)(AX*1), Z1
-	VMOVUPS       k54<>+0(SB), Z2
+	VMOVUPS       (BX)(AX*1), Z0
+	VMOVUPS       (BX)(AX*1), Z1
 	VPERMD        Z1, Z2, Z1
-	VCVTPS2PD     Y1, Z2
+	VCVTPS2PD     Y1, Z8
 	VEXTRACTI64X4 $0x01, Z1, Y1
 	VCVTPS2PD     Y1, Z1
-	VPBROADCASTQ  k84<>+0(SB), Z4
-	VRNDSCALEPD   $0x00, Z2, Z5
-	VSUBPD        Z5, Z2, Z2
-	VPBROADCASTQ  k39<>+0(SB), Z5
-	VANDNPS       Z2, Z5, Z2
-	VSUBPD        Z2, Z4, Z2
-	VMULPD        Z2, Z2, Z4
-	VPBROADCASTQ  k85<>+0(SB), Z5
-	VPBROADCASTQ  k86<>+0(SB), Z6
-	VFMADD231PD   Z4, Z5, Z6
-	VPBROADCASTQ  k87<>+0(SB), Z5
-	VFMADD231PD   Z4, Z6, Z5
-	VPBROADCASTQ  k88<>+0(SB), Z6
-	VFMADD231PD   Z4, Z5, Z6
-	VPBROADCASTQ  k89<>+0(SB), Z5
-	VFMADD231PD   Z4, Z6, Z5
-	VPBROADCASTQ  k90<>+0(SB), Z6
-	VFMADD231PD   Z4, Z5, Z6
-	VPBROADCASTQ  k91<>+0(SB), Z5
-	VFMADD231PD   Z4, Z6, Z5
-	VPBROADCASTQ  k92<>+0(SB), Z6
-	VFMADD231PD   Z4, Z5, Z6
-	VMULPD        Z2, Z6, Z2
-	VPBROADCASTQ  k84<>+0(SB), Z4
-	VRNDSCALEPD   $0x00, Z1, Z5
-	VSUBPD        Z5, Z1, Z1
-	VPBROADCASTQ  k39<>+0(SB), Z5
-	VANDNPS       Z1, Z5, Z1
-	VSUBPD        Z1, Z4, Z1
-	VMULPD        Z1, Z1, Z4
-	VPBROADCASTQ  k85<>+0(SB), Z5
-	VPBROADCASTQ  k86<>+0(SB), Z6
-	VFMADD231PD   Z4, Z5, Z6
-	VPBROADCASTQ  k87<>+0(SB), Z5
-	VFMADD231PD   Z4, Z6, Z5
-	VPBROADCASTQ  k88<>+0(SB), Z6
-	VFMADD231PD   Z4, Z5, Z6
-	VPBROADCASTQ  k89<>+0(SB), Z5
-	VFMADD231PD   Z4, Z6, Z5
-	VPBROADCASTQ  k90<>+0(SB), Z6
-	VFMADD231PD   Z4, Z5, Z6
-	VPBROADCASTQ  k91<>+0(SB), Z5
-	VFMADD231PD   Z4, Z6, Z5
-	VPBROADCASTQ  k92<>+0(SB), Z6
-	VFMADD231PD   Z4, Z5, Z6
-	VMULPD        Z1, Z6, Z1
-	VCVTPD2PS     Z2, Y3
+	VRNDSCALEPD   $0x00, Z8, Z9
+	VSUBPD        Z9, Z8, Z8
+	VANDNPS       Z8, Z4, Z8
+	VSUBPD        Z8, Z3, Z8
+	VMULPD        Z8, Z8, Z9
+	VMOVAPS       Z5, Z10
+	VFMADD213PD   Z6, Z9, Z10
+	VPBROADCASTQ  k87<>+0(SB), Z11
+	VFMADD213PD   Z11, Z9, Z10
+	VPBROADCASTQ  k88<>+0(SB), Z11
+	VFMADD213PD   Z11, Z9, Z10
+	VPBROADCASTQ  k89<>+0(SB), Z11
+	VFMADD213PD   Z11, Z9, Z10
+	VPBROADCASTQ  k90<>+0(SB), Z11
+	VFMADD213PD   Z11, Z9, Z10
+	VPBROADCASTQ  k91<>+0(SB), Z11
+	VFMADD213PD   Z11, Z9, Z10
+	VPBROADCASTQ  k92<>+0(SB), Z11
+	VFMADD213PD   Z11, Z9, Z10
+	VMULPD        Z8, Z10, Z8
+	VRNDSCALEPD   $0x00, Z1, Z9
+	VSUBPD        Z9, Z1, Z1
+	VANDNPS       Z1, Z4, Z1
+	VSUBPD        Z1, Z3, Z1
+	VMULPD        Z1, Z1, Z9
+	VMOVAPS       Z5, Z10
+	VFMADD213PD   Z6, Z9, Z10
+	VPBROADCASTQ  k87<>+0(SB), Z11
+	VFMADD213PD   Z11, Z9, Z10
+	VPBROADCASTQ  k88<>+0(SB), Z11
+	VFMADD213PD   Z11, Z9, Z10
+	VPBROADCASTQ  k89<>+0(SB), Z11
+	VFMADD213PD   Z11, Z9, Z10
+	VPBROADCASTQ  k90<>+0(SB), Z11
+	VFMADD213PD   Z11, Z9, Z10
+	VPBROADCASTQ  k91<>+0(SB), Z11
+	VFMADD213PD   Z11, Z9, Z10
+	VPBROADCASTQ  k92<>+0(SB), Z11
+	VFMADD213PD   Z11, Z9, Z10
+	VMULPD        Z1, Z10, Z1
+	VCVTPD2PS     Z8, Y7
 	VCVTPD2PS     Z1, Y1
-	VINSERTI64X4  $0x01, Y1, Z3, Z1
-	VMOVUPS       k55<>+0(SB), Z2
-	VPERMD        Z1, Z2, Z1
+	VINSERTI64X4  $0x01, Y1, Z7, Z1
+	VMOVUPS       k55<>+0(SB), Z8
+	VPERMD        Z1, Z8, Z1
 	VCMPPS        $0x03, Z0, Z0, K1
-	VPMOVM2D      K1, Z2
-	VPBROADCASTD  k23<>+0(SB), Z4
-	VORPS         Z4, Z0, Z0
+	VPMOVM2D      K1, Z8
+	VPBROADCASTD  k23<>+0(SB), Z9
+	VORPS         Z9, Z0, Z0
 	VCMPPS        $0x03, Z1, Z1, K1
-	VPMOVM2D      K1, Z4
-	VPBROADCASTD  k72<>+0(SB), Z5
-	VMOVAPS       Z4, Z4
-	VPTERNLOGD    $0xca, Z1, Z5, Z4
-	VMOVAPS       Z2, Z1
-	VPTERNLOGD    $0xca, Z4, Z0, Z1
+	VPMOVM2D      K1, Z9
+	VPBROADCASTD  k72<>+0(SB), Z10
+	VMOVAPS       Z9, Z9
+	VPTERNLOGD    $0xca, Z1, Z10, Z9
+	VMOVAPS       Z8, Z1
+	VPTERNLOGD    $0xca, Z9, Z0, Z1
 	CMPQ          CX, $-1
 	JEQ           store
 	KMOVW         CX, K1
 	VPMOVM2D      K1, Z0
 	RORQ          $0x10, CX
-	VMOVUPS       (BX)(AX*1), Z2
+	VMOVUPS       (SI)(AX*1), Z8
 	VMOVAPS       Z0, Z0
-	VPTERNLOGD    $0xca, Z2, Z1, Z0
+	VPTERNLOGD    $0xca, Z8, Z1, Z0
 	VMOVAPS       Z0, Z1
 
 store:
-	VMOVUPS Z1, (BX)(AX*1)
+	VMOVUPS Z1, (SI)(AX*1)
 	ADDQ    $0x40, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -11169,22 +21681,29 @@ store:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VMOVUPS      k54<>+0(SB), Z2
+	VPBROADCASTQ k84<>+0(SB), Z3
+	VPBROADCASTQ k39<>+0(SB), Z4
+	VPBROADCASTQ k85<>+0(SB), Z5
+	VPBROADCASTQ k86<>+0(SB), Z6
+	MOVQ         d+0(FP), SI
+	JMP          loop
+
 // func avx2FMAForF16(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2, FMA3
 TEXT ·avx2FMAForF16(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      (DI)(AX*1), Y1
-	VMOVUPS      (R8)(AX*1), Y2
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (SI)(AX*1), Y1
+	VMOVUPS      (DI)(AX*1), Y2
 	VMULPS       Y1, Y0, Y3
 	VMOVAPS      Y2, Y4
 	VFMADD231PS  Y1, Y0, Y4
@@ -11193,31 +21712,26 @@ loop:
 	VSUBPS       Y1, Y3, Y1
 	VSUBPS       Y0, Y2, Y0
 	VADDPS       Y0, Y1, Y0
-	VPBROADCASTD k1<>+0(SB), Y1
-	VCMPPS       $0x01, Y1, Y0, Y1
-	VPBROADCASTD k1<>+0(SB), Y2
-	VCMPPS       $0x01, Y2, Y4, Y2
+	VCMPPS       $0x01, Y5, Y0, Y1
+	VCMPPS       $0x01, Y5, Y4, Y2
 	VXORPS       Y2, Y1, Y1
-	VPBROADCASTD k1<>+0(SB), Y2
-	VCMPPS       $0x0c, Y2, Y0, Y0
+	VCMPPS       $0x0c, Y5, Y0, Y0
 	VPADDD       Y1, Y4, Y1
-	VPBROADCASTD k34<>+0(SB), Y2
-	VORPS        Y2, Y1, Y1
+	VORPS        Y6, Y1, Y1
 	VBLENDVPS    Y0, Y1, Y4, Y0
 	CMPQ         CX, $-1
 	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y7, Y1, Y1
+	VPCMPEQD     Y7, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
+	VMOVUPS      (R8)(AX*1), Y2
 	VBLENDVPS    Y1, Y0, Y2, Y0
 	VMOVAPS      Y0, Y0
 
 store:
-	VMOVUPS Y0, (BX)(AX*1)
+	VMOVUPS Y0, (R8)(AX*1)
 	ADDQ    $0x20, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -11226,57 +21740,60 @@ store:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
+	MOVQ         c+24(FP), DI
+	VPBROADCASTD k1<>+0(SB), Y5
+	VPBROADCASTD k34<>+0(SB), Y6
+	VMOVUPS      k0<>+0(SB), Y7
+	MOVQ         d+0(FP), R8
+	JMP          loop
+
 // func avx512FMAForF16(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512FMAForF16(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
-	VMOVUPS      (DI)(AX*1), Z1
-	VMOVUPS      (R8)(AX*1), Z2
-	VMULPS       Z1, Z0, Z3
-	VMOVAPS      Z2, Z4
-	VFMADD231PS  Z1, Z0, Z4
-	VSUBPS       Z3, Z4, Z0
-	VSUBPS       Z0, Z4, Z1
-	VSUBPS       Z1, Z3, Z1
-	VSUBPS       Z0, Z2, Z0
-	VADDPS       Z0, Z1, Z0
-	VPBROADCASTD k1<>+0(SB), Z1
-	VCMPPS       $0x01, Z1, Z0, K1
-	VPMOVM2D     K1, Z1
-	VPBROADCASTD k1<>+0(SB), Z2
-	VCMPPS       $0x01, Z2, Z4, K1
-	VPMOVM2D     K1, Z2
-	VXORPS       Z2, Z1, Z1
-	VPBROADCASTD k1<>+0(SB), Z2
-	VCMPPS       $0x0c, Z2, Z0, K1
-	VPMOVM2D     K1, Z0
-	VPADDD       Z1, Z4, Z1
-	VPBROADCASTD k34<>+0(SB), Z2
-	VORPS        Z2, Z1, Z1
-	VMOVAPS      Z0, Z0
-	VPTERNLOGD   $0xca, Z4, Z1, Z0
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z1
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z2
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z2, Z0, Z1
-	VMOVAPS      Z1, Z0
+	VMOVUPS     (BX)(AX*1), Z0
+	VMOVUPS     (SI)(AX*1), Z1
+	VMOVUPS     (DI)(AX*1), Z2
+	VMULPS      Z1, Z0, Z3
+	VMOVAPS     Z2, Z4
+	VFMADD231PS Z1, Z0, Z4
+	VSUBPS      Z3, Z4, Z0
+	VSUBPS      Z0, Z4, Z1
+	VSUBPS      Z1, Z3, Z1
+	VSUBPS      Z0, Z2, Z0
+	VADDPS      Z0, Z1, Z0
+	VCMPPS      $0x01, Z5, Z0, K1
+	VPMOVM2D    K1, Z1
+	VCMPPS      $0x01, Z5, Z4, K1
+	VPMOVM2D    K1, Z2
+	VXORPS      Z2, Z1, Z1
+	VCMPPS      $0x0c, Z5, Z0, K1
+	VPMOVM2D    K1, Z0
+	VPADDD      Z1, Z4, Z1
+	VORPS       Z6, Z1, Z1
+	VMOVAPS     Z0, Z0
+	VPTERNLOGD  $0xca, Z4, Z1, Z0
+	CMPQ        CX, $-1
+	JEQ         store
+	KMOVW       CX, K1
+	VPMOVM2D    K1, Z1
+	RORQ        $0x10, CX
+	VMOVUPS     (R8)(AX*1), Z2
+	VMOVAPS     Z1, Z1
+	VPTERNLOGD  $0xca, Z2, Z0, Z1
+	VMOVAPS     Z1, Z0
 
 store:
-	VMOVUPS Z0, (BX)(AX*1)
+	VMOVUPS Z0, (R8)(AX*1)
 	ADDQ    $0x40, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -11285,92 +21802,83 @@ store:
 	VZEROUPPER
 	RET
 
-// func avx2LdexpF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
-// Requires: AVX, AVX2
-TEXT ·avx2LdexpF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
+	MOVQ         c+24(FP), DI
+	VPBROADCASTD k1<>+0(SB), Z5
+	VPBROADCASTD k34<>+0(SB), Z6
+	MOVQ         d+0(FP), R8
+	JMP          loop
+
+// func avx2PackedFMAF16(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX2, F16C, FMA3
+TEXT ·avx2PackedFMAF16(SB), NOSPLIT, $0-56
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      256(SI)(AX*1), Y1
-	VPUNPCKLDQ   Y1, Y0, Y2
-	VPUNPCKHDQ   Y1, Y0, Y0
-	VMOVUPS      (DI)(AX*1), Y1
-	VPBROADCASTD k53<>+0(SB), Y3
-	VPCMPGTD     Y3, Y1, Y3
-	VPBROADCASTD k53<>+0(SB), Y4
-	VANDPS       Y4, Y3, Y3
-	VPBROADCASTD k93<>+0(SB), Y4
-	VPCMPGTD     Y1, Y4, Y4
-	VPBROADCASTD k94<>+0(SB), Y5
-	VANDPS       Y5, Y4, Y4
-	VORPS        Y4, Y3, Y3
-	VPBROADCASTD k1<>+0(SB), Y4
-	VPBROADCASTD k53<>+0(SB), Y5
-	VPADDD       Y5, Y3, Y5
-	VPSLLD       $0x14, Y5, Y5
-	VPUNPCKLDQ   Y5, Y4, Y6
-	VPUNPCKHDQ   Y5, Y4, Y4
-	VMULPD       Y6, Y2, Y2
-	VMULPD       Y4, Y0, Y0
-	VPSUBD       Y3, Y1, Y1
-	VPBROADCASTD k53<>+0(SB), Y3
-	VPCMPGTD     Y3, Y1, Y3
-	VPBROADCASTD k53<>+0(SB), Y4
-	VANDPS       Y4, Y3, Y3
-	VPBROADCASTD k93<>+0(SB), Y4
-	VPCMPGTD     Y1, Y4, Y4
-	VPBROADCASTD k94<>+0(SB), Y5
-	VANDPS       Y5, Y4, Y4
-	VORPS        Y4, Y3, Y3
-	VPBROADCASTD k1<>+0(SB), Y4
-	VPBROADCASTD k53<>+0(SB), Y5
-	VPADDD       Y5, Y3, Y5
-	VPSLLD       $0x14, Y5, Y5
-	VPUNPCKLDQ   Y5, Y4, Y6
-	VPUNPCKHDQ   Y5, Y4, Y4
-	VMULPD       Y6, Y2, Y2
-	VMULPD       Y4, Y0, Y0
-	VPSUBD       Y3, Y1, Y1
-	VPBROADCASTD k93<>+0(SB), Y3
-	VPMAXSD      Y3, Y1, Y1
-	VPBROADCASTD k53<>+0(SB), Y3
-	VPMINSD      Y3, Y1, Y1
-	VPBROADCASTD k1<>+0(SB), Y3
-	VPBROADCASTD k53<>+0(SB), Y4
-	VPADDD       Y4, Y1, Y1
-	VPSLLD       $0x14, Y1, Y1
-	VPUNPCKLDQ   Y1, Y3, Y4
-	VPUNPCKHDQ   Y1, Y3, Y1
-	VMULPD       Y4, Y2, Y2
-	VMULPD       Y1, Y0, Y0
-	VSHUFPS      $0x88, Y0, Y2, Y1
-	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (SI)(AX*1), Y1
+	VMOVUPS      (DI)(AX*1), Y2
+	VCVTPH2PS    X0, Y4
+	VCVTPH2PS    X1, Y5
+	VCVTPH2PS    X2, Y6
+	VMULPS       Y5, Y4, Y7
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  Y5, Y4, Y8
+	VSUBPS       Y7, Y8, Y4
+	VSUBPS       Y4, Y8, Y5
+	VSUBPS       Y5, Y7, Y5
+	VSUBPS       Y4, Y6, Y4
+	VADDPS       Y4, Y5, Y4
+	VCMPPS       $0x01, Y9, Y4, Y5
+	VCMPPS       $0x01, Y9, Y8, Y6
+	VXORPS       Y6, Y5, Y5
+	VCMPPS       $0x0c, Y9, Y4, Y4
+	VPADDD       Y5, Y8, Y5
+	VORPS        Y10, Y5, Y5
+	VBLENDVPS    Y4, Y5, Y8, Y4
+	VCVTPS2PH    $0x00, Y4, X3
+	VEXTRACTI128 $0x01, Y0, X0
+	VCVTPH2PS    X0, Y0
+	VEXTRACTI128 $0x01, Y1, X1
+	VCVTPH2PS    X1, Y1
+	VEXTRACTI128 $0x01, Y2, X2
+	VCVTPH2PS    X2, Y2
+	VMULPS       Y1, Y0, Y4
+	VMOVAPS      Y2, Y5
+	VFMADD231PS  Y1, Y0, Y5
+	VSUBPS       Y4, Y5, Y0
+	VSUBPS       Y0, Y5, Y1
+	VSUBPS       Y1, Y4, Y1
+	VSUBPS       Y0, Y2, Y0
+	VADDPS       Y0, Y1, Y0
+	VCMPPS       $0x01, Y9, Y0, Y1
+	VCMPPS       $0x01, Y9, Y5, Y2
+	VXORPS       Y2, Y1, Y1
+	VCMPPS       $0x0c, Y9, Y0, Y0
+	VPADDD       Y1, Y5, Y1
+	VORPS        Y10, Y1, Y1
+	VBLENDVPS    Y0, Y1, Y5, Y0
+	VCVTPS2PH    $0x00, Y0, X0
+	VINSERTI128  $0x01, X0, Y3, Y0
 	CMPQ         CX, $-1
 	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y2
-	VMOVD        CX, X3
-	VPBROADCASTD X3, Y3
-	VANDPS       Y2, Y3, Y3
-	VPCMPEQD     Y2, Y3, Y2
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y11, Y1, Y1
+	VPCMPEQD     Y11, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y3
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMOVAPS      Y1, Y1
-	VMOVUPS      256(BX)(AX*1), Y3
-	VBLENDVPS    Y2, Y0, Y3, Y0
+	VMOVUPS      (R8)(AX*1), Y2
+	VBLENDVPS    Y1, Y0, Y2, Y0
 	VMOVAPS      Y0, Y0
 
 store:
-	VMOVUPS Y1, (BX)(AX*1)
-	VMOVUPS Y0, 256(BX)(AX*1)
+	VMOVUPS Y0, (R8)(AX*1)
 	ADDQ    $0x20, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -11378,6 +21886,197 @@ store:
 	MOVQ    DX, ret+48(FP)
 	VZEROUPPER
 	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
+	MOVQ         c+24(FP), DI
+	VPBROADCASTD k1<>+0(SB), Y9
+	VPBROADCASTD k34<>+0(SB), Y10
+	VMOVUPS      k0<>+0(SB), Y11
+	MOVQ         d+0(FP), R8
+	JMP          loop
+
+// func avx512PackedFMAF16(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512PackedFMAF16(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS       (BX)(AX*1), Z0
+	VMOVUPS       (SI)(AX*1), Z1
+	VMOVUPS       (DI)(AX*1), Z2
+	VCVTPH2PS     Y0, Z4
+	VCVTPH2PS     Y1, Z5
+	VCVTPH2PS     Y2, Z6
+	VMULPS        Z5, Z4, Z7
+	VMOVAPS       Z6, Z8
+	VFMADD231PS   Z5, Z4, Z8
+	VSUBPS        Z7, Z8, Z4
+	VSUBPS        Z4, Z8, Z5
+	VSUBPS        Z5, Z7, Z5
+	VSUBPS        Z4, Z6, Z4
+	VADDPS        Z4, Z5, Z4
+	VCMPPS        $0x01, Z9, Z4, K1
+	VPMOVM2D      K1, Z5
+	VCMPPS        $0x01, Z9, Z8, K1
+	VPMOVM2D      K1, Z6
+	VXORPS        Z6, Z5, Z5
+	VCMPPS        $0x0c, Z9, Z4, K1
+	VPMOVM2D      K1, Z4
+	VPADDD        Z5, Z8, Z5
+	VORPS         Z10, Z5, Z5
+	VMOVAPS       Z4, Z4
+	VPTERNLOGD    $0xca, Z8, Z5, Z4
+	VCVTPS2PH     $0x00, Z4, Y3
+	VEXTRACTI64X4 $0x01, Z0, Y0
+	VCVTPH2PS     Y0, Z0
+	VEXTRACTI64X4 $0x01, Z1, Y1
+	VCVTPH2PS     Y1, Z1
+	VEXTRACTI64X4 $0x01, Z2, Y2
+	VCVTPH2PS     Y2, Z2
+	VMULPS        Z1, Z0, Z4
+	VMOVAPS       Z2, Z5
+	VFMADD231PS   Z1, Z0, Z5
+	VSUBPS        Z4, Z5, Z0
+	VSUBPS        Z0, Z5, Z1
+	VSUBPS        Z1, Z4, Z1
+	VSUBPS        Z0, Z2, Z0
+	VADDPS        Z0, Z1, Z0
+	VCMPPS        $0x01, Z9, Z0, K1
+	VPMOVM2D      K1, Z1
+	VCMPPS        $0x01, Z9, Z5, K1
+	VPMOVM2D      K1, Z2
+	VXORPS        Z2, Z1, Z1
+	VCMPPS        $0x0c, Z9, Z0, K1
+	VPMOVM2D      K1, Z0
+	VPADDD        Z1, Z5, Z1
+	VORPS         Z10, Z1, Z1
+	VMOVAPS       Z0, Z0
+	VPTERNLOGD    $0xca, Z5, Z1, Z0
+	VCVTPS2PH     $0x00, Z0, Y0
+	VINSERTI64X4  $0x01, Y0, Z3, Z0
+	CMPQ          CX, $-1
+	JEQ           store
+	KMOVW         CX, K1
+	VPMOVM2D      K1, Z1
+	RORQ          $0x10, CX
+	VMOVUPS       (R8)(AX*1), Z2
+	VMOVAPS       Z1, Z1
+	VPTERNLOGD    $0xca, Z2, Z0, Z1
+	VMOVAPS       Z1, Z0
+
+store:
+	VMOVUPS Z0, (R8)(AX*1)
+	ADDQ    $0x40, AX
+	CMPQ    AX, $0x00000100
+	JNE     loop
+	ANDQ    CX, DX
+	MOVQ    DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
+	MOVQ         c+24(FP), DI
+	VPBROADCASTD k1<>+0(SB), Z9
+	VPBROADCASTD k34<>+0(SB), Z10
+	MOVQ         d+0(FP), R8
+	JMP          loop
+
+// func avx2LdexpF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX2
+TEXT ·avx2LdexpF64(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      256(BX)(AX*1), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      (SI)(AX*1), Y1
+	VPCMPGTD     Y3, Y1, Y8
+	VANDPS       Y3, Y8, Y8
+	VPCMPGTD     Y1, Y4, Y9
+	VANDPS       Y5, Y9, Y9
+	VORPS        Y9, Y8, Y8
+	VPADDD       Y3, Y8, Y9
+	VPSLLD       $0x14, Y9, Y9
+	VPUNPCKLDQ   Y9, Y6, Y10
+	VPUNPCKHDQ   Y9, Y6, Y9
+	VMULPD       Y10, Y2, Y2
+	VMULPD       Y9, Y0, Y0
+	VPSUBD       Y8, Y1, Y1
+	VPCMPGTD     Y3, Y1, Y8
+	VANDPS       Y3, Y8, Y8
+	VPCMPGTD     Y1, Y4, Y9
+	VANDPS       Y5, Y9, Y9
+	VORPS        Y9, Y8, Y8
+	VPADDD       Y3, Y8, Y9
+	VPSLLD       $0x14, Y9, Y9
+	VPUNPCKLDQ   Y9, Y6, Y10
+	VPUNPCKHDQ   Y9, Y6, Y9
+	VMULPD       Y10, Y2, Y2
+	VMULPD       Y9, Y0, Y0
+	VPSUBD       Y8, Y1, Y1
+	VPMAXSD      Y4, Y1, Y1
+	VPMINSD      Y3, Y1, Y1
+	VPADDD       Y3, Y1, Y1
+	VPSLLD       $0x14, Y1, Y1
+	VPUNPCKLDQ   Y1, Y6, Y8
+	VPUNPCKHDQ   Y1, Y6, Y1
+	VMULPD       Y8, Y2, Y2
+	VMULPD       Y1, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y1
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	CMPQ         CX, $-1
+	JEQ          store
+	VMOVD        CX, X2
+	VPBROADCASTD X2, Y2
+	VANDPS       Y7, Y2, Y2
+	VPCMPEQD     Y7, Y2, Y2
+	RORQ         $0x08, CX
+	VMOVUPS      (DI)(AX*1), Y8
+	VBLENDVPS    Y2, Y1, Y8, Y1
+	VMOVAPS      Y1, Y1
+	VMOVUPS      256(DI)(AX*1), Y8
+	VBLENDVPS    Y2, Y0, Y8, Y0
+	VMOVAPS      Y0, Y0
+
+store:
+	VMOVUPS Y1, (DI)(AX*1)
+	VMOVUPS Y0, 256(DI)(AX*1)
+	ADDQ    $0x20, AX
+	CMPQ    AX, $0x00000100
+	JNE     loop
+	ANDQ    CX, DX
+	MOVQ    DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
+	VPBROADCASTD k53<>+0(SB), Y3
+	VPBROADCASTD k93<>+0(SB), Y4
+	VPBROADCASTD k94<>+0(SB), Y5
+	VPBROADCASTD k1<>+0(SB), Y6
+	VMOVUPS      k0<>+0(SB), Y7
+	MOVQ         d+0(FP), DI
+	JMP          loop
 
 DATA k93<>+0(SB)/4, $0xfffffc02
 GLOBL k93<>(SB), RODATA|NOPTR, $4
@@ -11388,92 +22087,69 @@ GLOBL k94<>(SB), RODATA|NOPTR, $4
 // func avx512LdexpF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512LdexpF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
-	VMOVUPS      256(SI)(AX*1), Z1
-	VPUNPCKLDQ   Z1, Z0, Z2
-	VPUNPCKHDQ   Z1, Z0, Z0
-	VMOVUPS      (DI)(AX*1), Z1
-	VPBROADCASTD k53<>+0(SB), Z3
-	VPCMPGTD     Z3, Z1, K1
-	VPMOVM2D     K1, Z3
-	VPBROADCASTD k53<>+0(SB), Z4
-	VANDPS       Z4, Z3, Z3
-	VPBROADCASTD k93<>+0(SB), Z4
-	VPCMPGTD     Z1, Z4, K1
-	VPMOVM2D     K1, Z4
-	VPBROADCASTD k94<>+0(SB), Z5
-	VANDPS       Z5, Z4, Z4
-	VORPS        Z4, Z3, Z3
-	VPBROADCASTD k1<>+0(SB), Z4
-	VPBROADCASTD k53<>+0(SB), Z5
-	VPADDD       Z5, Z3, Z5
-	VPSLLD       $0x14, Z5, Z5
-	VPUNPCKLDQ   Z5, Z4, Z6
-	VPUNPCKHDQ   Z5, Z4, Z4
-	VMULPD       Z6, Z2, Z2
-	VMULPD       Z4, Z0, Z0
-	VPSUBD       Z3, Z1, Z1
-	VPBROADCASTD k53<>+0(SB), Z3
-	VPCMPGTD     Z3, Z1, K1
-	VPMOVM2D     K1, Z3
-	VPBROADCASTD k53<>+0(SB), Z4
-	VANDPS       Z4, Z3, Z3
-	VPBROADCASTD k93<>+0(SB), Z4
-	VPCMPGTD     Z1, Z4, K1
-	VPMOVM2D     K1, Z4
-	VPBROADCASTD k94<>+0(SB), Z5
-	VANDPS       Z5, Z4, Z4
-	VORPS        Z4, Z3, Z3
-	VPBROADCASTD k1<>+0(SB), Z4
-	VPBROADCASTD k53<>+0(SB), Z5
-	VPADDD       Z5, Z3, Z5
-	VPSLLD       $0x14, Z5, Z5
-	VPUNPCKLDQ   Z5, Z4, Z6
-	VPUNPCKHDQ   Z5, Z4, Z4
-	VMULPD       Z6, Z2, Z2
-	VMULPD       Z4, Z0, Z0
-	VPSUBD       Z3, Z1, Z1
-	VPBROADCASTD k93<>+0(SB), Z3
-	VPMAXSD      Z3, Z1, Z1
-	VPBROADCASTD k53<>+0(SB), Z3
-	VPMINSD      Z3, Z1, Z1
-	VPBROADCASTD k1<>+0(SB), Z3
-	VPBROADCASTD k53<>+0(SB), Z4
-	VPADDD       Z4, Z1, Z1
-	VPSLLD       $0x14, Z1, Z1
-	VPUNPCKLDQ   Z1, Z3, Z4
-	VPUNPCKHDQ   Z1, Z3, Z1
-	VMULPD       Z4, Z2, Z2
-	VMULPD       Z1, Z0, Z0
-	VSHUFPS      $0x88, Z0, Z2, Z1
-	VSHUFPS      $0xdd, Z0, Z2, Z0
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z2
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z3
-	VMOVAPS      Z2, Z4
-	VPTERNLOGD   $0xca, Z3, Z1, Z4
-	VMOVAPS      Z4, Z1
-	VMOVUPS      256(BX)(AX*1), Z3
-	VMOVAPS      Z2, Z2
-	VPTERNLOGD   $0xca, Z3, Z0, Z2
-	VMOVAPS      Z2, Z0
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    256(BX)(AX*1), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    (SI)(AX*1), Z1
+	VPCMPGTD   Z3, Z1, K1
+	VPMOVM2D   K1, Z7
+	VANDPS     Z3, Z7, Z7
+	VPCMPGTD   Z1, Z4, K1
+	VPMOVM2D   K1, Z8
+	VANDPS     Z5, Z8, Z8
+	VORPS      Z8, Z7, Z7
+	VPADDD     Z3, Z7, Z8
+	VPSLLD     $0x14, Z8, Z8
+	VPUNPCKLDQ Z8, Z6, Z9
+	VPUNPCKHDQ Z8, Z6, Z8
+	VMULPD     Z9, Z2, Z2
+	VMULPD     Z8, Z0, Z0
+	VPSUBD     Z7, Z1, Z1
+	VPCMPGTD   Z3, Z1, K1
+	VPMOVM2D   K1, Z7
+	VANDPS     Z3, Z7, Z7
+	VPCMPGTD   Z1, Z4, K1
+	VPMOVM2D   K1, Z8
+	VANDPS     Z5, Z8, Z8
+	VORPS      Z8, Z7, Z7
+	VPADDD     Z3, Z7, Z8
+	VPSLLD     $0x14, Z8, Z8
+	VPUNPCKLDQ Z8, Z6, Z9
+	VPUNPCKHDQ Z8, Z6, Z8
+	VMULPD     Z9, Z2, Z2
+	VMULPD     Z8, Z0, Z0
+	VPSUBD     Z7, Z1, Z1
+	VPMAXSD    Z4, Z1, Z1
+	VPMINSD    Z3, Z1, Z1
+	VPADDD     Z3, Z1, Z1
+	VPSLLD     $0x14, Z1, Z1
+	VPUNPCKLDQ Z1, Z6, Z7
+	VPUNPCKHDQ Z1, Z6, Z1
+	VMULPD     Z7, Z2, Z2
+	VMULPD     Z1, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z2, Z1
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	CMPQ       CX, $-1
+	JEQ        store
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z2
+	RORQ       $0x10, CX
+	VMOVUPS    (DI)(AX*1), Z7
+	VMOVAPS    Z2, Z8
+	VPTERNLOGD $0xca, Z7, Z1, Z8
+	VMOVAPS    Z8, Z1
+	VMOVUPS    256(DI)(AX*1), Z7
+	VMOVAPS    Z2, Z2
+	VPTERNLOGD $0xca, Z7, Z0, Z2
+	VMOVAPS    Z2, Z0
 
 store:
-	VMOVUPS Z1, (BX)(AX*1)
-	VMOVUPS Z0, 256(BX)(AX*1)
+	VMOVUPS Z1, (DI)(AX*1)
+	VMOVUPS Z0, 256(DI)(AX*1)
 	ADDQ    $0x40, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -11482,436 +22158,1009 @@ store:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
+	VPBROADCASTD k53<>+0(SB), Z3
+	VPBROADCASTD k93<>+0(SB), Z4
+	VPBROADCASTD k94<>+0(SB), Z5
+	VPBROADCASTD k1<>+0(SB), Z6
+	MOVQ         d+0(FP), DI
+	JMP          loop
+
 // func avx2RcpF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2RcpF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      256(SI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      256(BX)(AX*1), Y1
 	VPUNPCKLDQ   Y1, Y0, Y2
 	VPUNPCKHDQ   Y1, Y0, Y0
-	VPBROADCASTQ k41<>+0(SB), Y1
-	VDIVPD       Y2, Y1, Y1
-	VPBROADCASTQ k41<>+0(SB), Y2
-	VDIVPD       Y0, Y2, Y0
+	VDIVPD       Y2, Y3, Y1
+	VDIVPD       Y0, Y3, Y0
 	VSHUFPS      $0x88, Y0, Y1, Y2
 	VSHUFPS      $0xdd, Y0, Y1, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X3
-	VPBROADCASTD X3, Y3
-	VANDPS       Y1, Y3, Y3
-	VPCMPEQD     Y1, Y3, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y4, Y1, Y1
+	VPCMPEQD     Y4, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y2
-	VMOVAPS      Y2, Y2
-	VMOVUPS      256(BX)(AX*1), Y3
-	VBLENDVPS    Y1, Y0, Y3, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (SI)(AX*1), Y5
+	VBLENDVPS    Y1, Y2, Y5, Y2
+	VMOVUPS      256(SI)(AX*1), Y5
+	VBLENDVPS    Y1, Y0, Y5, Y0
+	VMOVUPS      Y2, (SI)(AX*1)
+	VMOVUPS      Y0, 256(SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y2, (BX)(AX*1)
-	VMOVUPS Y0, 256(BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTQ k41<>+0(SB), Y3
+	VMOVUPS      k0<>+0(SB), Y4
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VMOVUPS      256(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VDIVPD       Y2, Y3, Y1
+	VDIVPD       Y0, Y3, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y2
+	VSHUFPS      $0xdd, Y0, Y1, Y0
+	VMOVUPS      Y2, (SI)
+	VMOVUPS      Y0, 256(SI)
+	VMOVUPS      32(BX), Y0
+	VMOVUPS      288(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VDIVPD       Y2, Y3, Y1
+	VDIVPD       Y0, Y3, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y2
+	VSHUFPS      $0xdd, Y0, Y1, Y0
+	VMOVUPS      Y2, 32(SI)
+	VMOVUPS      Y0, 288(SI)
+	VMOVUPS      64(BX), Y0
+	VMOVUPS      320(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VDIVPD       Y2, Y3, Y1
+	VDIVPD       Y0, Y3, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y2
+	VSHUFPS      $0xdd, Y0, Y1, Y0
+	VMOVUPS      Y2, 64(SI)
+	VMOVUPS      Y0, 320(SI)
+	VMOVUPS      96(BX), Y0
+	VMOVUPS      352(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VDIVPD       Y2, Y3, Y1
+	VDIVPD       Y0, Y3, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y2
+	VSHUFPS      $0xdd, Y0, Y1, Y0
+	VMOVUPS      Y2, 96(SI)
+	VMOVUPS      Y0, 352(SI)
+	VMOVUPS      128(BX), Y0
+	VMOVUPS      384(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VDIVPD       Y2, Y3, Y1
+	VDIVPD       Y0, Y3, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y2
+	VSHUFPS      $0xdd, Y0, Y1, Y0
+	VMOVUPS      Y2, 128(SI)
+	VMOVUPS      Y0, 384(SI)
+	VMOVUPS      160(BX), Y0
+	VMOVUPS      416(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VDIVPD       Y2, Y3, Y1
+	VDIVPD       Y0, Y3, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y2
+	VSHUFPS      $0xdd, Y0, Y1, Y0
+	VMOVUPS      Y2, 160(SI)
+	VMOVUPS      Y0, 416(SI)
+	VMOVUPS      192(BX), Y0
+	VMOVUPS      448(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VDIVPD       Y2, Y3, Y1
+	VDIVPD       Y0, Y3, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y2
+	VSHUFPS      $0xdd, Y0, Y1, Y0
+	VMOVUPS      Y2, 192(SI)
+	VMOVUPS      Y0, 448(SI)
+	VMOVUPS      224(BX), Y0
+	VMOVUPS      480(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VDIVPD       Y2, Y3, Y1
+	VDIVPD       Y0, Y3, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y2
+	VSHUFPS      $0xdd, Y0, Y1, Y0
+	VMOVUPS      Y2, 224(SI)
+	VMOVUPS      Y0, 480(SI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512RcpF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512RcpF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
-	VMOVUPS      256(SI)(AX*1), Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    256(BX)(AX*1), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VDIVPD     Z2, Z3, Z1
+	VDIVPD     Z0, Z3, Z0
+	VSHUFPS    $0x88, Z0, Z1, Z2
+	VSHUFPS    $0xdd, Z0, Z1, Z0
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z1
+	RORQ       $0x10, CX
+	VMOVUPS    (SI)(AX*1), Z4
+	VMOVAPS    Z1, Z5
+	VPTERNLOGD $0xca, Z4, Z2, Z5
+	VMOVUPS    256(SI)(AX*1), Z2
+	VMOVAPS    Z1, Z1
+	VPTERNLOGD $0xca, Z2, Z0, Z1
+	VMOVUPS    Z5, (SI)(AX*1)
+	VMOVUPS    Z1, 256(SI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTQ k41<>+0(SB), Z3
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Z0
+	VMOVUPS      256(BX), Z1
 	VPUNPCKLDQ   Z1, Z0, Z2
 	VPUNPCKHDQ   Z1, Z0, Z0
-	VPBROADCASTQ k41<>+0(SB), Z1
-	VDIVPD       Z2, Z1, Z1
-	VPBROADCASTQ k41<>+0(SB), Z2
-	VDIVPD       Z0, Z2, Z0
+	VDIVPD       Z2, Z3, Z1
+	VDIVPD       Z0, Z3, Z0
 	VSHUFPS      $0x88, Z0, Z1, Z2
 	VSHUFPS      $0xdd, Z0, Z1, Z0
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z1
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z3
-	VMOVAPS      Z1, Z4
-	VPTERNLOGD   $0xca, Z3, Z2, Z4
-	VMOVAPS      Z4, Z2
-	VMOVUPS      256(BX)(AX*1), Z3
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z3, Z0, Z1
-	VMOVAPS      Z1, Z0
-
-store:
-	VMOVUPS Z2, (BX)(AX*1)
-	VMOVUPS Z0, 256(BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+	VMOVUPS      Z2, (SI)
+	VMOVUPS      Z0, 256(SI)
+	VMOVUPS      64(BX), Z0
+	VMOVUPS      320(BX), Z1
+	VPUNPCKLDQ   Z1, Z0, Z2
+	VPUNPCKHDQ   Z1, Z0, Z0
+	VDIVPD       Z2, Z3, Z1
+	VDIVPD       Z0, Z3, Z0
+	VSHUFPS      $0x88, Z0, Z1, Z2
+	VSHUFPS      $0xdd, Z0, Z1, Z0
+	VMOVUPS      Z2, 64(SI)
+	VMOVUPS      Z0, 320(SI)
+	VMOVUPS      128(BX), Z0
+	VMOVUPS      384(BX), Z1
+	VPUNPCKLDQ   Z1, Z0, Z2
+	VPUNPCKHDQ   Z1, Z0, Z0
+	VDIVPD       Z2, Z3, Z1
+	VDIVPD       Z0, Z3, Z0
+	VSHUFPS      $0x88, Z0, Z1, Z2
+	VSHUFPS      $0xdd, Z0, Z1, Z0
+	VMOVUPS      Z2, 128(SI)
+	VMOVUPS      Z0, 384(SI)
+	VMOVUPS      192(BX), Z0
+	VMOVUPS      448(BX), Z1
+	VPUNPCKLDQ   Z1, Z0, Z2
+	VPUNPCKHDQ   Z1, Z0, Z0
+	VDIVPD       Z2, Z3, Z1
+	VDIVPD       Z0, Z3, Z0
+	VSHUFPS      $0x88, Z0, Z1, Z2
+	VSHUFPS      $0xdd, Z0, Z1, Z0
+	VMOVUPS      Z2, 192(SI)
+	VMOVUPS      Z0, 448(SI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2RsqF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2RsqF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      256(SI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      256(BX)(AX*1), Y1
 	VPUNPCKLDQ   Y1, Y0, Y2
 	VPUNPCKHDQ   Y1, Y0, Y0
-	VPBROADCASTQ k41<>+0(SB), Y1
-	VSQRTPD      Y2, Y2
-	VDIVPD       Y2, Y1, Y1
-	VPBROADCASTQ k41<>+0(SB), Y2
+	VSQRTPD      Y2, Y1
+	VDIVPD       Y1, Y3, Y1
 	VSQRTPD      Y0, Y0
-	VDIVPD       Y0, Y2, Y0
+	VDIVPD       Y0, Y3, Y0
 	VSHUFPS      $0x88, Y0, Y1, Y2
 	VSHUFPS      $0xdd, Y0, Y1, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X3
-	VPBROADCASTD X3, Y3
-	VANDPS       Y1, Y3, Y3
-	VPCMPEQD     Y1, Y3, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y4, Y1, Y1
+	VPCMPEQD     Y4, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y2
-	VMOVAPS      Y2, Y2
-	VMOVUPS      256(BX)(AX*1), Y3
-	VBLENDVPS    Y1, Y0, Y3, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (SI)(AX*1), Y5
+	VBLENDVPS    Y1, Y2, Y5, Y2
+	VMOVUPS      256(SI)(AX*1), Y5
+	VBLENDVPS    Y1, Y0, Y5, Y0
+	VMOVUPS      Y2, (SI)(AX*1)
+	VMOVUPS      Y0, 256(SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y2, (BX)(AX*1)
-	VMOVUPS Y0, 256(BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTQ k41<>+0(SB), Y3
+	VMOVUPS      k0<>+0(SB), Y4
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VMOVUPS      256(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VSQRTPD      Y2, Y1
+	VDIVPD       Y1, Y3, Y1
+	VSQRTPD      Y0, Y0
+	VDIVPD       Y0, Y3, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y2
+	VSHUFPS      $0xdd, Y0, Y1, Y0
+	VMOVUPS      Y2, (SI)
+	VMOVUPS      Y0, 256(SI)
+	VMOVUPS      32(BX), Y0
+	VMOVUPS      288(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VSQRTPD      Y2, Y1
+	VDIVPD       Y1, Y3, Y1
+	VSQRTPD      Y0, Y0
+	VDIVPD       Y0, Y3, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y2
+	VSHUFPS      $0xdd, Y0, Y1, Y0
+	VMOVUPS      Y2, 32(SI)
+	VMOVUPS      Y0, 288(SI)
+	VMOVUPS      64(BX), Y0
+	VMOVUPS      320(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VSQRTPD      Y2, Y1
+	VDIVPD       Y1, Y3, Y1
+	VSQRTPD      Y0, Y0
+	VDIVPD       Y0, Y3, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y2
+	VSHUFPS      $0xdd, Y0, Y1, Y0
+	VMOVUPS      Y2, 64(SI)
+	VMOVUPS      Y0, 320(SI)
+	VMOVUPS      96(BX), Y0
+	VMOVUPS      352(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VSQRTPD      Y2, Y1
+	VDIVPD       Y1, Y3, Y1
+	VSQRTPD      Y0, Y0
+	VDIVPD       Y0, Y3, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y2
+	VSHUFPS      $0xdd, Y0, Y1, Y0
+	VMOVUPS      Y2, 96(SI)
+	VMOVUPS      Y0, 352(SI)
+	VMOVUPS      128(BX), Y0
+	VMOVUPS      384(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VSQRTPD      Y2, Y1
+	VDIVPD       Y1, Y3, Y1
+	VSQRTPD      Y0, Y0
+	VDIVPD       Y0, Y3, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y2
+	VSHUFPS      $0xdd, Y0, Y1, Y0
+	VMOVUPS      Y2, 128(SI)
+	VMOVUPS      Y0, 384(SI)
+	VMOVUPS      160(BX), Y0
+	VMOVUPS      416(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VSQRTPD      Y2, Y1
+	VDIVPD       Y1, Y3, Y1
+	VSQRTPD      Y0, Y0
+	VDIVPD       Y0, Y3, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y2
+	VSHUFPS      $0xdd, Y0, Y1, Y0
+	VMOVUPS      Y2, 160(SI)
+	VMOVUPS      Y0, 416(SI)
+	VMOVUPS      192(BX), Y0
+	VMOVUPS      448(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VSQRTPD      Y2, Y1
+	VDIVPD       Y1, Y3, Y1
+	VSQRTPD      Y0, Y0
+	VDIVPD       Y0, Y3, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y2
+	VSHUFPS      $0xdd, Y0, Y1, Y0
+	VMOVUPS      Y2, 192(SI)
+	VMOVUPS      Y0, 448(SI)
+	VMOVUPS      224(BX), Y0
+	VMOVUPS      480(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VSQRTPD      Y2, Y1
+	VDIVPD       Y1, Y3, Y1
+	VSQRTPD      Y0, Y0
+	VDIVPD       Y0, Y3, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y2
+	VSHUFPS      $0xdd, Y0, Y1, Y0
+	VMOVUPS      Y2, 224(SI)
+	VMOVUPS      Y0, 480(SI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512RsqF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512RsqF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
-	VMOVUPS      256(SI)(AX*1), Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    256(BX)(AX*1), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VSQRTPD    Z2, Z1
+	VDIVPD     Z1, Z3, Z1
+	VSQRTPD    Z0, Z0
+	VDIVPD     Z0, Z3, Z0
+	VSHUFPS    $0x88, Z0, Z1, Z2
+	VSHUFPS    $0xdd, Z0, Z1, Z0
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z1
+	RORQ       $0x10, CX
+	VMOVUPS    (SI)(AX*1), Z4
+	VMOVAPS    Z1, Z5
+	VPTERNLOGD $0xca, Z4, Z2, Z5
+	VMOVUPS    256(SI)(AX*1), Z2
+	VMOVAPS    Z1, Z1
+	VPTERNLOGD $0xca, Z2, Z0, Z1
+	VMOVUPS    Z5, (SI)(AX*1)
+	VMOVUPS    Z1, 256(SI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTQ k41<>+0(SB), Z3
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Z0
+	VMOVUPS      256(BX), Z1
 	VPUNPCKLDQ   Z1, Z0, Z2
 	VPUNPCKHDQ   Z1, Z0, Z0
-	VPBROADCASTQ k41<>+0(SB), Z1
-	VSQRTPD      Z2, Z2
-	VDIVPD       Z2, Z1, Z1
-	VPBROADCASTQ k41<>+0(SB), Z2
+	VSQRTPD      Z2, Z1
+	VDIVPD       Z1, Z3, Z1
 	VSQRTPD      Z0, Z0
-	VDIVPD       Z0, Z2, Z0
+	VDIVPD       Z0, Z3, Z0
 	VSHUFPS      $0x88, Z0, Z1, Z2
 	VSHUFPS      $0xdd, Z0, Z1, Z0
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z1
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z3
-	VMOVAPS      Z1, Z4
-	VPTERNLOGD   $0xca, Z3, Z2, Z4
-	VMOVAPS      Z4, Z2
-	VMOVUPS      256(BX)(AX*1), Z3
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z3, Z0, Z1
-	VMOVAPS      Z1, Z0
-
-store:
-	VMOVUPS Z2, (BX)(AX*1)
-	VMOVUPS Z0, 256(BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+	VMOVUPS      Z2, (SI)
+	VMOVUPS      Z0, 256(SI)
+	VMOVUPS      64(BX), Z0
+	VMOVUPS      320(BX), Z1
+	VPUNPCKLDQ   Z1, Z0, Z2
+	VPUNPCKHDQ   Z1, Z0, Z0
+	VSQRTPD      Z2, Z1
+	VDIVPD       Z1, Z3, Z1
+	VSQRTPD      Z0, Z0
+	VDIVPD       Z0, Z3, Z0
+	VSHUFPS      $0x88, Z0, Z1, Z2
+	VSHUFPS      $0xdd, Z0, Z1, Z0
+	VMOVUPS      Z2, 64(SI)
+	VMOVUPS      Z0, 320(SI)
+	VMOVUPS      128(BX), Z0
+	VMOVUPS      384(BX), Z1
+	VPUNPCKLDQ   Z1, Z0, Z2
+	VPUNPCKHDQ   Z1, Z0, Z0
+	VSQRTPD      Z2, Z1
+	VDIVPD       Z1, Z3, Z1
+	VSQRTPD      Z0, Z0
+	VDIVPD       Z0, Z3, Z0
+	VSHUFPS      $0x88, Z0, Z1, Z2
+	VSHUFPS      $0xdd, Z0, Z1, Z0
+	VMOVUPS      Z2, 128(SI)
+	VMOVUPS      Z0, 384(SI)
+	VMOVUPS      192(BX), Z0
+	VMOVUPS      448(BX), Z1
+	VPUNPCKLDQ   Z1, Z0, Z2
+	VPUNPCKHDQ   Z1, Z0, Z0
+	VSQRTPD      Z2, Z1
+	VDIVPD       Z1, Z3, Z1
+	VSQRTPD      Z0, Z0
+	VDIVPD       Z0, Z3, Z0
+	VSHUFPS      $0x88, Z0, Z1, Z2
+	VSHUFPS      $0xdd, Z0, Z1, Z0
+	VMOVUPS      Z2, 192(SI)
+	VMOVUPS      Z0, 448(SI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2SqrtF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2SqrtF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      256(SI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      256(BX)(AX*1), Y1
 	VPUNPCKLDQ   Y1, Y0, Y2
 	VPUNPCKHDQ   Y1, Y0, Y0
 	VSQRTPD      Y2, Y1
 	VSQRTPD      Y0, Y0
 	VSHUFPS      $0x88, Y0, Y1, Y2
 	VSHUFPS      $0xdd, Y0, Y1, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X3
-	VPBROADCASTD X3, Y3
-	VANDPS       Y1, Y3, Y3
-	VPCMPEQD     Y1, Y3, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y3, Y1, Y1
+	VPCMPEQD     Y3, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y2
-	VMOVAPS      Y2, Y2
-	VMOVUPS      256(BX)(AX*1), Y3
-	VBLENDVPS    Y1, Y0, Y3, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (SI)(AX*1), Y4
+	VBLENDVPS    Y1, Y2, Y4, Y2
+	VMOVUPS      256(SI)(AX*1), Y4
+	VBLENDVPS    Y1, Y0, Y4, Y0
+	VMOVUPS      Y2, (SI)(AX*1)
+	VMOVUPS      Y0, 256(SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y2, (BX)(AX*1)
-	VMOVUPS Y0, 256(BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ       mask+32(FP), CX
+	MOVQ       scalar+40(FP), AX
+	XORL       DX, DX
+	XORL       AX, AX
+	MOVQ       a+8(FP), BX
+	VMOVUPS    k0<>+0(SB), Y3
+	MOVQ       d+0(FP), SI
+	CMPQ       CX, $-1
+	JNE        loop
+	VMOVUPS    (BX), Y0
+	VMOVUPS    256(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VSQRTPD    Y2, Y1
+	VSQRTPD    Y0, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VMOVUPS    Y2, (SI)
+	VMOVUPS    Y0, 256(SI)
+	VMOVUPS    32(BX), Y0
+	VMOVUPS    288(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VSQRTPD    Y2, Y1
+	VSQRTPD    Y0, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VMOVUPS    Y2, 32(SI)
+	VMOVUPS    Y0, 288(SI)
+	VMOVUPS    64(BX), Y0
+	VMOVUPS    320(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VSQRTPD    Y2, Y1
+	VSQRTPD    Y0, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VMOVUPS    Y2, 64(SI)
+	VMOVUPS    Y0, 320(SI)
+	VMOVUPS    96(BX), Y0
+	VMOVUPS    352(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VSQRTPD    Y2, Y1
+	VSQRTPD    Y0, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VMOVUPS    Y2, 96(SI)
+	VMOVUPS    Y0, 352(SI)
+	VMOVUPS    128(BX), Y0
+	VMOVUPS    384(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VSQRTPD    Y2, Y1
+	VSQRTPD    Y0, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VMOVUPS    Y2, 128(SI)
+	VMOVUPS    Y0, 384(SI)
+	VMOVUPS    160(BX), Y0
+	VMOVUPS    416(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VSQRTPD    Y2, Y1
+	VSQRTPD    Y0, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VMOVUPS    Y2, 160(SI)
+	VMOVUPS    Y0, 416(SI)
+	VMOVUPS    192(BX), Y0
+	VMOVUPS    448(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VSQRTPD    Y2, Y1
+	VSQRTPD    Y0, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VMOVUPS    Y2, 192(SI)
+	VMOVUPS    Y0, 448(SI)
+	VMOVUPS    224(BX), Y0
+	VMOVUPS    480(BX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VSQRTPD    Y2, Y1
+	VSQRTPD    Y0, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VMOVUPS    Y2, 224(SI)
+	VMOVUPS    Y0, 480(SI)
+	MOVQ       DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512SqrtF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512SqrtF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS    (SI)(AX*1), Z0
-	VMOVUPS    256(SI)(AX*1), Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    256(BX)(AX*1), Z1
 	VPUNPCKLDQ Z1, Z0, Z2
 	VPUNPCKHDQ Z1, Z0, Z0
 	VSQRTPD    Z2, Z1
 	VSQRTPD    Z0, Z0
 	VSHUFPS    $0x88, Z0, Z1, Z2
 	VSHUFPS    $0xdd, Z0, Z1, Z0
-	CMPQ       CX, $-1
-	JEQ        store
 	KMOVW      CX, K1
 	VPMOVM2D   K1, Z1
 	RORQ       $0x10, CX
-	VMOVUPS    (BX)(AX*1), Z3
+	VMOVUPS    (SI)(AX*1), Z3
 	VMOVAPS    Z1, Z4
 	VPTERNLOGD $0xca, Z3, Z2, Z4
-	VMOVAPS    Z4, Z2
-	VMOVUPS    256(BX)(AX*1), Z3
+	VMOVUPS    256(SI)(AX*1), Z2
 	VMOVAPS    Z1, Z1
-	VPTERNLOGD $0xca, Z3, Z0, Z1
-	VMOVAPS    Z1, Z0
+	VPTERNLOGD $0xca, Z2, Z0, Z1
+	VMOVUPS    Z4, (SI)(AX*1)
+	VMOVUPS    Z1, 256(SI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z2, (BX)(AX*1)
-	VMOVUPS Z0, 256(BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ       mask+32(FP), CX
+	MOVQ       scalar+40(FP), AX
+	XORL       DX, DX
+	XORL       AX, AX
+	MOVQ       a+8(FP), BX
+	MOVQ       d+0(FP), SI
+	CMPQ       CX, $-1
+	JNE        loop
+	VMOVUPS    (BX), Z0
+	VMOVUPS    256(BX), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VSQRTPD    Z2, Z1
+	VSQRTPD    Z0, Z0
+	VSHUFPS    $0x88, Z0, Z1, Z2
+	VSHUFPS    $0xdd, Z0, Z1, Z0
+	VMOVUPS    Z2, (SI)
+	VMOVUPS    Z0, 256(SI)
+	VMOVUPS    64(BX), Z0
+	VMOVUPS    320(BX), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VSQRTPD    Z2, Z1
+	VSQRTPD    Z0, Z0
+	VSHUFPS    $0x88, Z0, Z1, Z2
+	VSHUFPS    $0xdd, Z0, Z1, Z0
+	VMOVUPS    Z2, 64(SI)
+	VMOVUPS    Z0, 320(SI)
+	VMOVUPS    128(BX), Z0
+	VMOVUPS    384(BX), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VSQRTPD    Z2, Z1
+	VSQRTPD    Z0, Z0
+	VSHUFPS    $0x88, Z0, Z1, Z2
+	VSHUFPS    $0xdd, Z0, Z1, Z0
+	VMOVUPS    Z2, 128(SI)
+	VMOVUPS    Z0, 384(SI)
+	VMOVUPS    192(BX), Z0
+	VMOVUPS    448(BX), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VSQRTPD    Z2, Z1
+	VSQRTPD    Z0, Z0
+	VSHUFPS    $0x88, Z0, Z1, Z2
+	VSHUFPS    $0xdd, Z0, Z1, Z0
+	VMOVUPS    Z2, 192(SI)
+	VMOVUPS    Z0, 448(SI)
+	MOVQ       DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2FromI32F64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2FromI32F64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
+	VMOVUPS      (BX)(AX*1), Y0
+	VPERMD       Y0, Y1, Y0
+	VCVTDQ2PD    X0, Y3
+	VEXTRACTI128 $0x01, Y0, X0
+	VCVTDQ2PD    X0, Y0
+	VSHUFPS      $0x88, Y0, Y3, Y4
+	VSHUFPS      $0xdd, Y0, Y3, Y0
+	VMOVD        CX, X3
+	VPBROADCASTD X3, Y3
+	VANDPS       Y2, Y3, Y3
+	VPCMPEQD     Y2, Y3, Y3
+	RORQ         $0x08, CX
+	VMOVUPS      (SI)(AX*1), Y5
+	VBLENDVPS    Y3, Y4, Y5, Y4
+	VMOVUPS      256(SI)(AX*1), Y5
+	VBLENDVPS    Y3, Y0, Y5, Y0
+	VMOVUPS      Y4, (SI)(AX*1)
+	VMOVUPS      Y0, 256(SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
 	VMOVUPS      k50<>+0(SB), Y1
+	VMOVUPS      k0<>+0(SB), Y2
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VPERMD       Y0, Y1, Y0
+	VCVTDQ2PD    X0, Y2
+	VEXTRACTI128 $0x01, Y0, X0
+	VCVTDQ2PD    X0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y3
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y3, (SI)
+	VMOVUPS      Y0, 256(SI)
+	VMOVUPS      32(BX), Y0
+	VPERMD       Y0, Y1, Y0
+	VCVTDQ2PD    X0, Y2
+	VEXTRACTI128 $0x01, Y0, X0
+	VCVTDQ2PD    X0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y3
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y3, 32(SI)
+	VMOVUPS      Y0, 288(SI)
+	VMOVUPS      64(BX), Y0
+	VPERMD       Y0, Y1, Y0
+	VCVTDQ2PD    X0, Y2
+	VEXTRACTI128 $0x01, Y0, X0
+	VCVTDQ2PD    X0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y3
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y3, 64(SI)
+	VMOVUPS      Y0, 320(SI)
+	VMOVUPS      96(BX), Y0
+	VPERMD       Y0, Y1, Y0
+	VCVTDQ2PD    X0, Y2
+	VEXTRACTI128 $0x01, Y0, X0
+	VCVTDQ2PD    X0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y3
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y3, 96(SI)
+	VMOVUPS      Y0, 352(SI)
+	VMOVUPS      128(BX), Y0
+	VPERMD       Y0, Y1, Y0
+	VCVTDQ2PD    X0, Y2
+	VEXTRACTI128 $0x01, Y0, X0
+	VCVTDQ2PD    X0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y3
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y3, 128(SI)
+	VMOVUPS      Y0, 384(SI)
+	VMOVUPS      160(BX), Y0
+	VPERMD       Y0, Y1, Y0
+	VCVTDQ2PD    X0, Y2
+	VEXTRACTI128 $0x01, Y0, X0
+	VCVTDQ2PD    X0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y3
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y3, 160(SI)
+	VMOVUPS      Y0, 416(SI)
+	VMOVUPS      192(BX), Y0
+	VPERMD       Y0, Y1, Y0
+	VCVTDQ2PD    X0, Y2
+	VEXTRACTI128 $0x01, Y0, X0
+	VCVTDQ2PD    X0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y3
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y3, 192(SI)
+	VMOVUPS      Y0, 448(SI)
+	VMOVUPS      224(BX), Y0
 	VPERMD       Y0, Y1, Y0
 	VCVTDQ2PD    X0, Y1
 	VEXTRACTI128 $0x01, Y0, X0
 	VCVTDQ2PD    X0, Y0
 	VSHUFPS      $0x88, Y0, Y1, Y2
 	VSHUFPS      $0xdd, Y0, Y1, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X3
-	VPBROADCASTD X3, Y3
-	VANDPS       Y1, Y3, Y3
-	VPCMPEQD     Y1, Y3, Y1
-	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y2
-	VMOVAPS      Y2, Y2
-	VMOVUPS      256(BX)(AX*1), Y3
-	VBLENDVPS    Y1, Y0, Y3, Y0
-	VMOVAPS      Y0, Y0
-
-store:
-	VMOVUPS Y2, (BX)(AX*1)
-	VMOVUPS Y0, 256(BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+	VMOVUPS      Y2, 224(SI)
+	VMOVUPS      Y0, 480(SI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512FromI32F64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512FromI32F64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS       (SI)(AX*1), Z0
+	VMOVUPS       (BX)(AX*1), Z0
+	VPERMD        Z0, Z1, Z0
+	VCVTDQ2PD     Y0, Z2
+	VEXTRACTI64X4 $0x01, Z0, Y0
+	VCVTDQ2PD     Y0, Z0
+	VSHUFPS       $0x88, Z0, Z2, Z3
+	VSHUFPS       $0xdd, Z0, Z2, Z0
+	KMOVW         CX, K1
+	VPMOVM2D      K1, Z2
+	RORQ          $0x10, CX
+	VMOVUPS       (SI)(AX*1), Z4
+	VMOVAPS       Z2, Z5
+	VPTERNLOGD    $0xca, Z4, Z3, Z5
+	VMOVUPS       256(SI)(AX*1), Z3
+	VMOVAPS       Z2, Z2
+	VPTERNLOGD    $0xca, Z3, Z0, Z2
+	VMOVUPS       Z5, (SI)(AX*1)
+	VMOVUPS       Z2, 256(SI)(AX*1)
+	ADDQ          $0x40, AX
+	CMPQ          AX, $0x00000100
+	JNE           loop
+	ANDQ          CX, DX
+	MOVQ          DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ          mask+32(FP), CX
+	MOVQ          scalar+40(FP), AX
+	XORL          DX, DX
+	XORL          AX, AX
+	MOVQ          a+8(FP), BX
 	VMOVUPS       k54<>+0(SB), Z1
+	MOVQ          d+0(FP), SI
+	CMPQ          CX, $-1
+	JNE           loop
+	VMOVUPS       (BX), Z0
+	VPERMD        Z0, Z1, Z0
+	VCVTDQ2PD     Y0, Z2
+	VEXTRACTI64X4 $0x01, Z0, Y0
+	VCVTDQ2PD     Y0, Z0
+	VSHUFPS       $0x88, Z0, Z2, Z3
+	VSHUFPS       $0xdd, Z0, Z2, Z0
+	VMOVUPS       Z3, (SI)
+	VMOVUPS       Z0, 256(SI)
+	VMOVUPS       64(BX), Z0
+	VPERMD        Z0, Z1, Z0
+	VCVTDQ2PD     Y0, Z2
+	VEXTRACTI64X4 $0x01, Z0, Y0
+	VCVTDQ2PD     Y0, Z0
+	VSHUFPS       $0x88, Z0, Z2, Z3
+	VSHUFPS       $0xdd, Z0, Z2, Z0
+	VMOVUPS       Z3, 64(SI)
+	VMOVUPS       Z0, 320(SI)
+	VMOVUPS       128(BX), Z0
+	VPERMD        Z0, Z1, Z0
+	VCVTDQ2PD     Y0, Z2
+	VEXTRACTI64X4 $0x01, Z0, Y0
+	VCVTDQ2PD     Y0, Z0
+	VSHUFPS       $0x88, Z0, Z2, Z3
+	VSHUFPS       $0xdd, Z0, Z2, Z0
+	VMOVUPS       Z3, 128(SI)
+	VMOVUPS       Z0, 384(SI)
+	VMOVUPS       192(BX), Z0
 	VPERMD        Z0, Z1, Z0
 	VCVTDQ2PD     Y0, Z1
 	VEXTRACTI64X4 $0x01, Z0, Y0
 	VCVTDQ2PD     Y0, Z0
 	VSHUFPS       $0x88, Z0, Z1, Z2
 	VSHUFPS       $0xdd, Z0, Z1, Z0
-	CMPQ          CX, $-1
-	JEQ           store
-	KMOVW         CX, K1
-	VPMOVM2D      K1, Z1
-	RORQ          $0x10, CX
-	VMOVUPS       (BX)(AX*1), Z3
-	VMOVAPS       Z1, Z4
-	VPTERNLOGD    $0xca, Z3, Z2, Z4
-	VMOVAPS       Z4, Z2
-	VMOVUPS       256(BX)(AX*1), Z3
-	VMOVAPS       Z1, Z1
-	VPTERNLOGD    $0xca, Z3, Z0, Z1
-	VMOVAPS       Z1, Z0
-
-store:
-	VMOVUPS Z2, (BX)(AX*1)
-	VMOVUPS Z0, 256(BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+	VMOVUPS       Z2, 192(SI)
+	VMOVUPS       Z0, 448(SI)
+	MOVQ          DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2FromU32F64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2FromU32F64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VPBROADCASTD k95<>+0(SB), Y1
+	VMOVUPS      (BX)(AX*1), Y0
 	VPUNPCKLDQ   Y1, Y0, Y2
 	VPUNPCKHDQ   Y1, Y0, Y0
-	VPBROADCASTQ k74<>+0(SB), Y1
-	VSUBPD       Y1, Y2, Y1
-	VPBROADCASTQ k74<>+0(SB), Y2
-	VSUBPD       Y2, Y0, Y0
+	VSUBPD       Y3, Y2, Y2
+	VSUBPD       Y3, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y5
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVD        CX, X2
+	VPBROADCASTD X2, Y2
+	VANDPS       Y4, Y2, Y2
+	VPCMPEQD     Y4, Y2, Y2
+	RORQ         $0x08, CX
+	VMOVUPS      (SI)(AX*1), Y6
+	VBLENDVPS    Y2, Y5, Y6, Y5
+	VMOVUPS      256(SI)(AX*1), Y6
+	VBLENDVPS    Y2, Y0, Y6, Y0
+	VMOVUPS      Y5, (SI)(AX*1)
+	VMOVUPS      Y0, 256(SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k95<>+0(SB), Y1
+	VPBROADCASTQ k74<>+0(SB), Y3
+	VMOVUPS      k0<>+0(SB), Y4
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VSUBPD       Y3, Y2, Y2
+	VSUBPD       Y3, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y4
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y4, (SI)
+	VMOVUPS      Y0, 256(SI)
+	VMOVUPS      32(BX), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VSUBPD       Y3, Y2, Y2
+	VSUBPD       Y3, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y4
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y4, 32(SI)
+	VMOVUPS      Y0, 288(SI)
+	VMOVUPS      64(BX), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VSUBPD       Y3, Y2, Y2
+	VSUBPD       Y3, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y4
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y4, 64(SI)
+	VMOVUPS      Y0, 320(SI)
+	VMOVUPS      96(BX), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VSUBPD       Y3, Y2, Y2
+	VSUBPD       Y3, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y4
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y4, 96(SI)
+	VMOVUPS      Y0, 352(SI)
+	VMOVUPS      128(BX), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VSUBPD       Y3, Y2, Y2
+	VSUBPD       Y3, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y4
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y4, 128(SI)
+	VMOVUPS      Y0, 384(SI)
+	VMOVUPS      160(BX), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VSUBPD       Y3, Y2, Y2
+	VSUBPD       Y3, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y4
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y4, 160(SI)
+	VMOVUPS      Y0, 416(SI)
+	VMOVUPS      192(BX), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VSUBPD       Y3, Y2, Y2
+	VSUBPD       Y3, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y4
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y4, 192(SI)
+	VMOVUPS      Y0, 448(SI)
+	VMOVUPS      224(BX), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VSUBPD       Y3, Y2, Y1
+	VSUBPD       Y3, Y0, Y0
 	VSHUFPS      $0x88, Y0, Y1, Y2
 	VSHUFPS      $0xdd, Y0, Y1, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X3
-	VPBROADCASTD X3, Y3
-	VANDPS       Y1, Y3, Y3
-	VPCMPEQD     Y1, Y3, Y1
-	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y2
-	VMOVAPS      Y2, Y2
-	VMOVUPS      256(BX)(AX*1), Y3
-	VBLENDVPS    Y1, Y0, Y3, Y0
-	VMOVAPS      Y0, Y0
-
-store:
-	VMOVUPS Y2, (BX)(AX*1)
-	VMOVUPS Y0, 256(BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+	VMOVUPS      Y2, 224(SI)
+	VMOVUPS      Y0, 480(SI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
@@ -11921,106 +23170,283 @@ GLOBL k95<>(SB), RODATA|NOPTR, $4
 // func avx512FromU32F64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512FromU32F64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
+	VMOVUPS    (BX)(AX*1), Z0
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VSUBPD     Z3, Z2, Z2
+	VSUBPD     Z3, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z2, Z4
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z2
+	RORQ       $0x10, CX
+	VMOVUPS    (SI)(AX*1), Z5
+	VMOVAPS    Z2, Z6
+	VPTERNLOGD $0xca, Z5, Z4, Z6
+	VMOVUPS    256(SI)(AX*1), Z4
+	VMOVAPS    Z2, Z2
+	VPTERNLOGD $0xca, Z4, Z0, Z2
+	VMOVUPS    Z6, (SI)(AX*1)
+	VMOVUPS    Z2, 256(SI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
 	VPBROADCASTD k95<>+0(SB), Z1
+	VPBROADCASTQ k74<>+0(SB), Z3
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Z0
 	VPUNPCKLDQ   Z1, Z0, Z2
 	VPUNPCKHDQ   Z1, Z0, Z0
-	VPBROADCASTQ k74<>+0(SB), Z1
-	VSUBPD       Z1, Z2, Z1
-	VPBROADCASTQ k74<>+0(SB), Z2
-	VSUBPD       Z2, Z0, Z0
+	VSUBPD       Z3, Z2, Z2
+	VSUBPD       Z3, Z0, Z0
+	VSHUFPS      $0x88, Z0, Z2, Z4
+	VSHUFPS      $0xdd, Z0, Z2, Z0
+	VMOVUPS      Z4, (SI)
+	VMOVUPS      Z0, 256(SI)
+	VMOVUPS      64(BX), Z0
+	VPUNPCKLDQ   Z1, Z0, Z2
+	VPUNPCKHDQ   Z1, Z0, Z0
+	VSUBPD       Z3, Z2, Z2
+	VSUBPD       Z3, Z0, Z0
+	VSHUFPS      $0x88, Z0, Z2, Z4
+	VSHUFPS      $0xdd, Z0, Z2, Z0
+	VMOVUPS      Z4, 64(SI)
+	VMOVUPS      Z0, 320(SI)
+	VMOVUPS      128(BX), Z0
+	VPUNPCKLDQ   Z1, Z0, Z2
+	VPUNPCKHDQ   Z1, Z0, Z0
+	VSUBPD       Z3, Z2, Z2
+	VSUBPD       Z3, Z0, Z0
+	VSHUFPS      $0x88, Z0, Z2, Z4
+	VSHUFPS      $0xdd, Z0, Z2, Z0
+	VMOVUPS      Z4, 128(SI)
+	VMOVUPS      Z0, 384(SI)
+	VMOVUPS      192(BX), Z0
+	VPUNPCKLDQ   Z1, Z0, Z2
+	VPUNPCKHDQ   Z1, Z0, Z0
+	VSUBPD       Z3, Z2, Z1
+	VSUBPD       Z3, Z0, Z0
 	VSHUFPS      $0x88, Z0, Z1, Z2
 	VSHUFPS      $0xdd, Z0, Z1, Z0
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z1
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z3
-	VMOVAPS      Z1, Z4
-	VPTERNLOGD   $0xca, Z3, Z2, Z4
-	VMOVAPS      Z4, Z2
-	VMOVUPS      256(BX)(AX*1), Z3
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z3, Z0, Z1
-	VMOVAPS      Z1, Z0
-
-store:
-	VMOVUPS Z2, (BX)(AX*1)
-	VMOVUPS Z0, 256(BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+	VMOVUPS      Z2, 192(SI)
+	VMOVUPS      Z0, 448(SI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2ToI32F64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2ToI32F64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      256(SI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      256(BX)(AX*1), Y1
 	VPUNPCKLDQ   Y1, Y0, Y2
 	VPUNPCKHDQ   Y1, Y0, Y0
 	VCMPPD       $0x03, Y2, Y2, Y1
 	VANDNPS      Y2, Y1, Y1
-	VPBROADCASTQ k96<>+0(SB), Y2
-	VMAXPD       Y2, Y1, Y1
-	VPBROADCASTQ k97<>+0(SB), Y2
-	VMINPD       Y2, Y1, Y1
+	VMAXPD       Y3, Y1, Y1
+	VMINPD       Y4, Y1, Y1
 	VROUNDPD     $0x03, Y1, Y1
-	VPBROADCASTQ k98<>+0(SB), Y2
-	VADDPD       Y2, Y1, Y1
+	VADDPD       Y5, Y1, Y1
 	VCMPPD       $0x03, Y0, Y0, Y2
 	VANDNPS      Y0, Y2, Y0
-	VPBROADCASTQ k96<>+0(SB), Y2
-	VMAXPD       Y2, Y0, Y0
-	VPBROADCASTQ k97<>+0(SB), Y2
-	VMINPD       Y2, Y0, Y0
+	VMAXPD       Y3, Y0, Y0
+	VMINPD       Y4, Y0, Y0
 	VROUNDPD     $0x03, Y0, Y0
-	VPBROADCASTQ k98<>+0(SB), Y2
-	VADDPD       Y2, Y0, Y0
+	VADDPD       Y5, Y0, Y0
 	VSHUFPS      $0x88, Y0, Y1, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y6, Y1, Y1
+	VPCMPEQD     Y6, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
+	VMOVUPS      (SI)(AX*1), Y2
 	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      Y0, (SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTQ k96<>+0(SB), Y3
+	VPBROADCASTQ k97<>+0(SB), Y4
+	VPBROADCASTQ k98<>+0(SB), Y5
+	VMOVUPS      k0<>+0(SB), Y6
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VMOVUPS      256(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VCMPPD       $0x03, Y2, Y2, Y1
+	VANDNPS      Y2, Y1, Y1
+	VMAXPD       Y3, Y1, Y1
+	VMINPD       Y4, Y1, Y1
+	VROUNDPD     $0x03, Y1, Y1
+	VADDPD       Y5, Y1, Y1
+	VCMPPD       $0x03, Y0, Y0, Y2
+	VANDNPS      Y0, Y2, Y0
+	VMAXPD       Y3, Y0, Y0
+	VMINPD       Y4, Y0, Y0
+	VROUNDPD     $0x03, Y0, Y0
+	VADDPD       Y5, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y0
+	VMOVUPS      Y0, (SI)
+	VMOVUPS      32(BX), Y0
+	VMOVUPS      288(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VCMPPD       $0x03, Y2, Y2, Y1
+	VANDNPS      Y2, Y1, Y1
+	VMAXPD       Y3, Y1, Y1
+	VMINPD       Y4, Y1, Y1
+	VROUNDPD     $0x03, Y1, Y1
+	VADDPD       Y5, Y1, Y1
+	VCMPPD       $0x03, Y0, Y0, Y2
+	VANDNPS      Y0, Y2, Y0
+	VMAXPD       Y3, Y0, Y0
+	VMINPD       Y4, Y0, Y0
+	VROUNDPD     $0x03, Y0, Y0
+	VADDPD       Y5, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y0
+	VMOVUPS      Y0, 32(SI)
+	VMOVUPS      64(BX), Y0
+	VMOVUPS      320(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VCMPPD       $0x03, Y2, Y2, Y1
+	VANDNPS      Y2, Y1, Y1
+	VMAXPD       Y3, Y1, Y1
+	VMINPD       Y4, Y1, Y1
+	VROUNDPD     $0x03, Y1, Y1
+	VADDPD       Y5, Y1, Y1
+	VCMPPD       $0x03, Y0, Y0, Y2
+	VANDNPS      Y0, Y2, Y0
+	VMAXPD       Y3, Y0, Y0
+	VMINPD       Y4, Y0, Y0
+	VROUNDPD     $0x03, Y0, Y0
+	VADDPD       Y5, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y0
+	VMOVUPS      Y0, 64(SI)
+	VMOVUPS      96(BX), Y0
+	VMOVUPS      352(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VCMPPD       $0x03, Y2, Y2, Y1
+	VANDNPS      Y2, Y1, Y1
+	VMAXPD       Y3, Y1, Y1
+	VMINPD       Y4, Y1, Y1
+	VROUNDPD     $0x03, Y1, Y1
+	VADDPD       Y5, Y1, Y1
+	VCMPPD       $0x03, Y0, Y0, Y2
+	VANDNPS      Y0, Y2, Y0
+	VMAXPD       Y3, Y0, Y0
+	VMINPD       Y4, Y0, Y0
+	VROUNDPD     $0x03, Y0, Y0
+	VADDPD       Y5, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y0
+	VMOVUPS      Y0, 96(SI)
+	VMOVUPS      128(BX), Y0
+	VMOVUPS      384(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VCMPPD       $0x03, Y2, Y2, Y1
+	VANDNPS      Y2, Y1, Y1
+	VMAXPD       Y3, Y1, Y1
+	VMINPD       Y4, Y1, Y1
+	VROUNDPD     $0x03, Y1, Y1
+	VADDPD       Y5, Y1, Y1
+	VCMPPD       $0x03, Y0, Y0, Y2
+	VANDNPS      Y0, Y2, Y0
+	VMAXPD       Y3, Y0, Y0
+	VMINPD       Y4, Y0, Y0
+	VROUNDPD     $0x03, Y0, Y0
+	VADDPD       Y5, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y0
+	VMOVUPS      Y0, 128(SI)
+	VMOVUPS      160(BX), Y0
+	VMOVUPS      416(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VCMPPD       $0x03, Y2, Y2, Y1
+	VANDNPS      Y2, Y1, Y1
+	VMAXPD       Y3, Y1, Y1
+	VMINPD       Y4, Y1, Y1
+	VROUNDPD     $0x03, Y1, Y1
+	VADDPD       Y5, Y1, Y1
+	VCMPPD       $0x03, Y0, Y0, Y2
+	VANDNPS      Y0, Y2, Y0
+	VMAXPD       Y3, Y0, Y0
+	VMINPD       Y4, Y0, Y0
+	VROUNDPD     $0x03, Y0, Y0
+	VADDPD       Y5, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y0
+	VMOVUPS      Y0, 160(SI)
+	VMOVUPS      192(BX), Y0
+	VMOVUPS      448(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VCMPPD       $0x03, Y2, Y2, Y1
+	VANDNPS      Y2, Y1, Y1
+	VMAXPD       Y3, Y1, Y1
+	VMINPD       Y4, Y1, Y1
+	VROUNDPD     $0x03, Y1, Y1
+	VADDPD       Y5, Y1, Y1
+	VCMPPD       $0x03, Y0, Y0, Y2
+	VANDNPS      Y0, Y2, Y0
+	VMAXPD       Y3, Y0, Y0
+	VMINPD       Y4, Y0, Y0
+	VROUNDPD     $0x03, Y0, Y0
+	VADDPD       Y5, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y0
+	VMOVUPS      Y0, 192(SI)
+	VMOVUPS      224(BX), Y0
+	VMOVUPS      480(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VCMPPD       $0x03, Y2, Y2, Y1
+	VANDNPS      Y2, Y1, Y1
+	VMAXPD       Y3, Y1, Y1
+	VMINPD       Y4, Y1, Y1
+	VROUNDPD     $0x03, Y1, Y1
+	VADDPD       Y5, Y1, Y1
+	VCMPPD       $0x03, Y0, Y0, Y2
+	VANDNPS      Y0, Y2, Y0
+	VMAXPD       Y3, Y0, Y0
+	VMINPD       Y4, Y0, Y0
+	VROUNDPD     $0x03, Y0, Y0
+	VADDPD       Y5, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y0
+	VMOVUPS      Y0, 224(SI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
@@ -12039,53 +23465,40 @@ GLOBL k98<>(SB), RODATA|NOPTR, $8
 // func avx512ToI32F64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512ToI32F64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
-	VMOVUPS      256(SI)(AX*1), Z1
-	VPUNPCKLDQ   Z1, Z0, Z2
-	VPUNPCKHDQ   Z1, Z0, Z0
-	VCMPPD       $0x03, Z2, Z2, K1
-	VPMOVM2Q     K1, Z1
-	VANDNPS      Z2, Z1, Z1
-	VPBROADCASTQ k96<>+0(SB), Z2
-	VMAXPD       Z2, Z1, Z1
-	VPBROADCASTQ k97<>+0(SB), Z2
-	VMINPD       Z2, Z1, Z1
-	VRNDSCALEPD  $0x03, Z1, Z1
-	VPBROADCASTQ k98<>+0(SB), Z2
-	VADDPD       Z2, Z1, Z1
-	VCMPPD       $0x03, Z0, Z0, K1
-	VPMOVM2Q     K1, Z2
-	VANDNPS      Z0, Z2, Z0
-	VPBROADCASTQ k96<>+0(SB), Z2
-	VMAXPD       Z2, Z0, Z0
-	VPBROADCASTQ k97<>+0(SB), Z2
-	VMINPD       Z2, Z0, Z0
-	VRNDSCALEPD  $0x03, Z0, Z0
-	VPBROADCASTQ k98<>+0(SB), Z2
-	VADDPD       Z2, Z0, Z0
-	VSHUFPS      $0x88, Z0, Z1, Z0
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z1
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z2
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z2, Z0, Z1
-	VMOVAPS      Z1, Z0
+	VMOVUPS     (BX)(AX*1), Z0
+	VMOVUPS     256(BX)(AX*1), Z1
+	VPUNPCKLDQ  Z1, Z0, Z2
+	VPUNPCKHDQ  Z1, Z0, Z0
+	VCMPPD      $0x03, Z2, Z2, K1
+	VPMOVM2Q    K1, Z1
+	VANDNPS     Z2, Z1, Z1
+	VMAXPD      Z3, Z1, Z1
+	VMINPD      Z4, Z1, Z1
+	VRNDSCALEPD $0x03, Z1, Z1
+	VADDPD      Z5, Z1, Z1
+	VCMPPD      $0x03, Z0, Z0, K1
+	VPMOVM2Q    K1, Z2
+	VANDNPS     Z0, Z2, Z0
+	VMAXPD      Z3, Z0, Z0
+	VMINPD      Z4, Z0, Z0
+	VRNDSCALEPD $0x03, Z0, Z0
+	VADDPD      Z5, Z0, Z0
+	VSHUFPS     $0x88, Z0, Z1, Z0
+	CMPQ        CX, $-1
+	JEQ         store
+	KMOVW       CX, K1
+	VPMOVM2D    K1, Z1
+	RORQ        $0x10, CX
+	VMOVUPS     (SI)(AX*1), Z2
+	VMOVAPS     Z1, Z1
+	VPTERNLOGD  $0xca, Z2, Z0, Z1
+	VMOVAPS     Z1, Z0
 
 store:
-	VMOVUPS Z0, (BX)(AX*1)
+	VMOVUPS Z0, (SI)(AX*1)
 	ADDQ    $0x40, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -12094,61 +23507,215 @@ store:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTQ k96<>+0(SB), Z3
+	VPBROADCASTQ k97<>+0(SB), Z4
+	VPBROADCASTQ k98<>+0(SB), Z5
+	MOVQ         d+0(FP), SI
+	JMP          loop
+
 // func avx2ToU32F64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2ToU32F64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      256(SI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      256(BX)(AX*1), Y1
 	VPUNPCKLDQ   Y1, Y0, Y2
 	VPUNPCKHDQ   Y1, Y0, Y0
 	VCMPPD       $0x03, Y2, Y2, Y1
 	VANDNPS      Y2, Y1, Y1
-	VPBROADCASTQ k38<>+0(SB), Y2
-	VMAXPD       Y2, Y1, Y1
-	VPBROADCASTQ k99<>+0(SB), Y2
-	VMINPD       Y2, Y1, Y1
+	VMAXPD       Y3, Y1, Y1
+	VMINPD       Y4, Y1, Y1
 	VROUNDPD     $0x03, Y1, Y1
-	VPBROADCASTQ k98<>+0(SB), Y2
-	VADDPD       Y2, Y1, Y1
+	VADDPD       Y5, Y1, Y1
 	VCMPPD       $0x03, Y0, Y0, Y2
 	VANDNPS      Y0, Y2, Y0
-	VPBROADCASTQ k38<>+0(SB), Y2
-	VMAXPD       Y2, Y0, Y0
-	VPBROADCASTQ k99<>+0(SB), Y2
-	VMINPD       Y2, Y0, Y0
+	VMAXPD       Y3, Y0, Y0
+	VMINPD       Y4, Y0, Y0
 	VROUNDPD     $0x03, Y0, Y0
-	VPBROADCASTQ k98<>+0(SB), Y2
-	VADDPD       Y2, Y0, Y0
+	VADDPD       Y5, Y0, Y0
 	VSHUFPS      $0x88, Y0, Y1, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y6, Y1, Y1
+	VPCMPEQD     Y6, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
+	VMOVUPS      (SI)(AX*1), Y2
 	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      Y0, (SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTQ k38<>+0(SB), Y3
+	VPBROADCASTQ k99<>+0(SB), Y4
+	VPBROADCASTQ k98<>+0(SB), Y5
+	VMOVUPS      k0<>+0(SB), Y6
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VMOVUPS      256(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VCMPPD       $0x03, Y2, Y2, Y1
+	VANDNPS      Y2, Y1, Y1
+	VMAXPD       Y3, Y1, Y1
+	VMINPD       Y4, Y1, Y1
+	VROUNDPD     $0x03, Y1, Y1
+	VADDPD       Y5, Y1, Y1
+	VCMPPD       $0x03, Y0, Y0, Y2
+	VANDNPS      Y0, Y2, Y0
+	VMAXPD       Y3, Y0, Y0
+	VMINPD       Y4, Y0, Y0
+	VROUNDPD     $0x03, Y0, Y0
+	VADDPD       Y5, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y0
+	VMOVUPS      Y0, (SI)
+	VMOVUPS      32(BX), Y0
+	VMOVUPS      288(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VCMPPD       $0x03, Y2, Y2, Y1
+	VANDNPS      Y2, Y1, Y1
+	VMAXPD       Y3, Y1, Y1
+	VMINPD       Y4, Y1, Y1
+	VROUNDPD     $0x03, Y1, Y1
+	VADDPD       Y5, Y1, Y1
+	VCMPPD       $0x03, Y0, Y0, Y2
+	VANDNPS      Y0, Y2, Y0
+	VMAXPD       Y3, Y0, Y0
+	VMINPD       Y4, Y0, Y0
+	VROUNDPD     $0x03, Y0, Y0
+	VADDPD       Y5, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y0
+	VMOVUPS      Y0, 32(SI)
+	VMOVUPS      64(BX), Y0
+	VMOVUPS      320(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VCMPPD       $0x03, Y2, Y2, Y1
+	VANDNPS      Y2, Y1, Y1
+	VMAXPD       Y3, Y1, Y1
+	VMINPD       Y4, Y1, Y1
+	VROUNDPD     $0x03, Y1, Y1
+	VADDPD       Y5, Y1, Y1
+	VCMPPD       $0x03, Y0, Y0, Y2
+	VANDNPS      Y0, Y2, Y0
+	VMAXPD       Y3, Y0, Y0
+	VMINPD       Y4, Y0, Y0
+	VROUNDPD     $0x03, Y0, Y0
+	VADDPD       Y5, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y0
+	VMOVUPS      Y0, 64(SI)
+	VMOVUPS      96(BX), Y0
+	VMOVUPS      352(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VCMPPD       $0x03, Y2, Y2, Y1
+	VANDNPS      Y2, Y1, Y1
+	VMAXPD       Y3, Y1, Y1
+	VMINPD       Y4, Y1, Y1
+	VROUNDPD     $0x03, Y1, Y1
+	VADDPD       Y5, Y1, Y1
+	VCMPPD       $0x03, Y0, Y0, Y2
+	VANDNPS      Y0, Y2, Y0
+	VMAXPD       Y3, Y0, Y0
+	VMINPD       Y4, Y0, Y0
+	VROUNDPD     $0x03, Y0, Y0
+	VADDPD       Y5, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y0
+	VMOVUPS      Y0, 96(SI)
+	VMOVUPS      128(BX), Y0
+	VMOVUPS      384(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VCMPPD       $0x03, Y2, Y2, Y1
+	VANDNPS      Y2, Y1, Y1
+	VMAXPD       Y3, Y1, Y1
+	VMINPD       Y4, Y1, Y1
+	VROUNDPD     $0x03, Y1, Y1
+	VADDPD       Y5, Y1, Y1
+	VCMPPD       $0x03, Y0, Y0, Y2
+	VANDNPS      Y0, Y2, Y0
+	VMAXPD       Y3, Y0, Y0
+	VMINPD       Y4, Y0, Y0
+	VROUNDPD     $0x03, Y0, Y0
+	VADDPD       Y5, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y0
+	VMOVUPS      Y0, 128(SI)
+	VMOVUPS      160(BX), Y0
+	VMOVUPS      416(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VCMPPD       $0x03, Y2, Y2, Y1
+	VANDNPS      Y2, Y1, Y1
+	VMAXPD       Y3, Y1, Y1
+	VMINPD       Y4, Y1, Y1
+	VROUNDPD     $0x03, Y1, Y1
+	VADDPD       Y5, Y1, Y1
+	VCMPPD       $0x03, Y0, Y0, Y2
+	VANDNPS      Y0, Y2, Y0
+	VMAXPD       Y3, Y0, Y0
+	VMINPD       Y4, Y0, Y0
+	VROUNDPD     $0x03, Y0, Y0
+	VADDPD       Y5, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y0
+	VMOVUPS      Y0, 160(SI)
+	VMOVUPS      192(BX), Y0
+	VMOVUPS      448(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VCMPPD       $0x03, Y2, Y2, Y1
+	VANDNPS      Y2, Y1, Y1
+	VMAXPD       Y3, Y1, Y1
+	VMINPD       Y4, Y1, Y1
+	VROUNDPD     $0x03, Y1, Y1
+	VADDPD       Y5, Y1, Y1
+	VCMPPD       $0x03, Y0, Y0, Y2
+	VANDNPS      Y0, Y2, Y0
+	VMAXPD       Y3, Y0, Y0
+	VMINPD       Y4, Y0, Y0
+	VROUNDPD     $0x03, Y0, Y0
+	VADDPD       Y5, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y0
+	VMOVUPS      Y0, 192(SI)
+	VMOVUPS      224(BX), Y0
+	VMOVUPS      480(BX), Y1
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VCMPPD       $0x03, Y2, Y2, Y1
+	VANDNPS      Y2, Y1, Y1
+	VMAXPD       Y3, Y1, Y1
+	VMINPD       Y4, Y1, Y1
+	VROUNDPD     $0x03, Y1, Y1
+	VADDPD       Y5, Y1, Y1
+	VCMPPD       $0x03, Y0, Y0, Y2
+	VANDNPS      Y0, Y2, Y0
+	VMAXPD       Y3, Y0, Y0
+	VMINPD       Y4, Y0, Y0
+	VROUNDPD     $0x03, Y0, Y0
+	VADDPD       Y5, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y0
+	VMOVUPS      Y0, 224(SI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
@@ -12159,53 +23726,40 @@ GLOBL k99<>(SB), RODATA|NOPTR, $8
 // func avx512ToU32F64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512ToU32F64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
-	VMOVUPS      256(SI)(AX*1), Z1
-	VPUNPCKLDQ   Z1, Z0, Z2
-	VPUNPCKHDQ   Z1, Z0, Z0
-	VCMPPD       $0x03, Z2, Z2, K1
-	VPMOVM2Q     K1, Z1
-	VANDNPS      Z2, Z1, Z1
-	VPBROADCASTQ k38<>+0(SB), Z2
-	VMAXPD       Z2, Z1, Z1
-	VPBROADCASTQ k99<>+0(SB), Z2
-	VMINPD       Z2, Z1, Z1
-	VRNDSCALEPD  $0x03, Z1, Z1
-	VPBROADCASTQ k98<>+0(SB), Z2
-	VADDPD       Z2, Z1, Z1
-	VCMPPD       $0x03, Z0, Z0, K1
-	VPMOVM2Q     K1, Z2
-	VANDNPS      Z0, Z2, Z0
-	VPBROADCASTQ k38<>+0(SB), Z2
-	VMAXPD       Z2, Z0, Z0
-	VPBROADCASTQ k99<>+0(SB), Z2
-	VMINPD       Z2, Z0, Z0
-	VRNDSCALEPD  $0x03, Z0, Z0
-	VPBROADCASTQ k98<>+0(SB), Z2
-	VADDPD       Z2, Z0, Z0
-	VSHUFPS      $0x88, Z0, Z1, Z0
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z1
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z2
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z2, Z0, Z1
-	VMOVAPS      Z1, Z0
+	VMOVUPS     (BX)(AX*1), Z0
+	VMOVUPS     256(BX)(AX*1), Z1
+	VPUNPCKLDQ  Z1, Z0, Z2
+	VPUNPCKHDQ  Z1, Z0, Z0
+	VCMPPD      $0x03, Z2, Z2, K1
+	VPMOVM2Q    K1, Z1
+	VANDNPS     Z2, Z1, Z1
+	VMAXPD      Z3, Z1, Z1
+	VMINPD      Z4, Z1, Z1
+	VRNDSCALEPD $0x03, Z1, Z1
+	VADDPD      Z5, Z1, Z1
+	VCMPPD      $0x03, Z0, Z0, K1
+	VPMOVM2Q    K1, Z2
+	VANDNPS     Z0, Z2, Z0
+	VMAXPD      Z3, Z0, Z0
+	VMINPD      Z4, Z0, Z0
+	VRNDSCALEPD $0x03, Z0, Z0
+	VADDPD      Z5, Z0, Z0
+	VSHUFPS     $0x88, Z0, Z1, Z0
+	CMPQ        CX, $-1
+	JEQ         store
+	KMOVW       CX, K1
+	VPMOVM2D    K1, Z1
+	RORQ        $0x10, CX
+	VMOVUPS     (SI)(AX*1), Z2
+	VMOVAPS     Z1, Z1
+	VPTERNLOGD  $0xca, Z2, Z0, Z1
+	VMOVAPS     Z1, Z0
 
 store:
-	VMOVUPS Z0, (BX)(AX*1)
+	VMOVUPS Z0, (SI)(AX*1)
 	ADDQ    $0x40, AX
 	CMPQ    AX, $0x00000100
 	JNE     loop
@@ -12214,697 +23768,1424 @@ store:
 	VZEROUPPER
 	RET
 
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTQ k38<>+0(SB), Z3
+	VPBROADCASTQ k99<>+0(SB), Z4
+	VPBROADCASTQ k98<>+0(SB), Z5
+	MOVQ         d+0(FP), SI
+	JMP          loop
+
 // func avx2F32ToF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2F32ToF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
+	VMOVUPS      (BX)(AX*1), Y0
+	VPERMD       Y0, Y1, Y0
+	VCVTPS2PD    X0, Y3
+	VEXTRACTI128 $0x01, Y0, X0
+	VCVTPS2PD    X0, Y0
+	VSHUFPS      $0x88, Y0, Y3, Y4
+	VSHUFPS      $0xdd, Y0, Y3, Y0
+	VMOVD        CX, X3
+	VPBROADCASTD X3, Y3
+	VANDPS       Y2, Y3, Y3
+	VPCMPEQD     Y2, Y3, Y3
+	RORQ         $0x08, CX
+	VMOVUPS      (SI)(AX*1), Y5
+	VBLENDVPS    Y3, Y4, Y5, Y4
+	VMOVUPS      256(SI)(AX*1), Y5
+	VBLENDVPS    Y3, Y0, Y5, Y0
+	VMOVUPS      Y4, (SI)(AX*1)
+	VMOVUPS      Y0, 256(SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
 	VMOVUPS      k50<>+0(SB), Y1
+	VMOVUPS      k0<>+0(SB), Y2
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VPERMD       Y0, Y1, Y0
+	VCVTPS2PD    X0, Y2
+	VEXTRACTI128 $0x01, Y0, X0
+	VCVTPS2PD    X0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y3
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y3, (SI)
+	VMOVUPS      Y0, 256(SI)
+	VMOVUPS      32(BX), Y0
+	VPERMD       Y0, Y1, Y0
+	VCVTPS2PD    X0, Y2
+	VEXTRACTI128 $0x01, Y0, X0
+	VCVTPS2PD    X0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y3
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y3, 32(SI)
+	VMOVUPS      Y0, 288(SI)
+	VMOVUPS      64(BX), Y0
+	VPERMD       Y0, Y1, Y0
+	VCVTPS2PD    X0, Y2
+	VEXTRACTI128 $0x01, Y0, X0
+	VCVTPS2PD    X0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y3
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y3, 64(SI)
+	VMOVUPS      Y0, 320(SI)
+	VMOVUPS      96(BX), Y0
+	VPERMD       Y0, Y1, Y0
+	VCVTPS2PD    X0, Y2
+	VEXTRACTI128 $0x01, Y0, X0
+	VCVTPS2PD    X0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y3
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y3, 96(SI)
+	VMOVUPS      Y0, 352(SI)
+	VMOVUPS      128(BX), Y0
+	VPERMD       Y0, Y1, Y0
+	VCVTPS2PD    X0, Y2
+	VEXTRACTI128 $0x01, Y0, X0
+	VCVTPS2PD    X0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y3
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y3, 128(SI)
+	VMOVUPS      Y0, 384(SI)
+	VMOVUPS      160(BX), Y0
+	VPERMD       Y0, Y1, Y0
+	VCVTPS2PD    X0, Y2
+	VEXTRACTI128 $0x01, Y0, X0
+	VCVTPS2PD    X0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y3
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y3, 160(SI)
+	VMOVUPS      Y0, 416(SI)
+	VMOVUPS      192(BX), Y0
+	VPERMD       Y0, Y1, Y0
+	VCVTPS2PD    X0, Y2
+	VEXTRACTI128 $0x01, Y0, X0
+	VCVTPS2PD    X0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y3
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      Y3, 192(SI)
+	VMOVUPS      Y0, 448(SI)
+	VMOVUPS      224(BX), Y0
 	VPERMD       Y0, Y1, Y0
 	VCVTPS2PD    X0, Y1
 	VEXTRACTI128 $0x01, Y0, X0
 	VCVTPS2PD    X0, Y0
 	VSHUFPS      $0x88, Y0, Y1, Y2
 	VSHUFPS      $0xdd, Y0, Y1, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X3
-	VPBROADCASTD X3, Y3
-	VANDPS       Y1, Y3, Y3
-	VPCMPEQD     Y1, Y3, Y1
-	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y2
-	VMOVAPS      Y2, Y2
-	VMOVUPS      256(BX)(AX*1), Y3
-	VBLENDVPS    Y1, Y0, Y3, Y0
-	VMOVAPS      Y0, Y0
-
-store:
-	VMOVUPS Y2, (BX)(AX*1)
-	VMOVUPS Y0, 256(BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+	VMOVUPS      Y2, 224(SI)
+	VMOVUPS      Y0, 480(SI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512F32ToF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512F32ToF64(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS       (SI)(AX*1), Z0
+	VMOVUPS       (BX)(AX*1), Z0
+	VPERMD        Z0, Z1, Z0
+	VCVTPS2PD     Y0, Z2
+	VEXTRACTI64X4 $0x01, Z0, Y0
+	VCVTPS2PD     Y0, Z0
+	VSHUFPS       $0x88, Z0, Z2, Z3
+	VSHUFPS       $0xdd, Z0, Z2, Z0
+	KMOVW         CX, K1
+	VPMOVM2D      K1, Z2
+	RORQ          $0x10, CX
+	VMOVUPS       (SI)(AX*1), Z4
+	VMOVAPS       Z2, Z5
+	VPTERNLOGD    $0xca, Z4, Z3, Z5
+	VMOVUPS       256(SI)(AX*1), Z3
+	VMOVAPS       Z2, Z2
+	VPTERNLOGD    $0xca, Z3, Z0, Z2
+	VMOVUPS       Z5, (SI)(AX*1)
+	VMOVUPS       Z2, 256(SI)(AX*1)
+	ADDQ          $0x40, AX
+	CMPQ          AX, $0x00000100
+	JNE           loop
+	ANDQ          CX, DX
+	MOVQ          DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ          mask+32(FP), CX
+	MOVQ          scalar+40(FP), AX
+	XORL          DX, DX
+	XORL          AX, AX
+	MOVQ          a+8(FP), BX
 	VMOVUPS       k54<>+0(SB), Z1
+	MOVQ          d+0(FP), SI
+	CMPQ          CX, $-1
+	JNE           loop
+	VMOVUPS       (BX), Z0
+	VPERMD        Z0, Z1, Z0
+	VCVTPS2PD     Y0, Z2
+	VEXTRACTI64X4 $0x01, Z0, Y0
+	VCVTPS2PD     Y0, Z0
+	VSHUFPS       $0x88, Z0, Z2, Z3
+	VSHUFPS       $0xdd, Z0, Z2, Z0
+	VMOVUPS       Z3, (SI)
+	VMOVUPS       Z0, 256(SI)
+	VMOVUPS       64(BX), Z0
+	VPERMD        Z0, Z1, Z0
+	VCVTPS2PD     Y0, Z2
+	VEXTRACTI64X4 $0x01, Z0, Y0
+	VCVTPS2PD     Y0, Z0
+	VSHUFPS       $0x88, Z0, Z2, Z3
+	VSHUFPS       $0xdd, Z0, Z2, Z0
+	VMOVUPS       Z3, 64(SI)
+	VMOVUPS       Z0, 320(SI)
+	VMOVUPS       128(BX), Z0
+	VPERMD        Z0, Z1, Z0
+	VCVTPS2PD     Y0, Z2
+	VEXTRACTI64X4 $0x01, Z0, Y0
+	VCVTPS2PD     Y0, Z0
+	VSHUFPS       $0x88, Z0, Z2, Z3
+	VSHUFPS       $0xdd, Z0, Z2, Z0
+	VMOVUPS       Z3, 128(SI)
+	VMOVUPS       Z0, 384(SI)
+	VMOVUPS       192(BX), Z0
 	VPERMD        Z0, Z1, Z0
 	VCVTPS2PD     Y0, Z1
 	VEXTRACTI64X4 $0x01, Z0, Y0
 	VCVTPS2PD     Y0, Z0
 	VSHUFPS       $0x88, Z0, Z1, Z2
 	VSHUFPS       $0xdd, Z0, Z1, Z0
-	CMPQ          CX, $-1
-	JEQ           store
-	KMOVW         CX, K1
-	VPMOVM2D      K1, Z1
-	RORQ          $0x10, CX
-	VMOVUPS       (BX)(AX*1), Z3
-	VMOVAPS       Z1, Z4
-	VPTERNLOGD    $0xca, Z3, Z2, Z4
-	VMOVAPS       Z4, Z2
-	VMOVUPS       256(BX)(AX*1), Z3
-	VMOVAPS       Z1, Z1
-	VPTERNLOGD    $0xca, Z3, Z0, Z1
-	VMOVAPS       Z1, Z0
-
-store:
-	VMOVUPS Z2, (BX)(AX*1)
-	VMOVUPS Z0, 256(BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+	VMOVUPS       Z2, 192(SI)
+	VMOVUPS       Z0, 448(SI)
+	MOVQ          DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2F64ToF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2F64ToF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      256(SI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      256(BX)(AX*1), Y1
 	VPUNPCKLDQ   Y1, Y0, Y2
 	VPUNPCKHDQ   Y1, Y0, Y0
 	VCVTPD2PSY   Y2, X3
 	VCVTPD2PSY   Y0, X0
 	VINSERTI128  $0x01, X0, Y3, Y0
-	VMOVUPS      k50<>+0(SB), Y1
-	VPERMD       Y0, Y1, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VPERMD       Y0, Y4, Y0
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y5, Y1, Y1
+	VPCMPEQD     Y5, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
+	VMOVUPS      (SI)(AX*1), Y2
 	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      Y0, (SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ        mask+32(FP), CX
+	MOVQ        scalar+40(FP), AX
+	XORL        DX, DX
+	XORL        AX, AX
+	MOVQ        a+8(FP), BX
+	VMOVUPS     k50<>+0(SB), Y4
+	VMOVUPS     k0<>+0(SB), Y5
+	MOVQ        d+0(FP), SI
+	CMPQ        CX, $-1
+	JNE         loop
+	VMOVUPS     (BX), Y1
+	VMOVUPS     256(BX), Y2
+	VPUNPCKLDQ  Y2, Y1, Y3
+	VPUNPCKHDQ  Y2, Y1, Y1
+	VCVTPD2PSY  Y3, X0
+	VCVTPD2PSY  Y1, X1
+	VINSERTI128 $0x01, X1, Y0, Y1
+	VPERMD      Y1, Y4, Y1
+	VMOVUPS     Y1, (SI)
+	VMOVUPS     32(BX), Y1
+	VMOVUPS     288(BX), Y2
+	VPUNPCKLDQ  Y2, Y1, Y3
+	VPUNPCKHDQ  Y2, Y1, Y1
+	VCVTPD2PSY  Y3, X0
+	VCVTPD2PSY  Y1, X1
+	VINSERTI128 $0x01, X1, Y0, Y1
+	VPERMD      Y1, Y4, Y1
+	VMOVUPS     Y1, 32(SI)
+	VMOVUPS     64(BX), Y1
+	VMOVUPS     320(BX), Y2
+	VPUNPCKLDQ  Y2, Y1, Y3
+	VPUNPCKHDQ  Y2, Y1, Y1
+	VCVTPD2PSY  Y3, X0
+	VCVTPD2PSY  Y1, X1
+	VINSERTI128 $0x01, X1, Y0, Y1
+	VPERMD      Y1, Y4, Y1
+	VMOVUPS     Y1, 64(SI)
+	VMOVUPS     96(BX), Y1
+	VMOVUPS     352(BX), Y2
+	VPUNPCKLDQ  Y2, Y1, Y3
+	VPUNPCKHDQ  Y2, Y1, Y1
+	VCVTPD2PSY  Y3, X0
+	VCVTPD2PSY  Y1, X1
+	VINSERTI128 $0x01, X1, Y0, Y1
+	VPERMD      Y1, Y4, Y1
+	VMOVUPS     Y1, 96(SI)
+	VMOVUPS     128(BX), Y1
+	VMOVUPS     384(BX), Y2
+	VPUNPCKLDQ  Y2, Y1, Y3
+	VPUNPCKHDQ  Y2, Y1, Y1
+	VCVTPD2PSY  Y3, X0
+	VCVTPD2PSY  Y1, X1
+	VINSERTI128 $0x01, X1, Y0, Y1
+	VPERMD      Y1, Y4, Y1
+	VMOVUPS     Y1, 128(SI)
+	VMOVUPS     160(BX), Y1
+	VMOVUPS     416(BX), Y2
+	VPUNPCKLDQ  Y2, Y1, Y3
+	VPUNPCKHDQ  Y2, Y1, Y1
+	VCVTPD2PSY  Y3, X0
+	VCVTPD2PSY  Y1, X1
+	VINSERTI128 $0x01, X1, Y0, Y1
+	VPERMD      Y1, Y4, Y1
+	VMOVUPS     Y1, 160(SI)
+	VMOVUPS     192(BX), Y1
+	VMOVUPS     448(BX), Y2
+	VPUNPCKLDQ  Y2, Y1, Y3
+	VPUNPCKHDQ  Y2, Y1, Y1
+	VCVTPD2PSY  Y3, X0
+	VCVTPD2PSY  Y1, X1
+	VINSERTI128 $0x01, X1, Y0, Y1
+	VPERMD      Y1, Y4, Y1
+	VMOVUPS     Y1, 192(SI)
+	VMOVUPS     224(BX), Y1
+	VMOVUPS     480(BX), Y2
+	VPUNPCKLDQ  Y2, Y1, Y3
+	VPUNPCKHDQ  Y2, Y1, Y1
+	VCVTPD2PSY  Y3, X0
+	VCVTPD2PSY  Y1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VPERMD      Y0, Y4, Y0
+	VMOVUPS     Y0, 224(SI)
+	MOVQ        DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512F64ToF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512F64ToF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
-	VMOVUPS      256(SI)(AX*1), Z1
+	VMOVUPS      (BX)(AX*1), Z0
+	VMOVUPS      256(BX)(AX*1), Z1
 	VPUNPCKLDQ   Z1, Z0, Z2
 	VPUNPCKHDQ   Z1, Z0, Z0
 	VCVTPD2PS    Z2, Y3
 	VCVTPD2PS    Z0, Y0
 	VINSERTI64X4 $0x01, Y0, Z3, Z0
-	VMOVUPS      k55<>+0(SB), Z1
-	VPERMD       Z0, Z1, Z0
-	CMPQ         CX, $-1
-	JEQ          store
+	VPERMD       Z0, Z4, Z0
 	KMOVW        CX, K1
 	VPMOVM2D     K1, Z1
 	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z2
+	VMOVUPS      (SI)(AX*1), Z2
 	VMOVAPS      Z1, Z1
 	VPTERNLOGD   $0xca, Z2, Z0, Z1
-	VMOVAPS      Z1, Z0
+	VMOVUPS      Z1, (SI)(AX*1)
+	ADDQ         $0x40, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VMOVUPS      k55<>+0(SB), Z4
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Z0
+	VMOVUPS      256(BX), Z1
+	VPUNPCKLDQ   Z1, Z0, Z2
+	VPUNPCKHDQ   Z1, Z0, Z0
+	VCVTPD2PS    Z2, Y3
+	VCVTPD2PS    Z0, Y0
+	VINSERTI64X4 $0x01, Y0, Z3, Z0
+	VPERMD       Z0, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	VMOVUPS      64(BX), Z0
+	VMOVUPS      320(BX), Z1
+	VPUNPCKLDQ   Z1, Z0, Z2
+	VPUNPCKHDQ   Z1, Z0, Z0
+	VCVTPD2PS    Z2, Y3
+	VCVTPD2PS    Z0, Y0
+	VINSERTI64X4 $0x01, Y0, Z3, Z0
+	VPERMD       Z0, Z4, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMOVUPS      128(BX), Z0
+	VMOVUPS      384(BX), Z1
+	VPUNPCKLDQ   Z1, Z0, Z2
+	VPUNPCKHDQ   Z1, Z0, Z0
+	VCVTPD2PS    Z2, Y3
+	VCVTPD2PS    Z0, Y0
+	VINSERTI64X4 $0x01, Y0, Z3, Z0
+	VPERMD       Z0, Z4, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMOVUPS      192(BX), Z0
+	VMOVUPS      448(BX), Z1
+	VPUNPCKLDQ   Z1, Z0, Z2
+	VPUNPCKHDQ   Z1, Z0, Z0
+	VCVTPD2PS    Z2, Y3
+	VCVTPD2PS    Z0, Y0
+	VINSERTI64X4 $0x01, Y0, Z3, Z0
+	VPERMD       Z0, Z4, Z0
+	VMOVUPS      Z0, 192(SI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2F32ToF16(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2, F16C
 TEXT ·avx2F32ToF16(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
+	VMOVUPS      (BX)(AX*1), Y0
 	VCVTPS2PH    $0x00, Y0, X0
 	VPMOVZXWD    X0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
 	VMOVD        CX, X2
 	VPBROADCASTD X2, Y2
 	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VPCMPEQD     Y1, Y2, Y2
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (SI)(AX*1), Y3
+	VBLENDVPS    Y2, Y0, Y3, Y0
+	VMOVUPS      Y0, (SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ      mask+32(FP), CX
+	MOVQ      scalar+40(FP), AX
+	XORL      DX, DX
+	XORL      AX, AX
+	MOVQ      a+8(FP), BX
+	VMOVUPS   k0<>+0(SB), Y1
+	MOVQ      d+0(FP), SI
+	CMPQ      CX, $-1
+	JNE       loop
+	VMOVUPS   (BX), Y0
+	VCVTPS2PH $0x00, Y0, X0
+	VPMOVZXWD X0, Y0
+	VMOVUPS   Y0, (SI)
+	VMOVUPS   32(BX), Y0
+	VCVTPS2PH $0x00, Y0, X0
+	VPMOVZXWD X0, Y0
+	VMOVUPS   Y0, 32(SI)
+	VMOVUPS   64(BX), Y0
+	VCVTPS2PH $0x00, Y0, X0
+	VPMOVZXWD X0, Y0
+	VMOVUPS   Y0, 64(SI)
+	VMOVUPS   96(BX), Y0
+	VCVTPS2PH $0x00, Y0, X0
+	VPMOVZXWD X0, Y0
+	VMOVUPS   Y0, 96(SI)
+	VMOVUPS   128(BX), Y0
+	VCVTPS2PH $0x00, Y0, X0
+	VPMOVZXWD X0, Y0
+	VMOVUPS   Y0, 128(SI)
+	VMOVUPS   160(BX), Y0
+	VCVTPS2PH $0x00, Y0, X0
+	VPMOVZXWD X0, Y0
+	VMOVUPS   Y0, 160(SI)
+	VMOVUPS   192(BX), Y0
+	VCVTPS2PH $0x00, Y0, X0
+	VPMOVZXWD X0, Y0
+	VMOVUPS   Y0, 192(SI)
+	VMOVUPS   224(BX), Y0
+	VCVTPS2PH $0x00, Y0, X0
+	VPMOVZXWD X0, Y0
+	VMOVUPS   Y0, 224(SI)
+	MOVQ      DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512F32ToF16(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512F32ToF16(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS    (SI)(AX*1), Z0
+	VMOVUPS    (BX)(AX*1), Z0
 	VCVTPS2PH  $0x00, Z0, Y0
 	VPMOVZXWD  Y0, Z0
-	CMPQ       CX, $-1
-	JEQ        store
 	KMOVW      CX, K1
 	VPMOVM2D   K1, Z1
 	RORQ       $0x10, CX
-	VMOVUPS    (BX)(AX*1), Z2
+	VMOVUPS    (SI)(AX*1), Z2
 	VMOVAPS    Z1, Z1
 	VPTERNLOGD $0xca, Z2, Z0, Z1
-	VMOVAPS    Z1, Z0
+	VMOVUPS    Z1, (SI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ      mask+32(FP), CX
+	MOVQ      scalar+40(FP), AX
+	XORL      DX, DX
+	XORL      AX, AX
+	MOVQ      a+8(FP), BX
+	MOVQ      d+0(FP), SI
+	CMPQ      CX, $-1
+	JNE       loop
+	VMOVUPS   (BX), Z0
+	VCVTPS2PH $0x00, Z0, Y0
+	VPMOVZXWD Y0, Z0
+	VMOVUPS   Z0, (SI)
+	VMOVUPS   64(BX), Z0
+	VCVTPS2PH $0x00, Z0, Y0
+	VPMOVZXWD Y0, Z0
+	VMOVUPS   Z0, 64(SI)
+	VMOVUPS   128(BX), Z0
+	VCVTPS2PH $0x00, Z0, Y0
+	VPMOVZXWD Y0, Z0
+	VMOVUPS   Z0, 128(SI)
+	VMOVUPS   192(BX), Z0
+	VCVTPS2PH $0x00, Z0, Y0
+	VPMOVZXWD Y0, Z0
+	VMOVUPS   Z0, 192(SI)
+	MOVQ      DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2F32ToF16Up(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2, F16C
 TEXT ·avx2F32ToF16Up(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
+	VMOVUPS      (BX)(AX*1), Y0
 	VCVTPS2PH    $0x02, Y0, X0
 	VPMOVZXWD    X0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
 	VMOVD        CX, X2
 	VPBROADCASTD X2, Y2
 	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VPCMPEQD     Y1, Y2, Y2
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (SI)(AX*1), Y3
+	VBLENDVPS    Y2, Y0, Y3, Y0
+	VMOVUPS      Y0, (SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ      mask+32(FP), CX
+	MOVQ      scalar+40(FP), AX
+	XORL      DX, DX
+	XORL      AX, AX
+	MOVQ      a+8(FP), BX
+	VMOVUPS   k0<>+0(SB), Y1
+	MOVQ      d+0(FP), SI
+	CMPQ      CX, $-1
+	JNE       loop
+	VMOVUPS   (BX), Y0
+	VCVTPS2PH $0x02, Y0, X0
+	VPMOVZXWD X0, Y0
+	VMOVUPS   Y0, (SI)
+	VMOVUPS   32(BX), Y0
+	VCVTPS2PH $0x02, Y0, X0
+	VPMOVZXWD X0, Y0
+	VMOVUPS   Y0, 32(SI)
+	VMOVUPS   64(BX), Y0
+	VCVTPS2PH $0x02, Y0, X0
+	VPMOVZXWD X0, Y0
+	VMOVUPS   Y0, 64(SI)
+	VMOVUPS   96(BX), Y0
+	VCVTPS2PH $0x02, Y0, X0
+	VPMOVZXWD X0, Y0
+	VMOVUPS   Y0, 96(SI)
+	VMOVUPS   128(BX), Y0
+	VCVTPS2PH $0x02, Y0, X0
+	VPMOVZXWD X0, Y0
+	VMOVUPS   Y0, 128(SI)
+	VMOVUPS   160(BX), Y0
+	VCVTPS2PH $0x02, Y0, X0
+	VPMOVZXWD X0, Y0
+	VMOVUPS   Y0, 160(SI)
+	VMOVUPS   192(BX), Y0
+	VCVTPS2PH $0x02, Y0, X0
+	VPMOVZXWD X0, Y0
+	VMOVUPS   Y0, 192(SI)
+	VMOVUPS   224(BX), Y0
+	VCVTPS2PH $0x02, Y0, X0
+	VPMOVZXWD X0, Y0
+	VMOVUPS   Y0, 224(SI)
+	MOVQ      DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512F32ToF16Up(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512F32ToF16Up(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS    (SI)(AX*1), Z0
+	VMOVUPS    (BX)(AX*1), Z0
 	VCVTPS2PH  $0x02, Z0, Y0
 	VPMOVZXWD  Y0, Z0
-	CMPQ       CX, $-1
-	JEQ        store
 	KMOVW      CX, K1
 	VPMOVM2D   K1, Z1
 	RORQ       $0x10, CX
-	VMOVUPS    (BX)(AX*1), Z2
+	VMOVUPS    (SI)(AX*1), Z2
 	VMOVAPS    Z1, Z1
 	VPTERNLOGD $0xca, Z2, Z0, Z1
-	VMOVAPS    Z1, Z0
+	VMOVUPS    Z1, (SI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ      mask+32(FP), CX
+	MOVQ      scalar+40(FP), AX
+	XORL      DX, DX
+	XORL      AX, AX
+	MOVQ      a+8(FP), BX
+	MOVQ      d+0(FP), SI
+	CMPQ      CX, $-1
+	JNE       loop
+	VMOVUPS   (BX), Z0
+	VCVTPS2PH $0x02, Z0, Y0
+	VPMOVZXWD Y0, Z0
+	VMOVUPS   Z0, (SI)
+	VMOVUPS   64(BX), Z0
+	VCVTPS2PH $0x02, Z0, Y0
+	VPMOVZXWD Y0, Z0
+	VMOVUPS   Z0, 64(SI)
+	VMOVUPS   128(BX), Z0
+	VCVTPS2PH $0x02, Z0, Y0
+	VPMOVZXWD Y0, Z0
+	VMOVUPS   Z0, 128(SI)
+	VMOVUPS   192(BX), Z0
+	VCVTPS2PH $0x02, Z0, Y0
+	VPMOVZXWD Y0, Z0
+	VMOVUPS   Z0, 192(SI)
+	MOVQ      DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2F32ToF16Down(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2, F16C
 TEXT ·avx2F32ToF16Down(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
+	VMOVUPS      (BX)(AX*1), Y0
 	VCVTPS2PH    $0x01, Y0, X0
 	VPMOVZXWD    X0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
 	VMOVD        CX, X2
 	VPBROADCASTD X2, Y2
 	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VPCMPEQD     Y1, Y2, Y2
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (SI)(AX*1), Y3
+	VBLENDVPS    Y2, Y0, Y3, Y0
+	VMOVUPS      Y0, (SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ      mask+32(FP), CX
+	MOVQ      scalar+40(FP), AX
+	XORL      DX, DX
+	XORL      AX, AX
+	MOVQ      a+8(FP), BX
+	VMOVUPS   k0<>+0(SB), Y1
+	MOVQ      d+0(FP), SI
+	CMPQ      CX, $-1
+	JNE       loop
+	VMOVUPS   (BX), Y0
+	VCVTPS2PH $0x01, Y0, X0
+	VPMOVZXWD X0, Y0
+	VMOVUPS   Y0, (SI)
+	VMOVUPS   32(BX), Y0
+	VCVTPS2PH $0x01, Y0, X0
+	VPMOVZXWD X0, Y0
+	VMOVUPS   Y0, 32(SI)
+	VMOVUPS   64(BX), Y0
+	VCVTPS2PH $0x01, Y0, X0
+	VPMOVZXWD X0, Y0
+	VMOVUPS   Y0, 64(SI)
+	VMOVUPS   96(BX), Y0
+	VCVTPS2PH $0x01, Y0, X0
+	VPMOVZXWD X0, Y0
+	VMOVUPS   Y0, 96(SI)
+	VMOVUPS   128(BX), Y0
+	VCVTPS2PH $0x01, Y0, X0
+	VPMOVZXWD X0, Y0
+	VMOVUPS   Y0, 128(SI)
+	VMOVUPS   160(BX), Y0
+	VCVTPS2PH $0x01, Y0, X0
+	VPMOVZXWD X0, Y0
+	VMOVUPS   Y0, 160(SI)
+	VMOVUPS   192(BX), Y0
+	VCVTPS2PH $0x01, Y0, X0
+	VPMOVZXWD X0, Y0
+	VMOVUPS   Y0, 192(SI)
+	VMOVUPS   224(BX), Y0
+	VCVTPS2PH $0x01, Y0, X0
+	VPMOVZXWD X0, Y0
+	VMOVUPS   Y0, 224(SI)
+	MOVQ      DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512F32ToF16Down(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512F32ToF16Down(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS    (SI)(AX*1), Z0
+	VMOVUPS    (BX)(AX*1), Z0
 	VCVTPS2PH  $0x01, Z0, Y0
 	VPMOVZXWD  Y0, Z0
-	CMPQ       CX, $-1
-	JEQ        store
 	KMOVW      CX, K1
 	VPMOVM2D   K1, Z1
 	RORQ       $0x10, CX
-	VMOVUPS    (BX)(AX*1), Z2
+	VMOVUPS    (SI)(AX*1), Z2
 	VMOVAPS    Z1, Z1
 	VPTERNLOGD $0xca, Z2, Z0, Z1
-	VMOVAPS    Z1, Z0
+	VMOVUPS    Z1, (SI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ      mask+32(FP), CX
+	MOVQ      scalar+40(FP), AX
+	XORL      DX, DX
+	XORL      AX, AX
+	MOVQ      a+8(FP), BX
+	MOVQ      d+0(FP), SI
+	CMPQ      CX, $-1
+	JNE       loop
+	VMOVUPS   (BX), Z0
+	VCVTPS2PH $0x01, Z0, Y0
+	VPMOVZXWD Y0, Z0
+	VMOVUPS   Z0, (SI)
+	VMOVUPS   64(BX), Z0
+	VCVTPS2PH $0x01, Z0, Y0
+	VPMOVZXWD Y0, Z0
+	VMOVUPS   Z0, 64(SI)
+	VMOVUPS   128(BX), Z0
+	VCVTPS2PH $0x01, Z0, Y0
+	VPMOVZXWD Y0, Z0
+	VMOVUPS   Z0, 128(SI)
+	VMOVUPS   192(BX), Z0
+	VCVTPS2PH $0x01, Z0, Y0
+	VPMOVZXWD Y0, Z0
+	VMOVUPS   Z0, 192(SI)
+	MOVQ      DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2F32ToF16TowardZero(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2, F16C
 TEXT ·avx2F32ToF16TowardZero(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
+	VMOVUPS      (BX)(AX*1), Y0
 	VCVTPS2PH    $0x03, Y0, X0
 	VPMOVZXWD    X0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
 	VMOVD        CX, X2
 	VPBROADCASTD X2, Y2
 	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VPCMPEQD     Y1, Y2, Y2
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (SI)(AX*1), Y3
+	VBLENDVPS    Y2, Y0, Y3, Y0
+	VMOVUPS      Y0, (SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ      mask+32(FP), CX
+	MOVQ      scalar+40(FP), AX
+	XORL      DX, DX
+	XORL      AX, AX
+	MOVQ      a+8(FP), BX
+	VMOVUPS   k0<>+0(SB), Y1
+	MOVQ      d+0(FP), SI
+	CMPQ      CX, $-1
+	JNE       loop
+	VMOVUPS   (BX), Y0
+	VCVTPS2PH $0x03, Y0, X0
+	VPMOVZXWD X0, Y0
+	VMOVUPS   Y0, (SI)
+	VMOVUPS   32(BX), Y0
+	VCVTPS2PH $0x03, Y0, X0
+	VPMOVZXWD X0, Y0
+	VMOVUPS   Y0, 32(SI)
+	VMOVUPS   64(BX), Y0
+	VCVTPS2PH $0x03, Y0, X0
+	VPMOVZXWD X0, Y0
+	VMOVUPS   Y0, 64(SI)
+	VMOVUPS   96(BX), Y0
+	VCVTPS2PH $0x03, Y0, X0
+	VPMOVZXWD X0, Y0
+	VMOVUPS   Y0, 96(SI)
+	VMOVUPS   128(BX), Y0
+	VCVTPS2PH $0x03, Y0, X0
+	VPMOVZXWD X0, Y0
+	VMOVUPS   Y0, 128(SI)
+	VMOVUPS   160(BX), Y0
+	VCVTPS2PH $0x03, Y0, X0
+	VPMOVZXWD X0, Y0
+	VMOVUPS   Y0, 160(SI)
+	VMOVUPS   192(BX), Y0
+	VCVTPS2PH $0x03, Y0, X0
+	VPMOVZXWD X0, Y0
+	VMOVUPS   Y0, 192(SI)
+	VMOVUPS   224(BX), Y0
+	VCVTPS2PH $0x03, Y0, X0
+	VPMOVZXWD X0, Y0
+	VMOVUPS   Y0, 224(SI)
+	MOVQ      DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512F32ToF16TowardZero(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512F32ToF16TowardZero(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS    (SI)(AX*1), Z0
+	VMOVUPS    (BX)(AX*1), Z0
 	VCVTPS2PH  $0x03, Z0, Y0
 	VPMOVZXWD  Y0, Z0
-	CMPQ       CX, $-1
-	JEQ        store
 	KMOVW      CX, K1
 	VPMOVM2D   K1, Z1
 	RORQ       $0x10, CX
-	VMOVUPS    (BX)(AX*1), Z2
+	VMOVUPS    (SI)(AX*1), Z2
 	VMOVAPS    Z1, Z1
 	VPTERNLOGD $0xca, Z2, Z0, Z1
-	VMOVAPS    Z1, Z0
+	VMOVUPS    Z1, (SI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ      mask+32(FP), CX
+	MOVQ      scalar+40(FP), AX
+	XORL      DX, DX
+	XORL      AX, AX
+	MOVQ      a+8(FP), BX
+	MOVQ      d+0(FP), SI
+	CMPQ      CX, $-1
+	JNE       loop
+	VMOVUPS   (BX), Z0
+	VCVTPS2PH $0x03, Z0, Y0
+	VPMOVZXWD Y0, Z0
+	VMOVUPS   Z0, (SI)
+	VMOVUPS   64(BX), Z0
+	VCVTPS2PH $0x03, Z0, Y0
+	VPMOVZXWD Y0, Z0
+	VMOVUPS   Z0, 64(SI)
+	VMOVUPS   128(BX), Z0
+	VCVTPS2PH $0x03, Z0, Y0
+	VPMOVZXWD Y0, Z0
+	VMOVUPS   Z0, 128(SI)
+	VMOVUPS   192(BX), Z0
+	VCVTPS2PH $0x03, Z0, Y0
+	VPMOVZXWD Y0, Z0
+	VMOVUPS   Z0, 192(SI)
+	MOVQ      DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2F16ToF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2, F16C
 TEXT ·avx2F16ToF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      (DI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (SI)(AX*1), Y1
 	VPSRLVD      Y1, Y0, Y0
-	VPBROADCASTD k58<>+0(SB), Y1
-	VANDPS       Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y0
 	VEXTRACTI128 $0x01, Y0, X1
 	VPACKUSDW    X1, X0, X0
 	VCVTPH2PS    X0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y3, Y1, Y1
+	VPCMPEQD     Y3, Y1, Y1
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (DI)(AX*1), Y4
+	VBLENDVPS    Y1, Y0, Y4, Y0
+	VMOVUPS      Y0, (DI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
+	VPBROADCASTD k58<>+0(SB), Y2
+	VMOVUPS      k0<>+0(SB), Y3
+	MOVQ         d+0(FP), DI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VMOVUPS      (SI), Y1
+	VPSRLVD      Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X0
+	VCVTPH2PS    X0, Y0
+	VMOVUPS      Y0, (DI)
+	VMOVUPS      32(BX), Y0
+	VMOVUPS      32(SI), Y1
+	VPSRLVD      Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X0
+	VCVTPH2PS    X0, Y0
+	VMOVUPS      Y0, 32(DI)
+	VMOVUPS      64(BX), Y0
+	VMOVUPS      64(SI), Y1
+	VPSRLVD      Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X0
+	VCVTPH2PS    X0, Y0
+	VMOVUPS      Y0, 64(DI)
+	VMOVUPS      96(BX), Y0
+	VMOVUPS      96(SI), Y1
+	VPSRLVD      Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X0
+	VCVTPH2PS    X0, Y0
+	VMOVUPS      Y0, 96(DI)
+	VMOVUPS      128(BX), Y0
+	VMOVUPS      128(SI), Y1
+	VPSRLVD      Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X0
+	VCVTPH2PS    X0, Y0
+	VMOVUPS      Y0, 128(DI)
+	VMOVUPS      160(BX), Y0
+	VMOVUPS      160(SI), Y1
+	VPSRLVD      Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X0
+	VCVTPH2PS    X0, Y0
+	VMOVUPS      Y0, 160(DI)
+	VMOVUPS      192(BX), Y0
+	VMOVUPS      192(SI), Y1
+	VPSRLVD      Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X0
+	VCVTPH2PS    X0, Y0
+	VMOVUPS      Y0, 192(DI)
+	VMOVUPS      224(BX), Y0
+	VMOVUPS      224(SI), Y1
+	VPSRLVD      Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X0
+	VCVTPH2PS    X0, Y0
+	VMOVUPS      Y0, 224(DI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512F16ToF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512F16ToF32(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS    (SI)(AX*1), Z0
-	VMOVUPS    (DI)(AX*1), Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    (SI)(AX*1), Z1
 	VPSRLVD    Z1, Z0, Z0
 	VPMOVDW    Z0, Y0
 	VCVTPH2PS  Y0, Z0
-	CMPQ       CX, $-1
-	JEQ        store
 	KMOVW      CX, K1
 	VPMOVM2D   K1, Z1
 	RORQ       $0x10, CX
-	VMOVUPS    (BX)(AX*1), Z2
+	VMOVUPS    (DI)(AX*1), Z2
 	VMOVAPS    Z1, Z1
 	VPTERNLOGD $0xca, Z2, Z0, Z1
-	VMOVAPS    Z1, Z0
+	VMOVUPS    Z1, (DI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ      mask+32(FP), CX
+	MOVQ      scalar+40(FP), AX
+	XORL      DX, DX
+	XORL      AX, AX
+	MOVQ      a+8(FP), BX
+	MOVQ      b+16(FP), SI
+	MOVQ      d+0(FP), DI
+	CMPQ      CX, $-1
+	JNE       loop
+	VMOVUPS   (BX), Z0
+	VMOVUPS   (SI), Z1
+	VPSRLVD   Z1, Z0, Z0
+	VPMOVDW   Z0, Y0
+	VCVTPH2PS Y0, Z0
+	VMOVUPS   Z0, (DI)
+	VMOVUPS   64(BX), Z0
+	VMOVUPS   64(SI), Z1
+	VPSRLVD   Z1, Z0, Z0
+	VPMOVDW   Z0, Y0
+	VCVTPH2PS Y0, Z0
+	VMOVUPS   Z0, 64(DI)
+	VMOVUPS   128(BX), Z0
+	VMOVUPS   128(SI), Z1
+	VPSRLVD   Z1, Z0, Z0
+	VPMOVDW   Z0, Y0
+	VCVTPH2PS Y0, Z0
+	VMOVUPS   Z0, 128(DI)
+	VMOVUPS   192(BX), Z0
+	VMOVUPS   192(SI), Z1
+	VPSRLVD   Z1, Z0, Z0
+	VPMOVDW   Z0, Y0
+	VCVTPH2PS Y0, Z0
+	VMOVUPS   Z0, 192(DI)
+	MOVQ      DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2ExtendF16(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2, F16C
 TEXT ·avx2ExtendF16(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VMOVUPS      (DI)(AX*1), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (SI)(AX*1), Y1
 	VPSRLVD      Y1, Y0, Y0
-	VPBROADCASTD k58<>+0(SB), Y1
-	VANDPS       Y1, Y0, Y1
+	VANDPS       Y2, Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X5
+	VPACKUSDW    X5, X1, X1
+	VCVTPH2PS    X1, Y1
+	VCMPPS       $0x03, Y1, Y1, Y5
+	VPSLLD       $0x0d, Y0, Y0
+	VANDNPS      Y3, Y0, Y0
+	VANDPS       Y0, Y5, Y0
+	VANDNPS      Y1, Y0, Y0
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y4, Y1, Y1
+	VPCMPEQD     Y4, Y1, Y1
+	RORQ         $0x08, CX
+	VMOVUPS      (DI)(AX*1), Y5
+	VBLENDVPS    Y1, Y0, Y5, Y0
+	VMOVUPS      Y0, (DI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
+	VPBROADCASTD k58<>+0(SB), Y2
+	VPBROADCASTD k23<>+0(SB), Y3
+	VMOVUPS      k0<>+0(SB), Y4
+	MOVQ         d+0(FP), DI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VMOVUPS      (SI), Y1
+	VPSRLVD      Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X4
+	VPACKUSDW    X4, X1, X1
+	VCVTPH2PS    X1, Y1
+	VCMPPS       $0x03, Y1, Y1, Y4
+	VPSLLD       $0x0d, Y0, Y0
+	VANDNPS      Y3, Y0, Y0
+	VANDPS       Y0, Y4, Y0
+	VANDNPS      Y1, Y0, Y0
+	VMOVUPS      Y0, (DI)
+	VMOVUPS      32(BX), Y0
+	VMOVUPS      32(SI), Y1
+	VPSRLVD      Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X4
+	VPACKUSDW    X4, X1, X1
+	VCVTPH2PS    X1, Y1
+	VCMPPS       $0x03, Y1, Y1, Y4
+	VPSLLD       $0x0d, Y0, Y0
+	VANDNPS      Y3, Y0, Y0
+	VANDPS       Y0, Y4, Y0
+	VANDNPS      Y1, Y0, Y0
+	VMOVUPS      Y0, 32(DI)
+	VMOVUPS      64(BX), Y0
+	VMOVUPS      64(SI), Y1
+	VPSRLVD      Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X4
+	VPACKUSDW    X4, X1, X1
+	VCVTPH2PS    X1, Y1
+	VCMPPS       $0x03, Y1, Y1, Y4
+	VPSLLD       $0x0d, Y0, Y0
+	VANDNPS      Y3, Y0, Y0
+	VANDPS       Y0, Y4, Y0
+	VANDNPS      Y1, Y0, Y0
+	VMOVUPS      Y0, 64(DI)
+	VMOVUPS      96(BX), Y0
+	VMOVUPS      96(SI), Y1
+	VPSRLVD      Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X4
+	VPACKUSDW    X4, X1, X1
+	VCVTPH2PS    X1, Y1
+	VCMPPS       $0x03, Y1, Y1, Y4
+	VPSLLD       $0x0d, Y0, Y0
+	VANDNPS      Y3, Y0, Y0
+	VANDPS       Y0, Y4, Y0
+	VANDNPS      Y1, Y0, Y0
+	VMOVUPS      Y0, 96(DI)
+	VMOVUPS      128(BX), Y0
+	VMOVUPS      128(SI), Y1
+	VPSRLVD      Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X4
+	VPACKUSDW    X4, X1, X1
+	VCVTPH2PS    X1, Y1
+	VCMPPS       $0x03, Y1, Y1, Y4
+	VPSLLD       $0x0d, Y0, Y0
+	VANDNPS      Y3, Y0, Y0
+	VANDPS       Y0, Y4, Y0
+	VANDNPS      Y1, Y0, Y0
+	VMOVUPS      Y0, 128(DI)
+	VMOVUPS      160(BX), Y0
+	VMOVUPS      160(SI), Y1
+	VPSRLVD      Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X4
+	VPACKUSDW    X4, X1, X1
+	VCVTPH2PS    X1, Y1
+	VCMPPS       $0x03, Y1, Y1, Y4
+	VPSLLD       $0x0d, Y0, Y0
+	VANDNPS      Y3, Y0, Y0
+	VANDPS       Y0, Y4, Y0
+	VANDNPS      Y1, Y0, Y0
+	VMOVUPS      Y0, 160(DI)
+	VMOVUPS      192(BX), Y0
+	VMOVUPS      192(SI), Y1
+	VPSRLVD      Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X4
+	VPACKUSDW    X4, X1, X1
+	VCVTPH2PS    X1, Y1
+	VCMPPS       $0x03, Y1, Y1, Y4
+	VPSLLD       $0x0d, Y0, Y0
+	VANDNPS      Y3, Y0, Y0
+	VANDPS       Y0, Y4, Y0
+	VANDNPS      Y1, Y0, Y0
+	VMOVUPS      Y0, 192(DI)
+	VMOVUPS      224(BX), Y0
+	VMOVUPS      224(SI), Y1
+	VPSRLVD      Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VPACKUSDW    X2, X1, X1
 	VCVTPH2PS    X1, Y1
 	VCMPPS       $0x03, Y1, Y1, Y2
-	VPBROADCASTD k23<>+0(SB), Y3
 	VPSLLD       $0x0d, Y0, Y0
 	VANDNPS      Y3, Y0, Y0
 	VANDPS       Y0, Y2, Y0
 	VANDNPS      Y1, Y0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
-	VMOVD        CX, X2
-	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
-	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
-
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+	VMOVUPS      Y0, 224(DI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx512ExtendF16(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512ExtendF16(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DI
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
-	VMOVUPS      (DI)(AX*1), Z1
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    (SI)(AX*1), Z1
+	VPSRLVD    Z1, Z0, Z0
+	VPMOVDW    Z0, Y1
+	VCVTPH2PS  Y1, Z1
+	VCMPPS     $0x03, Z1, Z1, K1
+	VPMOVM2D   K1, Z3
+	VPSLLD     $0x0d, Z0, Z0
+	VANDNPS    Z2, Z0, Z0
+	VANDPS     Z0, Z3, Z0
+	VANDNPS    Z1, Z0, Z0
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z1
+	RORQ       $0x10, CX
+	VMOVUPS    (DI)(AX*1), Z3
+	VMOVAPS    Z1, Z1
+	VPTERNLOGD $0xca, Z3, Z0, Z1
+	VMOVUPS    Z1, (DI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
+	VPBROADCASTD k23<>+0(SB), Z2
+	MOVQ         d+0(FP), DI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Z0
+	VMOVUPS      (SI), Z1
 	VPSRLVD      Z1, Z0, Z0
 	VPMOVDW      Z0, Y1
 	VCVTPH2PS    Y1, Z1
 	VCMPPS       $0x03, Z1, Z1, K1
-	VPMOVM2D     K1, Z2
-	VPBROADCASTD k23<>+0(SB), Z3
+	VPMOVM2D     K1, Z3
 	VPSLLD       $0x0d, Z0, Z0
-	VANDNPS      Z3, Z0, Z0
-	VANDPS       Z0, Z2, Z0
+	VANDNPS      Z2, Z0, Z0
+	VANDPS       Z0, Z3, Z0
 	VANDNPS      Z1, Z0, Z0
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z1
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z2
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z2, Z0, Z1
-	VMOVAPS      Z1, Z0
-
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+	VMOVUPS      Z0, (DI)
+	VMOVUPS      64(BX), Z0
+	VMOVUPS      64(SI), Z1
+	VPSRLVD      Z1, Z0, Z0
+	VPMOVDW      Z0, Y1
+	VCVTPH2PS    Y1, Z1
+	VCMPPS       $0x03, Z1, Z1, K1
+	VPMOVM2D     K1, Z3
+	VPSLLD       $0x0d, Z0, Z0
+	VANDNPS      Z2, Z0, Z0
+	VANDPS       Z0, Z3, Z0
+	VANDNPS      Z1, Z0, Z0
+	VMOVUPS      Z0, 64(DI)
+	VMOVUPS      128(BX), Z0
+	VMOVUPS      128(SI), Z1
+	VPSRLVD      Z1, Z0, Z0
+	VPMOVDW      Z0, Y1
+	VCVTPH2PS    Y1, Z1
+	VCMPPS       $0x03, Z1, Z1, K1
+	VPMOVM2D     K1, Z3
+	VPSLLD       $0x0d, Z0, Z0
+	VANDNPS      Z2, Z0, Z0
+	VANDPS       Z0, Z3, Z0
+	VANDNPS      Z1, Z0, Z0
+	VMOVUPS      Z0, 128(DI)
+	VMOVUPS      192(BX), Z0
+	VMOVUPS      192(SI), Z1
+	VPSRLVD      Z1, Z0, Z0
+	VPMOVDW      Z0, Y1
+	VCVTPH2PS    Y1, Z1
+	VCMPPS       $0x03, Z1, Z1, K1
+	VPMOVM2D     K1, Z3
+	VPSLLD       $0x0d, Z0, Z0
+	VANDNPS      Z2, Z0, Z0
+	VANDPS       Z0, Z3, Z0
+	VANDNPS      Z1, Z0, Z0
+	VMOVUPS      Z0, 192(DI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 // func avx2FlushF16(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2FlushF16(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Y0
-	VPBROADCASTD k100<>+0(SB), Y1
-	VANDPS       Y1, Y0, Y1
-	VPBROADCASTD k1<>+0(SB), Y2
-	VPCMPEQD     Y2, Y1, Y1
-	VPBROADCASTD k101<>+0(SB), Y2
-	VPBROADCASTD k58<>+0(SB), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VANDPS       Y1, Y0, Y0
-	CMPQ         CX, $-1
-	JEQ          store
-	VMOVUPS      k0<>+0(SB), Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VANDPS       Y1, Y0, Y2
+	VPCMPEQD     Y3, Y2, Y2
+	VBLENDVPS    Y2, Y4, Y5, Y2
+	VANDPS       Y2, Y0, Y0
 	VMOVD        CX, X2
 	VPBROADCASTD X2, Y2
-	VANDPS       Y1, Y2, Y2
-	VPCMPEQD     Y1, Y2, Y1
+	VANDPS       Y6, Y2, Y2
+	VPCMPEQD     Y6, Y2, Y2
 	RORQ         $0x08, CX
-	VMOVUPS      (BX)(AX*1), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVUPS      (SI)(AX*1), Y7
+	VBLENDVPS    Y2, Y0, Y7, Y0
+	VMOVUPS      Y0, (SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Y0, (BX)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k100<>+0(SB), Y1
+	VPBROADCASTD k1<>+0(SB), Y3
+	VPBROADCASTD k101<>+0(SB), Y4
+	VPBROADCASTD k58<>+0(SB), Y5
+	VMOVUPS      k0<>+0(SB), Y6
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VPCMPEQD     Y3, Y2, Y2
+	VBLENDVPS    Y2, Y4, Y5, Y2
+	VANDPS       Y2, Y0, Y0
+	VMOVUPS      Y0, (SI)
+	VMOVUPS      32(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VPCMPEQD     Y3, Y2, Y2
+	VBLENDVPS    Y2, Y4, Y5, Y2
+	VANDPS       Y2, Y0, Y0
+	VMOVUPS      Y0, 32(SI)
+	VMOVUPS      64(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VPCMPEQD     Y3, Y2, Y2
+	VBLENDVPS    Y2, Y4, Y5, Y2
+	VANDPS       Y2, Y0, Y0
+	VMOVUPS      Y0, 64(SI)
+	VMOVUPS      96(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VPCMPEQD     Y3, Y2, Y2
+	VBLENDVPS    Y2, Y4, Y5, Y2
+	VANDPS       Y2, Y0, Y0
+	VMOVUPS      Y0, 96(SI)
+	VMOVUPS      128(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VPCMPEQD     Y3, Y2, Y2
+	VBLENDVPS    Y2, Y4, Y5, Y2
+	VANDPS       Y2, Y0, Y0
+	VMOVUPS      Y0, 128(SI)
+	VMOVUPS      160(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VPCMPEQD     Y3, Y2, Y2
+	VBLENDVPS    Y2, Y4, Y5, Y2
+	VANDPS       Y2, Y0, Y0
+	VMOVUPS      Y0, 160(SI)
+	VMOVUPS      192(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VPCMPEQD     Y3, Y2, Y2
+	VBLENDVPS    Y2, Y4, Y5, Y2
+	VANDPS       Y2, Y0, Y0
+	VMOVUPS      Y0, 192(SI)
+	VMOVUPS      224(BX), Y0
+	VANDPS       Y1, Y0, Y1
+	VPCMPEQD     Y3, Y1, Y1
+	VBLENDVPS    Y1, Y4, Y5, Y1
+	VANDPS       Y1, Y0, Y0
+	VMOVUPS      Y0, 224(SI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
@@ -12917,43 +25198,76 @@ GLOBL k101<>(SB), RODATA|NOPTR, $4
 // func avx512FlushF16(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512FlushF16(SB), NOSPLIT, $0-56
-	MOVQ d+0(FP), BX
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), AX
-	MOVQ c+24(FP), AX
-	MOVQ mask+32(FP), CX
-	MOVQ scalar+40(FP), AX
-	XORL DX, DX
-	XORL AX, AX
+	JMP start
 
 loop:
-	VMOVUPS      (SI)(AX*1), Z0
-	VPBROADCASTD k100<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
-	VPBROADCASTD k1<>+0(SB), Z2
-	VPCMPEQD     Z2, Z1, K1
-	VPMOVM2D     K1, Z1
-	VPBROADCASTD k101<>+0(SB), Z2
-	VPBROADCASTD k58<>+0(SB), Z3
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z3, Z2, Z1
-	VANDPS       Z1, Z0, Z0
-	CMPQ         CX, $-1
-	JEQ          store
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z1
-	RORQ         $0x10, CX
-	VMOVUPS      (BX)(AX*1), Z2
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z2, Z0, Z1
-	VMOVAPS      Z1, Z0
+	VMOVUPS    (BX)(AX*1), Z0
+	VANDPS     Z1, Z0, Z2
+	VPCMPEQD   Z3, Z2, K1
+	VPMOVM2D   K1, Z2
+	VMOVAPS    Z2, Z2
+	VPTERNLOGD $0xca, Z5, Z4, Z2
+	VANDPS     Z2, Z0, Z0
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z2
+	RORQ       $0x10, CX
+	VMOVUPS    (SI)(AX*1), Z6
+	VMOVAPS    Z2, Z2
+	VPTERNLOGD $0xca, Z6, Z0, Z2
+	VMOVUPS    Z2, (SI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
 
-store:
-	VMOVUPS Z0, (BX)(AX*1)
-	ADDQ    $0x40, AX
-	CMPQ    AX, $0x00000100
-	JNE     loop
-	ANDQ    CX, DX
-	MOVQ    DX, ret+48(FP)
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k100<>+0(SB), Z1
+	VPBROADCASTD k1<>+0(SB), Z3
+	VPBROADCASTD k101<>+0(SB), Z4
+	VPBROADCASTD k58<>+0(SB), Z5
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Z0
+	VANDPS       Z1, Z0, Z2
+	VPCMPEQD     Z3, Z2, K1
+	VPMOVM2D     K1, Z2
+	VMOVAPS      Z2, Z2
+	VPTERNLOGD   $0xca, Z5, Z4, Z2
+	VANDPS       Z2, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMOVUPS      64(BX), Z0
+	VANDPS       Z1, Z0, Z2
+	VPCMPEQD     Z3, Z2, K1
+	VPMOVM2D     K1, Z2
+	VMOVAPS      Z2, Z2
+	VPTERNLOGD   $0xca, Z5, Z4, Z2
+	VANDPS       Z2, Z0, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMOVUPS      128(BX), Z0
+	VANDPS       Z1, Z0, Z2
+	VPCMPEQD     Z3, Z2, K1
+	VPMOVM2D     K1, Z2
+	VMOVAPS      Z2, Z2
+	VPTERNLOGD   $0xca, Z5, Z4, Z2
+	VANDPS       Z2, Z0, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMOVUPS      192(BX), Z0
+	VANDPS       Z1, Z0, Z1
+	VPCMPEQD     Z3, Z1, K1
+	VPMOVM2D     K1, Z1
+	VMOVAPS      Z1, Z1
+	VPTERNLOGD   $0xca, Z5, Z4, Z1
+	VANDPS       Z1, Z0, Z0
+	VMOVUPS      Z0, 192(SI)
+	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET

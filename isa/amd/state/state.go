@@ -24,9 +24,23 @@ type Registers struct {
 	S [NumScalars]uint32
 }
 
-// Temps is working space that holds nothing from one instruction to the next.
-// All waves of one host thread share it, so it stays in the host's cache.
-type Temps [128]lanes.Vec
+// FreeTemps is the number of [Temps] that any instruction may overwrite.
+const FreeTemps = 128
+
+// Temps is working space that all waves of one host thread share, so that it
+// stays in the host's cache. Allocate it by itself, which aligns it.
+//
+// The first FreeTemps hold nothing from one instruction to the next. The rest
+// belong to [Registers.Spread].
+type Temps [FreeTemps + NumScalars]lanes.Vec
+
+// Spread makes every lane of Temps[FreeTemps+reg] equal to scalar register reg.
+// They often are already, since waves share most of their scalar values.
+func (r *Registers) Spread(reg uint8) {
+	if v := &r.Temps[FreeTemps+reg%NumScalars]; v[0] != r.S[reg%NumScalars] {
+		lanes.Broadcast(v, nil, nil, nil, lanes.All, uint64(r.S[reg%NumScalars]))
+	}
+}
 
 // Pair returns the scalar registers reg and reg+1.
 func (r *Registers) Pair(reg uint16) uint64 {

@@ -3,12 +3,39 @@ package valu
 import (
 	"cmp"
 	"slices"
-	"sync"
 
 	"github.com/lockstep/lockstep/isa/amd/insts"
 	"github.com/lockstep/lockstep/isa/amd/state"
 	"github.com/lockstep/lockstep/isa/lanes"
 )
+
+// call is one use of a lane operation.
+type call struct {
+	op         lanes.Op
+	d, a, b, c value
+	flagUse
+}
+
+// value is where an operand or an intermediate result is.
+type value struct {
+	file   file
+	index  uint16
+	dwords uint8
+	// negated marks a source whose negation is left to [builder.negatingFMA].
+	negated bool
+	// constant holds a value of constantFile, which has no address until linked.
+	constant *[2]lanes.Vec
+}
+
+// word returns one register of a wider value.
+func (v value) word(i int) value {
+	v.index, v.dwords = v.index+uint16(i), 1
+	return v
+}
+
+func (v value) overlaps(w value) bool {
+	return v.file == w.file && v.index < w.index+uint16(w.dwords) && w.index < v.index+uint16(v.dwords)
+}
 
 // builder writes the program of one instruction in one mode. After an error it
 // carries on harmlessly, so that meanings need no error handling.
@@ -19,6 +46,7 @@ type builder struct {
 	layout  state.Layout
 	setting state.Mode
 
+	pending []call
 	fetched [3]value
 	temps   uint16
 	// opSel holds the bits of OpSel that have been given a meaning.
@@ -30,7 +58,7 @@ func build(in *insts.Inst, r row, layout state.Layout, mode state.Mode) (program
 	b := &builder{Inst: in, row: r, layout: layout, setting: mode}
 	b.modeField(state.GPRIndex)
 	b.instruction()
-	b.calls = slices.Clip(b.calls)
+	b.link(b.pending)
 	return b.program, b.err
 }
 
@@ -47,12 +75,12 @@ func (b *builder) modeHas(bit state.Mode) bool { return b.modeField(bit) != 0 }
 
 // emit appends a call, and returns the fresh temporary that gets its result.
 func (b *builder) emit(c call, sources ...value) value {
-	c.d, c.a, c.b, c.c = value{index: b.temps, dwords: 2, temp: true}, zero, zero, zero
+	c.d, c.a, c.b, c.c = value{file: tempFile, index: b.temps, dwords: 2}, zero, zero, zero
 	b.temps += 2
 	for i, v := range sources {
 		*[]*value{&c.a, &c.b, &c.c}[i] = v
 	}
-	b.calls = append(b.calls, c)
+	b.pending = append(b.pending, c)
 	return c.d
 }
 
@@ -60,19 +88,24 @@ func (b *builder) emit(c call, sources ...value) value {
 // sources are constant, it does so now.
 func (b *builder) do(op lanes.Op, sources ...value) value {
 	if slices.ContainsFunc(sources, func(v value) bool { return v.constant == nil }) {
-		return b.emit(call{op: op, scalar: noScalar}, sources...)
+		return b.emit(call{op: op}, sources...)
 	}
 	sources = append(sources, zero, zero)
 	result := new([2]lanes.Vec)
-	op(&result[0], sources[0].constant, sources[1].constant, sources[2].constant, lanes.All, 0)
-	return shared(result)
+	lanesOf := func(i int) *lanes.Vec { return &sources[i].constant[sources[i].index] }
+	op(&result[0], lanesOf(0), lanesOf(1), lanesOf(2), lanes.All, 0)
+	return constantValue(result)
 }
 
-var noScalar = state.Constant(0)
+// given applies an operation that takes a scalar argument.
+func (b *builder) given(scalar *state.Scalar, op lanes.Op, sources ...value) value {
+	return b.emit(call{op: op, flagUse: flagUse{scalar: scalar}}, sources...)
+}
 
 // flagging applies an operation whose flags go to SDst.
-func (b *builder) flagging(op lanes.Op, in state.Scalar, sources ...value) value {
-	c := call{op: op, scalar: in}
+func (b *builder) flagging(op lanes.Op, in *state.Scalar, sources ...value) value {
+	c := call{op: op}
+	c.scalar = in
 	c.sink, c.reg = b.scalarSink(b.SDst, toPair)
 	return b.emit(c, sources...)
 }
@@ -89,12 +122,12 @@ func (b *builder) scalarSink(o insts.Operand, s sink) (sink, uint16) {
 // store puts v in registers of the wave. Where no later call could tell, the call
 // that computes v writes them itself.
 func (b *builder) store(d, v value) {
-	for i := len(b.calls) - 1; i >= 0; i-- {
-		c := &b.calls[i]
+	for i := len(b.pending) - 1; i >= 0; i-- {
+		c := &b.pending[i]
 		if c.sink == toMask {
 			break
 		}
-		if c.d == v && v.temp {
+		if c.d == v && v.file == tempFile {
 			c.d = d
 			return
 		}
@@ -106,7 +139,7 @@ func (b *builder) store(d, v value) {
 	if d.dwords == 2 {
 		move = lanes.Move64
 	}
-	b.calls = append(b.calls, call{op: move, d: d, a: v, b: zero, c: zero, scalar: noScalar})
+	b.pending = append(b.pending, call{op: move, d: d, a: v, b: zero, c: zero})
 }
 
 // storeWords stores one register after another. None of the words may be a
@@ -124,19 +157,19 @@ func (b *builder) register(o insts.Operand) value {
 	return value{index: uint16(index), dwords: o.Dwords}
 }
 
-func (b *builder) scalarSource(o insts.Operand) state.Scalar {
+func (b *builder) scalarSource(o insts.Operand) *state.Scalar {
 	s, err := state.ScalarSource(o)
 	b.fail(err)
-	return s
+	return &s
 }
 
-var zero = value{constant: &new([2]lanes.Vec)[0], dwords: 2}
+var zero = constantValue(new([2]lanes.Vec))
 
 // constant returns the value with the same 32 or 64 bits in every lane.
 func constant[T uint32 | uint64 | int](bits T) value {
 	pair := new([2]lanes.Vec)
 	lanes.Broadcast64(&pair[0], nil, nil, nil, lanes.All, uint64(bits))
-	return shared(pair)
+	return constantValue(pair)
 }
 
 // perLane returns the constant whose lane i is f(i).
@@ -145,29 +178,9 @@ func perLane(f func(lane int) uint32) value {
 	for i := range pair[0] {
 		pair[0][i] = f(i)
 	}
-	return shared(pair)
+	return constantValue(pair)
 }
 
-// pool lets instructions share equal constants, which so take little of the
-// host's cache. It stops growing at maxPooled.
-var pool struct {
-	sync.Mutex
-	constants map[[2]lanes.Vec]*lanes.Vec
-}
-
-const maxPooled = 4096
-
-func shared(pair *[2]lanes.Vec) value {
-	pool.Lock()
-	defer pool.Unlock()
-	if pool.constants == nil {
-		pool.constants = map[[2]lanes.Vec]*lanes.Vec{{}: zero.constant}
-	}
-	if known, ok := pool.constants[*pair]; ok {
-		return value{constant: known, dwords: 2}
-	}
-	if len(pool.constants) < maxPooled {
-		pool.constants[*pair] = &pair[0]
-	}
-	return value{constant: &pair[0], dwords: 2}
+func constantValue(pair *[2]lanes.Vec) value {
+	return value{file: constantFile, dwords: 2, constant: pair}
 }

@@ -19,8 +19,8 @@ func compareRow(name string) (row, bool) {
 		how = [2]reading{raw, asTyped}
 	}
 	return is(func(b *builder, s0, s1, _ value) value {
-		b.flagging(test, noScalar, s0, s1)
-		if c := &b.calls[len(b.calls)-1]; words[1] == "cmpx" && c.sink == dropped {
+		b.flagging(test, nil, s0, s1)
+		if c := &b.pending[len(b.pending)-1]; words[1] == "cmpx" && c.sink == dropped {
 			c.sink = toExec
 		} else if words[1] == "cmpx" {
 			c.sink = toPairAndExec

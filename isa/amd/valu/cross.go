@@ -25,7 +25,7 @@ func crossLaneRows() map[string]row {
 func readLane(choose func(exec, s1 uint64) uint64) row {
 	read := func(_, a, _, _ *lanes.Vec, exec, s1 uint64) uint64 { return uint64(a[choose(exec, s1)%lanes.Count]) }
 	return is(func(b *builder, s0, _, _ value) value {
-		c := call{op: read, scalar: b.scalarSource(b.Src[1])}
+		c := call{op: read, flagUse: flagUse{scalar: b.scalarSource(b.Src[1])}}
 		c.sink, c.reg = b.scalarSink(b.Dst, toWord)
 		b.emit(c, s0)
 		return nothing
@@ -37,7 +37,7 @@ func writeLane(b *builder, s0, _, _ value) value {
 		d[n%lanes.Count] = a[0]
 		return 0
 	}
-	b.calls = append(b.calls, call{op: write, d: b.register(b.Dst), a: s0, b: zero, c: zero, scalar: b.scalarSource(b.Src[1])})
+	b.pending = append(b.pending, call{op: write, d: b.register(b.Dst), a: s0, b: zero, c: zero, flagUse: flagUse{scalar: b.scalarSource(b.Src[1])}})
 	return nothing
 }
 
@@ -74,7 +74,7 @@ func (b *builder) permute(v value) value {
 		}
 		p.enabled |= uint64(b.DPP.RowMask>>(lane/rowSize)&(b.DPP.BankMask>>(lane%rowSize/bankSize))&1) << lane
 	}
-	return b.emit(call{op: p.apply, scalar: noScalar, sink: toMask}, v)
+	return b.emit(call{op: p.apply, flagUse: flagUse{sink: toMask}}, v)
 }
 
 type permutation struct {

@@ -87,7 +87,7 @@ func divFmas(t insts.Type) meaning {
 			plain(d, x, y, z, mask&^vcc, 0)
 			return scaled(d, x, y, z, mask&vcc, 0)
 		}
-		return b.emit(call{op: both, scalar: b.scalarSource(insts.Operand{Kind: insts.SGPR, Reg: insts.VCC, Dwords: 2})}, s0, s1, s2)
+		return b.given(b.scalarSource(insts.Operand{Kind: insts.SGPR, Reg: insts.VCC, Dwords: 2}), both, s0, s1, s2)
 	}
 }
 

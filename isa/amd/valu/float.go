@@ -78,12 +78,13 @@ func rowsOfType(t insts.Type) map[string]row {
 	if t == insts.F16 {
 		fma = is(fusedHalves)
 	}
+	fma = fma.like(fused)
 	smaller, larger := extreme(f, f.Min), extreme(f, f.Max)
 	return map[string]row{
-		"v_add":    rounded(func(a lanes.Arithmetic) lanes.Op { return a.Add }),
+		"v_add":    rounded(func(a lanes.Arithmetic) lanes.Op { return a.Add }).like(addition),
 		"v_sub":    sub,
 		"v_subrev": sub.reversed(),
-		"v_mul":    rounded(func(a lanes.Arithmetic) lanes.Op { return a.Mul }),
+		"v_mul":    rounded(func(a lanes.Arithmetic) lanes.Op { return a.Mul }).like(multiplication),
 		"v_fma":    fma,
 		"v_fmac":   fma.with(accumulates),
 		"v_ldexp":  rounded(func(a lanes.Arithmetic) lanes.Op { return a.Ldexp }),
@@ -153,8 +154,8 @@ func floatConstant(f *lanes.Float, x float64) value { return constant(encode(f, 
 // where returns yes in the lanes for which test holds of x and y, and no elsewhere.
 func (b *builder) where(test lanes.Op, x, y, yes, no value) value {
 	// A call has three sources, so the result starts as a copy of no.
-	d := b.emit(call{op: lanes.Move, scalar: noScalar}, no)
-	b.calls = append(b.calls, call{d: d, a: x, b: y, c: yes, scalar: noScalar,
+	d := b.emit(call{op: lanes.Move}, no)
+	b.pending = append(b.pending, call{d: d, a: x, b: y, c: yes,
 		op: func(d, x, y, yes *lanes.Vec, mask, _ uint64) uint64 {
 			return lanes.Move(d, yes, nil, nil, test(nil, x, y, nil, mask, 0), 0)
 		}})

@@ -196,7 +196,7 @@ func swap(b *builder, s0, _, _ value) value {
 }
 
 func conditionalMove(b *builder, s0, s1, _ value) value {
-	return b.emit(call{op: lanes.Select, scalar: b.scalarSource(b.Src[2])}, s0, s1)
+	return b.given(b.scalarSource(b.Src[2]), lanes.Select, s0, s1)
 }
 
 // carrying is the row of an addition or a subtraction that writes a carry, and
@@ -214,7 +214,7 @@ func carrying(o lanes.Op, f func(a, b, in uint32) (uint32, uint32), limit uint32
 
 // flagged is the meaning of an operation whose flags go to SDst.
 func flagged(o lanes.Op) meaning {
-	return func(b *builder, s0, s1, s2 value) value { return b.flagging(o, noScalar, s0, s1, s2) }
+	return func(b *builder, s0, s1, s2 value) value { return b.flagging(o, nil, s0, s1, s2) }
 }
 
 func clampedMadU64(a, b uint32, c uint64, _ uint32) (uint64, uint32) {
@@ -283,8 +283,7 @@ func dot[T word](width int) func(a, b, c T) int64 {
 func dot2[T word](f func(a, b, c T) int64) row {
 	return exact(f).with(paired).wrapped(func(m meaning) meaning {
 		return func(b *builder, _, _, s2 value) value {
-			halves := func(i int) value { return b.join(b.half(i, 0, u16), b.half(i, 1, u16)) }
-			return m(b, halves(0), halves(1), s2)
+			return m(b, b.arranged(0), b.arranged(1), s2)
 		}
 	})
 }

@@ -2,7 +2,6 @@ package valu
 
 import (
 	"errors"
-	"math"
 
 	"github.com/lockstep/lockstep/isa/amd/insts"
 	"github.com/lockstep/lockstep/isa/amd/state"
@@ -31,6 +30,9 @@ func (b *builder) instruction() {
 	if b.Extension == insts.WithDPP {
 		b.fetched[0] = b.permute(b.fetched[0])
 	}
+	if b.row.has(packed|paired) && b.Extension == insts.WithSDWA {
+		b.fail(errors.New("SDWA is not supported on packed operands"))
+	}
 	if b.row.has(packed) {
 		b.packedInstruction()
 	} else if v := b.compute(b.source); v != nothing {
@@ -50,7 +52,11 @@ func (b *builder) compute(source func(i int) value) value {
 	} else if b.Clamp && !isFloat(b.Dst.Type) && !isFloat(b.Src[0].Type) {
 		b.fail(errors.New("clamp is not supported"))
 	}
-	return m(b, source(0), source(1), source(2))
+	s0, s1, s2 := source(0), source(1), source(2)
+	if s0.negated || s1.negated || s2.negated {
+		return b.negatingFMA(s0, s1, s2)
+	}
+	return m(b, s0, s1, s2)
 }
 
 func isFloat(t insts.Type) bool {
@@ -85,10 +91,15 @@ func (b *builder) fetch(o insts.Operand) value {
 	if bits, ok := s.Constant(); ok {
 		return constant(bits)
 	}
-	if o.Dwords == 2 {
-		return b.emit(call{op: lanes.Broadcast64, scalar: s})
+	if o.Kind != insts.SGPR && o.Dwords == 2 {
+		return b.given(s, lanes.Broadcast64)
+	} else if o.Kind != insts.SGPR {
+		return b.given(s, lanes.Broadcast)
 	}
-	return b.emit(call{op: lanes.Broadcast, scalar: s})
+	for i := range o.Dwords {
+		b.spread = append(b.spread, uint8(o.Reg)+i)
+	}
+	return value{file: tempFile, index: state.FreeTemps + o.Reg, dwords: o.Dwords}
 }
 
 // selects reports whether a bit of op_sel is set.
@@ -129,14 +140,20 @@ func (b *builder) read(v value, start int, o insts.Operand, how reading) value {
 		return b.signed(b.field(v, start, 16, false), o, 15)
 	case o.Type == insts.F16:
 		return b.fromHalf(b.signed(v, o, start+15), start)
-	case o.Type == insts.F64:
+	case o.Type != insts.F32 && o.Type != insts.F64:
+		return b.signed(v, o, 31)
+	}
+	later := o.Neg && v.constant == nil && b.canNegateInFMA(o.Type)
+	o.Neg = o.Neg && !later
+	if o.Type == insts.F64 {
 		v = b.signed(v, o, 63)
-	default:
+	} else {
 		v = b.signed(v, o, 31)
 	}
-	if (o.Type == insts.F32 || o.Type == insts.F64) && how != raw && b.flushes(o.Type, state.DenormIn32) {
+	if how != raw && b.flushes(o.Type, state.DenormIn32) {
 		v = b.do(floatOf(o.Type).Flush, v)
 	}
+	v.negated = later
 	return v
 }
 
@@ -201,135 +218,4 @@ func (b *builder) rounding(t insts.Type) lanes.Rounding {
 		return lanes.Rounding(b.modeField(state.Round32))
 	}
 	return lanes.Rounding(b.modeField(state.Round64) >> 2)
-}
-
-// finish applies the output modifiers to a result of type t, and narrows it if
-// that has 16 bits.
-func (b *builder) finish(v value, t insts.Type) value {
-	switch t {
-	case insts.B16:
-		return b.do(lanes.And, v, constant(0xffff))
-	case insts.F16:
-		return b.toHalf(b.modified(v, t))
-	case insts.F32, insts.F64:
-		v = b.modified(v, t)
-		if b.flushes(t, state.DenormOut32) {
-			return b.do(floatOf(t).Flush, v)
-		}
-	}
-	return v
-}
-
-// modified applies omod and clamp. The hardware ignores omod in IEEE mode and
-// when it keeps denormal results; otherwise omod also turns -0 into +0.
-func (b *builder) modified(v value, t insts.Type) value {
-	f := floatOf(t)
-	if b.OMod != 0 && !b.modeHas(state.IEEE) && b.flushes(t, state.DenormOut32) {
-		scale := constant(f.Format.Round([]float64{1, 2, 4, 0.5}[b.OMod], lanes.NearestEven))
-		v = b.do(f.Add, b.do(f.Rounded(b.rounding(t)).Mul, v, scale), zero)
-	}
-	switch {
-	case !b.Clamp:
-		return v
-	case b.modeHas(state.DX10Clamp):
-		return b.do(f.Saturate, v)
-	}
-	return b.do(mapFloats(f, func(x, _, _ float64) float64 { return min(max(x, 0), 1) }), v, zero, zero)
-}
-
-func (b *builder) toHalf(v value) value {
-	if b.modeHas(state.FP16Overflow) {
-		v = b.do(limitFinite(lanes.Half.Largest()), v)
-	}
-	r := lanes.TowardZero
-	if !b.row.has(truncates) {
-		r = b.rounding(insts.F16)
-	}
-	v = b.do(lanes.F32ToF16[r], v)
-	if b.flushes(insts.F16, state.DenormOut32) {
-		return b.do(lanes.FlushF16, v)
-	}
-	return v
-}
-
-// limitFinite limits the size of a float32, unless it is infinite.
-func limitFinite(limit float64) lanes.Op {
-	return lanes.Map1(func(x float32) float32 {
-		if size := math.Abs(float64(x)); size > limit && size <= math.MaxFloat32 {
-			return float32(math.Copysign(limit, float64(x)))
-		}
-		return x
-	})
-}
-
-// place puts a finished result in its part of the destination.
-func (b *builder) place(v value) {
-	short := b.Dst.Type == insts.F16 || b.Dst.Type == insts.B16
-	switch {
-	case b.Extension == insts.WithSDWA && b.SDWA.DstSel != insts.Dword:
-		start, width := bitsOf(b.SDWA.DstSel)
-		if b.SDWA.DstUnused == insts.UnusedPreserve {
-			v = b.insert(v, start, width)
-		} else {
-			v = b.do(lanes.Shl, b.field(v, 0, width, b.SDWA.DstUnused == insts.UnusedSext), constant(start))
-		}
-	case short && (b.row.has(highHalf) || b.selects(dstOpSel)):
-		v = b.insert(v, 16, 16)
-	case short && b.row.has(keepsHalf):
-		v = b.insert(v, 0, 16)
-	}
-	b.store(b.register(b.Dst), v)
-}
-
-// insert returns the destination with some bits replaced by the low ones of v.
-func (b *builder) insert(v value, start, width int) value {
-	if start != 0 {
-		v = b.do(lanes.Shl, v, constant(start))
-	}
-	return b.do(lanes.Merge, constant((uint32(1)<<width-1)<<start), v, b.register(b.Dst))
-}
-
-// join returns the word with two halves, of which low has its upper bits clear.
-func (b *builder) join(low, high value) value { return b.do(lanes.ShlOr, high, constant(16), low) }
-
-func (b *builder) packedInstruction() {
-	var results [2]value
-	for half := range results {
-		v := b.compute(func(i int) value { return b.half(i, half, b.row.reads[i]) })
-		results[half] = b.finish(v, element(b.Dst.Type))
-	}
-	if b.Dst.Dwords == 2 {
-		b.storeWords(results[:]...)
-	} else {
-		b.place(b.join(results[0], results[1]))
-	}
-}
-
-// half returns the half of source i that feeds the low (0) or high (1) result.
-func (b *builder) half(i, result int, how reading) value {
-	o, from := b.Src[i], result
-	if o.Kind == insts.None {
-		return zero
-	}
-	if b.Format == insts.VOP3P {
-		b.selects(i)
-		from = int([]uint8{b.OpSel, b.OpSelHi}[result] >> i & 1)
-		o.Neg = []uint8{b.NegLo, b.NegHi}[result]>>i&1 != 0
-	}
-	o.Type = element(o.Type)
-	if o.Dwords == 2 {
-		return b.read(b.fetched[i].word(from), 0, o, how)
-	}
-	return b.read(b.fetched[i], 16*from, o, how)
-}
-
-// pairedSource returns the sum to which a dot product adds. The meaning gets
-// the halves of the other two sources for itself.
-func (b *builder) pairedSource(i int) value {
-	if i < 2 {
-		return zero
-	}
-	o := b.Src[i]
-	o.Neg = b.NegLo>>i&1 != 0
-	return b.read(b.fetched[i], 0, o, asTyped)
 }

@@ -1,6 +1,9 @@
 package valu
 
 import (
+	"sync"
+	"unsafe"
+
 	"github.com/lockstep/lockstep/isa/amd/insts"
 	"github.com/lockstep/lockstep/isa/amd/state"
 	"github.com/lockstep/lockstep/isa/lanes"
@@ -8,21 +11,32 @@ import (
 
 // program is what an instruction does in one mode.
 type program struct {
-	calls []call
 	// The program holds while the modeBits of MODE equal mode.
 	modeBits, mode state.Mode
+	// spread lists the scalar registers that the calls read as vectors.
+	spread    []uint8
+	calls     []linkedCall
+	constants *constantPage
+	// vectors is how many registers the wave must have.
+	vectors int
 	// always holds the lanes that run whatever EXEC says.
 	always uint64
 }
 
-// call is one use of a lane operation.
-type call struct {
+// linkedCall is a [call] in the form that is quickest to run.
+type linkedCall struct {
 	op         lanes.Op
-	d, a, b, c value
-	scalar     state.Scalar
-	// The flags that op returns go to sink, and so perhaps to scalar register reg.
-	sink sink
-	reg  uint16
+	d, a, b, c address
+	flagUse
+}
+
+// flagUse says where a call's scalar argument comes from, and where its flags go.
+type flagUse struct {
+	// scalar is nil for zero.
+	scalar *state.Scalar
+	sink   sink
+	// reg is the scalar register that the sink writes, if any.
+	reg uint16
 }
 
 type sink uint8
@@ -31,55 +45,53 @@ const (
 	dropped sink = iota
 	toWord
 	toPair
-	// toPairAndExec is for v_cmpx.
+	// toPairAndExec and toExec are for v_cmpx.
 	toPairAndExec
 	toExec
 	// toMask disables lanes for the rest of the program.
 	toMask
 )
 
-// value is where an operand or an intermediate result is: a constant, or some
-// registers of the wave or of its temporaries.
-type value struct {
-	constant *lanes.Vec
-	index    uint16
-	dwords   uint8
-	temp     bool
+// address is a byte offset in one of the files. It takes no branch to follow,
+// which matters at four operands to a call of a few nanoseconds.
+type address struct {
+	file   file
+	offset uint32
 }
 
-func (v *value) in(r *state.Registers) *lanes.Vec {
-	switch {
-	case v.constant != nil:
-		return v.constant
-	case v.temp:
-		return &r.Temps[v.index]
-	}
-	return &r.V[v.index]
+type file uint8
+
+const (
+	waveFile file = iota
+	tempFile
+	constantFile
+)
+
+type files [4]unsafe.Pointer
+
+func (f *files) open(p *program, r *state.Registers) {
+	_ = r.V[:p.vectors]
+	f[waveFile], f[tempFile], f[constantFile] = unsafe.Pointer(unsafe.SliceData(r.V)), unsafe.Pointer(r.Temps), unsafe.Pointer(p.constants)
 }
 
-// word returns one register of a wider value.
-func (v value) word(i int) value {
-	if v.constant == nil {
-		v.index += uint16(i)
-	} else if i > 0 {
-		v.constant = v.constant.Next()
-	}
-	v.dwords = 1
-	return v
-}
-
-func (v value) overlaps(w value) bool {
-	return v.constant == nil && w.constant == nil && v.temp == w.temp &&
-		v.index < w.index+uint16(w.dwords) && w.index < v.index+uint16(v.dwords)
-}
+func (f *files) at(a address) *lanes.Vec { return (*lanes.Vec)(unsafe.Add(f[a.file%4], a.offset)) }
 
 func (p *program) suits(mode state.Mode) bool { return mode&p.modeBits == p.mode }
 
 func (p *program) run(r *state.Registers) {
+	for _, reg := range p.spread {
+		r.Spread(reg)
+	}
+	var f files
+	f.open(p, r)
 	mask := r.Exec() | p.always
 	for i := range p.calls {
 		c := &p.calls[i]
-		flags := c.op(c.d.in(r), c.a.in(r), c.b.in(r), c.c.in(r), mask, c.scalar.Read64(r))
+		var scalar uint64
+		if c.scalar != nil {
+			scalar = c.scalar.Read64(r)
+		}
+		flags := c.op(f.at(c.d), f.at(c.a), f.at(c.b), f.at(c.c), mask, scalar)
 		if c.sink == dropped {
 			continue
 		}
@@ -100,11 +112,68 @@ func (p *program) run(r *state.Registers) {
 }
 
 func (x *instruction) step() state.Step {
+	p := &x.usual
+	if len(p.calls) != 1 || p.calls[0].flagUse != (flagUse{}) || len(p.spread) != 0 || p.always != 0 {
+		return func(r *state.Registers) {
+			if p.suits(r.Mode) {
+				p.run(r)
+			} else {
+				x.runVariant(r)
+			}
+		}
+	}
+	// Most instructions of real kernels are one plain call.
+	c := &p.calls[0]
 	return func(r *state.Registers) {
-		if x.usual.suits(r.Mode) {
-			x.usual.run(r)
+		if p.suits(r.Mode) {
+			var f files
+			f.open(p, r)
+			c.op(f.at(c.d), f.at(c.a), f.at(c.b), f.at(c.c), r.Exec(), 0)
 		} else {
 			x.runVariant(r)
 		}
 	}
+}
+
+// constantPage holds constants, each a pair of registers. Instructions share
+// them, so that they take little of the host's cache.
+type constantPage [2 * pageConstants]lanes.Vec
+
+const pageConstants = 256 // more than the sources of the longest program
+
+// pool is the page being filled. A full page lives as long as its programs.
+var pool struct {
+	sync.Mutex
+	page  *constantPage
+	slots map[[2]lanes.Vec]uint16
+}
+
+// link gives the operands of calls their addresses.
+func (p *program) link(calls []call) {
+	pool.Lock()
+	defer pool.Unlock()
+	if pool.page == nil || len(pool.slots)+3*len(calls) > pageConstants {
+		pool.page, pool.slots = new(constantPage), map[[2]lanes.Vec]uint16{}
+	}
+	p.constants = pool.page
+	p.calls = make([]linkedCall, len(calls))
+	for i, c := range calls {
+		p.calls[i] = linkedCall{c.op, p.address(c.d), p.address(c.a), p.address(c.b), p.address(c.c), c.flagUse}
+	}
+}
+
+func (p *program) address(v value) address {
+	switch v.file {
+	case waveFile:
+		p.vectors = max(p.vectors, int(v.index)+int(v.dwords))
+	case constantFile:
+		slot, ok := pool.slots[*v.constant]
+		if !ok {
+			slot = uint16(2 * len(pool.slots))
+			pool.slots[*v.constant] = slot
+			copy(pool.page[slot:], v.constant[:])
+		}
+		v.index += slot
+	}
+	return address{v.file, uint32(v.index) * uint32(unsafe.Sizeof(lanes.Vec{}))}
 }

@@ -16,6 +16,8 @@ type row struct {
 	clamped meaning
 	reads   [3]reading
 	traits  trait
+	// asFMA is set for the instructions that have the short cuts of fused.go.
+	asFMA fmaForm
 }
 
 // meaning computes a result from the sources S0, S1 and S2. One that leaves its
@@ -87,6 +89,8 @@ var move = is(func(_ *builder, s0, _, _ value) value { return s0 })
 func (r row) with(t trait) row { r.traits |= t; return r }
 
 func (r row) of(reads ...reading) row { copy(r.reads[:], reads); return r }
+
+func (r row) like(form fmaForm) row { r.asFMA = form; return r }
 
 func (r row) clampedAs(m meaning) row { r.clamped = m; return r }
 

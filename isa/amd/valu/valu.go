@@ -4,7 +4,7 @@
 // [Compile] turns an instruction into a few calls of [lanes] operations: those
 // that fetch and modify its sources (operands.go), those of its row in the table
 // (integer.go, float.go, convert.go, compare.go, cross.go), and those that
-// modify and place its result. Most instructions need only one.
+// modify and place its result (result.go). Most instructions need only one.
 //
 // Where the hardware approximates to within one unit in the last place (v_rcp,
 // v_rsq, v_sqrt, v_exp, v_log, v_sin, v_cos), the result here is at least as

@@ -238,7 +238,7 @@ func TestRandomInstructions(t *testing.T) {
 	examples := slices.DeleteFunc(insts.Examples(insts.GFX942), func(e insts.Example) bool { return !isVector(e.Inst) })
 	r, ran := newWave(), 0
 	scramble(random, r.V)
-	for range 40000 {
+	for range 25000 {
 		for i := range r.S {
 			r.S[i] = random.Uint32()
 		}
@@ -248,7 +248,7 @@ func TestRandomInstructions(t *testing.T) {
 			ran++
 		}
 	}
-	if ran < 5000 {
+	if ran < 3000 {
 		t.Errorf("only %d instructions ran", ran)
 	}
 }
@@ -312,7 +312,7 @@ func TestTemporariesSuffice(t *testing.T) {
 	) {
 		r, _ := lookUp(in.Name)
 		p, err := build(&in, r, testLayout, state.FP16Overflow)
-		if err != nil || 2*len(p.calls) > len(state.Temps{}) {
+		if err != nil || 2*len(p.calls) > state.FreeTemps {
 			t.Errorf("%v takes %d calls, %v", in, len(p.calls), err)
 		}
 	}

@@ -10,10 +10,10 @@ package move
 import (
 	"encoding/binary"
 	"math"
-	"math/bits"
 	"unsafe"
 
 	"github.com/lockstep/lockstep/isa/lanes"
+	"github.com/lockstep/lockstep/mem/space"
 )
 
 // Pad is the number of bytes that must end a memory. An access beyond the rest
@@ -39,8 +39,7 @@ func Gather(dst []lanes.Vec, mem []byte, offsets *lanes.Vec, add uint32, mask ui
 		gatherVector(dst, mem, offsets, add, mask)
 		return
 	}
-	for m := mask; m != 0; m &= m - 1 {
-		lane := lowest(m)
+	for lane := range space.Active(mask) {
 		cell := cellAt(mem, offsets[lane]+add)
 		for i := range dst {
 			dst[i][lane] = binary.LittleEndian.Uint32(cell[4*i:])
@@ -55,8 +54,7 @@ func Scatter(mem []byte, src []lanes.Vec, offsets *lanes.Vec, add uint32, mask u
 		clearPad(mem)
 		return
 	}
-	for m := mask; m != 0; m &= m - 1 {
-		lane := lowest(m)
+	for lane := range space.Active(mask) {
 		cell := cellAt(mem, offsets[lane]+add)
 		for i := range src {
 			binary.LittleEndian.PutUint32(cell[4*i:], src[i][lane])
@@ -67,8 +65,7 @@ func Scatter(mem []byte, src []lanes.Vec, offsets *lanes.Vec, add uint32, mask u
 
 // ScatterNarrow is Scatter for the one or two bytes that begin at bit shift of a register.
 func ScatterNarrow(mem []byte, src *lanes.Vec, shift, bytes uint32, offsets *lanes.Vec, add uint32, mask uint64) {
-	for m := mask; m != 0; m &= m - 1 {
-		lane := lowest(m)
+	for lane := range space.Active(mask) {
 		cell, value := cellAt(mem, offsets[lane]+add), src[lane]>>(shift%32)
 		if bytes == 2 {
 			binary.LittleEndian.PutUint16(cell, uint16(value))
@@ -83,13 +80,12 @@ func ScatterNarrow(mem []byte, src *lanes.Vec, shift, bytes uint32, offsets *lan
 // there must be one. Strided says that each active lane's value, less stride
 // times its lane number, is the same modulo 2^32.
 func Survey(v *lanes.Vec, stride uint32, mask uint64) (low, high uint32, strided bool) {
-	origin := v[lowest(mask)] - uint32(lowest(mask))*stride
+	origin := v[space.First(mask)] - uint32(space.First(mask))*stride
 	if vectorised {
 		return survey((*words)(v), origin, stride, mask)
 	}
 	low, stray := uint32(math.MaxUint32), uint32(0)
-	for m := mask; m != 0; m &= m - 1 {
-		lane := lowest(m)
+	for lane := range space.Active(mask) {
 		low, high = min(low, v[lane]), max(high, v[lane])
 		stray |= v[lane] - uint32(lane)*stride ^ origin
 	}
@@ -137,5 +133,3 @@ func Copy(dst, src *lanes.Vec, mask uint64) { lanes.Move(dst, src, nil, nil, mas
 func Fill(dst *lanes.Vec, value uint32, mask uint64) {
 	lanes.Broadcast(dst, nil, nil, nil, mask, uint64(value))
 }
-
-func lowest(mask uint64) int { return bits.TrailingZeros64(mask) & (lanes.Count - 1) }

@@ -18,9 +18,9 @@ func putElementary(x, result vec) {
 }
 
 func polynomial(coefficients []float64, x vec) vec {
-	sum := double.number(coefficients[0])
+	sum := op(build.VMOVAPS, double.number(coefficients[0]))
 	for _, c := range coefficients[1:] {
-		sum = into(double.number(c), double.fmadd, sum, x)
+		sum = into(sum, build.VFMADD213PD, x, double.number(c))
 	}
 	return sum
 }

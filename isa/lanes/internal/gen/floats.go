@@ -5,6 +5,7 @@ import (
 
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
 )
 
 // float is what differs between kernels on float32 and on float64.
@@ -46,6 +47,7 @@ func (f float) kernels() []kernel {
 		{"Sub", binary(f.sub)},
 		{"Mul", binary(f.mul)},
 		{"FMA", func() { put(f.apply(func(x []vec) vec { return into(x[2], f.fmadd, x[0], x[1]) }, "a", "b", "c")...) }},
+		{"NegatingFMA", f.negatingFMA},
 		{"Floor", round(down)},
 		{"Ceil", round(up)},
 		{"Trunc", round(towardZero)},
@@ -93,7 +95,8 @@ var singles = []kernel{
 	{"Log2", func() { putElementary(a(), inDouble(single.flush(a()), log2)) }},
 	{"Sin", func() { putElementary(a(), inDouble(a(), sin)) }},
 	{"Cos", func() { putElementary(a(), inDouble(a(), cos)) }},
-	{"FMAForF16", fmaToOdd},
+	{"FMAForF16", func() { put(fmaToOdd(a(), b(), c())) }},
+	{"PackedFMAF16", packedFMA},
 }
 
 var doubles = []kernel{
@@ -191,6 +194,19 @@ func (f float) round(x vec, mode int) vec {
 	d := newVec()
 	f.roundAVX2(imm(mode), x, d)
 	return d
+}
+
+func (f float) negatingFMA() {
+	toSign := func(x vec) vec { return shl(x, 31) }
+	if f.isDouble() {
+		toSign = func(x vec) vec { return op(build.VPSLLQ, x, imm(63)) }
+	}
+	put(f.apply(func(x []vec) vec {
+		for i := range x {
+			x[i] = xor(x[i], ofScalar(i, toSign))
+		}
+		return into(x[2], f.fmadd, x[0], x[1])
+	}, "a", "b", "c")...)
 }
 
 // limit turns a NaN into low, since x86's min and max return their second
@@ -310,12 +326,20 @@ func toHalf(mode int) { put(op(build.VPMOVZXWD, into(newHalfVec(), build.VCVTPS2
 
 func fromHalf(x vec) vec { return op(build.VCVTPH2PS, packWords(x)) }
 
-func fmaToOdd() {
-	f := single
+func packedFMA() {
 	x, y, z := a(), b(), c()
+	part := func(of func(vec) reg.Register) vec {
+		from := func(v vec) vec { return op(build.VCVTPH2PS, of(v)) }
+		return into(newHalfVec(), build.VCVTPS2PH, fmaToOdd(from(x), from(y), from(z)), imm(nearest))
+	}
+	put(joinHalves(part(lowHalf), part(func(v vec) reg.Register { return highHalf(v) })))
+}
+
+func fmaToOdd(x, y, z vec) vec {
+	f := single
 	product, sum := op(f.mul, x, y), f.fma(x, y, z)
 	part := op(f.sub, sum, product)
 	err := op(f.add, op(f.sub, product, op(f.sub, sum, part)), op(f.sub, z, part))
 	inward := xor(f.is(err, lt, word(0)), f.is(sum, lt, word(0)))
-	put(choose(f.is(err, lessGreater, word(0)), or(add(sum, inward), word(1)), sum))
+	return choose(f.is(err, lessGreater, word(0)), or(add(sum, inward), word(1)), sum)
 }

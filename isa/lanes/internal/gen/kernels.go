@@ -2,10 +2,10 @@ package main
 
 import (
 	"encoding/binary"
+	"fmt"
 	"slices"
 
 	"github.com/mmcloughlin/avo/build"
-	"github.com/mmcloughlin/avo/reg"
 )
 
 func kernels() []kernel {
@@ -17,8 +17,8 @@ const signBit = 1 << 31
 var integers = []kernel{
 	{"Move", func() { put(a()) }},
 	{"Move64", func() { put(a(), load("a", 1)) }},
-	{"Broadcast", func() { put(spread(loop.scalar)) }},
-	{"Broadcast64", func() { put(spread(loop.scalar), spread(highWord(loop.scalar))) }},
+	{"Broadcast", func() { put(ofScalar(0, same)) }},
+	{"Broadcast64", func() { put(ofScalar(0, same), ofScalar(32, same)) }},
 	{"Select", func() { put(choose(nextFlags(loop.scalar), b(), a())) }},
 
 	{"Add", func() { put(add(a(), b())) }},
@@ -92,12 +92,18 @@ var integers = []kernel{
 	{"LessU64", func() { lessByWords(lessU) }},
 }
 
-func highWord(r reg.GPVirtual) reg.GPVirtual {
-	high := build.GP64()
-	build.MOVQ(r, high)
-	build.SHRQ(imm(32), high)
-	return high
+// ofScalar spreads to all lanes the word that begins at some bit of scalar, and
+// applies f to it.
+func ofScalar(bit int, f func(vec) vec) vec {
+	return invariant(fmt.Sprint("scalar", bit), func(d vec) {
+		r := build.GP64()
+		build.MOVQ(loop.scalar, r)
+		build.SHRQ(imm(bit), r)
+		build.VMOVAPS(f(spread(r)), d)
+	})
 }
+
+func same(x vec) vec { return x }
 
 // carry has in its sign bits the carries out of sum = x + y + carry-in.
 func carry(x, y, sum vec) vec { return or(and(x, y), andNot(or(x, y), sum)) }

@@ -26,13 +26,29 @@ type kernel struct {
 	body func()
 }
 
-// loop is the state of the function being written.
-var loop struct {
+// A body of at most shortBody instructions is unrolled for a full mask. A function
+// keeps up to maxHoisted constants in registers, of the 16 that AVX2 has.
+const (
+	shortBody  = 16
+	maxHoisted = 5
+)
+
+// function is the state of the function being written.
+type function struct {
 	offset, mask reg.GPVirtual
 	// scalar holds the flags yet to be read, and flags those written so far.
 	scalar, flags reg.GPVirtual
 	pointers      map[string]reg.Register
+	hoisted       map[string]vec
+	// setUp loads the pointers and constants that the body has asked for.
+	setUp        []func()
+	instructions int
+	// In the unrolled form, start is the offset of the lanes being written.
+	unrolled bool
+	start    int
 }
+
+var loop function
 
 func main() {
 	indexFile := flag.String("index", "", "Go file that lists the kernels")
@@ -41,7 +57,7 @@ func main() {
 		"// kernels holds the forms of each named operation.\nvar kernels = map[string]forms{\n"
 	for _, k := range kernels() {
 		for _, avx512 = range []bool{false, true} {
-			function(k)
+			write(k)
 		}
 		index += fmt.Sprintf("%q: {avx2: avx2%[1]s, avx512: avx512%[1]s},\n", k.name)
 	}
@@ -55,35 +71,79 @@ func main() {
 	}
 }
 
-// function writes the loop that takes a kernel's body across 64 lanes.
-func function(k kernel) {
+// write takes a kernel's body across 64 lanes. The set-up comes after the loop,
+// since only the body knows what it needs.
+func write(k kernel) {
 	build.TEXT(byWidth("avx2", "avx512")+k.name, build.NOSPLIT, "func(d, a, b, c *Vec, mask, scalar uint64) uint64")
 	build.Pragma("noescape")
-	loop.offset, loop.mask, loop.scalar, loop.flags = build.GP64(), build.GP64(), build.GP64(), build.GP64()
-	loop.pointers = map[string]reg.Register{}
-	for _, name := range []string{"d", "a", "b", "c"} {
-		loop.pointers[name] = build.Load(build.Param(name), build.GP64())
+	loop = function{
+		offset: build.GP64(), mask: build.GP64(), scalar: build.GP64(), flags: build.GP64(),
+		pointers: map[string]reg.Register{}, hoisted: map[string]vec{},
 	}
-	build.Load(build.Param("mask"), loop.mask)
-	build.Load(build.Param("scalar"), loop.scalar)
-	build.XORL(loop.flags.As32(), loop.flags.As32())
-	build.XORL(loop.offset.As32(), loop.offset.As32())
+	build.JMP(operand.LabelRef("start"))
 
 	build.Label("loop")
 	k.body()
 	build.ADDQ(operand.U8(4*lanes()), loop.offset)
 	build.CMPQ(loop.offset, operand.U32(registerBytes))
 	build.JNE(operand.LabelRef("loop"))
-
 	build.ANDQ(loop.mask, loop.flags)
+	leave()
+
+	build.Label("start")
+	build.Load(build.Param("mask"), loop.mask)
+	build.Load(build.Param("scalar"), loop.scalar)
+	build.XORL(loop.flags.As32(), loop.flags.As32())
+	build.XORL(loop.offset.As32(), loop.offset.As32())
+	for _, emit := range loop.setUp {
+		emit()
+	}
+	if loop.instructions > shortBody {
+		build.JMP(operand.LabelRef("loop"))
+		return
+	}
+	build.CMPQ(loop.mask, operand.I8(-1))
+	build.JNE(operand.LabelRef("loop"))
+	loop.unrolled = true
+	for loop.start = 0; loop.start < registerBytes; loop.start += 4 * lanes() {
+		k.body()
+	}
+	leave()
+}
+
+func leave() {
 	build.Store(loop.flags, build.ReturnIndex(0))
 	build.VZEROUPPER()
 	build.RET()
 }
 
+// invariant returns a value that is the same for all lanes' turns, and that the
+// body must not overwrite. The function fill computes it.
+func invariant(key string, fill func(d vec)) vec {
+	if v, ok := loop.hoisted[key]; ok {
+		return v
+	}
+	v := newVec()
+	if loop.unrolled || len(loop.hoisted) == maxHoisted {
+		fill(v)
+		return v
+	}
+	loop.hoisted[key] = v
+	loop.setUp = append(loop.setUp, func() { fill(v) })
+	return v
+}
+
 // at returns where the current lanes of an operand's low (0) or high (1) words are.
 func at(name string, word int) operand.Mem {
-	return operand.Mem{Base: loop.pointers[name], Index: loop.offset, Scale: 1, Disp: word * registerBytes}
+	if loop.pointers[name] == nil {
+		loop.pointers[name] = build.GP64()
+		loop.setUp = append(loop.setUp, func() { build.Load(build.Param(name), loop.pointers[name]) })
+	}
+	m := operand.Mem{Base: loop.pointers[name], Disp: word*registerBytes + loop.start}
+	if loop.unrolled {
+		return m
+	}
+	return m.Idx(loop.offset, 1)
 }
 
 func load(name string, word int) vec { return op(build.VMOVUPS, at(name, word)) }
@@ -95,16 +155,35 @@ func c() vec { return load("c", 0) }
 // put stores the words of a result in the enabled lanes. It must follow every
 // load, since d may overlap the sources.
 func put(words ...vec) {
-	build.CMPQ(loop.mask, operand.I8(-1))
-	build.JEQ(operand.LabelRef("store"))
+	store := func(words []vec) {
+		for i, word := range words {
+			build.VMOVUPS(word, at("d", i))
+		}
+	}
+	if loop.unrolled {
+		store(words)
+		return
+	}
+	long := loop.instructions > shortBody
+	if long { // there will be no unrolled form to take the full masks
+		build.CMPQ(loop.mask, operand.I8(-1))
+		build.JEQ(operand.LabelRef("store"))
+	}
+	body := loop.instructions
 	enabled := nextFlags(loop.mask)
 	for i, word := range words {
-		build.VMOVAPS(choose(enabled, word, load("d", i)), word)
+		blended := choose(enabled, word, load("d", i))
+		if long {
+			build.VMOVAPS(blended, word)
+		} else {
+			words[i] = blended
+		}
 	}
-	build.Label("store")
-	for i, word := range words {
-		build.VMOVUPS(word, at("d", i))
+	loop.instructions = body
+	if long {
+		build.Label("store")
 	}
+	store(words)
 }
 
 // nextFlags turns the low bits of flags into a condition, and rotates them

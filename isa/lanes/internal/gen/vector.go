@@ -33,6 +33,7 @@ func newHalfVec() vec { return byWidth(build.XMM, build.YMM)() }
 // into emits an instruction whose sources are in the manual's order, which Go's
 // assembler reverses.
 func into[T operand.Op](d T, emit instruction, sources ...operand.Op) T {
+	loop.instructions++
 	slices.Reverse(sources)
 	emit(append(sources, d)...)
 	return d
@@ -44,8 +45,8 @@ func imm(n int) operand.U8 { return operand.U8(n) }
 
 var tables = map[string]operand.Mem{}
 
-// data returns the address of constant words.
-func data(words ...uint32) operand.Mem {
+// constant returns words as an instruction loads them.
+func constant(load instruction, words ...uint32) vec {
 	key := fmt.Sprint(words)
 	if _, ok := tables[key]; !ok {
 		tables[key] = build.GLOBL(fmt.Sprint("k", len(tables)), build.RODATA|build.NOPTR)
@@ -53,11 +54,11 @@ func data(words ...uint32) operand.Mem {
 			build.DATA(4*i, operand.U32(word))
 		}
 	}
-	return tables[key]
+	return invariant(key, func(d vec) { load(tables[key], d) })
 }
 
-func word(x uint32) vec { return op(build.VPBROADCASTD, data(x)) }
-func quad(x uint64) vec { return op(build.VPBROADCASTQ, data(uint32(x), uint32(x>>32))) }
+func word(x uint32) vec { return constant(build.VPBROADCASTD, x) }
+func quad(x uint64) vec { return constant(build.VPBROADCASTQ, uint32(x), uint32(x>>32)) }
 
 // eachLane returns the constant whose lane i is f(i).
 func eachLane(f func(i int) uint32) vec {
@@ -65,7 +66,7 @@ func eachLane(f func(i int) uint32) vec {
 	for i := range words {
 		words[i] = f(i)
 	}
-	return op(build.VMOVUPS, data(words...))
+	return constant(build.VMOVUPS, words...)
 }
 
 func spread(r reg.GPVirtual) vec {
