@@ -26,6 +26,7 @@ type Options struct {
 	// Threads is the most host threads to use. It never changes a result.
 	Threads int
 	// MaxCycles, if not zero, limits the cycles of all launches together.
+	// Functional mode counts a cycle for each instruction of a compute unit.
 	MaxCycles sim.Cycle
 	// Progress, if set, is called about ten times a second during long launches.
 	Progress func(Progress)

@@ -39,7 +39,7 @@ func (f *functional) Run(ctx context.Context, launch isa.Launch) (*Stats, error)
 	if f.spent {
 		return nil, errSpent
 	}
-	fit, err := fitOf(f.config, launch)
+	fit, err := fitOf(f.config, launch.Resources(), launch.Grid())
 	if err != nil {
 		return nil, err
 	}

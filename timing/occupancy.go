@@ -15,8 +15,14 @@ type fit struct {
 	occupancy Occupancy
 }
 
-func fitOf(c *configs.Config, launch isa.Launch) (fit, error) {
-	need, cu := launch.Resources(), &c.CU
+// Fits reports why a compute unit cannot hold even one workgroup, if that is so.
+func Fits(c *configs.Config, need isa.Resources) error {
+	_, err := fitOf(c, need, isa.Dim{1, 1, 1})
+	return err
+}
+
+func fitOf(c *configs.Config, need isa.Resources, grid isa.Dim) (fit, error) {
+	cu := &c.CU
 	f := fit{wavesPerSIMD: cu.Waves}
 	limiter := "wave_slots"
 	limit := func(value *int, most int, name string) {
@@ -42,7 +48,7 @@ func fitOf(c *configs.Config, launch isa.Launch) (fit, error) {
 	}
 
 	groups := f.groups
-	onOneDie := ceilDiv(launch.Grid().Count(), uint64(c.Compute.Dies))
+	onOneDie := ceilDiv(grid.Count(), uint64(c.Compute.Dies))
 	limit(&groups, int(min(ceilDiv(onOneDie, uint64(c.Compute.Units)), uint64(groups))), "grid")
 	f.occupancy = Occupancy{Groups: groups, Waves: groups * need.Waves, Slots: cu.Waves * cu.SIMDs, Limiter: limiter}
 	return f, nil

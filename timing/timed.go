@@ -62,7 +62,7 @@ func (t *timed) Run(ctx context.Context, launch isa.Launch) (*Stats, error) {
 	if t.spent {
 		return nil, errSpent
 	}
-	fit, err := fitOf(t.config, launch)
+	fit, err := fitOf(t.config, launch.Resources(), launch.Grid())
 	if err != nil {
 		return nil, err
 	}
