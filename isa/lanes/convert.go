@@ -17,6 +17,14 @@ var (
 	FlushF16 = define("FlushF16", Map1(func(a uint16) uint16 { return a &^ uint16(Flag(a&0x7c00 == 0)*0x3ff) }))
 )
 
+// Conversions of 8-bit floats, which are the low byte of a word.
+var (
+	FP8ToF32 = define("FP8ToF32", Map1(func(a uint32) float32 { return narrow[float32](FP8.Value(uint64(a))) }))
+	BF8ToF32 = define("BF8ToF32", Map1(func(a uint32) float32 { return narrow[float32](BF8.Value(uint64(a))) }))
+	F32ToFP8 = define("F32ToFP8", Map1(func(a float32) uint32 { return uint32(FP8.Round(widen(a), NearestEven)) }))
+	F32ToBF8 = define("F32ToBF8", Map1(func(a float32) uint32 { return uint32(BF8.Round(widen(a), NearestEven)) }))
+)
+
 // F32ToF16 holds the conversion from float32 to a half for each [Rounding].
 var F32ToF16 = [...]Op{
 	NearestEven: define("F32ToF16", toHalf(NearestEven)),

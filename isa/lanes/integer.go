@@ -55,7 +55,17 @@ var (
 	// Dot4I and Dot4U add the four products of the bytes of a and b to c.
 	Dot4I = define("Dot4I", Map3(dot4[int8]))
 	Dot4U = define("Dot4U", Map3(dot4[uint8]))
+	// ByteDistance is |a-b| for each of four unsigned bytes.
+	ByteDistance = define("ByteDistance", Map2(byteDistance))
 )
+
+func byteDistance(a, b uint32) (d uint32) {
+	for at := 0; at < 32; at += 8 {
+		x, y := uint8(a>>at), uint8(b>>at)
+		d |= uint32(max(x, y)-min(x, y)) << at
+	}
+	return d
+}
 
 func dot4[T int8 | uint8](a, b, c uint32) uint32 {
 	for at := 0; at < 32; at += 8 {
@@ -96,6 +106,9 @@ var (
 	CountOnes = define("CountOnes", Map2(func(a, b uint32) uint32 { return uint32(bits.OnesCount32(a)) + b }))
 	// LeadingZeros counts from the top bit, and is -1 for zero.
 	LeadingZeros = define("LeadingZeros", Map1(func(a uint32) uint32 { return uint32(bits.LeadingZeros32(a)) | -Flag(a == 0) }))
+	// TrailingZeros counts from the bottom bit, and is -1 for zero.
+	TrailingZeros = define("TrailingZeros", Map1(func(a uint32) uint32 { return uint32(bits.TrailingZeros32(a)) | -Flag(a == 0) }))
+	ReverseBits   = define("ReverseBits", Map1(bits.Reverse32))
 	// PickBytes lets each byte of c choose that byte of the result: 0 to 7 choose
 	// a byte of a:b, 8 to 11 the sign of one of its halves, 12 zero, and others 255.
 	PickBytes = define("PickBytes", Map3(pickBytes))

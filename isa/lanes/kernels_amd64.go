@@ -135,6 +135,12 @@ func avx2Dot4I(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint6
 func avx512Dot4I(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 
 //go:noescape
+func avx2ByteDistance(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx512ByteDistance(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
 func avx2Dot4U(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 
 //go:noescape
@@ -277,6 +283,18 @@ func avx2LeadingZeros(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64
 
 //go:noescape
 func avx512LeadingZeros(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx2TrailingZeros(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx512TrailingZeros(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx2ReverseBits(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx512ReverseBits(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 
 //go:noescape
 func avx2PickBytes(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
@@ -775,6 +793,30 @@ func avx2ExtendF16(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) u
 
 //go:noescape
 func avx512ExtendF16(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx2FP8ToF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx512FP8ToF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx2BF8ToF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx512BF8ToF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx2F32ToFP8(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx512F32ToFP8(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx2F32ToBF8(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx512F32ToBF8(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 
 //go:noescape
 func avx2FlushF16(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64

@@ -3676,6 +3676,160 @@ start:
 	VZEROUPPER
 	RET
 
+// func avx2ByteDistance(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX2
+TEXT ·avx2ByteDistance(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (SI)(AX*1), Y1
+	VPMAXUB      Y1, Y0, Y2
+	VPMINUB      Y1, Y0, Y0
+	VPSUBD       Y0, Y2, Y0
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y3, Y1, Y1
+	VPCMPEQD     Y3, Y1, Y1
+	RORQ         $0x08, CX
+	VMOVUPS      (DI)(AX*1), Y2
+	VBLENDVPS    Y1, Y0, Y2, Y0
+	VMOVUPS      Y0, (DI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	VMOVUPS k0<>+0(SB), Y3
+	MOVQ    d+0(FP), DI
+	CMPQ    CX, $-1
+	JNE     loop
+	VMOVUPS (BX), Y0
+	VMOVUPS (SI), Y1
+	VPMAXUB Y1, Y0, Y2
+	VPMINUB Y1, Y0, Y0
+	VPSUBD  Y0, Y2, Y0
+	VMOVUPS Y0, (DI)
+	VMOVUPS 32(BX), Y0
+	VMOVUPS 32(SI), Y1
+	VPMAXUB Y1, Y0, Y2
+	VPMINUB Y1, Y0, Y0
+	VPSUBD  Y0, Y2, Y0
+	VMOVUPS Y0, 32(DI)
+	VMOVUPS 64(BX), Y0
+	VMOVUPS 64(SI), Y1
+	VPMAXUB Y1, Y0, Y2
+	VPMINUB Y1, Y0, Y0
+	VPSUBD  Y0, Y2, Y0
+	VMOVUPS Y0, 64(DI)
+	VMOVUPS 96(BX), Y0
+	VMOVUPS 96(SI), Y1
+	VPMAXUB Y1, Y0, Y2
+	VPMINUB Y1, Y0, Y0
+	VPSUBD  Y0, Y2, Y0
+	VMOVUPS Y0, 96(DI)
+	VMOVUPS 128(BX), Y0
+	VMOVUPS 128(SI), Y1
+	VPMAXUB Y1, Y0, Y2
+	VPMINUB Y1, Y0, Y0
+	VPSUBD  Y0, Y2, Y0
+	VMOVUPS Y0, 128(DI)
+	VMOVUPS 160(BX), Y0
+	VMOVUPS 160(SI), Y1
+	VPMAXUB Y1, Y0, Y2
+	VPMINUB Y1, Y0, Y0
+	VPSUBD  Y0, Y2, Y0
+	VMOVUPS Y0, 160(DI)
+	VMOVUPS 192(BX), Y0
+	VMOVUPS 192(SI), Y1
+	VPMAXUB Y1, Y0, Y2
+	VPMINUB Y1, Y0, Y0
+	VPSUBD  Y0, Y2, Y0
+	VMOVUPS Y0, 192(DI)
+	VMOVUPS 224(BX), Y0
+	VMOVUPS 224(SI), Y1
+	VPMAXUB Y1, Y0, Y2
+	VPMINUB Y1, Y0, Y0
+	VPSUBD  Y0, Y2, Y0
+	VMOVUPS Y0, 224(DI)
+	MOVQ    DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func avx512ByteDistance(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·avx512ByteDistance(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    (SI)(AX*1), Z1
+	VPMAXUB    Z1, Z0, Z2
+	VPMINUB    Z1, Z0, Z0
+	VPSUBD     Z0, Z2, Z0
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z1
+	RORQ       $0x10, CX
+	VMOVUPS    (DI)(AX*1), Z2
+	VMOVAPS    Z1, Z1
+	VPTERNLOGD $0xca, Z2, Z0, Z1
+	VMOVUPS    Z1, (DI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    d+0(FP), DI
+	CMPQ    CX, $-1
+	JNE     loop
+	VMOVUPS (BX), Z0
+	VMOVUPS (SI), Z1
+	VPMAXUB Z1, Z0, Z2
+	VPMINUB Z1, Z0, Z0
+	VPSUBD  Z0, Z2, Z0
+	VMOVUPS Z0, (DI)
+	VMOVUPS 64(BX), Z0
+	VMOVUPS 64(SI), Z1
+	VPMAXUB Z1, Z0, Z2
+	VPMINUB Z1, Z0, Z0
+	VPSUBD  Z0, Z2, Z0
+	VMOVUPS Z0, 64(DI)
+	VMOVUPS 128(BX), Z0
+	VMOVUPS 128(SI), Z1
+	VPMAXUB Z1, Z0, Z2
+	VPMINUB Z1, Z0, Z0
+	VPSUBD  Z0, Z2, Z0
+	VMOVUPS Z0, 128(DI)
+	VMOVUPS 192(BX), Z0
+	VMOVUPS 192(SI), Z1
+	VPMAXUB Z1, Z0, Z2
+	VPMINUB Z1, Z0, Z0
+	VPSUBD  Z0, Z2, Z0
+	VMOVUPS Z0, 192(DI)
+	MOVQ    DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func avx2Dot4U(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2Dot4U(SB), NOSPLIT, $0-56
@@ -8084,6 +8238,482 @@ start:
 	VZEROUPPER
 	RET
 
+// func avx2TrailingZeros(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX2
+TEXT ·avx2TrailingZeros(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS      (BX)(AX*1), Y0
+	VPSUBD       Y0, Y1, Y2
+	VANDPS       Y2, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPSLLD       $0x01, Y0, Y0
+	VPSRLD       $0x18, Y0, Y0
+	VPSUBD       Y3, Y0, Y0
+	VPMAXSD      Y4, Y0, Y0
+	VMOVD        CX, X2
+	VPBROADCASTD X2, Y2
+	VANDPS       Y5, Y2, Y2
+	VPCMPEQD     Y5, Y2, Y2
+	RORQ         $0x08, CX
+	VMOVUPS      (SI)(AX*1), Y6
+	VBLENDVPS    Y2, Y0, Y6, Y0
+	VMOVUPS      Y0, (SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k1<>+0(SB), Y1
+	VPBROADCASTD k10<>+0(SB), Y3
+	VPBROADCASTD k11<>+0(SB), Y4
+	VMOVUPS      k0<>+0(SB), Y5
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VPSUBD       Y0, Y1, Y2
+	VANDPS       Y2, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPSLLD       $0x01, Y0, Y0
+	VPSRLD       $0x18, Y0, Y0
+	VPSUBD       Y3, Y0, Y0
+	VPMAXSD      Y4, Y0, Y0
+	VMOVUPS      Y0, (SI)
+	VMOVUPS      32(BX), Y0
+	VPSUBD       Y0, Y1, Y2
+	VANDPS       Y2, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPSLLD       $0x01, Y0, Y0
+	VPSRLD       $0x18, Y0, Y0
+	VPSUBD       Y3, Y0, Y0
+	VPMAXSD      Y4, Y0, Y0
+	VMOVUPS      Y0, 32(SI)
+	VMOVUPS      64(BX), Y0
+	VPSUBD       Y0, Y1, Y2
+	VANDPS       Y2, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPSLLD       $0x01, Y0, Y0
+	VPSRLD       $0x18, Y0, Y0
+	VPSUBD       Y3, Y0, Y0
+	VPMAXSD      Y4, Y0, Y0
+	VMOVUPS      Y0, 64(SI)
+	VMOVUPS      96(BX), Y0
+	VPSUBD       Y0, Y1, Y2
+	VANDPS       Y2, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPSLLD       $0x01, Y0, Y0
+	VPSRLD       $0x18, Y0, Y0
+	VPSUBD       Y3, Y0, Y0
+	VPMAXSD      Y4, Y0, Y0
+	VMOVUPS      Y0, 96(SI)
+	VMOVUPS      128(BX), Y0
+	VPSUBD       Y0, Y1, Y2
+	VANDPS       Y2, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPSLLD       $0x01, Y0, Y0
+	VPSRLD       $0x18, Y0, Y0
+	VPSUBD       Y3, Y0, Y0
+	VPMAXSD      Y4, Y0, Y0
+	VMOVUPS      Y0, 128(SI)
+	VMOVUPS      160(BX), Y0
+	VPSUBD       Y0, Y1, Y2
+	VANDPS       Y2, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPSLLD       $0x01, Y0, Y0
+	VPSRLD       $0x18, Y0, Y0
+	VPSUBD       Y3, Y0, Y0
+	VPMAXSD      Y4, Y0, Y0
+	VMOVUPS      Y0, 160(SI)
+	VMOVUPS      192(BX), Y0
+	VPSUBD       Y0, Y1, Y2
+	VANDPS       Y2, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPSLLD       $0x01, Y0, Y0
+	VPSRLD       $0x18, Y0, Y0
+	VPSUBD       Y3, Y0, Y0
+	VPMAXSD      Y4, Y0, Y0
+	VMOVUPS      Y0, 192(SI)
+	VMOVUPS      224(BX), Y0
+	VPSUBD       Y0, Y1, Y1
+	VANDPS       Y1, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPSLLD       $0x01, Y0, Y0
+	VPSRLD       $0x18, Y0, Y0
+	VPSUBD       Y3, Y0, Y0
+	VPMAXSD      Y4, Y0, Y0
+	VMOVUPS      Y0, 224(SI)
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+DATA k10<>+0(SB)/4, $0x0000007f
+GLOBL k10<>(SB), RODATA|NOPTR, $4
+
+DATA k11<>+0(SB)/4, $0xffffffff
+GLOBL k11<>(SB), RODATA|NOPTR, $4
+
+// func avx512TrailingZeros(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512TrailingZeros(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS    (BX)(AX*1), Z0
+	VPSUBD     Z0, Z1, Z2
+	VANDPS     Z2, Z0, Z0
+	VCVTDQ2PS  Z0, Z0
+	VPSLLD     $0x01, Z0, Z0
+	VPSRLD     $0x18, Z0, Z0
+	VPSUBD     Z3, Z0, Z0
+	VPMAXSD    Z4, Z0, Z0
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z2
+	RORQ       $0x10, CX
+	VMOVUPS    (SI)(AX*1), Z5
+	VMOVAPS    Z2, Z2
+	VPTERNLOGD $0xca, Z5, Z0, Z2
+	VMOVUPS    Z2, (SI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k1<>+0(SB), Z1
+	VPBROADCASTD k10<>+0(SB), Z3
+	VPBROADCASTD k11<>+0(SB), Z4
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Z0
+	VPSUBD       Z0, Z1, Z2
+	VANDPS       Z2, Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VPSLLD       $0x01, Z0, Z0
+	VPSRLD       $0x18, Z0, Z0
+	VPSUBD       Z3, Z0, Z0
+	VPMAXSD      Z4, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMOVUPS      64(BX), Z0
+	VPSUBD       Z0, Z1, Z2
+	VANDPS       Z2, Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VPSLLD       $0x01, Z0, Z0
+	VPSRLD       $0x18, Z0, Z0
+	VPSUBD       Z3, Z0, Z0
+	VPMAXSD      Z4, Z0, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMOVUPS      128(BX), Z0
+	VPSUBD       Z0, Z1, Z2
+	VANDPS       Z2, Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VPSLLD       $0x01, Z0, Z0
+	VPSRLD       $0x18, Z0, Z0
+	VPSUBD       Z3, Z0, Z0
+	VPMAXSD      Z4, Z0, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMOVUPS      192(BX), Z0
+	VPSUBD       Z0, Z1, Z1
+	VANDPS       Z1, Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VPSLLD       $0x01, Z0, Z0
+	VPSRLD       $0x18, Z0, Z0
+	VPSUBD       Z3, Z0, Z0
+	VPMAXSD      Z4, Z0, Z0
+	VMOVUPS      Z0, 192(SI)
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func avx2ReverseBits(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX2
+TEXT ·avx2ReverseBits(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS      (BX)(AX*1), Y0
+	VPSHUFB      Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y5
+	VPSHUFB      Y5, Y3, Y5
+	VPSLLD       $0x04, Y5, Y5
+	VPSRLD       $0x04, Y0, Y0
+	VANDPS       Y2, Y0, Y0
+	VPSHUFB      Y0, Y3, Y0
+	VORPS        Y0, Y5, Y0
+	VMOVD        CX, X5
+	VPBROADCASTD X5, Y5
+	VANDPS       Y4, Y5, Y5
+	VPCMPEQD     Y4, Y5, Y5
+	RORQ         $0x08, CX
+	VMOVUPS      (SI)(AX*1), Y6
+	VBLENDVPS    Y5, Y0, Y6, Y0
+	VMOVUPS      Y0, (SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VMOVUPS      k12<>+0(SB), Y1
+	VPBROADCASTD k5<>+0(SB), Y2
+	VMOVUPS      k13<>+0(SB), Y3
+	VMOVUPS      k0<>+0(SB), Y4
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VPSHUFB      Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y4
+	VPSHUFB      Y4, Y3, Y4
+	VPSLLD       $0x04, Y4, Y4
+	VPSRLD       $0x04, Y0, Y0
+	VANDPS       Y2, Y0, Y0
+	VPSHUFB      Y0, Y3, Y0
+	VORPS        Y0, Y4, Y0
+	VMOVUPS      Y0, (SI)
+	VMOVUPS      32(BX), Y0
+	VPSHUFB      Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y4
+	VPSHUFB      Y4, Y3, Y4
+	VPSLLD       $0x04, Y4, Y4
+	VPSRLD       $0x04, Y0, Y0
+	VANDPS       Y2, Y0, Y0
+	VPSHUFB      Y0, Y3, Y0
+	VORPS        Y0, Y4, Y0
+	VMOVUPS      Y0, 32(SI)
+	VMOVUPS      64(BX), Y0
+	VPSHUFB      Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y4
+	VPSHUFB      Y4, Y3, Y4
+	VPSLLD       $0x04, Y4, Y4
+	VPSRLD       $0x04, Y0, Y0
+	VANDPS       Y2, Y0, Y0
+	VPSHUFB      Y0, Y3, Y0
+	VORPS        Y0, Y4, Y0
+	VMOVUPS      Y0, 64(SI)
+	VMOVUPS      96(BX), Y0
+	VPSHUFB      Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y4
+	VPSHUFB      Y4, Y3, Y4
+	VPSLLD       $0x04, Y4, Y4
+	VPSRLD       $0x04, Y0, Y0
+	VANDPS       Y2, Y0, Y0
+	VPSHUFB      Y0, Y3, Y0
+	VORPS        Y0, Y4, Y0
+	VMOVUPS      Y0, 96(SI)
+	VMOVUPS      128(BX), Y0
+	VPSHUFB      Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y4
+	VPSHUFB      Y4, Y3, Y4
+	VPSLLD       $0x04, Y4, Y4
+	VPSRLD       $0x04, Y0, Y0
+	VANDPS       Y2, Y0, Y0
+	VPSHUFB      Y0, Y3, Y0
+	VORPS        Y0, Y4, Y0
+	VMOVUPS      Y0, 128(SI)
+	VMOVUPS      160(BX), Y0
+	VPSHUFB      Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y4
+	VPSHUFB      Y4, Y3, Y4
+	VPSLLD       $0x04, Y4, Y4
+	VPSRLD       $0x04, Y0, Y0
+	VANDPS       Y2, Y0, Y0
+	VPSHUFB      Y0, Y3, Y0
+	VORPS        Y0, Y4, Y0
+	VMOVUPS      Y0, 160(SI)
+	VMOVUPS      192(BX), Y0
+	VPSHUFB      Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y4
+	VPSHUFB      Y4, Y3, Y4
+	VPSLLD       $0x04, Y4, Y4
+	VPSRLD       $0x04, Y0, Y0
+	VANDPS       Y2, Y0, Y0
+	VPSHUFB      Y0, Y3, Y0
+	VORPS        Y0, Y4, Y0
+	VMOVUPS      Y0, 192(SI)
+	VMOVUPS      224(BX), Y0
+	VPSHUFB      Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y1
+	VPSHUFB      Y1, Y3, Y1
+	VPSLLD       $0x04, Y1, Y1
+	VPSRLD       $0x04, Y0, Y0
+	VANDPS       Y2, Y0, Y0
+	VPSHUFB      Y0, Y3, Y0
+	VORPS        Y0, Y1, Y0
+	VMOVUPS      Y0, 224(SI)
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+DATA k12<>+0(SB)/4, $0x00010203
+DATA k12<>+4(SB)/4, $0x04050607
+DATA k12<>+8(SB)/4, $0x08090a0b
+DATA k12<>+12(SB)/4, $0x0c0d0e0f
+DATA k12<>+16(SB)/4, $0x00010203
+DATA k12<>+20(SB)/4, $0x04050607
+DATA k12<>+24(SB)/4, $0x08090a0b
+DATA k12<>+28(SB)/4, $0x0c0d0e0f
+GLOBL k12<>(SB), RODATA|NOPTR, $32
+
+DATA k13<>+0(SB)/4, $0x0c040800
+DATA k13<>+4(SB)/4, $0x0e060a02
+DATA k13<>+8(SB)/4, $0x0d050901
+DATA k13<>+12(SB)/4, $0x0f070b03
+DATA k13<>+16(SB)/4, $0x0c040800
+DATA k13<>+20(SB)/4, $0x0e060a02
+DATA k13<>+24(SB)/4, $0x0d050901
+DATA k13<>+28(SB)/4, $0x0f070b03
+GLOBL k13<>(SB), RODATA|NOPTR, $32
+
+// func avx512ReverseBits(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·avx512ReverseBits(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS    (BX)(AX*1), Z0
+	VPSHUFB    Z1, Z0, Z0
+	VANDPS     Z2, Z0, Z4
+	VPSHUFB    Z4, Z3, Z4
+	VPSLLD     $0x04, Z4, Z4
+	VPSRLD     $0x04, Z0, Z0
+	VANDPS     Z2, Z0, Z0
+	VPSHUFB    Z0, Z3, Z0
+	VORPS      Z0, Z4, Z0
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z4
+	RORQ       $0x10, CX
+	VMOVUPS    (SI)(AX*1), Z5
+	VMOVAPS    Z4, Z4
+	VPTERNLOGD $0xca, Z5, Z0, Z4
+	VMOVUPS    Z4, (SI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VMOVUPS      k14<>+0(SB), Z1
+	VPBROADCASTD k5<>+0(SB), Z2
+	VMOVUPS      k15<>+0(SB), Z3
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Z0
+	VPSHUFB      Z1, Z0, Z0
+	VANDPS       Z2, Z0, Z4
+	VPSHUFB      Z4, Z3, Z4
+	VPSLLD       $0x04, Z4, Z4
+	VPSRLD       $0x04, Z0, Z0
+	VANDPS       Z2, Z0, Z0
+	VPSHUFB      Z0, Z3, Z0
+	VORPS        Z0, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	VMOVUPS      64(BX), Z0
+	VPSHUFB      Z1, Z0, Z0
+	VANDPS       Z2, Z0, Z4
+	VPSHUFB      Z4, Z3, Z4
+	VPSLLD       $0x04, Z4, Z4
+	VPSRLD       $0x04, Z0, Z0
+	VANDPS       Z2, Z0, Z0
+	VPSHUFB      Z0, Z3, Z0
+	VORPS        Z0, Z4, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMOVUPS      128(BX), Z0
+	VPSHUFB      Z1, Z0, Z0
+	VANDPS       Z2, Z0, Z4
+	VPSHUFB      Z4, Z3, Z4
+	VPSLLD       $0x04, Z4, Z4
+	VPSRLD       $0x04, Z0, Z0
+	VANDPS       Z2, Z0, Z0
+	VPSHUFB      Z0, Z3, Z0
+	VORPS        Z0, Z4, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMOVUPS      192(BX), Z0
+	VPSHUFB      Z1, Z0, Z0
+	VANDPS       Z2, Z0, Z1
+	VPSHUFB      Z1, Z3, Z1
+	VPSLLD       $0x04, Z1, Z1
+	VPSRLD       $0x04, Z0, Z0
+	VANDPS       Z2, Z0, Z0
+	VPSHUFB      Z0, Z3, Z0
+	VORPS        Z0, Z1, Z0
+	VMOVUPS      Z0, 192(SI)
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+DATA k14<>+0(SB)/4, $0x00010203
+DATA k14<>+4(SB)/4, $0x04050607
+DATA k14<>+8(SB)/4, $0x08090a0b
+DATA k14<>+12(SB)/4, $0x0c0d0e0f
+DATA k14<>+16(SB)/4, $0x00010203
+DATA k14<>+20(SB)/4, $0x04050607
+DATA k14<>+24(SB)/4, $0x08090a0b
+DATA k14<>+28(SB)/4, $0x0c0d0e0f
+DATA k14<>+32(SB)/4, $0x00010203
+DATA k14<>+36(SB)/4, $0x04050607
+DATA k14<>+40(SB)/4, $0x08090a0b
+DATA k14<>+44(SB)/4, $0x0c0d0e0f
+DATA k14<>+48(SB)/4, $0x00010203
+DATA k14<>+52(SB)/4, $0x04050607
+DATA k14<>+56(SB)/4, $0x08090a0b
+DATA k14<>+60(SB)/4, $0x0c0d0e0f
+GLOBL k14<>(SB), RODATA|NOPTR, $64
+
+DATA k15<>+0(SB)/4, $0x0c040800
+DATA k15<>+4(SB)/4, $0x0e060a02
+DATA k15<>+8(SB)/4, $0x0d050901
+DATA k15<>+12(SB)/4, $0x0f070b03
+DATA k15<>+16(SB)/4, $0x0c040800
+DATA k15<>+20(SB)/4, $0x0e060a02
+DATA k15<>+24(SB)/4, $0x0d050901
+DATA k15<>+28(SB)/4, $0x0f070b03
+DATA k15<>+32(SB)/4, $0x0c040800
+DATA k15<>+36(SB)/4, $0x0e060a02
+DATA k15<>+40(SB)/4, $0x0d050901
+DATA k15<>+44(SB)/4, $0x0f070b03
+DATA k15<>+48(SB)/4, $0x0c040800
+DATA k15<>+52(SB)/4, $0x0e060a02
+DATA k15<>+56(SB)/4, $0x0d050901
+DATA k15<>+60(SB)/4, $0x0f070b03
+GLOBL k15<>(SB), RODATA|NOPTR, $64
+
 // func avx2PickBytes(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2PickBytes(SB), NOSPLIT, $0-56
@@ -8102,12 +8732,12 @@ loop:
 	VPSHUFB      Y8, Y7, Y7
 	VORPS        Y7, Y6, Y6
 	VPSHUFB      Y6, Y5, Y7
-	VMOVUPS      k15<>+0(SB), Y8
+	VMOVUPS      k20<>+0(SB), Y8
 	VPSHUFB      Y0, Y8, Y8
 	VANDNPS      Y6, Y8, Y6
 	VANDNPS      Y8, Y7, Y7
 	VORPS        Y7, Y6, Y6
-	VMOVUPS      k16<>+0(SB), Y7
+	VMOVUPS      k21<>+0(SB), Y7
 	VPSHUFB      Y0, Y7, Y0
 	VORPS        Y0, Y6, Y0
 	CMPQ         CX, $-1
@@ -8138,71 +8768,68 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         c+24(FP), BX
-	VPBROADCASTD k10<>+0(SB), Y1
+	VPBROADCASTD k16<>+0(SB), Y1
 	MOVQ         b+16(FP), SI
-	VMOVUPS      k11<>+0(SB), Y2
-	VMOVUPS      k12<>+0(SB), Y3
+	VMOVUPS      k17<>+0(SB), Y2
+	VMOVUPS      k18<>+0(SB), Y3
 	MOVQ         a+8(FP), DI
-	VMOVUPS      k13<>+0(SB), Y4
-	VPBROADCASTD k14<>+0(SB), Y5
+	VMOVUPS      k19<>+0(SB), Y4
+	VPBROADCASTD k11<>+0(SB), Y5
 	MOVQ         d+0(FP), R8
 	JMP          loop
 
-DATA k10<>+0(SB)/4, $0x0d0d0d0d
-GLOBL k10<>(SB), RODATA|NOPTR, $4
+DATA k16<>+0(SB)/4, $0x0d0d0d0d
+GLOBL k16<>(SB), RODATA|NOPTR, $4
 
-DATA k11<>+0(SB)/4, $0x03020100
-DATA k11<>+4(SB)/4, $0x80808080
-DATA k11<>+8(SB)/4, $0x80800301
-DATA k11<>+12(SB)/4, $0x00008080
-DATA k11<>+16(SB)/4, $0x03020100
-DATA k11<>+20(SB)/4, $0x80808080
-DATA k11<>+24(SB)/4, $0x80800301
-DATA k11<>+28(SB)/4, $0x00008080
-GLOBL k11<>(SB), RODATA|NOPTR, $32
+DATA k17<>+0(SB)/4, $0x03020100
+DATA k17<>+4(SB)/4, $0x80808080
+DATA k17<>+8(SB)/4, $0x80800301
+DATA k17<>+12(SB)/4, $0x00008080
+DATA k17<>+16(SB)/4, $0x03020100
+DATA k17<>+20(SB)/4, $0x80808080
+DATA k17<>+24(SB)/4, $0x80800301
+DATA k17<>+28(SB)/4, $0x00008080
+GLOBL k17<>(SB), RODATA|NOPTR, $32
 
-DATA k12<>+0(SB)/4, $0x00000000
-DATA k12<>+4(SB)/4, $0x04040404
-DATA k12<>+8(SB)/4, $0x08080808
-DATA k12<>+12(SB)/4, $0x0c0c0c0c
-DATA k12<>+16(SB)/4, $0x00000000
-DATA k12<>+20(SB)/4, $0x04040404
-DATA k12<>+24(SB)/4, $0x08080808
-DATA k12<>+28(SB)/4, $0x0c0c0c0c
-GLOBL k12<>(SB), RODATA|NOPTR, $32
+DATA k18<>+0(SB)/4, $0x00000000
+DATA k18<>+4(SB)/4, $0x04040404
+DATA k18<>+8(SB)/4, $0x08080808
+DATA k18<>+12(SB)/4, $0x0c0c0c0c
+DATA k18<>+16(SB)/4, $0x00000000
+DATA k18<>+20(SB)/4, $0x04040404
+DATA k18<>+24(SB)/4, $0x08080808
+DATA k18<>+28(SB)/4, $0x0c0c0c0c
+GLOBL k18<>(SB), RODATA|NOPTR, $32
 
-DATA k13<>+0(SB)/4, $0x80808080
-DATA k13<>+4(SB)/4, $0x03020100
-DATA k13<>+8(SB)/4, $0x03018080
-DATA k13<>+12(SB)/4, $0x00008080
-DATA k13<>+16(SB)/4, $0x80808080
-DATA k13<>+20(SB)/4, $0x03020100
-DATA k13<>+24(SB)/4, $0x03018080
-DATA k13<>+28(SB)/4, $0x00008080
-GLOBL k13<>(SB), RODATA|NOPTR, $32
+DATA k19<>+0(SB)/4, $0x80808080
+DATA k19<>+4(SB)/4, $0x03020100
+DATA k19<>+8(SB)/4, $0x03018080
+DATA k19<>+12(SB)/4, $0x00008080
+DATA k19<>+16(SB)/4, $0x80808080
+DATA k19<>+20(SB)/4, $0x03020100
+DATA k19<>+24(SB)/4, $0x03018080
+DATA k19<>+28(SB)/4, $0x00008080
+GLOBL k19<>(SB), RODATA|NOPTR, $32
 
-DATA k14<>+0(SB)/4, $0xffffffff
-GLOBL k14<>(SB), RODATA|NOPTR, $4
+DATA k20<>+0(SB)/4, $0x00000000
+DATA k20<>+4(SB)/4, $0x00000000
+DATA k20<>+8(SB)/4, $0xffffffff
+DATA k20<>+12(SB)/4, $0x00000000
+DATA k20<>+16(SB)/4, $0x00000000
+DATA k20<>+20(SB)/4, $0x00000000
+DATA k20<>+24(SB)/4, $0xffffffff
+DATA k20<>+28(SB)/4, $0x00000000
+GLOBL k20<>(SB), RODATA|NOPTR, $32
 
-DATA k15<>+0(SB)/4, $0x00000000
-DATA k15<>+4(SB)/4, $0x00000000
-DATA k15<>+8(SB)/4, $0xffffffff
-DATA k15<>+12(SB)/4, $0x00000000
-DATA k15<>+16(SB)/4, $0x00000000
-DATA k15<>+20(SB)/4, $0x00000000
-DATA k15<>+24(SB)/4, $0xffffffff
-DATA k15<>+28(SB)/4, $0x00000000
-GLOBL k15<>(SB), RODATA|NOPTR, $32
-
-DATA k16<>+0(SB)/4, $0x00000000
-DATA k16<>+4(SB)/4, $0x00000000
-DATA k16<>+8(SB)/4, $0x00000000
-DATA k16<>+12(SB)/4, $0x0000ff00
-DATA k16<>+16(SB)/4, $0x00000000
-DATA k16<>+20(SB)/4, $0x00000000
-DATA k16<>+24(SB)/4, $0x00000000
-DATA k16<>+28(SB)/4, $0x0000ff00
-GLOBL k16<>(SB), RODATA|NOPTR, $32
+DATA k21<>+0(SB)/4, $0x00000000
+DATA k21<>+4(SB)/4, $0x00000000
+DATA k21<>+8(SB)/4, $0x00000000
+DATA k21<>+12(SB)/4, $0x0000ff00
+DATA k21<>+16(SB)/4, $0x00000000
+DATA k21<>+20(SB)/4, $0x00000000
+DATA k21<>+24(SB)/4, $0x00000000
+DATA k21<>+28(SB)/4, $0x0000ff00
+GLOBL k21<>(SB), RODATA|NOPTR, $32
 
 // func avx512PickBytes(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F
@@ -8222,12 +8849,12 @@ loop:
 	VPSHUFB    Z8, Z7, Z7
 	VORPS      Z7, Z6, Z6
 	VPSHUFB    Z6, Z5, Z7
-	VMOVUPS    k20<>+0(SB), Z8
+	VMOVUPS    k25<>+0(SB), Z8
 	VPSHUFB    Z0, Z8, Z8
 	VANDNPS    Z6, Z8, Z6
 	VANDNPS    Z8, Z7, Z7
 	VORPS      Z7, Z6, Z6
-	VMOVUPS    k21<>+0(SB), Z7
+	VMOVUPS    k26<>+0(SB), Z7
 	VPSHUFB    Z0, Z7, Z0
 	VORPS      Z0, Z6, Z0
 	CMPQ       CX, $-1
@@ -8256,105 +8883,105 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         c+24(FP), BX
-	VPBROADCASTD k10<>+0(SB), Z1
+	VPBROADCASTD k16<>+0(SB), Z1
 	MOVQ         b+16(FP), SI
-	VMOVUPS      k17<>+0(SB), Z2
-	VMOVUPS      k18<>+0(SB), Z3
+	VMOVUPS      k22<>+0(SB), Z2
+	VMOVUPS      k23<>+0(SB), Z3
 	MOVQ         a+8(FP), DI
-	VMOVUPS      k19<>+0(SB), Z4
-	VPBROADCASTD k14<>+0(SB), Z5
+	VMOVUPS      k24<>+0(SB), Z4
+	VPBROADCASTD k11<>+0(SB), Z5
 	MOVQ         d+0(FP), R8
 	JMP          loop
 
-DATA k17<>+0(SB)/4, $0x03020100
-DATA k17<>+4(SB)/4, $0x80808080
-DATA k17<>+8(SB)/4, $0x80800301
-DATA k17<>+12(SB)/4, $0x00008080
-DATA k17<>+16(SB)/4, $0x03020100
-DATA k17<>+20(SB)/4, $0x80808080
-DATA k17<>+24(SB)/4, $0x80800301
-DATA k17<>+28(SB)/4, $0x00008080
-DATA k17<>+32(SB)/4, $0x03020100
-DATA k17<>+36(SB)/4, $0x80808080
-DATA k17<>+40(SB)/4, $0x80800301
-DATA k17<>+44(SB)/4, $0x00008080
-DATA k17<>+48(SB)/4, $0x03020100
-DATA k17<>+52(SB)/4, $0x80808080
-DATA k17<>+56(SB)/4, $0x80800301
-DATA k17<>+60(SB)/4, $0x00008080
-GLOBL k17<>(SB), RODATA|NOPTR, $64
+DATA k22<>+0(SB)/4, $0x03020100
+DATA k22<>+4(SB)/4, $0x80808080
+DATA k22<>+8(SB)/4, $0x80800301
+DATA k22<>+12(SB)/4, $0x00008080
+DATA k22<>+16(SB)/4, $0x03020100
+DATA k22<>+20(SB)/4, $0x80808080
+DATA k22<>+24(SB)/4, $0x80800301
+DATA k22<>+28(SB)/4, $0x00008080
+DATA k22<>+32(SB)/4, $0x03020100
+DATA k22<>+36(SB)/4, $0x80808080
+DATA k22<>+40(SB)/4, $0x80800301
+DATA k22<>+44(SB)/4, $0x00008080
+DATA k22<>+48(SB)/4, $0x03020100
+DATA k22<>+52(SB)/4, $0x80808080
+DATA k22<>+56(SB)/4, $0x80800301
+DATA k22<>+60(SB)/4, $0x00008080
+GLOBL k22<>(SB), RODATA|NOPTR, $64
 
-DATA k18<>+0(SB)/4, $0x00000000
-DATA k18<>+4(SB)/4, $0x04040404
-DATA k18<>+8(SB)/4, $0x08080808
-DATA k18<>+12(SB)/4, $0x0c0c0c0c
-DATA k18<>+16(SB)/4, $0x00000000
-DATA k18<>+20(SB)/4, $0x04040404
-DATA k18<>+24(SB)/4, $0x08080808
-DATA k18<>+28(SB)/4, $0x0c0c0c0c
-DATA k18<>+32(SB)/4, $0x00000000
-DATA k18<>+36(SB)/4, $0x04040404
-DATA k18<>+40(SB)/4, $0x08080808
-DATA k18<>+44(SB)/4, $0x0c0c0c0c
-DATA k18<>+48(SB)/4, $0x00000000
-DATA k18<>+52(SB)/4, $0x04040404
-DATA k18<>+56(SB)/4, $0x08080808
-DATA k18<>+60(SB)/4, $0x0c0c0c0c
-GLOBL k18<>(SB), RODATA|NOPTR, $64
+DATA k23<>+0(SB)/4, $0x00000000
+DATA k23<>+4(SB)/4, $0x04040404
+DATA k23<>+8(SB)/4, $0x08080808
+DATA k23<>+12(SB)/4, $0x0c0c0c0c
+DATA k23<>+16(SB)/4, $0x00000000
+DATA k23<>+20(SB)/4, $0x04040404
+DATA k23<>+24(SB)/4, $0x08080808
+DATA k23<>+28(SB)/4, $0x0c0c0c0c
+DATA k23<>+32(SB)/4, $0x00000000
+DATA k23<>+36(SB)/4, $0x04040404
+DATA k23<>+40(SB)/4, $0x08080808
+DATA k23<>+44(SB)/4, $0x0c0c0c0c
+DATA k23<>+48(SB)/4, $0x00000000
+DATA k23<>+52(SB)/4, $0x04040404
+DATA k23<>+56(SB)/4, $0x08080808
+DATA k23<>+60(SB)/4, $0x0c0c0c0c
+GLOBL k23<>(SB), RODATA|NOPTR, $64
 
-DATA k19<>+0(SB)/4, $0x80808080
-DATA k19<>+4(SB)/4, $0x03020100
-DATA k19<>+8(SB)/4, $0x03018080
-DATA k19<>+12(SB)/4, $0x00008080
-DATA k19<>+16(SB)/4, $0x80808080
-DATA k19<>+20(SB)/4, $0x03020100
-DATA k19<>+24(SB)/4, $0x03018080
-DATA k19<>+28(SB)/4, $0x00008080
-DATA k19<>+32(SB)/4, $0x80808080
-DATA k19<>+36(SB)/4, $0x03020100
-DATA k19<>+40(SB)/4, $0x03018080
-DATA k19<>+44(SB)/4, $0x00008080
-DATA k19<>+48(SB)/4, $0x80808080
-DATA k19<>+52(SB)/4, $0x03020100
-DATA k19<>+56(SB)/4, $0x03018080
-DATA k19<>+60(SB)/4, $0x00008080
-GLOBL k19<>(SB), RODATA|NOPTR, $64
+DATA k24<>+0(SB)/4, $0x80808080
+DATA k24<>+4(SB)/4, $0x03020100
+DATA k24<>+8(SB)/4, $0x03018080
+DATA k24<>+12(SB)/4, $0x00008080
+DATA k24<>+16(SB)/4, $0x80808080
+DATA k24<>+20(SB)/4, $0x03020100
+DATA k24<>+24(SB)/4, $0x03018080
+DATA k24<>+28(SB)/4, $0x00008080
+DATA k24<>+32(SB)/4, $0x80808080
+DATA k24<>+36(SB)/4, $0x03020100
+DATA k24<>+40(SB)/4, $0x03018080
+DATA k24<>+44(SB)/4, $0x00008080
+DATA k24<>+48(SB)/4, $0x80808080
+DATA k24<>+52(SB)/4, $0x03020100
+DATA k24<>+56(SB)/4, $0x03018080
+DATA k24<>+60(SB)/4, $0x00008080
+GLOBL k24<>(SB), RODATA|NOPTR, $64
 
-DATA k20<>+0(SB)/4, $0x00000000
-DATA k20<>+4(SB)/4, $0x00000000
-DATA k20<>+8(SB)/4, $0xffffffff
-DATA k20<>+12(SB)/4, $0x00000000
-DATA k20<>+16(SB)/4, $0x00000000
-DATA k20<>+20(SB)/4, $0x00000000
-DATA k20<>+24(SB)/4, $0xffffffff
-DATA k20<>+28(SB)/4, $0x00000000
-DATA k20<>+32(SB)/4, $0x00000000
-DATA k20<>+36(SB)/4, $0x00000000
-DATA k20<>+40(SB)/4, $0xffffffff
-DATA k20<>+44(SB)/4, $0x00000000
-DATA k20<>+48(SB)/4, $0x00000000
-DATA k20<>+52(SB)/4, $0x00000000
-DATA k20<>+56(SB)/4, $0xffffffff
-DATA k20<>+60(SB)/4, $0x00000000
-GLOBL k20<>(SB), RODATA|NOPTR, $64
+DATA k25<>+0(SB)/4, $0x00000000
+DATA k25<>+4(SB)/4, $0x00000000
+DATA k25<>+8(SB)/4, $0xffffffff
+DATA k25<>+12(SB)/4, $0x00000000
+DATA k25<>+16(SB)/4, $0x00000000
+DATA k25<>+20(SB)/4, $0x00000000
+DATA k25<>+24(SB)/4, $0xffffffff
+DATA k25<>+28(SB)/4, $0x00000000
+DATA k25<>+32(SB)/4, $0x00000000
+DATA k25<>+36(SB)/4, $0x00000000
+DATA k25<>+40(SB)/4, $0xffffffff
+DATA k25<>+44(SB)/4, $0x00000000
+DATA k25<>+48(SB)/4, $0x00000000
+DATA k25<>+52(SB)/4, $0x00000000
+DATA k25<>+56(SB)/4, $0xffffffff
+DATA k25<>+60(SB)/4, $0x00000000
+GLOBL k25<>(SB), RODATA|NOPTR, $64
 
-DATA k21<>+0(SB)/4, $0x00000000
-DATA k21<>+4(SB)/4, $0x00000000
-DATA k21<>+8(SB)/4, $0x00000000
-DATA k21<>+12(SB)/4, $0x0000ff00
-DATA k21<>+16(SB)/4, $0x00000000
-DATA k21<>+20(SB)/4, $0x00000000
-DATA k21<>+24(SB)/4, $0x00000000
-DATA k21<>+28(SB)/4, $0x0000ff00
-DATA k21<>+32(SB)/4, $0x00000000
-DATA k21<>+36(SB)/4, $0x00000000
-DATA k21<>+40(SB)/4, $0x00000000
-DATA k21<>+44(SB)/4, $0x0000ff00
-DATA k21<>+48(SB)/4, $0x00000000
-DATA k21<>+52(SB)/4, $0x00000000
-DATA k21<>+56(SB)/4, $0x00000000
-DATA k21<>+60(SB)/4, $0x0000ff00
-GLOBL k21<>(SB), RODATA|NOPTR, $64
+DATA k26<>+0(SB)/4, $0x00000000
+DATA k26<>+4(SB)/4, $0x00000000
+DATA k26<>+8(SB)/4, $0x00000000
+DATA k26<>+12(SB)/4, $0x0000ff00
+DATA k26<>+16(SB)/4, $0x00000000
+DATA k26<>+20(SB)/4, $0x00000000
+DATA k26<>+24(SB)/4, $0x00000000
+DATA k26<>+28(SB)/4, $0x0000ff00
+DATA k26<>+32(SB)/4, $0x00000000
+DATA k26<>+36(SB)/4, $0x00000000
+DATA k26<>+40(SB)/4, $0x00000000
+DATA k26<>+44(SB)/4, $0x0000ff00
+DATA k26<>+48(SB)/4, $0x00000000
+DATA k26<>+52(SB)/4, $0x00000000
+DATA k26<>+56(SB)/4, $0x00000000
+DATA k26<>+60(SB)/4, $0x0000ff00
+GLOBL k26<>(SB), RODATA|NOPTR, $64
 
 // func avx2Equal(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
@@ -8890,7 +9517,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k22<>+0(SB), Y2
+	VPBROADCASTD k27<>+0(SB), Y2
 	CMPQ         CX, $-1
 	JNE          loop
 	VMOVUPS      (BX), Y0
@@ -8961,8 +9588,8 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k22<>+0(SB)/4, $0x80000000
-GLOBL k22<>(SB), RODATA|NOPTR, $4
+DATA k27<>+0(SB)/4, $0x80000000
+GLOBL k27<>(SB), RODATA|NOPTR, $4
 
 // func avx512LessU(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -8995,7 +9622,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k22<>+0(SB), Z2
+	VPBROADCASTD k27<>+0(SB), Z2
 	CMPQ         CX, $-1
 	JNE          loop
 	VMOVUPS      (BX), Z0
@@ -9077,7 +9704,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k22<>+0(SB), Y3
+	VPBROADCASTD k27<>+0(SB), Y3
 	CMPQ         CX, $-1
 	JNE          loop
 	VMOVUPS      256(BX), Y0
@@ -9235,7 +9862,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k22<>+0(SB), Z3
+	VPBROADCASTD k27<>+0(SB), Z3
 	CMPQ         CX, $-1
 	JNE          loop
 	VMOVUPS      256(BX), Z0
@@ -9351,7 +9978,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k22<>+0(SB), Y2
+	VPBROADCASTD k27<>+0(SB), Y2
 	CMPQ         CX, $-1
 	JNE          loop
 	VMOVUPS      256(BX), Y0
@@ -9527,7 +10154,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k22<>+0(SB), Z2
+	VPBROADCASTD k27<>+0(SB), Z2
 	CMPQ         CX, $-1
 	JNE          loop
 	VMOVUPS      256(BX), Z0
@@ -10848,14 +11475,14 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k23<>+0(SB), Y5
+	VPBROADCASTD k28<>+0(SB), Y5
 	VPBROADCASTD k1<>+0(SB), Y6
 	VMOVUPS      k0<>+0(SB), Y7
 	MOVQ         d+0(FP), DI
 	JMP          loop
 
-DATA k23<>+0(SB)/4, $0x00400000
-GLOBL k23<>(SB), RODATA|NOPTR, $4
+DATA k28<>+0(SB)/4, $0x00400000
+GLOBL k28<>(SB), RODATA|NOPTR, $4
 
 // func avx512MinF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -10923,7 +11550,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k23<>+0(SB), Z5
+	VPBROADCASTD k28<>+0(SB), Z5
 	VPBROADCASTD k1<>+0(SB), Z6
 	MOVQ         d+0(FP), DI
 	JMP          loop
@@ -10984,7 +11611,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k23<>+0(SB), Y5
+	VPBROADCASTD k28<>+0(SB), Y5
 	VPBROADCASTD k1<>+0(SB), Y6
 	VMOVUPS      k0<>+0(SB), Y7
 	MOVQ         d+0(FP), DI
@@ -11056,7 +11683,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k23<>+0(SB), Z5
+	VPBROADCASTD k28<>+0(SB), Z5
 	VPBROADCASTD k1<>+0(SB), Z6
 	MOVQ         d+0(FP), DI
 	JMP          loop
@@ -11098,7 +11725,7 @@ start:
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
 	MOVQ         c+24(FP), DI
-	VPBROADCASTD k22<>+0(SB), Y3
+	VPBROADCASTD k27<>+0(SB), Y3
 	VMOVUPS      k0<>+0(SB), Y4
 	MOVQ         d+0(FP), R8
 	CMPQ         CX, $-1
@@ -11207,7 +11834,7 @@ start:
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
 	MOVQ         c+24(FP), DI
-	VPBROADCASTD k22<>+0(SB), Z3
+	VPBROADCASTD k27<>+0(SB), Z3
 	MOVQ         d+0(FP), R8
 	CMPQ         CX, $-1
 	JNE          loop
@@ -11280,9 +11907,9 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k24<>+0(SB), Y1
+	VPBROADCASTD k29<>+0(SB), Y1
 	VPBROADCASTD k1<>+0(SB), Y3
-	VPBROADCASTD k22<>+0(SB), Y4
+	VPBROADCASTD k27<>+0(SB), Y4
 	VMOVUPS      k0<>+0(SB), Y5
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
@@ -11339,8 +11966,8 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k24<>+0(SB)/4, $0x7f800000
-GLOBL k24<>(SB), RODATA|NOPTR, $4
+DATA k29<>+0(SB)/4, $0x7f800000
+GLOBL k29<>(SB), RODATA|NOPTR, $4
 
 // func avx512FlushF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -11375,9 +12002,9 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k24<>+0(SB), Z1
+	VPBROADCASTD k29<>+0(SB), Z1
 	VPBROADCASTD k1<>+0(SB), Z3
-	VPBROADCASTD k22<>+0(SB), Z4
+	VPBROADCASTD k27<>+0(SB), Z4
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -11445,7 +12072,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	VPBROADCASTD k1<>+0(SB), Y1
-	VPBROADCASTD k25<>+0(SB), Y2
+	VPBROADCASTD k30<>+0(SB), Y2
 	VMOVUPS      k0<>+0(SB), Y3
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
@@ -11486,8 +12113,8 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k25<>+0(SB)/4, $0x3f800000
-GLOBL k25<>(SB), RODATA|NOPTR, $4
+DATA k30<>+0(SB)/4, $0x3f800000
+GLOBL k30<>(SB), RODATA|NOPTR, $4
 
 // func avx512SaturateF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -11520,7 +12147,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	VPBROADCASTD k1<>+0(SB), Z1
-	VPBROADCASTD k25<>+0(SB), Z2
+	VPBROADCASTD k30<>+0(SB), Z2
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -11560,7 +12187,7 @@ loop:
 	VCMPPS       $0x01, Y1, Y7, Y7
 	VANDPS       Y7, Y2, Y2
 	VANDNPS      Y0, Y1, Y7
-	VPBROADCASTD k27<>+0(SB), Y8
+	VPBROADCASTD k32<>+0(SB), Y8
 	VORPS        Y8, Y7, Y7
 	VBLENDVPS    Y2, Y7, Y0, Y0
 	VMOVUPS      k0<>+0(SB), Y2
@@ -11586,11 +12213,11 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k24<>+0(SB), Y1
+	VPBROADCASTD k29<>+0(SB), Y1
 	VPBROADCASTD k1<>+0(SB), Y3
-	VPBROADCASTD k26<>+0(SB), Y4
-	VPBROADCASTD k25<>+0(SB), Y5
-	VPBROADCASTD k22<>+0(SB), Y6
+	VPBROADCASTD k31<>+0(SB), Y4
+	VPBROADCASTD k30<>+0(SB), Y5
+	VPBROADCASTD k27<>+0(SB), Y6
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -11604,7 +12231,7 @@ start:
 	VCMPPS       $0x01, Y1, Y7, Y7
 	VANDPS       Y7, Y2, Y2
 	VANDNPS      Y0, Y1, Y7
-	VPBROADCASTD k27<>+0(SB), Y8
+	VPBROADCASTD k32<>+0(SB), Y8
 	VORPS        Y8, Y7, Y7
 	VBLENDVPS    Y2, Y7, Y0, Y0
 	VMOVUPS      Y0, (SI)
@@ -11618,7 +12245,7 @@ start:
 	VCMPPS       $0x01, Y1, Y7, Y7
 	VANDPS       Y7, Y2, Y2
 	VANDNPS      Y0, Y1, Y7
-	VPBROADCASTD k27<>+0(SB), Y8
+	VPBROADCASTD k32<>+0(SB), Y8
 	VORPS        Y8, Y7, Y7
 	VBLENDVPS    Y2, Y7, Y0, Y0
 	VMOVUPS      Y0, 32(SI)
@@ -11632,7 +12259,7 @@ start:
 	VCMPPS       $0x01, Y1, Y7, Y7
 	VANDPS       Y7, Y2, Y2
 	VANDNPS      Y0, Y1, Y7
-	VPBROADCASTD k27<>+0(SB), Y8
+	VPBROADCASTD k32<>+0(SB), Y8
 	VORPS        Y8, Y7, Y7
 	VBLENDVPS    Y2, Y7, Y0, Y0
 	VMOVUPS      Y0, 64(SI)
@@ -11646,7 +12273,7 @@ start:
 	VCMPPS       $0x01, Y1, Y7, Y7
 	VANDPS       Y7, Y2, Y2
 	VANDNPS      Y0, Y1, Y7
-	VPBROADCASTD k27<>+0(SB), Y8
+	VPBROADCASTD k32<>+0(SB), Y8
 	VORPS        Y8, Y7, Y7
 	VBLENDVPS    Y2, Y7, Y0, Y0
 	VMOVUPS      Y0, 96(SI)
@@ -11660,7 +12287,7 @@ start:
 	VCMPPS       $0x01, Y1, Y7, Y7
 	VANDPS       Y7, Y2, Y2
 	VANDNPS      Y0, Y1, Y7
-	VPBROADCASTD k27<>+0(SB), Y8
+	VPBROADCASTD k32<>+0(SB), Y8
 	VORPS        Y8, Y7, Y7
 	VBLENDVPS    Y2, Y7, Y0, Y0
 	VMOVUPS      Y0, 128(SI)
@@ -11674,7 +12301,7 @@ start:
 	VCMPPS       $0x01, Y1, Y7, Y7
 	VANDPS       Y7, Y2, Y2
 	VANDNPS      Y0, Y1, Y7
-	VPBROADCASTD k27<>+0(SB), Y8
+	VPBROADCASTD k32<>+0(SB), Y8
 	VORPS        Y8, Y7, Y7
 	VBLENDVPS    Y2, Y7, Y0, Y0
 	VMOVUPS      Y0, 160(SI)
@@ -11688,7 +12315,7 @@ start:
 	VCMPPS       $0x01, Y1, Y7, Y7
 	VANDPS       Y7, Y2, Y2
 	VANDNPS      Y0, Y1, Y7
-	VPBROADCASTD k27<>+0(SB), Y8
+	VPBROADCASTD k32<>+0(SB), Y8
 	VORPS        Y8, Y7, Y7
 	VBLENDVPS    Y2, Y7, Y0, Y0
 	VMOVUPS      Y0, 192(SI)
@@ -11702,7 +12329,7 @@ start:
 	VCMPPS       $0x01, Y1, Y3, Y3
 	VANDPS       Y3, Y2, Y2
 	VANDNPS      Y0, Y1, Y1
-	VPBROADCASTD k27<>+0(SB), Y3
+	VPBROADCASTD k32<>+0(SB), Y3
 	VORPS        Y3, Y1, Y1
 	VBLENDVPS    Y2, Y1, Y0, Y0
 	VMOVUPS      Y0, 224(SI)
@@ -11710,11 +12337,11 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k26<>+0(SB)/4, $0x5f800000
-GLOBL k26<>(SB), RODATA|NOPTR, $4
+DATA k31<>+0(SB)/4, $0x5f800000
+GLOBL k31<>(SB), RODATA|NOPTR, $4
 
-DATA k27<>+0(SB)/4, $0x3f000000
-GLOBL k27<>(SB), RODATA|NOPTR, $4
+DATA k32<>+0(SB)/4, $0x3f000000
+GLOBL k32<>(SB), RODATA|NOPTR, $4
 
 // func avx512FractionF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -11736,7 +12363,7 @@ loop:
 	VPMOVM2D     K1, Z7
 	VANDPS       Z7, Z2, Z2
 	VANDNPS      Z0, Z1, Z7
-	VPBROADCASTD k27<>+0(SB), Z8
+	VPBROADCASTD k32<>+0(SB), Z8
 	VORPS        Z8, Z7, Z7
 	VMOVAPS      Z2, Z2
 	VPTERNLOGD   $0xca, Z0, Z7, Z2
@@ -11761,11 +12388,11 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k24<>+0(SB), Z1
+	VPBROADCASTD k29<>+0(SB), Z1
 	VPBROADCASTD k1<>+0(SB), Z3
-	VPBROADCASTD k26<>+0(SB), Z4
-	VPBROADCASTD k25<>+0(SB), Z5
-	VPBROADCASTD k22<>+0(SB), Z6
+	VPBROADCASTD k31<>+0(SB), Z4
+	VPBROADCASTD k30<>+0(SB), Z5
+	VPBROADCASTD k27<>+0(SB), Z6
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -11783,7 +12410,7 @@ start:
 	VPMOVM2D     K1, Z7
 	VANDPS       Z7, Z2, Z2
 	VANDNPS      Z0, Z1, Z7
-	VPBROADCASTD k27<>+0(SB), Z8
+	VPBROADCASTD k32<>+0(SB), Z8
 	VORPS        Z8, Z7, Z7
 	VMOVAPS      Z2, Z2
 	VPTERNLOGD   $0xca, Z0, Z7, Z2
@@ -11802,7 +12429,7 @@ start:
 	VPMOVM2D     K1, Z7
 	VANDPS       Z7, Z2, Z2
 	VANDNPS      Z0, Z1, Z7
-	VPBROADCASTD k27<>+0(SB), Z8
+	VPBROADCASTD k32<>+0(SB), Z8
 	VORPS        Z8, Z7, Z7
 	VMOVAPS      Z2, Z2
 	VPTERNLOGD   $0xca, Z0, Z7, Z2
@@ -11821,7 +12448,7 @@ start:
 	VPMOVM2D     K1, Z7
 	VANDPS       Z7, Z2, Z2
 	VANDNPS      Z0, Z1, Z7
-	VPBROADCASTD k27<>+0(SB), Z8
+	VPBROADCASTD k32<>+0(SB), Z8
 	VORPS        Z8, Z7, Z7
 	VMOVAPS      Z2, Z2
 	VPTERNLOGD   $0xca, Z0, Z7, Z2
@@ -11840,7 +12467,7 @@ start:
 	VPMOVM2D     K1, Z3
 	VANDPS       Z3, Z2, Z2
 	VANDNPS      Z0, Z1, Z1
-	VPBROADCASTD k27<>+0(SB), Z3
+	VPBROADCASTD k32<>+0(SB), Z3
 	VORPS        Z3, Z1, Z1
 	VMOVAPS      Z2, Z2
 	VPTERNLOGD   $0xca, Z0, Z1, Z2
@@ -11864,8 +12491,8 @@ loop:
 	VPSRLD       $0x17, Y2, Y2
 	VANDPS       Y1, Y0, Y7
 	VCMPPS       $0x00, Y3, Y7, Y7
-	VPBROADCASTD k28<>+0(SB), Y8
-	VPBROADCASTD k29<>+0(SB), Y9
+	VPBROADCASTD k33<>+0(SB), Y8
+	VPBROADCASTD k34<>+0(SB), Y9
 	VBLENDVPS    Y7, Y8, Y9, Y7
 	VPSUBD       Y7, Y2, Y2
 	VCMPPS       $0x0c, Y3, Y0, Y7
@@ -11896,11 +12523,11 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k24<>+0(SB), Y1
+	VPBROADCASTD k29<>+0(SB), Y1
 	VPBROADCASTD k1<>+0(SB), Y3
-	VPBROADCASTD k26<>+0(SB), Y4
-	VPBROADCASTD k25<>+0(SB), Y5
-	VPBROADCASTD k22<>+0(SB), Y6
+	VPBROADCASTD k31<>+0(SB), Y4
+	VPBROADCASTD k30<>+0(SB), Y5
+	VPBROADCASTD k27<>+0(SB), Y6
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -11913,8 +12540,8 @@ start:
 	VPSRLD       $0x17, Y2, Y2
 	VANDPS       Y1, Y0, Y7
 	VCMPPS       $0x00, Y3, Y7, Y7
-	VPBROADCASTD k28<>+0(SB), Y8
-	VPBROADCASTD k29<>+0(SB), Y9
+	VPBROADCASTD k33<>+0(SB), Y8
+	VPBROADCASTD k34<>+0(SB), Y9
 	VBLENDVPS    Y7, Y8, Y9, Y7
 	VPSUBD       Y7, Y2, Y2
 	VCMPPS       $0x0c, Y3, Y0, Y7
@@ -11932,8 +12559,8 @@ start:
 	VPSRLD       $0x17, Y2, Y2
 	VANDPS       Y1, Y0, Y7
 	VCMPPS       $0x00, Y3, Y7, Y7
-	VPBROADCASTD k28<>+0(SB), Y8
-	VPBROADCASTD k29<>+0(SB), Y9
+	VPBROADCASTD k33<>+0(SB), Y8
+	VPBROADCASTD k34<>+0(SB), Y9
 	VBLENDVPS    Y7, Y8, Y9, Y7
 	VPSUBD       Y7, Y2, Y2
 	VCMPPS       $0x0c, Y3, Y0, Y7
@@ -11951,8 +12578,8 @@ start:
 	VPSRLD       $0x17, Y2, Y2
 	VANDPS       Y1, Y0, Y7
 	VCMPPS       $0x00, Y3, Y7, Y7
-	VPBROADCASTD k28<>+0(SB), Y8
-	VPBROADCASTD k29<>+0(SB), Y9
+	VPBROADCASTD k33<>+0(SB), Y8
+	VPBROADCASTD k34<>+0(SB), Y9
 	VBLENDVPS    Y7, Y8, Y9, Y7
 	VPSUBD       Y7, Y2, Y2
 	VCMPPS       $0x0c, Y3, Y0, Y7
@@ -11970,8 +12597,8 @@ start:
 	VPSRLD       $0x17, Y2, Y2
 	VANDPS       Y1, Y0, Y7
 	VCMPPS       $0x00, Y3, Y7, Y7
-	VPBROADCASTD k28<>+0(SB), Y8
-	VPBROADCASTD k29<>+0(SB), Y9
+	VPBROADCASTD k33<>+0(SB), Y8
+	VPBROADCASTD k34<>+0(SB), Y9
 	VBLENDVPS    Y7, Y8, Y9, Y7
 	VPSUBD       Y7, Y2, Y2
 	VCMPPS       $0x0c, Y3, Y0, Y7
@@ -11989,8 +12616,8 @@ start:
 	VPSRLD       $0x17, Y2, Y2
 	VANDPS       Y1, Y0, Y7
 	VCMPPS       $0x00, Y3, Y7, Y7
-	VPBROADCASTD k28<>+0(SB), Y8
-	VPBROADCASTD k29<>+0(SB), Y9
+	VPBROADCASTD k33<>+0(SB), Y8
+	VPBROADCASTD k34<>+0(SB), Y9
 	VBLENDVPS    Y7, Y8, Y9, Y7
 	VPSUBD       Y7, Y2, Y2
 	VCMPPS       $0x0c, Y3, Y0, Y7
@@ -12008,8 +12635,8 @@ start:
 	VPSRLD       $0x17, Y2, Y2
 	VANDPS       Y1, Y0, Y7
 	VCMPPS       $0x00, Y3, Y7, Y7
-	VPBROADCASTD k28<>+0(SB), Y8
-	VPBROADCASTD k29<>+0(SB), Y9
+	VPBROADCASTD k33<>+0(SB), Y8
+	VPBROADCASTD k34<>+0(SB), Y9
 	VBLENDVPS    Y7, Y8, Y9, Y7
 	VPSUBD       Y7, Y2, Y2
 	VCMPPS       $0x0c, Y3, Y0, Y7
@@ -12027,8 +12654,8 @@ start:
 	VPSRLD       $0x17, Y2, Y2
 	VANDPS       Y1, Y0, Y7
 	VCMPPS       $0x00, Y3, Y7, Y7
-	VPBROADCASTD k28<>+0(SB), Y8
-	VPBROADCASTD k29<>+0(SB), Y9
+	VPBROADCASTD k33<>+0(SB), Y8
+	VPBROADCASTD k34<>+0(SB), Y9
 	VBLENDVPS    Y7, Y8, Y9, Y7
 	VPSUBD       Y7, Y2, Y2
 	VCMPPS       $0x0c, Y3, Y0, Y7
@@ -12046,8 +12673,8 @@ start:
 	VPSRLD       $0x17, Y2, Y2
 	VANDPS       Y1, Y0, Y4
 	VCMPPS       $0x00, Y3, Y4, Y4
-	VPBROADCASTD k28<>+0(SB), Y5
-	VPBROADCASTD k29<>+0(SB), Y7
+	VPBROADCASTD k33<>+0(SB), Y5
+	VPBROADCASTD k34<>+0(SB), Y7
 	VBLENDVPS    Y4, Y5, Y7, Y4
 	VPSUBD       Y4, Y2, Y2
 	VCMPPS       $0x0c, Y3, Y0, Y3
@@ -12060,11 +12687,11 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k28<>+0(SB)/4, $0x000000be
-GLOBL k28<>(SB), RODATA|NOPTR, $4
+DATA k33<>+0(SB)/4, $0x000000be
+GLOBL k33<>(SB), RODATA|NOPTR, $4
 
-DATA k29<>+0(SB)/4, $0x0000007e
-GLOBL k29<>(SB), RODATA|NOPTR, $4
+DATA k34<>+0(SB)/4, $0x0000007e
+GLOBL k34<>(SB), RODATA|NOPTR, $4
 
 // func avx512ExponentF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -12084,8 +12711,8 @@ loop:
 	VANDPS       Z1, Z0, Z7
 	VCMPPS       $0x00, Z3, Z7, K1
 	VPMOVM2D     K1, Z7
-	VPBROADCASTD k28<>+0(SB), Z8
-	VPBROADCASTD k29<>+0(SB), Z9
+	VPBROADCASTD k33<>+0(SB), Z8
+	VPBROADCASTD k34<>+0(SB), Z9
 	VMOVAPS      Z7, Z7
 	VPTERNLOGD   $0xca, Z9, Z8, Z7
 	VPSUBD       Z7, Z2, Z2
@@ -12122,11 +12749,11 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k24<>+0(SB), Z1
+	VPBROADCASTD k29<>+0(SB), Z1
 	VPBROADCASTD k1<>+0(SB), Z3
-	VPBROADCASTD k26<>+0(SB), Z4
-	VPBROADCASTD k25<>+0(SB), Z5
-	VPBROADCASTD k22<>+0(SB), Z6
+	VPBROADCASTD k31<>+0(SB), Z4
+	VPBROADCASTD k30<>+0(SB), Z5
+	VPBROADCASTD k27<>+0(SB), Z6
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
@@ -12885,13 +13512,13 @@ loop:
 	VPADDD       Y6, Y4, Y4
 	VPSRAD       $0x1f, Y0, Y6
 	VPADDD       Y4, Y8, Y9
-	VPBROADCASTD k33<>+0(SB), Y10
+	VPBROADCASTD k38<>+0(SB), Y10
 	VPSUBD       Y4, Y10, Y4
 	VBLENDVPS    Y6, Y9, Y4, Y4
-	VPBROADCASTD k24<>+0(SB), Y6
+	VPBROADCASTD k29<>+0(SB), Y6
 	VPCMPGTD     Y6, Y2, Y2
 	VPSRLD       $0x16, Y0, Y0
-	VPBROADCASTD k34<>+0(SB), Y6
+	VPBROADCASTD k39<>+0(SB), Y6
 	VANDPS       Y6, Y0, Y0
 	VBLENDVPS    Y2, Y0, Y4, Y0
 	VMOVUPS      (SI)(AX*1), Y2
@@ -12914,11 +13541,11 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k22<>+0(SB), Y1
+	VPBROADCASTD k27<>+0(SB), Y1
 	VPBROADCASTD k1<>+0(SB), Y3
-	VPBROADCASTD k30<>+0(SB), Y5
-	VPBROADCASTD k31<>+0(SB), Y7
-	VPBROADCASTD k32<>+0(SB), Y8
+	VPBROADCASTD k35<>+0(SB), Y5
+	VPBROADCASTD k36<>+0(SB), Y7
+	VPBROADCASTD k37<>+0(SB), Y8
 	MOVQ         b+16(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -12931,13 +13558,13 @@ start:
 	VPADDD       Y6, Y4, Y4
 	VPSRAD       $0x1f, Y0, Y6
 	VPADDD       Y4, Y8, Y9
-	VPBROADCASTD k33<>+0(SB), Y10
+	VPBROADCASTD k38<>+0(SB), Y10
 	VPSUBD       Y4, Y10, Y4
 	VBLENDVPS    Y6, Y9, Y4, Y4
-	VPBROADCASTD k24<>+0(SB), Y6
+	VPBROADCASTD k29<>+0(SB), Y6
 	VPCMPGTD     Y6, Y2, Y2
 	VPSRLD       $0x16, Y0, Y0
-	VPBROADCASTD k34<>+0(SB), Y6
+	VPBROADCASTD k39<>+0(SB), Y6
 	VANDPS       Y6, Y0, Y0
 	VBLENDVPS    Y2, Y0, Y4, Y0
 	VMOVUPS      (SI), Y2
@@ -12955,13 +13582,13 @@ start:
 	VPADDD       Y6, Y4, Y4
 	VPSRAD       $0x1f, Y0, Y6
 	VPADDD       Y4, Y8, Y9
-	VPBROADCASTD k33<>+0(SB), Y10
+	VPBROADCASTD k38<>+0(SB), Y10
 	VPSUBD       Y4, Y10, Y4
 	VBLENDVPS    Y6, Y9, Y4, Y4
-	VPBROADCASTD k24<>+0(SB), Y6
+	VPBROADCASTD k29<>+0(SB), Y6
 	VPCMPGTD     Y6, Y2, Y2
 	VPSRLD       $0x16, Y0, Y0
-	VPBROADCASTD k34<>+0(SB), Y6
+	VPBROADCASTD k39<>+0(SB), Y6
 	VANDPS       Y6, Y0, Y0
 	VBLENDVPS    Y2, Y0, Y4, Y0
 	VMOVUPS      32(SI), Y2
@@ -12979,13 +13606,13 @@ start:
 	VPADDD       Y6, Y4, Y4
 	VPSRAD       $0x1f, Y0, Y6
 	VPADDD       Y4, Y8, Y9
-	VPBROADCASTD k33<>+0(SB), Y10
+	VPBROADCASTD k38<>+0(SB), Y10
 	VPSUBD       Y4, Y10, Y4
 	VBLENDVPS    Y6, Y9, Y4, Y4
-	VPBROADCASTD k24<>+0(SB), Y6
+	VPBROADCASTD k29<>+0(SB), Y6
 	VPCMPGTD     Y6, Y2, Y2
 	VPSRLD       $0x16, Y0, Y0
-	VPBROADCASTD k34<>+0(SB), Y6
+	VPBROADCASTD k39<>+0(SB), Y6
 	VANDPS       Y6, Y0, Y0
 	VBLENDVPS    Y2, Y0, Y4, Y0
 	VMOVUPS      64(SI), Y2
@@ -13003,13 +13630,13 @@ start:
 	VPADDD       Y6, Y4, Y4
 	VPSRAD       $0x1f, Y0, Y6
 	VPADDD       Y4, Y8, Y9
-	VPBROADCASTD k33<>+0(SB), Y10
+	VPBROADCASTD k38<>+0(SB), Y10
 	VPSUBD       Y4, Y10, Y4
 	VBLENDVPS    Y6, Y9, Y4, Y4
-	VPBROADCASTD k24<>+0(SB), Y6
+	VPBROADCASTD k29<>+0(SB), Y6
 	VPCMPGTD     Y6, Y2, Y2
 	VPSRLD       $0x16, Y0, Y0
-	VPBROADCASTD k34<>+0(SB), Y6
+	VPBROADCASTD k39<>+0(SB), Y6
 	VANDPS       Y6, Y0, Y0
 	VBLENDVPS    Y2, Y0, Y4, Y0
 	VMOVUPS      96(SI), Y2
@@ -13027,13 +13654,13 @@ start:
 	VPADDD       Y6, Y4, Y4
 	VPSRAD       $0x1f, Y0, Y6
 	VPADDD       Y4, Y8, Y9
-	VPBROADCASTD k33<>+0(SB), Y10
+	VPBROADCASTD k38<>+0(SB), Y10
 	VPSUBD       Y4, Y10, Y4
 	VBLENDVPS    Y6, Y9, Y4, Y4
-	VPBROADCASTD k24<>+0(SB), Y6
+	VPBROADCASTD k29<>+0(SB), Y6
 	VPCMPGTD     Y6, Y2, Y2
 	VPSRLD       $0x16, Y0, Y0
-	VPBROADCASTD k34<>+0(SB), Y6
+	VPBROADCASTD k39<>+0(SB), Y6
 	VANDPS       Y6, Y0, Y0
 	VBLENDVPS    Y2, Y0, Y4, Y0
 	VMOVUPS      128(SI), Y2
@@ -13051,13 +13678,13 @@ start:
 	VPADDD       Y6, Y4, Y4
 	VPSRAD       $0x1f, Y0, Y6
 	VPADDD       Y4, Y8, Y9
-	VPBROADCASTD k33<>+0(SB), Y10
+	VPBROADCASTD k38<>+0(SB), Y10
 	VPSUBD       Y4, Y10, Y4
 	VBLENDVPS    Y6, Y9, Y4, Y4
-	VPBROADCASTD k24<>+0(SB), Y6
+	VPBROADCASTD k29<>+0(SB), Y6
 	VPCMPGTD     Y6, Y2, Y2
 	VPSRLD       $0x16, Y0, Y0
-	VPBROADCASTD k34<>+0(SB), Y6
+	VPBROADCASTD k39<>+0(SB), Y6
 	VANDPS       Y6, Y0, Y0
 	VBLENDVPS    Y2, Y0, Y4, Y0
 	VMOVUPS      160(SI), Y2
@@ -13075,13 +13702,13 @@ start:
 	VPADDD       Y6, Y4, Y4
 	VPSRAD       $0x1f, Y0, Y6
 	VPADDD       Y4, Y8, Y9
-	VPBROADCASTD k33<>+0(SB), Y10
+	VPBROADCASTD k38<>+0(SB), Y10
 	VPSUBD       Y4, Y10, Y4
 	VBLENDVPS    Y6, Y9, Y4, Y4
-	VPBROADCASTD k24<>+0(SB), Y6
+	VPBROADCASTD k29<>+0(SB), Y6
 	VPCMPGTD     Y6, Y2, Y2
 	VPSRLD       $0x16, Y0, Y0
-	VPBROADCASTD k34<>+0(SB), Y6
+	VPBROADCASTD k39<>+0(SB), Y6
 	VANDPS       Y6, Y0, Y0
 	VBLENDVPS    Y2, Y0, Y4, Y0
 	VMOVUPS      192(SI), Y2
@@ -13099,13 +13726,13 @@ start:
 	VPADDD       Y3, Y2, Y2
 	VPSRAD       $0x1f, Y0, Y3
 	VPADDD       Y2, Y8, Y4
-	VPBROADCASTD k33<>+0(SB), Y5
+	VPBROADCASTD k38<>+0(SB), Y5
 	VPSUBD       Y2, Y5, Y2
 	VBLENDVPS    Y3, Y4, Y2, Y2
-	VPBROADCASTD k24<>+0(SB), Y3
+	VPBROADCASTD k29<>+0(SB), Y3
 	VPCMPGTD     Y3, Y1, Y1
 	VPSRLD       $0x16, Y0, Y0
-	VPBROADCASTD k34<>+0(SB), Y3
+	VPBROADCASTD k39<>+0(SB), Y3
 	VANDPS       Y3, Y0, Y0
 	VBLENDVPS    Y1, Y0, Y2, Y0
 	VMOVUPS      224(SI), Y1
@@ -13118,20 +13745,20 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k30<>+0(SB)/4, $0x007fffff
-GLOBL k30<>(SB), RODATA|NOPTR, $4
+DATA k35<>+0(SB)/4, $0x007fffff
+GLOBL k35<>(SB), RODATA|NOPTR, $4
 
-DATA k31<>+0(SB)/4, $0x7f7fffff
-GLOBL k31<>(SB), RODATA|NOPTR, $4
+DATA k36<>+0(SB)/4, $0x7f7fffff
+GLOBL k36<>(SB), RODATA|NOPTR, $4
 
-DATA k32<>+0(SB)/4, $0x00000005
-GLOBL k32<>(SB), RODATA|NOPTR, $4
+DATA k37<>+0(SB)/4, $0x00000005
+GLOBL k37<>(SB), RODATA|NOPTR, $4
 
-DATA k33<>+0(SB)/4, $0x00000006
-GLOBL k33<>(SB), RODATA|NOPTR, $4
+DATA k38<>+0(SB)/4, $0x00000006
+GLOBL k38<>(SB), RODATA|NOPTR, $4
 
-DATA k34<>+0(SB)/4, $0x00000001
-GLOBL k34<>(SB), RODATA|NOPTR, $4
+DATA k39<>+0(SB)/4, $0x00000001
+GLOBL k39<>(SB), RODATA|NOPTR, $4
 
 // func avx512InClassF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -13151,15 +13778,15 @@ loop:
 	VPADDD       Z6, Z4, Z4
 	VPSRAD       $0x1f, Z0, Z6
 	VPADDD       Z4, Z8, Z9
-	VPBROADCASTD k33<>+0(SB), Z10
+	VPBROADCASTD k38<>+0(SB), Z10
 	VPSUBD       Z4, Z10, Z4
 	VMOVAPS      Z6, Z6
 	VPTERNLOGD   $0xca, Z4, Z9, Z6
-	VPBROADCASTD k24<>+0(SB), Z4
+	VPBROADCASTD k29<>+0(SB), Z4
 	VPCMPGTD     Z4, Z2, K1
 	VPMOVM2D     K1, Z2
 	VPSRLD       $0x16, Z0, Z0
-	VPBROADCASTD k34<>+0(SB), Z4
+	VPBROADCASTD k39<>+0(SB), Z4
 	VANDPS       Z4, Z0, Z0
 	VMOVAPS      Z2, Z2
 	VPTERNLOGD   $0xca, Z6, Z0, Z2
@@ -13184,11 +13811,11 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k22<>+0(SB), Z1
+	VPBROADCASTD k27<>+0(SB), Z1
 	VPBROADCASTD k1<>+0(SB), Z3
-	VPBROADCASTD k30<>+0(SB), Z5
-	VPBROADCASTD k31<>+0(SB), Z7
-	VPBROADCASTD k32<>+0(SB), Z8
+	VPBROADCASTD k35<>+0(SB), Z5
+	VPBROADCASTD k36<>+0(SB), Z7
+	VPBROADCASTD k37<>+0(SB), Z8
 	MOVQ         b+16(FP), SI
 	JMP          loop
 
@@ -13226,9 +13853,9 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k22<>+0(SB), Y1
-	VPBROADCASTD k35<>+0(SB), Y2
-	VPBROADCASTD k36<>+0(SB), Y3
+	VPBROADCASTD k27<>+0(SB), Y1
+	VPBROADCASTD k40<>+0(SB), Y2
+	VPBROADCASTD k41<>+0(SB), Y3
 	MOVQ         b+16(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -13348,11 +13975,11 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k35<>+0(SB)/4, $0x57000000
-GLOBL k35<>(SB), RODATA|NOPTR, $4
+DATA k40<>+0(SB)/4, $0x57000000
+GLOBL k40<>(SB), RODATA|NOPTR, $4
 
-DATA k36<>+0(SB)/4, $0x28000000
-GLOBL k36<>(SB), RODATA|NOPTR, $4
+DATA k41<>+0(SB)/4, $0x28000000
+GLOBL k41<>(SB), RODATA|NOPTR, $4
 
 // func avx512ModerateF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -13393,9 +14020,9 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k22<>+0(SB), Z1
-	VPBROADCASTD k35<>+0(SB), Z2
-	VPBROADCASTD k36<>+0(SB), Z3
+	VPBROADCASTD k27<>+0(SB), Z1
+	VPBROADCASTD k40<>+0(SB), Z2
+	VPBROADCASTD k41<>+0(SB), Z3
 	MOVQ         b+16(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -15724,19 +16351,19 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTQ k37<>+0(SB), Y3
-	VPBROADCASTQ k38<>+0(SB), Y4
+	VPBROADCASTQ k42<>+0(SB), Y3
+	VPBROADCASTQ k43<>+0(SB), Y4
 	VMOVUPS      k0<>+0(SB), Y5
 	MOVQ         d+0(FP), DI
 	JMP          loop
 
-DATA k37<>+0(SB)/4, $0x00000000
-DATA k37<>+4(SB)/4, $0x00080000
-GLOBL k37<>(SB), RODATA|NOPTR, $8
+DATA k42<>+0(SB)/4, $0x00000000
+DATA k42<>+4(SB)/4, $0x00080000
+GLOBL k42<>(SB), RODATA|NOPTR, $8
 
-DATA k38<>+0(SB)/4, $0x00000000
-DATA k38<>+4(SB)/4, $0x00000000
-GLOBL k38<>(SB), RODATA|NOPTR, $8
+DATA k43<>+0(SB)/4, $0x00000000
+DATA k43<>+4(SB)/4, $0x00000000
+GLOBL k43<>(SB), RODATA|NOPTR, $8
 
 // func avx512MinF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -15848,8 +16475,8 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTQ k37<>+0(SB), Z3
-	VPBROADCASTQ k38<>+0(SB), Z4
+	VPBROADCASTQ k42<>+0(SB), Z3
+	VPBROADCASTQ k43<>+0(SB), Z4
 	MOVQ         d+0(FP), DI
 	JMP          loop
 
@@ -15941,8 +16568,8 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTQ k37<>+0(SB), Y3
-	VPBROADCASTQ k38<>+0(SB), Y4
+	VPBROADCASTQ k42<>+0(SB), Y3
+	VPBROADCASTQ k43<>+0(SB), Y4
 	VMOVUPS      k0<>+0(SB), Y5
 	MOVQ         d+0(FP), DI
 	JMP          loop
@@ -16057,8 +16684,8 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTQ k37<>+0(SB), Z3
-	VPBROADCASTQ k38<>+0(SB), Z4
+	VPBROADCASTQ k42<>+0(SB), Z3
+	VPBROADCASTQ k43<>+0(SB), Z4
 	MOVQ         d+0(FP), DI
 	JMP          loop
 
@@ -16123,14 +16750,14 @@ start:
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
 	MOVQ         c+24(FP), DI
-	VPBROADCASTQ k39<>+0(SB), Y3
+	VPBROADCASTQ k44<>+0(SB), Y3
 	VMOVUPS      k0<>+0(SB), Y4
 	MOVQ         d+0(FP), R8
 	JMP          loop
 
-DATA k39<>+0(SB)/4, $0x00000000
-DATA k39<>+4(SB)/4, $0x80000000
-GLOBL k39<>(SB), RODATA|NOPTR, $8
+DATA k44<>+0(SB)/4, $0x00000000
+DATA k44<>+4(SB)/4, $0x80000000
+GLOBL k44<>(SB), RODATA|NOPTR, $8
 
 // func avx512SignOfProductF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -16193,7 +16820,7 @@ start:
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
 	MOVQ         c+24(FP), DI
-	VPBROADCASTQ k39<>+0(SB), Z3
+	VPBROADCASTQ k44<>+0(SB), Z3
 	MOVQ         d+0(FP), R8
 	JMP          loop
 
@@ -16242,9 +16869,9 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTQ k40<>+0(SB), Y3
-	VPBROADCASTQ k38<>+0(SB), Y4
-	VPBROADCASTQ k39<>+0(SB), Y5
+	VPBROADCASTQ k45<>+0(SB), Y3
+	VPBROADCASTQ k43<>+0(SB), Y4
+	VPBROADCASTQ k44<>+0(SB), Y5
 	VMOVUPS      k0<>+0(SB), Y6
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
@@ -16381,9 +17008,9 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k40<>+0(SB)/4, $0x00000000
-DATA k40<>+4(SB)/4, $0x7ff00000
-GLOBL k40<>(SB), RODATA|NOPTR, $8
+DATA k45<>+0(SB)/4, $0x00000000
+DATA k45<>+4(SB)/4, $0x7ff00000
+GLOBL k45<>(SB), RODATA|NOPTR, $8
 
 // func avx512FlushF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -16432,9 +17059,9 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTQ k40<>+0(SB), Z3
-	VPBROADCASTQ k38<>+0(SB), Z4
-	VPBROADCASTQ k39<>+0(SB), Z5
+	VPBROADCASTQ k45<>+0(SB), Z3
+	VPBROADCASTQ k43<>+0(SB), Z4
+	VPBROADCASTQ k44<>+0(SB), Z5
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -16555,8 +17182,8 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTQ k38<>+0(SB), Y3
-	VPBROADCASTQ k41<>+0(SB), Y4
+	VPBROADCASTQ k43<>+0(SB), Y3
+	VPBROADCASTQ k46<>+0(SB), Y4
 	VMOVUPS      k0<>+0(SB), Y5
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
@@ -16661,9 +17288,9 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k41<>+0(SB)/4, $0x00000000
-DATA k41<>+4(SB)/4, $0x3ff00000
-GLOBL k41<>(SB), RODATA|NOPTR, $8
+DATA k46<>+0(SB)/4, $0x00000000
+DATA k46<>+4(SB)/4, $0x3ff00000
+GLOBL k46<>(SB), RODATA|NOPTR, $8
 
 // func avx512SaturateF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -16706,8 +17333,8 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTQ k38<>+0(SB), Z3
-	VPBROADCASTQ k41<>+0(SB), Z4
+	VPBROADCASTQ k43<>+0(SB), Z3
+	VPBROADCASTQ k46<>+0(SB), Z4
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -16782,7 +17409,7 @@ loop:
 	VCMPPD       $0x01, Y3, Y8, Y8
 	VANDPS       Y8, Y2, Y2
 	VANDNPS      Y1, Y3, Y8
-	VPBROADCASTQ k43<>+0(SB), Y9
+	VPBROADCASTQ k48<>+0(SB), Y9
 	VORPS        Y9, Y8, Y8
 	VBLENDVPS    Y2, Y8, Y1, Y1
 	VANDPS       Y3, Y0, Y2
@@ -16794,7 +17421,7 @@ loop:
 	VCMPPD       $0x01, Y3, Y8, Y8
 	VANDPS       Y8, Y2, Y2
 	VANDNPS      Y0, Y3, Y8
-	VPBROADCASTQ k43<>+0(SB), Y9
+	VPBROADCASTQ k48<>+0(SB), Y9
 	VORPS        Y9, Y8, Y8
 	VBLENDVPS    Y2, Y8, Y0, Y0
 	VSHUFPS      $0x88, Y0, Y1, Y2
@@ -16831,21 +17458,21 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTQ k40<>+0(SB), Y3
-	VPBROADCASTQ k38<>+0(SB), Y4
-	VPBROADCASTQ k42<>+0(SB), Y5
-	VPBROADCASTQ k41<>+0(SB), Y6
-	VPBROADCASTQ k39<>+0(SB), Y7
+	VPBROADCASTQ k45<>+0(SB), Y3
+	VPBROADCASTQ k43<>+0(SB), Y4
+	VPBROADCASTQ k47<>+0(SB), Y5
+	VPBROADCASTQ k46<>+0(SB), Y6
+	VPBROADCASTQ k44<>+0(SB), Y7
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
-DATA k42<>+0(SB)/4, $0x00000000
-DATA k42<>+4(SB)/4, $0x43f00000
-GLOBL k42<>(SB), RODATA|NOPTR, $8
+DATA k47<>+0(SB)/4, $0x00000000
+DATA k47<>+4(SB)/4, $0x43f00000
+GLOBL k47<>(SB), RODATA|NOPTR, $8
 
-DATA k43<>+0(SB)/4, $0x00000000
-DATA k43<>+4(SB)/4, $0x3fe00000
-GLOBL k43<>(SB), RODATA|NOPTR, $8
+DATA k48<>+0(SB)/4, $0x00000000
+DATA k48<>+4(SB)/4, $0x3fe00000
+GLOBL k48<>(SB), RODATA|NOPTR, $8
 
 // func avx512FractionF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -16870,7 +17497,7 @@ loop:
 	VPMOVM2Q     K1, Z8
 	VANDPS       Z8, Z2, Z2
 	VANDNPS      Z1, Z3, Z8
-	VPBROADCASTQ k43<>+0(SB), Z9
+	VPBROADCASTQ k48<>+0(SB), Z9
 	VORPS        Z9, Z8, Z8
 	VMOVAPS      Z2, Z2
 	VPTERNLOGD   $0xca, Z1, Z8, Z2
@@ -16887,7 +17514,7 @@ loop:
 	VPMOVM2Q     K1, Z8
 	VANDPS       Z8, Z1, Z1
 	VANDNPS      Z0, Z3, Z8
-	VPBROADCASTQ k43<>+0(SB), Z9
+	VPBROADCASTQ k48<>+0(SB), Z9
 	VORPS        Z9, Z8, Z8
 	VMOVAPS      Z1, Z1
 	VPTERNLOGD   $0xca, Z0, Z8, Z1
@@ -16924,11 +17551,11 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTQ k40<>+0(SB), Z3
-	VPBROADCASTQ k38<>+0(SB), Z4
-	VPBROADCASTQ k42<>+0(SB), Z5
-	VPBROADCASTQ k41<>+0(SB), Z6
-	VPBROADCASTQ k39<>+0(SB), Z7
+	VPBROADCASTQ k45<>+0(SB), Z3
+	VPBROADCASTQ k43<>+0(SB), Z4
+	VPBROADCASTQ k47<>+0(SB), Z5
+	VPBROADCASTQ k46<>+0(SB), Z6
+	VPBROADCASTQ k44<>+0(SB), Z7
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
@@ -16950,8 +17577,8 @@ loop:
 	VPSRLQ       $0x34, Y1, Y1
 	VANDPS       Y3, Y2, Y8
 	VCMPPD       $0x00, Y4, Y8, Y8
-	VPBROADCASTQ k44<>+0(SB), Y9
-	VPBROADCASTQ k45<>+0(SB), Y10
+	VPBROADCASTQ k49<>+0(SB), Y9
+	VPBROADCASTQ k50<>+0(SB), Y10
 	VBLENDVPS    Y8, Y9, Y10, Y8
 	VPSUBQ       Y8, Y1, Y1
 	VCMPPD       $0x0c, Y4, Y2, Y8
@@ -16967,8 +17594,8 @@ loop:
 	VPSRLQ       $0x34, Y2, Y2
 	VANDPS       Y3, Y0, Y8
 	VCMPPD       $0x00, Y4, Y8, Y8
-	VPBROADCASTQ k44<>+0(SB), Y9
-	VPBROADCASTQ k45<>+0(SB), Y10
+	VPBROADCASTQ k49<>+0(SB), Y9
+	VPBROADCASTQ k50<>+0(SB), Y10
 	VBLENDVPS    Y8, Y9, Y10, Y8
 	VPSUBQ       Y8, Y2, Y2
 	VCMPPD       $0x0c, Y4, Y0, Y8
@@ -17006,21 +17633,21 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTQ k40<>+0(SB), Y3
-	VPBROADCASTQ k38<>+0(SB), Y4
-	VPBROADCASTQ k42<>+0(SB), Y5
-	VPBROADCASTQ k41<>+0(SB), Y6
-	VPBROADCASTQ k39<>+0(SB), Y7
+	VPBROADCASTQ k45<>+0(SB), Y3
+	VPBROADCASTQ k43<>+0(SB), Y4
+	VPBROADCASTQ k47<>+0(SB), Y5
+	VPBROADCASTQ k46<>+0(SB), Y6
+	VPBROADCASTQ k44<>+0(SB), Y7
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
-DATA k44<>+0(SB)/4, $0x0000043e
-DATA k44<>+4(SB)/4, $0x00000000
-GLOBL k44<>(SB), RODATA|NOPTR, $8
+DATA k49<>+0(SB)/4, $0x0000043e
+DATA k49<>+4(SB)/4, $0x00000000
+GLOBL k49<>(SB), RODATA|NOPTR, $8
 
-DATA k45<>+0(SB)/4, $0x000003fe
-DATA k45<>+4(SB)/4, $0x00000000
-GLOBL k45<>(SB), RODATA|NOPTR, $8
+DATA k50<>+0(SB)/4, $0x000003fe
+DATA k50<>+4(SB)/4, $0x00000000
+GLOBL k50<>(SB), RODATA|NOPTR, $8
 
 // func avx512ExponentF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -17043,8 +17670,8 @@ loop:
 	VANDPS       Z3, Z2, Z8
 	VCMPPD       $0x00, Z4, Z8, K1
 	VPMOVM2Q     K1, Z8
-	VPBROADCASTQ k44<>+0(SB), Z9
-	VPBROADCASTQ k45<>+0(SB), Z10
+	VPBROADCASTQ k49<>+0(SB), Z9
+	VPBROADCASTQ k50<>+0(SB), Z10
 	VMOVAPS      Z8, Z8
 	VPTERNLOGD   $0xca, Z10, Z9, Z8
 	VPSUBQ       Z8, Z1, Z1
@@ -17066,8 +17693,8 @@ loop:
 	VANDPS       Z3, Z0, Z8
 	VCMPPD       $0x00, Z4, Z8, K1
 	VPMOVM2Q     K1, Z8
-	VPBROADCASTQ k44<>+0(SB), Z9
-	VPBROADCASTQ k45<>+0(SB), Z10
+	VPBROADCASTQ k49<>+0(SB), Z9
+	VPBROADCASTQ k50<>+0(SB), Z10
 	VMOVAPS      Z8, Z8
 	VPTERNLOGD   $0xca, Z10, Z9, Z8
 	VPSUBQ       Z8, Z2, Z2
@@ -17106,11 +17733,11 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTQ k40<>+0(SB), Z3
-	VPBROADCASTQ k38<>+0(SB), Z4
-	VPBROADCASTQ k42<>+0(SB), Z5
-	VPBROADCASTQ k41<>+0(SB), Z6
-	VPBROADCASTQ k39<>+0(SB), Z7
+	VPBROADCASTQ k45<>+0(SB), Z3
+	VPBROADCASTQ k43<>+0(SB), Z4
+	VPBROADCASTQ k47<>+0(SB), Z5
+	VPBROADCASTQ k46<>+0(SB), Z6
+	VPBROADCASTQ k44<>+0(SB), Z7
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
@@ -18526,12 +19153,12 @@ loop:
 	VPCMPGTD     Y6, Y1, Y8
 	VPADDD       Y8, Y7, Y7
 	VPSRAD       $0x1f, Y0, Y8
-	VPBROADCASTD k32<>+0(SB), Y9
+	VPBROADCASTD k37<>+0(SB), Y9
 	VPADDD       Y7, Y9, Y9
-	VPBROADCASTD k33<>+0(SB), Y10
+	VPBROADCASTD k38<>+0(SB), Y10
 	VPSUBD       Y7, Y10, Y7
 	VBLENDVPS    Y8, Y9, Y7, Y7
-	VPBROADCASTD k48<>+0(SB), Y8
+	VPBROADCASTD k53<>+0(SB), Y8
 	VPCMPGTD     Y8, Y1, Y1
 	VPSRLD       $0x13, Y0, Y0
 	VANDPS       Y2, Y0, Y0
@@ -18556,22 +19183,22 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k34<>+0(SB), Y2
-	VPBROADCASTD k22<>+0(SB), Y3
+	VPBROADCASTD k39<>+0(SB), Y2
+	VPBROADCASTD k27<>+0(SB), Y3
 	VPBROADCASTD k1<>+0(SB), Y4
-	VPBROADCASTD k46<>+0(SB), Y5
-	VPBROADCASTD k47<>+0(SB), Y6
+	VPBROADCASTD k51<>+0(SB), Y5
+	VPBROADCASTD k52<>+0(SB), Y6
 	MOVQ         b+16(FP), SI
 	JMP          loop
 
-DATA k46<>+0(SB)/4, $0x000fffff
-GLOBL k46<>(SB), RODATA|NOPTR, $4
+DATA k51<>+0(SB)/4, $0x000fffff
+GLOBL k51<>(SB), RODATA|NOPTR, $4
 
-DATA k47<>+0(SB)/4, $0x7fefffff
-GLOBL k47<>(SB), RODATA|NOPTR, $4
+DATA k52<>+0(SB)/4, $0x7fefffff
+GLOBL k52<>(SB), RODATA|NOPTR, $4
 
-DATA k48<>+0(SB)/4, $0x7ff00000
-GLOBL k48<>(SB), RODATA|NOPTR, $4
+DATA k53<>+0(SB)/4, $0x7ff00000
+GLOBL k53<>(SB), RODATA|NOPTR, $4
 
 // func avx512InClassF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -18593,13 +19220,13 @@ loop:
 	VPMOVM2D     K1, Z8
 	VPADDD       Z8, Z7, Z7
 	VPSRAD       $0x1f, Z0, Z8
-	VPBROADCASTD k32<>+0(SB), Z9
+	VPBROADCASTD k37<>+0(SB), Z9
 	VPADDD       Z7, Z9, Z9
-	VPBROADCASTD k33<>+0(SB), Z10
+	VPBROADCASTD k38<>+0(SB), Z10
 	VPSUBD       Z7, Z10, Z7
 	VMOVAPS      Z8, Z8
 	VPTERNLOGD   $0xca, Z7, Z9, Z8
-	VPBROADCASTD k48<>+0(SB), Z7
+	VPBROADCASTD k53<>+0(SB), Z7
 	VPCMPGTD     Z7, Z1, K1
 	VPMOVM2D     K1, Z1
 	VPSRLD       $0x13, Z0, Z0
@@ -18627,11 +19254,11 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k34<>+0(SB), Z2
-	VPBROADCASTD k22<>+0(SB), Z3
+	VPBROADCASTD k39<>+0(SB), Z2
+	VPBROADCASTD k27<>+0(SB), Z3
 	VPBROADCASTD k1<>+0(SB), Z4
-	VPBROADCASTD k46<>+0(SB), Z5
-	VPBROADCASTD k47<>+0(SB), Z6
+	VPBROADCASTD k51<>+0(SB), Z5
+	VPBROADCASTD k52<>+0(SB), Z6
 	MOVQ         b+16(FP), SI
 	JMP          loop
 
@@ -18669,9 +19296,9 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k22<>+0(SB), Y1
-	VPBROADCASTD k49<>+0(SB), Y2
-	VPBROADCASTD k36<>+0(SB), Y3
+	VPBROADCASTD k27<>+0(SB), Y1
+	VPBROADCASTD k54<>+0(SB), Y2
+	VPBROADCASTD k41<>+0(SB), Y3
 	MOVQ         b+16(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -18791,8 +19418,8 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k49<>+0(SB)/4, $0x57e00000
-GLOBL k49<>(SB), RODATA|NOPTR, $4
+DATA k54<>+0(SB)/4, $0x57e00000
+GLOBL k54<>(SB), RODATA|NOPTR, $4
 
 // func avx512ModerateF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -18833,9 +19460,9 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k22<>+0(SB), Z1
-	VPBROADCASTD k49<>+0(SB), Z2
-	VPBROADCASTD k36<>+0(SB), Z3
+	VPBROADCASTD k27<>+0(SB), Z1
+	VPBROADCASTD k54<>+0(SB), Z2
+	VPBROADCASTD k41<>+0(SB), Z3
 	MOVQ         b+16(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -18966,12 +19593,12 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VMOVUPS      k50<>+0(SB), Y1
+	VMOVUPS      k55<>+0(SB), Y1
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k51<>+0(SB), Y2
-	VPBROADCASTD k52<>+0(SB), Y3
+	VPBROADCASTD k56<>+0(SB), Y2
+	VPBROADCASTD k57<>+0(SB), Y3
 	VPBROADCASTD k1<>+0(SB), Y4
-	VPBROADCASTD k53<>+0(SB), Y5
+	VPBROADCASTD k58<>+0(SB), Y5
 	MOVQ         d+0(FP), DI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -19131,24 +19758,24 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k50<>+0(SB)/4, $0x00000000
-DATA k50<>+4(SB)/4, $0x00000001
-DATA k50<>+8(SB)/4, $0x00000004
-DATA k50<>+12(SB)/4, $0x00000005
-DATA k50<>+16(SB)/4, $0x00000002
-DATA k50<>+20(SB)/4, $0x00000003
-DATA k50<>+24(SB)/4, $0x00000006
-DATA k50<>+28(SB)/4, $0x00000007
-GLOBL k50<>(SB), RODATA|NOPTR, $32
+DATA k55<>+0(SB)/4, $0x00000000
+DATA k55<>+4(SB)/4, $0x00000001
+DATA k55<>+8(SB)/4, $0x00000004
+DATA k55<>+12(SB)/4, $0x00000005
+DATA k55<>+16(SB)/4, $0x00000002
+DATA k55<>+20(SB)/4, $0x00000003
+DATA k55<>+24(SB)/4, $0x00000006
+DATA k55<>+28(SB)/4, $0x00000007
+GLOBL k55<>(SB), RODATA|NOPTR, $32
 
-DATA k51<>+0(SB)/4, $0xfffffe70
-GLOBL k51<>(SB), RODATA|NOPTR, $4
+DATA k56<>+0(SB)/4, $0xfffffe70
+GLOBL k56<>(SB), RODATA|NOPTR, $4
 
-DATA k52<>+0(SB)/4, $0x00000190
-GLOBL k52<>(SB), RODATA|NOPTR, $4
+DATA k57<>+0(SB)/4, $0x00000190
+GLOBL k57<>(SB), RODATA|NOPTR, $4
 
-DATA k53<>+0(SB)/4, $0x000003ff
-GLOBL k53<>(SB), RODATA|NOPTR, $4
+DATA k58<>+0(SB)/4, $0x000003ff
+GLOBL k58<>(SB), RODATA|NOPTR, $4
 
 // func avx512LdexpF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -19173,7 +19800,7 @@ loop:
 	VCVTPD2PS     Z7, Y6
 	VCVTPD2PS     Z0, Y0
 	VINSERTI64X4  $0x01, Y0, Z6, Z0
-	VMOVUPS       k55<>+0(SB), Z7
+	VMOVUPS       k60<>+0(SB), Z7
 	VPERMD        Z0, Z7, Z0
 	KMOVW         CX, K1
 	VPMOVM2D      K1, Z7
@@ -19196,12 +19823,12 @@ start:
 	XORL          DX, DX
 	XORL          AX, AX
 	MOVQ          a+8(FP), BX
-	VMOVUPS       k54<>+0(SB), Z1
+	VMOVUPS       k59<>+0(SB), Z1
 	MOVQ          b+16(FP), SI
-	VPBROADCASTD  k51<>+0(SB), Z2
-	VPBROADCASTD  k52<>+0(SB), Z3
+	VPBROADCASTD  k56<>+0(SB), Z2
+	VPBROADCASTD  k57<>+0(SB), Z3
 	VPBROADCASTD  k1<>+0(SB), Z4
-	VPBROADCASTD  k53<>+0(SB), Z5
+	VPBROADCASTD  k58<>+0(SB), Z5
 	MOVQ          d+0(FP), DI
 	CMPQ          CX, $-1
 	JNE           loop
@@ -19222,7 +19849,7 @@ start:
 	VCVTPD2PS     Z7, Y6
 	VCVTPD2PS     Z0, Y0
 	VINSERTI64X4  $0x01, Y0, Z6, Z0
-	VMOVUPS       k55<>+0(SB), Z7
+	VMOVUPS       k60<>+0(SB), Z7
 	VPERMD        Z0, Z7, Z0
 	VMOVUPS       Z0, (DI)
 	VMOVUPS       64(BX), Z0
@@ -19242,7 +19869,7 @@ start:
 	VCVTPD2PS     Z7, Y6
 	VCVTPD2PS     Z0, Y0
 	VINSERTI64X4  $0x01, Y0, Z6, Z0
-	VMOVUPS       k55<>+0(SB), Z7
+	VMOVUPS       k60<>+0(SB), Z7
 	VPERMD        Z0, Z7, Z0
 	VMOVUPS       Z0, 64(DI)
 	VMOVUPS       128(BX), Z0
@@ -19262,7 +19889,7 @@ start:
 	VCVTPD2PS     Z7, Y6
 	VCVTPD2PS     Z0, Y0
 	VINSERTI64X4  $0x01, Y0, Z6, Z0
-	VMOVUPS       k55<>+0(SB), Z7
+	VMOVUPS       k60<>+0(SB), Z7
 	VPERMD        Z0, Z7, Z0
 	VMOVUPS       Z0, 128(DI)
 	VMOVUPS       192(BX), Z0
@@ -19282,48 +19909,48 @@ start:
 	VCVTPD2PS     Z1, Y6
 	VCVTPD2PS     Z0, Y0
 	VINSERTI64X4  $0x01, Y0, Z6, Z0
-	VMOVUPS       k55<>+0(SB), Z1
+	VMOVUPS       k60<>+0(SB), Z1
 	VPERMD        Z0, Z1, Z0
 	VMOVUPS       Z0, 192(DI)
 	MOVQ          DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
-DATA k54<>+0(SB)/4, $0x00000000
-DATA k54<>+4(SB)/4, $0x00000001
-DATA k54<>+8(SB)/4, $0x00000004
-DATA k54<>+12(SB)/4, $0x00000005
-DATA k54<>+16(SB)/4, $0x00000008
-DATA k54<>+20(SB)/4, $0x00000009
-DATA k54<>+24(SB)/4, $0x0000000c
-DATA k54<>+28(SB)/4, $0x0000000d
-DATA k54<>+32(SB)/4, $0x00000002
-DATA k54<>+36(SB)/4, $0x00000003
-DATA k54<>+40(SB)/4, $0x00000006
-DATA k54<>+44(SB)/4, $0x00000007
-DATA k54<>+48(SB)/4, $0x0000000a
-DATA k54<>+52(SB)/4, $0x0000000b
-DATA k54<>+56(SB)/4, $0x0000000e
-DATA k54<>+60(SB)/4, $0x0000000f
-GLOBL k54<>(SB), RODATA|NOPTR, $64
+DATA k59<>+0(SB)/4, $0x00000000
+DATA k59<>+4(SB)/4, $0x00000001
+DATA k59<>+8(SB)/4, $0x00000004
+DATA k59<>+12(SB)/4, $0x00000005
+DATA k59<>+16(SB)/4, $0x00000008
+DATA k59<>+20(SB)/4, $0x00000009
+DATA k59<>+24(SB)/4, $0x0000000c
+DATA k59<>+28(SB)/4, $0x0000000d
+DATA k59<>+32(SB)/4, $0x00000002
+DATA k59<>+36(SB)/4, $0x00000003
+DATA k59<>+40(SB)/4, $0x00000006
+DATA k59<>+44(SB)/4, $0x00000007
+DATA k59<>+48(SB)/4, $0x0000000a
+DATA k59<>+52(SB)/4, $0x0000000b
+DATA k59<>+56(SB)/4, $0x0000000e
+DATA k59<>+60(SB)/4, $0x0000000f
+GLOBL k59<>(SB), RODATA|NOPTR, $64
 
-DATA k55<>+0(SB)/4, $0x00000000
-DATA k55<>+4(SB)/4, $0x00000001
-DATA k55<>+8(SB)/4, $0x00000008
-DATA k55<>+12(SB)/4, $0x00000009
-DATA k55<>+16(SB)/4, $0x00000002
-DATA k55<>+20(SB)/4, $0x00000003
-DATA k55<>+24(SB)/4, $0x0000000a
-DATA k55<>+28(SB)/4, $0x0000000b
-DATA k55<>+32(SB)/4, $0x00000004
-DATA k55<>+36(SB)/4, $0x00000005
-DATA k55<>+40(SB)/4, $0x0000000c
-DATA k55<>+44(SB)/4, $0x0000000d
-DATA k55<>+48(SB)/4, $0x00000006
-DATA k55<>+52(SB)/4, $0x00000007
-DATA k55<>+56(SB)/4, $0x0000000e
-DATA k55<>+60(SB)/4, $0x0000000f
-GLOBL k55<>(SB), RODATA|NOPTR, $64
+DATA k60<>+0(SB)/4, $0x00000000
+DATA k60<>+4(SB)/4, $0x00000001
+DATA k60<>+8(SB)/4, $0x00000008
+DATA k60<>+12(SB)/4, $0x00000009
+DATA k60<>+16(SB)/4, $0x00000002
+DATA k60<>+20(SB)/4, $0x00000003
+DATA k60<>+24(SB)/4, $0x0000000a
+DATA k60<>+28(SB)/4, $0x0000000b
+DATA k60<>+32(SB)/4, $0x00000004
+DATA k60<>+36(SB)/4, $0x00000005
+DATA k60<>+40(SB)/4, $0x0000000c
+DATA k60<>+44(SB)/4, $0x0000000d
+DATA k60<>+48(SB)/4, $0x00000006
+DATA k60<>+52(SB)/4, $0x00000007
+DATA k60<>+56(SB)/4, $0x0000000e
+DATA k60<>+60(SB)/4, $0x0000000f
+GLOBL k60<>(SB), RODATA|NOPTR, $64
 
 // func avx2RcpF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
@@ -19362,11 +19989,11 @@ start:
 	MOVQ         scalar+40(FP), AX
 	XORL         DX, DX
 	XORL         AX, AX
-	VPBROADCASTD k25<>+0(SB), Y0
+	VPBROADCASTD k30<>+0(SB), Y0
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k24<>+0(SB), Y2
+	VPBROADCASTD k29<>+0(SB), Y2
 	VPBROADCASTD k1<>+0(SB), Y4
-	VPBROADCASTD k22<>+0(SB), Y5
+	VPBROADCASTD k27<>+0(SB), Y5
 	VMOVUPS      k0<>+0(SB), Y6
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
@@ -19501,11 +20128,11 @@ start:
 	MOVQ         scalar+40(FP), AX
 	XORL         DX, DX
 	XORL         AX, AX
-	VPBROADCASTD k25<>+0(SB), Z0
+	VPBROADCASTD k30<>+0(SB), Z0
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k24<>+0(SB), Z2
+	VPBROADCASTD k29<>+0(SB), Z2
 	VPBROADCASTD k1<>+0(SB), Z4
-	VPBROADCASTD k22<>+0(SB), Z5
+	VPBROADCASTD k27<>+0(SB), Z5
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -19586,7 +20213,7 @@ loop:
 	VMOVAPS      Y0, Y0
 	VFMADD231PS  Y2, Y8, Y0
 	VMULPS       Y6, Y0, Y7
-	VPBROADCASTD k27<>+0(SB), Y8
+	VPBROADCASTD k32<>+0(SB), Y8
 	VMULPS       Y8, Y0, Y8
 	VMOVAPS      Y8, Y8
 	VFMADD231PS  Y0, Y7, Y8
@@ -19622,16 +20249,16 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k24<>+0(SB), Y1
+	VPBROADCASTD k29<>+0(SB), Y1
 	VPBROADCASTD k1<>+0(SB), Y3
-	VPBROADCASTD k22<>+0(SB), Y4
-	VPBROADCASTD k25<>+0(SB), Y5
-	VPBROADCASTD k56<>+0(SB), Y6
+	VPBROADCASTD k27<>+0(SB), Y4
+	VPBROADCASTD k30<>+0(SB), Y5
+	VPBROADCASTD k61<>+0(SB), Y6
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
-DATA k56<>+0(SB)/4, $0x3ec00000
-GLOBL k56<>(SB), RODATA|NOPTR, $4
+DATA k61<>+0(SB)/4, $0x3ec00000
+GLOBL k61<>(SB), RODATA|NOPTR, $4
 
 // func avx512RsqF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -19655,7 +20282,7 @@ loop:
 	VMOVAPS      Z0, Z0
 	VFMADD231PS  Z2, Z8, Z0
 	VMULPS       Z6, Z0, Z7
-	VPBROADCASTD k27<>+0(SB), Z8
+	VPBROADCASTD k32<>+0(SB), Z8
 	VMULPS       Z8, Z0, Z8
 	VMOVAPS      Z8, Z8
 	VFMADD231PS  Z0, Z7, Z8
@@ -19691,11 +20318,11 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k24<>+0(SB), Z1
+	VPBROADCASTD k29<>+0(SB), Z1
 	VPBROADCASTD k1<>+0(SB), Z3
-	VPBROADCASTD k22<>+0(SB), Z4
-	VPBROADCASTD k25<>+0(SB), Z5
-	VPBROADCASTD k56<>+0(SB), Z6
+	VPBROADCASTD k27<>+0(SB), Z4
+	VPBROADCASTD k30<>+0(SB), Z5
+	VPBROADCASTD k61<>+0(SB), Z6
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
@@ -19733,9 +20360,9 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k24<>+0(SB), Y1
+	VPBROADCASTD k29<>+0(SB), Y1
 	VPBROADCASTD k1<>+0(SB), Y3
-	VPBROADCASTD k22<>+0(SB), Y4
+	VPBROADCASTD k27<>+0(SB), Y4
 	VMOVUPS      k0<>+0(SB), Y5
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
@@ -19834,9 +20461,9 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k24<>+0(SB), Z1
+	VPBROADCASTD k29<>+0(SB), Z1
 	VPBROADCASTD k1<>+0(SB), Z3
-	VPBROADCASTD k22<>+0(SB), Z4
+	VPBROADCASTD k27<>+0(SB), Z4
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -20021,8 +20648,8 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k57<>+0(SB), Y2
-	VPBROADCASTD k58<>+0(SB), Y3
+	VPBROADCASTD k62<>+0(SB), Y2
+	VPBROADCASTD k63<>+0(SB), Y3
 	VMOVUPS      k0<>+0(SB), Y4
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
@@ -20095,11 +20722,11 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k57<>+0(SB)/4, $0x47800000
-GLOBL k57<>(SB), RODATA|NOPTR, $4
+DATA k62<>+0(SB)/4, $0x47800000
+GLOBL k62<>(SB), RODATA|NOPTR, $4
 
-DATA k58<>+0(SB)/4, $0x0000ffff
-GLOBL k58<>(SB), RODATA|NOPTR, $4
+DATA k63<>+0(SB)/4, $0x0000ffff
+GLOBL k63<>(SB), RODATA|NOPTR, $4
 
 // func avx512FromU32F32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -20135,8 +20762,8 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k57<>+0(SB), Z2
-	VPBROADCASTD k58<>+0(SB), Z3
+	VPBROADCASTD k62<>+0(SB), Z2
+	VPBROADCASTD k63<>+0(SB), Z3
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -20210,7 +20837,7 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k59<>+0(SB), Y2
+	VPBROADCASTD k64<>+0(SB), Y2
 	VMOVUPS      k0<>+0(SB), Y3
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
@@ -20275,8 +20902,8 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k59<>+0(SB)/4, $0x4f000000
-GLOBL k59<>(SB), RODATA|NOPTR, $4
+DATA k64<>+0(SB)/4, $0x4f000000
+GLOBL k64<>(SB), RODATA|NOPTR, $4
 
 // func avx512ToI32F32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -20313,7 +20940,7 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k59<>+0(SB), Z2
+	VPBROADCASTD k64<>+0(SB), Z2
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -20395,7 +21022,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	VPBROADCASTD k1<>+0(SB), Y1
-	VPBROADCASTD k59<>+0(SB), Y2
+	VPBROADCASTD k64<>+0(SB), Y2
 	VMOVUPS      k0<>+0(SB), Y3
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
@@ -20522,7 +21149,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	VPBROADCASTD k1<>+0(SB), Z1
-	VPBROADCASTD k59<>+0(SB), Z2
+	VPBROADCASTD k64<>+0(SB), Z2
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -20593,23 +21220,23 @@ loop:
 	VPSLLQ       $0x34, Y10, Y10
 	VSUBPD       Y9, Y8, Y8
 	VMOVAPS      Y6, Y9
-	VPBROADCASTQ k64<>+0(SB), Y11
-	VFMADD213PD  Y11, Y8, Y9
-	VPBROADCASTQ k65<>+0(SB), Y11
-	VFMADD213PD  Y11, Y8, Y9
-	VPBROADCASTQ k66<>+0(SB), Y11
-	VFMADD213PD  Y11, Y8, Y9
-	VPBROADCASTQ k67<>+0(SB), Y11
-	VFMADD213PD  Y11, Y8, Y9
-	VPBROADCASTQ k68<>+0(SB), Y11
-	VFMADD213PD  Y11, Y8, Y9
 	VPBROADCASTQ k69<>+0(SB), Y11
 	VFMADD213PD  Y11, Y8, Y9
 	VPBROADCASTQ k70<>+0(SB), Y11
 	VFMADD213PD  Y11, Y8, Y9
 	VPBROADCASTQ k71<>+0(SB), Y11
 	VFMADD213PD  Y11, Y8, Y9
-	VPBROADCASTQ k41<>+0(SB), Y11
+	VPBROADCASTQ k72<>+0(SB), Y11
+	VFMADD213PD  Y11, Y8, Y9
+	VPBROADCASTQ k73<>+0(SB), Y11
+	VFMADD213PD  Y11, Y8, Y9
+	VPBROADCASTQ k74<>+0(SB), Y11
+	VFMADD213PD  Y11, Y8, Y9
+	VPBROADCASTQ k75<>+0(SB), Y11
+	VFMADD213PD  Y11, Y8, Y9
+	VPBROADCASTQ k76<>+0(SB), Y11
+	VFMADD213PD  Y11, Y8, Y9
+	VPBROADCASTQ k46<>+0(SB), Y11
 	VFMADD213PD  Y11, Y8, Y9
 	VMULPD       Y10, Y9, Y8
 	VMAXPD       Y3, Y1, Y1
@@ -20619,41 +21246,41 @@ loop:
 	VPSLLQ       $0x34, Y10, Y10
 	VSUBPD       Y9, Y1, Y1
 	VMOVAPS      Y6, Y9
-	VPBROADCASTQ k64<>+0(SB), Y11
-	VFMADD213PD  Y11, Y1, Y9
-	VPBROADCASTQ k65<>+0(SB), Y11
-	VFMADD213PD  Y11, Y1, Y9
-	VPBROADCASTQ k66<>+0(SB), Y11
-	VFMADD213PD  Y11, Y1, Y9
-	VPBROADCASTQ k67<>+0(SB), Y11
-	VFMADD213PD  Y11, Y1, Y9
-	VPBROADCASTQ k68<>+0(SB), Y11
-	VFMADD213PD  Y11, Y1, Y9
 	VPBROADCASTQ k69<>+0(SB), Y11
 	VFMADD213PD  Y11, Y1, Y9
 	VPBROADCASTQ k70<>+0(SB), Y11
 	VFMADD213PD  Y11, Y1, Y9
 	VPBROADCASTQ k71<>+0(SB), Y11
 	VFMADD213PD  Y11, Y1, Y9
-	VPBROADCASTQ k41<>+0(SB), Y11
+	VPBROADCASTQ k72<>+0(SB), Y11
+	VFMADD213PD  Y11, Y1, Y9
+	VPBROADCASTQ k73<>+0(SB), Y11
+	VFMADD213PD  Y11, Y1, Y9
+	VPBROADCASTQ k74<>+0(SB), Y11
+	VFMADD213PD  Y11, Y1, Y9
+	VPBROADCASTQ k75<>+0(SB), Y11
+	VFMADD213PD  Y11, Y1, Y9
+	VPBROADCASTQ k76<>+0(SB), Y11
+	VFMADD213PD  Y11, Y1, Y9
+	VPBROADCASTQ k46<>+0(SB), Y11
 	VFMADD213PD  Y11, Y1, Y9
 	VMULPD       Y10, Y9, Y1
 	VCVTPD2PSY   Y8, X7
 	VCVTPD2PSY   Y1, X1
 	VINSERTI128  $0x01, X1, Y7, Y1
 	VPERMD       Y1, Y2, Y1
-	VPBROADCASTD k24<>+0(SB), Y8
+	VPBROADCASTD k29<>+0(SB), Y8
 	VANDPS       Y8, Y1, Y8
 	VPBROADCASTD k1<>+0(SB), Y9
 	VCMPPS       $0x00, Y9, Y8, Y8
-	VPBROADCASTD k22<>+0(SB), Y9
+	VPBROADCASTD k27<>+0(SB), Y9
 	VANDNPS      Y8, Y9, Y8
 	VANDNPS      Y1, Y8, Y1
 	VCMPPS       $0x03, Y0, Y0, Y8
-	VPBROADCASTD k23<>+0(SB), Y9
+	VPBROADCASTD k28<>+0(SB), Y9
 	VORPS        Y9, Y0, Y0
 	VCMPPS       $0x03, Y1, Y1, Y9
-	VPBROADCASTD k72<>+0(SB), Y10
+	VPBROADCASTD k77<>+0(SB), Y10
 	VBLENDVPS    Y9, Y10, Y1, Y1
 	VBLENDVPS    Y8, Y0, Y1, Y0
 	CMPQ         CX, $-1
@@ -20684,64 +21311,64 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VMOVUPS      k50<>+0(SB), Y2
-	VPBROADCASTQ k60<>+0(SB), Y3
-	VPBROADCASTQ k61<>+0(SB), Y4
-	VPBROADCASTQ k62<>+0(SB), Y5
-	VPBROADCASTQ k63<>+0(SB), Y6
+	VMOVUPS      k55<>+0(SB), Y2
+	VPBROADCASTQ k65<>+0(SB), Y3
+	VPBROADCASTQ k66<>+0(SB), Y4
+	VPBROADCASTQ k67<>+0(SB), Y5
+	VPBROADCASTQ k68<>+0(SB), Y6
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
-DATA k60<>+0(SB)/4, $0x00000000
-DATA k60<>+4(SB)/4, $0xc0690000
-GLOBL k60<>(SB), RODATA|NOPTR, $8
-
-DATA k61<>+0(SB)/4, $0x00000000
-DATA k61<>+4(SB)/4, $0x40690000
-GLOBL k61<>(SB), RODATA|NOPTR, $8
-
-DATA k62<>+0(SB)/4, $0x000003ff
-DATA k62<>+4(SB)/4, $0x43380000
-GLOBL k62<>(SB), RODATA|NOPTR, $8
-
-DATA k63<>+0(SB)/4, $0xd395e7c4
-DATA k63<>+4(SB)/4, $0x3e7b5253
-GLOBL k63<>(SB), RODATA|NOPTR, $8
-
-DATA k64<>+0(SB)/4, $0x23a5c824
-DATA k64<>+4(SB)/4, $0x3eb62c02
-GLOBL k64<>(SB), RODATA|NOPTR, $8
-
-DATA k65<>+0(SB)/4, $0xc588b0c7
-DATA k65<>+4(SB)/4, $0x3eeffcbf
+DATA k65<>+0(SB)/4, $0x00000000
+DATA k65<>+4(SB)/4, $0xc0690000
 GLOBL k65<>(SB), RODATA|NOPTR, $8
 
-DATA k66<>+0(SB)/4, $0x2f86c787
-DATA k66<>+4(SB)/4, $0x3f243091
+DATA k66<>+0(SB)/4, $0x00000000
+DATA k66<>+4(SB)/4, $0x40690000
 GLOBL k66<>(SB), RODATA|NOPTR, $8
 
-DATA k67<>+0(SB)/4, $0xe78a6731
-DATA k67<>+4(SB)/4, $0x3f55d87f
+DATA k67<>+0(SB)/4, $0x000003ff
+DATA k67<>+4(SB)/4, $0x43380000
 GLOBL k67<>(SB), RODATA|NOPTR, $8
 
-DATA k68<>+0(SB)/4, $0x6fba4e77
-DATA k68<>+4(SB)/4, $0x3f83b2ab
+DATA k68<>+0(SB)/4, $0xd395e7c4
+DATA k68<>+4(SB)/4, $0x3e7b5253
 GLOBL k68<>(SB), RODATA|NOPTR, $8
 
-DATA k69<>+0(SB)/4, $0xd704a0c0
-DATA k69<>+4(SB)/4, $0x3fac6b08
+DATA k69<>+0(SB)/4, $0x23a5c824
+DATA k69<>+4(SB)/4, $0x3eb62c02
 GLOBL k69<>(SB), RODATA|NOPTR, $8
 
-DATA k70<>+0(SB)/4, $0xff82c58f
-DATA k70<>+4(SB)/4, $0x3fcebfbd
+DATA k70<>+0(SB)/4, $0xc588b0c7
+DATA k70<>+4(SB)/4, $0x3eeffcbf
 GLOBL k70<>(SB), RODATA|NOPTR, $8
 
-DATA k71<>+0(SB)/4, $0xfefa39ef
-DATA k71<>+4(SB)/4, $0x3fe62e42
+DATA k71<>+0(SB)/4, $0x2f86c787
+DATA k71<>+4(SB)/4, $0x3f243091
 GLOBL k71<>(SB), RODATA|NOPTR, $8
 
-DATA k72<>+0(SB)/4, $0xffc00000
-GLOBL k72<>(SB), RODATA|NOPTR, $4
+DATA k72<>+0(SB)/4, $0xe78a6731
+DATA k72<>+4(SB)/4, $0x3f55d87f
+GLOBL k72<>(SB), RODATA|NOPTR, $8
+
+DATA k73<>+0(SB)/4, $0x6fba4e77
+DATA k73<>+4(SB)/4, $0x3f83b2ab
+GLOBL k73<>(SB), RODATA|NOPTR, $8
+
+DATA k74<>+0(SB)/4, $0xd704a0c0
+DATA k74<>+4(SB)/4, $0x3fac6b08
+GLOBL k74<>(SB), RODATA|NOPTR, $8
+
+DATA k75<>+0(SB)/4, $0xff82c58f
+DATA k75<>+4(SB)/4, $0x3fcebfbd
+GLOBL k75<>(SB), RODATA|NOPTR, $8
+
+DATA k76<>+0(SB)/4, $0xfefa39ef
+DATA k76<>+4(SB)/4, $0x3fe62e42
+GLOBL k76<>(SB), RODATA|NOPTR, $8
+
+DATA k77<>+0(SB)/4, $0xffc00000
+GLOBL k77<>(SB), RODATA|NOPTR, $4
 
 // func avx512Exp2(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -20762,23 +21389,23 @@ loop:
 	VPSLLQ        $0x34, Z10, Z10
 	VSUBPD        Z9, Z8, Z8
 	VMOVAPS       Z6, Z9
-	VPBROADCASTQ  k64<>+0(SB), Z11
-	VFMADD213PD   Z11, Z8, Z9
-	VPBROADCASTQ  k65<>+0(SB), Z11
-	VFMADD213PD   Z11, Z8, Z9
-	VPBROADCASTQ  k66<>+0(SB), Z11
-	VFMADD213PD   Z11, Z8, Z9
-	VPBROADCASTQ  k67<>+0(SB), Z11
-	VFMADD213PD   Z11, Z8, Z9
-	VPBROADCASTQ  k68<>+0(SB), Z11
-	VFMADD213PD   Z11, Z8, Z9
 	VPBROADCASTQ  k69<>+0(SB), Z11
 	VFMADD213PD   Z11, Z8, Z9
 	VPBROADCASTQ  k70<>+0(SB), Z11
 	VFMADD213PD   Z11, Z8, Z9
 	VPBROADCASTQ  k71<>+0(SB), Z11
 	VFMADD213PD   Z11, Z8, Z9
-	VPBROADCASTQ  k41<>+0(SB), Z11
+	VPBROADCASTQ  k72<>+0(SB), Z11
+	VFMADD213PD   Z11, Z8, Z9
+	VPBROADCASTQ  k73<>+0(SB), Z11
+	VFMADD213PD   Z11, Z8, Z9
+	VPBROADCASTQ  k74<>+0(SB), Z11
+	VFMADD213PD   Z11, Z8, Z9
+	VPBROADCASTQ  k75<>+0(SB), Z11
+	VFMADD213PD   Z11, Z8, Z9
+	VPBROADCASTQ  k76<>+0(SB), Z11
+	VFMADD213PD   Z11, Z8, Z9
+	VPBROADCASTQ  k46<>+0(SB), Z11
 	VFMADD213PD   Z11, Z8, Z9
 	VMULPD        Z10, Z9, Z8
 	VMAXPD        Z3, Z1, Z1
@@ -20788,45 +21415,45 @@ loop:
 	VPSLLQ        $0x34, Z10, Z10
 	VSUBPD        Z9, Z1, Z1
 	VMOVAPS       Z6, Z9
-	VPBROADCASTQ  k64<>+0(SB), Z11
-	VFMADD213PD   Z11, Z1, Z9
-	VPBROADCASTQ  k65<>+0(SB), Z11
-	VFMADD213PD   Z11, Z1, Z9
-	VPBROADCASTQ  k66<>+0(SB), Z11
-	VFMADD213PD   Z11, Z1, Z9
-	VPBROADCASTQ  k67<>+0(SB), Z11
-	VFMADD213PD   Z11, Z1, Z9
-	VPBROADCASTQ  k68<>+0(SB), Z11
-	VFMADD213PD   Z11, Z1, Z9
 	VPBROADCASTQ  k69<>+0(SB), Z11
 	VFMADD213PD   Z11, Z1, Z9
 	VPBROADCASTQ  k70<>+0(SB), Z11
 	VFMADD213PD   Z11, Z1, Z9
 	VPBROADCASTQ  k71<>+0(SB), Z11
 	VFMADD213PD   Z11, Z1, Z9
-	VPBROADCASTQ  k41<>+0(SB), Z11
+	VPBROADCASTQ  k72<>+0(SB), Z11
+	VFMADD213PD   Z11, Z1, Z9
+	VPBROADCASTQ  k73<>+0(SB), Z11
+	VFMADD213PD   Z11, Z1, Z9
+	VPBROADCASTQ  k74<>+0(SB), Z11
+	VFMADD213PD   Z11, Z1, Z9
+	VPBROADCASTQ  k75<>+0(SB), Z11
+	VFMADD213PD   Z11, Z1, Z9
+	VPBROADCASTQ  k76<>+0(SB), Z11
+	VFMADD213PD   Z11, Z1, Z9
+	VPBROADCASTQ  k46<>+0(SB), Z11
 	VFMADD213PD   Z11, Z1, Z9
 	VMULPD        Z10, Z9, Z1
 	VCVTPD2PS     Z8, Y7
 	VCVTPD2PS     Z1, Y1
 	VINSERTI64X4  $0x01, Y1, Z7, Z1
-	VMOVUPS       k55<>+0(SB), Z8
+	VMOVUPS       k60<>+0(SB), Z8
 	VPERMD        Z1, Z8, Z1
-	VPBROADCASTD  k24<>+0(SB), Z8
+	VPBROADCASTD  k29<>+0(SB), Z8
 	VANDPS        Z8, Z1, Z8
 	VPBROADCASTD  k1<>+0(SB), Z9
 	VCMPPS        $0x00, Z9, Z8, K1
 	VPMOVM2D      K1, Z8
-	VPBROADCASTD  k22<>+0(SB), Z9
+	VPBROADCASTD  k27<>+0(SB), Z9
 	VANDNPS       Z8, Z9, Z8
 	VANDNPS       Z1, Z8, Z1
 	VCMPPS        $0x03, Z0, Z0, K1
 	VPMOVM2D      K1, Z8
-	VPBROADCASTD  k23<>+0(SB), Z9
+	VPBROADCASTD  k28<>+0(SB), Z9
 	VORPS         Z9, Z0, Z0
 	VCMPPS        $0x03, Z1, Z1, K1
 	VPMOVM2D      K1, Z9
-	VPBROADCASTD  k72<>+0(SB), Z10
+	VPBROADCASTD  k77<>+0(SB), Z10
 	VMOVAPS       Z9, Z9
 	VPTERNLOGD    $0xca, Z1, Z10, Z9
 	VMOVAPS       Z8, Z1
@@ -20857,11 +21484,11 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VMOVUPS      k54<>+0(SB), Z2
-	VPBROADCASTQ k60<>+0(SB), Z3
-	VPBROADCASTQ k61<>+0(SB), Z4
-	VPBROADCASTQ k62<>+0(SB), Z5
-	VPBROADCASTQ k63<>+0(SB), Z6
+	VMOVUPS      k59<>+0(SB), Z2
+	VPBROADCASTQ k65<>+0(SB), Z3
+	VPBROADCASTQ k66<>+0(SB), Z4
+	VPBROADCASTQ k67<>+0(SB), Z5
+	VPBROADCASTQ k68<>+0(SB), Z6
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
@@ -20883,86 +21510,86 @@ loop:
 	VCVTPS2PD    X1, Y1
 	VMULPD       Y7, Y3, Y9
 	VPSRLQ       $0x34, Y9, Y9
-	VPBROADCASTQ k74<>+0(SB), Y10
+	VPBROADCASTQ k79<>+0(SB), Y10
 	VORPS        Y10, Y9, Y10
-	VPBROADCASTQ k75<>+0(SB), Y11
+	VPBROADCASTQ k80<>+0(SB), Y11
 	VSUBPD       Y11, Y10, Y10
-	VPBROADCASTQ k45<>+0(SB), Y11
+	VPBROADCASTQ k50<>+0(SB), Y11
 	VPSUBQ       Y11, Y9, Y9
 	VPSLLQ       $0x34, Y9, Y9
 	VPSUBQ       Y9, Y3, Y9
-	VPBROADCASTQ k41<>+0(SB), Y11
+	VPBROADCASTQ k46<>+0(SB), Y11
 	VSUBPD       Y11, Y9, Y11
-	VPBROADCASTQ k41<>+0(SB), Y12
+	VPBROADCASTQ k46<>+0(SB), Y12
 	VADDPD       Y12, Y9, Y9
 	VDIVPD       Y9, Y11, Y9
 	VMULPD       Y9, Y9, Y11
-	VPBROADCASTQ k76<>+0(SB), Y12
+	VPBROADCASTQ k81<>+0(SB), Y12
 	VMOVAPS      Y12, Y12
-	VPBROADCASTQ k77<>+0(SB), Y13
-	VFMADD213PD  Y13, Y11, Y12
-	VPBROADCASTQ k78<>+0(SB), Y13
-	VFMADD213PD  Y13, Y11, Y12
-	VPBROADCASTQ k79<>+0(SB), Y13
-	VFMADD213PD  Y13, Y11, Y12
-	VPBROADCASTQ k80<>+0(SB), Y13
-	VFMADD213PD  Y13, Y11, Y12
-	VPBROADCASTQ k81<>+0(SB), Y13
-	VFMADD213PD  Y13, Y11, Y12
 	VPBROADCASTQ k82<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k83<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k84<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k85<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k86<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k87<>+0(SB), Y13
 	VFMADD213PD  Y13, Y11, Y12
 	VMOVAPS      Y10, Y10
 	VFMADD231PD  Y9, Y12, Y10
-	VPBROADCASTQ k40<>+0(SB), Y9
+	VPBROADCASTQ k45<>+0(SB), Y9
 	VCMPPD       $0x00, Y9, Y3, Y9
 	VBLENDVPS    Y9, Y3, Y10, Y9
-	VPBROADCASTQ k38<>+0(SB), Y10
+	VPBROADCASTQ k43<>+0(SB), Y10
 	VCMPPD       $0x00, Y10, Y3, Y10
-	VPBROADCASTQ k83<>+0(SB), Y11
+	VPBROADCASTQ k88<>+0(SB), Y11
 	VBLENDVPS    Y10, Y11, Y9, Y9
-	VPBROADCASTQ k38<>+0(SB), Y10
+	VPBROADCASTQ k43<>+0(SB), Y10
 	VCMPPD       $0x01, Y10, Y3, Y3
 	VORPS        Y3, Y9, Y3
 	VMULPD       Y7, Y1, Y9
 	VPSRLQ       $0x34, Y9, Y9
-	VPBROADCASTQ k74<>+0(SB), Y10
+	VPBROADCASTQ k79<>+0(SB), Y10
 	VORPS        Y10, Y9, Y10
-	VPBROADCASTQ k75<>+0(SB), Y11
+	VPBROADCASTQ k80<>+0(SB), Y11
 	VSUBPD       Y11, Y10, Y10
-	VPBROADCASTQ k45<>+0(SB), Y11
+	VPBROADCASTQ k50<>+0(SB), Y11
 	VPSUBQ       Y11, Y9, Y9
 	VPSLLQ       $0x34, Y9, Y9
 	VPSUBQ       Y9, Y1, Y9
-	VPBROADCASTQ k41<>+0(SB), Y11
+	VPBROADCASTQ k46<>+0(SB), Y11
 	VSUBPD       Y11, Y9, Y11
-	VPBROADCASTQ k41<>+0(SB), Y12
+	VPBROADCASTQ k46<>+0(SB), Y12
 	VADDPD       Y12, Y9, Y9
 	VDIVPD       Y9, Y11, Y9
 	VMULPD       Y9, Y9, Y11
-	VPBROADCASTQ k76<>+0(SB), Y12
+	VPBROADCASTQ k81<>+0(SB), Y12
 	VMOVAPS      Y12, Y12
-	VPBROADCASTQ k77<>+0(SB), Y13
-	VFMADD213PD  Y13, Y11, Y12
-	VPBROADCASTQ k78<>+0(SB), Y13
-	VFMADD213PD  Y13, Y11, Y12
-	VPBROADCASTQ k79<>+0(SB), Y13
-	VFMADD213PD  Y13, Y11, Y12
-	VPBROADCASTQ k80<>+0(SB), Y13
-	VFMADD213PD  Y13, Y11, Y12
-	VPBROADCASTQ k81<>+0(SB), Y13
-	VFMADD213PD  Y13, Y11, Y12
 	VPBROADCASTQ k82<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k83<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k84<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k85<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k86<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k87<>+0(SB), Y13
 	VFMADD213PD  Y13, Y11, Y12
 	VMOVAPS      Y10, Y10
 	VFMADD231PD  Y9, Y12, Y10
-	VPBROADCASTQ k40<>+0(SB), Y9
+	VPBROADCASTQ k45<>+0(SB), Y9
 	VCMPPD       $0x00, Y9, Y1, Y9
 	VBLENDVPS    Y9, Y1, Y10, Y9
-	VPBROADCASTQ k38<>+0(SB), Y10
+	VPBROADCASTQ k43<>+0(SB), Y10
 	VCMPPD       $0x00, Y10, Y1, Y10
-	VPBROADCASTQ k83<>+0(SB), Y11
+	VPBROADCASTQ k88<>+0(SB), Y11
 	VBLENDVPS    Y10, Y11, Y9, Y9
-	VPBROADCASTQ k38<>+0(SB), Y10
+	VPBROADCASTQ k43<>+0(SB), Y10
 	VCMPPD       $0x01, Y10, Y1, Y1
 	VORPS        Y1, Y9, Y1
 	VCVTPD2PSY   Y3, X8
@@ -20970,10 +21597,10 @@ loop:
 	VINSERTI128  $0x01, X1, Y8, Y1
 	VPERMD       Y1, Y6, Y1
 	VCMPPS       $0x03, Y0, Y0, Y3
-	VPBROADCASTD k23<>+0(SB), Y9
+	VPBROADCASTD k28<>+0(SB), Y9
 	VORPS        Y9, Y0, Y0
 	VCMPPS       $0x03, Y1, Y1, Y9
-	VPBROADCASTD k72<>+0(SB), Y10
+	VPBROADCASTD k77<>+0(SB), Y10
 	VBLENDVPS    Y9, Y10, Y1, Y1
 	VBLENDVPS    Y3, Y0, Y1, Y0
 	CMPQ         CX, $-1
@@ -21004,57 +21631,57 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k24<>+0(SB), Y2
+	VPBROADCASTD k29<>+0(SB), Y2
 	VPBROADCASTD k1<>+0(SB), Y4
-	VPBROADCASTD k22<>+0(SB), Y5
-	VMOVUPS      k50<>+0(SB), Y6
-	VPBROADCASTQ k73<>+0(SB), Y7
+	VPBROADCASTD k27<>+0(SB), Y5
+	VMOVUPS      k55<>+0(SB), Y6
+	VPBROADCASTQ k78<>+0(SB), Y7
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
-DATA k73<>+0(SB)/4, $0x667f3bcd
-DATA k73<>+4(SB)/4, $0x3fe6a09e
-GLOBL k73<>(SB), RODATA|NOPTR, $8
-
-DATA k74<>+0(SB)/4, $0x00000000
-DATA k74<>+4(SB)/4, $0x43300000
-GLOBL k74<>(SB), RODATA|NOPTR, $8
-
-DATA k75<>+0(SB)/4, $0x000003fe
-DATA k75<>+4(SB)/4, $0x43300000
-GLOBL k75<>(SB), RODATA|NOPTR, $8
-
-DATA k76<>+0(SB)/4, $0x68d31760
-DATA k76<>+4(SB)/4, $0x3fcc68f5
-GLOBL k76<>(SB), RODATA|NOPTR, $8
-
-DATA k77<>+0(SB)/4, $0x4994022d
-DATA k77<>+4(SB)/4, $0x3fd0c9a8
-GLOBL k77<>(SB), RODATA|NOPTR, $8
-
-DATA k78<>+0(SB)/4, $0x3d7c02a9
-DATA k78<>+4(SB)/4, $0x3fd484b1
+DATA k78<>+0(SB)/4, $0x667f3bcd
+DATA k78<>+4(SB)/4, $0x3fe6a09e
 GLOBL k78<>(SB), RODATA|NOPTR, $8
 
-DATA k79<>+0(SB)/4, $0x2a7aded9
-DATA k79<>+4(SB)/4, $0x3fda6176
+DATA k79<>+0(SB)/4, $0x00000000
+DATA k79<>+4(SB)/4, $0x43300000
 GLOBL k79<>(SB), RODATA|NOPTR, $8
 
-DATA k80<>+0(SB)/4, $0x50ef9bfe
-DATA k80<>+4(SB)/4, $0x3fe2776c
+DATA k80<>+0(SB)/4, $0x000003fe
+DATA k80<>+4(SB)/4, $0x43300000
 GLOBL k80<>(SB), RODATA|NOPTR, $8
 
-DATA k81<>+0(SB)/4, $0xdc3a03fd
-DATA k81<>+4(SB)/4, $0x3feec709
+DATA k81<>+0(SB)/4, $0x68d31760
+DATA k81<>+4(SB)/4, $0x3fcc68f5
 GLOBL k81<>(SB), RODATA|NOPTR, $8
 
-DATA k82<>+0(SB)/4, $0x652b82fe
-DATA k82<>+4(SB)/4, $0x40071547
+DATA k82<>+0(SB)/4, $0x4994022d
+DATA k82<>+4(SB)/4, $0x3fd0c9a8
 GLOBL k82<>(SB), RODATA|NOPTR, $8
 
-DATA k83<>+0(SB)/4, $0x00000000
-DATA k83<>+4(SB)/4, $0xfff00000
+DATA k83<>+0(SB)/4, $0x3d7c02a9
+DATA k83<>+4(SB)/4, $0x3fd484b1
 GLOBL k83<>(SB), RODATA|NOPTR, $8
+
+DATA k84<>+0(SB)/4, $0x2a7aded9
+DATA k84<>+4(SB)/4, $0x3fda6176
+GLOBL k84<>(SB), RODATA|NOPTR, $8
+
+DATA k85<>+0(SB)/4, $0x50ef9bfe
+DATA k85<>+4(SB)/4, $0x3fe2776c
+GLOBL k85<>(SB), RODATA|NOPTR, $8
+
+DATA k86<>+0(SB)/4, $0xdc3a03fd
+DATA k86<>+4(SB)/4, $0x3feec709
+GLOBL k86<>(SB), RODATA|NOPTR, $8
+
+DATA k87<>+0(SB)/4, $0x652b82fe
+DATA k87<>+4(SB)/4, $0x40071547
+GLOBL k87<>(SB), RODATA|NOPTR, $8
+
+DATA k88<>+0(SB)/4, $0x00000000
+DATA k88<>+4(SB)/4, $0xfff00000
+GLOBL k88<>(SB), RODATA|NOPTR, $8
 
 // func avx512Log2(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -21075,110 +21702,110 @@ loop:
 	VCVTPS2PD     Y1, Z1
 	VMULPD        Z7, Z3, Z9
 	VPSRLQ        $0x34, Z9, Z9
-	VPBROADCASTQ  k74<>+0(SB), Z10
+	VPBROADCASTQ  k79<>+0(SB), Z10
 	VORPS         Z10, Z9, Z10
-	VPBROADCASTQ  k75<>+0(SB), Z11
+	VPBROADCASTQ  k80<>+0(SB), Z11
 	VSUBPD        Z11, Z10, Z10
-	VPBROADCASTQ  k45<>+0(SB), Z11
+	VPBROADCASTQ  k50<>+0(SB), Z11
 	VPSUBQ        Z11, Z9, Z9
 	VPSLLQ        $0x34, Z9, Z9
 	VPSUBQ        Z9, Z3, Z9
-	VPBROADCASTQ  k41<>+0(SB), Z11
+	VPBROADCASTQ  k46<>+0(SB), Z11
 	VSUBPD        Z11, Z9, Z11
-	VPBROADCASTQ  k41<>+0(SB), Z12
+	VPBROADCASTQ  k46<>+0(SB), Z12
 	VADDPD        Z12, Z9, Z9
 	VDIVPD        Z9, Z11, Z9
 	VMULPD        Z9, Z9, Z11
-	VPBROADCASTQ  k76<>+0(SB), Z12
+	VPBROADCASTQ  k81<>+0(SB), Z12
 	VMOVAPS       Z12, Z12
-	VPBROADCASTQ  k77<>+0(SB), Z13
-	VFMADD213PD   Z13, Z11, Z12
-	VPBROADCASTQ  k78<>+0(SB), Z13
-	VFMADD213PD   Z13, Z11, Z12
-	VPBROADCASTQ  k79<>+0(SB), Z13
-	VFMADD213PD   Z13, Z11, Z12
-	VPBROADCASTQ  k80<>+0(SB), Z13
-	VFMADD213PD   Z13, Z11, Z12
-	VPBROADCASTQ  k81<>+0(SB), Z13
-	VFMADD213PD   Z13, Z11, Z12
 	VPBROADCASTQ  k82<>+0(SB), Z13
+	VFMADD213PD   Z13, Z11, Z12
+	VPBROADCASTQ  k83<>+0(SB), Z13
+	VFMADD213PD   Z13, Z11, Z12
+	VPBROADCASTQ  k84<>+0(SB), Z13
+	VFMADD213PD   Z13, Z11, Z12
+	VPBROADCASTQ  k85<>+0(SB), Z13
+	VFMADD213PD   Z13, Z11, Z12
+	VPBROADCASTQ  k86<>+0(SB), Z13
+	VFMADD213PD   Z13, Z11, Z12
+	VPBROADCASTQ  k87<>+0(SB), Z13
 	VFMADD213PD   Z13, Z11, Z12
 	VMOVAPS       Z10, Z10
 	VFMADD231PD   Z9, Z12, Z10
-	VPBROADCASTQ  k40<>+0(SB), Z9
+	VPBROADCASTQ  k45<>+0(SB), Z9
 	VCMPPD        $0x00, Z9, Z3, K1
 	VPMOVM2Q      K1, Z9
 	VMOVAPS       Z9, Z9
 	VPTERNLOGD    $0xca, Z10, Z3, Z9
-	VPBROADCASTQ  k38<>+0(SB), Z10
+	VPBROADCASTQ  k43<>+0(SB), Z10
 	VCMPPD        $0x00, Z10, Z3, K1
 	VPMOVM2Q      K1, Z10
-	VPBROADCASTQ  k83<>+0(SB), Z11
+	VPBROADCASTQ  k88<>+0(SB), Z11
 	VMOVAPS       Z10, Z10
 	VPTERNLOGD    $0xca, Z9, Z11, Z10
-	VPBROADCASTQ  k38<>+0(SB), Z9
+	VPBROADCASTQ  k43<>+0(SB), Z9
 	VCMPPD        $0x01, Z9, Z3, K1
 	VPMOVM2Q      K1, Z3
 	VORPS         Z3, Z10, Z3
 	VMULPD        Z7, Z1, Z9
 	VPSRLQ        $0x34, Z9, Z9
-	VPBROADCASTQ  k74<>+0(SB), Z10
+	VPBROADCASTQ  k79<>+0(SB), Z10
 	VORPS         Z10, Z9, Z10
-	VPBROADCASTQ  k75<>+0(SB), Z11
+	VPBROADCASTQ  k80<>+0(SB), Z11
 	VSUBPD        Z11, Z10, Z10
-	VPBROADCASTQ  k45<>+0(SB), Z11
+	VPBROADCASTQ  k50<>+0(SB), Z11
 	VPSUBQ        Z11, Z9, Z9
 	VPSLLQ        $0x34, Z9, Z9
 	VPSUBQ        Z9, Z1, Z9
-	VPBROADCASTQ  k41<>+0(SB), Z11
+	VPBROADCASTQ  k46<>+0(SB), Z11
 	VSUBPD        Z11, Z9, Z11
-	VPBROADCASTQ  k41<>+0(SB), Z12
+	VPBROADCASTQ  k46<>+0(SB), Z12
 	VADDPD        Z12, Z9, Z9
 	VDIVPD        Z9, Z11, Z9
 	VMULPD        Z9, Z9, Z11
-	VPBROADCASTQ  k76<>+0(SB), Z12
+	VPBROADCASTQ  k81<>+0(SB), Z12
 	VMOVAPS       Z12, Z12
-	VPBROADCASTQ  k77<>+0(SB), Z13
-	VFMADD213PD   Z13, Z11, Z12
-	VPBROADCASTQ  k78<>+0(SB), Z13
-	VFMADD213PD   Z13, Z11, Z12
-	VPBROADCASTQ  k79<>+0(SB), Z13
-	VFMADD213PD   Z13, Z11, Z12
-	VPBROADCASTQ  k80<>+0(SB), Z13
-	VFMADD213PD   Z13, Z11, Z12
-	VPBROADCASTQ  k81<>+0(SB), Z13
-	VFMADD213PD   Z13, Z11, Z12
 	VPBROADCASTQ  k82<>+0(SB), Z13
+	VFMADD213PD   Z13, Z11, Z12
+	VPBROADCASTQ  k83<>+0(SB), Z13
+	VFMADD213PD   Z13, Z11, Z12
+	VPBROADCASTQ  k84<>+0(SB), Z13
+	VFMADD213PD   Z13, Z11, Z12
+	VPBROADCASTQ  k85<>+0(SB), Z13
+	VFMADD213PD   Z13, Z11, Z12
+	VPBROADCASTQ  k86<>+0(SB), Z13
+	VFMADD213PD   Z13, Z11, Z12
+	VPBROADCASTQ  k87<>+0(SB), Z13
 	VFMADD213PD   Z13, Z11, Z12
 	VMOVAPS       Z10, Z10
 	VFMADD231PD   Z9, Z12, Z10
-	VPBROADCASTQ  k40<>+0(SB), Z9
+	VPBROADCASTQ  k45<>+0(SB), Z9
 	VCMPPD        $0x00, Z9, Z1, K1
 	VPMOVM2Q      K1, Z9
 	VMOVAPS       Z9, Z9
 	VPTERNLOGD    $0xca, Z10, Z1, Z9
-	VPBROADCASTQ  k38<>+0(SB), Z10
+	VPBROADCASTQ  k43<>+0(SB), Z10
 	VCMPPD        $0x00, Z10, Z1, K1
 	VPMOVM2Q      K1, Z10
-	VPBROADCASTQ  k83<>+0(SB), Z11
+	VPBROADCASTQ  k88<>+0(SB), Z11
 	VMOVAPS       Z10, Z10
 	VPTERNLOGD    $0xca, Z9, Z11, Z10
-	VPBROADCASTQ  k38<>+0(SB), Z9
+	VPBROADCASTQ  k43<>+0(SB), Z9
 	VCMPPD        $0x01, Z9, Z1, K1
 	VPMOVM2Q      K1, Z1
 	VORPS         Z1, Z10, Z1
 	VCVTPD2PS     Z3, Y8
 	VCVTPD2PS     Z1, Y1
 	VINSERTI64X4  $0x01, Y1, Z8, Z1
-	VMOVUPS       k55<>+0(SB), Z3
+	VMOVUPS       k60<>+0(SB), Z3
 	VPERMD        Z1, Z3, Z1
 	VCMPPS        $0x03, Z0, Z0, K1
 	VPMOVM2D      K1, Z3
-	VPBROADCASTD  k23<>+0(SB), Z9
+	VPBROADCASTD  k28<>+0(SB), Z9
 	VORPS         Z9, Z0, Z0
 	VCMPPS        $0x03, Z1, Z1, K1
 	VPMOVM2D      K1, Z9
-	VPBROADCASTD  k72<>+0(SB), Z10
+	VPBROADCASTD  k77<>+0(SB), Z10
 	VMOVAPS       Z9, Z9
 	VPTERNLOGD    $0xca, Z1, Z10, Z9
 	VMOVAPS       Z3, Z1
@@ -21209,11 +21836,11 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k24<>+0(SB), Z2
+	VPBROADCASTD k29<>+0(SB), Z2
 	VPBROADCASTD k1<>+0(SB), Z4
-	VPBROADCASTD k22<>+0(SB), Z5
-	VMOVUPS      k54<>+0(SB), Z6
-	VPBROADCASTQ k73<>+0(SB), Z7
+	VPBROADCASTD k27<>+0(SB), Z5
+	VMOVUPS      k59<>+0(SB), Z6
+	VPBROADCASTQ k78<>+0(SB), Z7
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
@@ -21239,21 +21866,21 @@ loop:
 	VBLENDVPS    Y11, Y10, Y9, Y9
 	VCMPPD       $0x00, Y6, Y8, Y10
 	VMULPD       Y9, Y9, Y11
-	VPBROADCASTQ k85<>+0(SB), Y12
+	VPBROADCASTQ k90<>+0(SB), Y12
 	VMOVAPS      Y12, Y12
-	VPBROADCASTQ k86<>+0(SB), Y13
-	VFMADD213PD  Y13, Y11, Y12
-	VPBROADCASTQ k87<>+0(SB), Y13
-	VFMADD213PD  Y13, Y11, Y12
-	VPBROADCASTQ k88<>+0(SB), Y13
-	VFMADD213PD  Y13, Y11, Y12
-	VPBROADCASTQ k89<>+0(SB), Y13
-	VFMADD213PD  Y13, Y11, Y12
-	VPBROADCASTQ k90<>+0(SB), Y13
-	VFMADD213PD  Y13, Y11, Y12
 	VPBROADCASTQ k91<>+0(SB), Y13
 	VFMADD213PD  Y13, Y11, Y12
 	VPBROADCASTQ k92<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k93<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k94<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k95<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k96<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k97<>+0(SB), Y13
 	VFMADD213PD  Y13, Y11, Y12
 	VMULPD       Y9, Y12, Y9
 	VBLENDVPS    Y10, Y8, Y9, Y8
@@ -21267,21 +21894,21 @@ loop:
 	VBLENDVPS    Y11, Y10, Y9, Y9
 	VCMPPD       $0x00, Y6, Y1, Y10
 	VMULPD       Y9, Y9, Y11
-	VPBROADCASTQ k85<>+0(SB), Y12
+	VPBROADCASTQ k90<>+0(SB), Y12
 	VMOVAPS      Y12, Y12
-	VPBROADCASTQ k86<>+0(SB), Y13
-	VFMADD213PD  Y13, Y11, Y12
-	VPBROADCASTQ k87<>+0(SB), Y13
-	VFMADD213PD  Y13, Y11, Y12
-	VPBROADCASTQ k88<>+0(SB), Y13
-	VFMADD213PD  Y13, Y11, Y12
-	VPBROADCASTQ k89<>+0(SB), Y13
-	VFMADD213PD  Y13, Y11, Y12
-	VPBROADCASTQ k90<>+0(SB), Y13
-	VFMADD213PD  Y13, Y11, Y12
 	VPBROADCASTQ k91<>+0(SB), Y13
 	VFMADD213PD  Y13, Y11, Y12
 	VPBROADCASTQ k92<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k93<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k94<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k95<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k96<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k97<>+0(SB), Y13
 	VFMADD213PD  Y13, Y11, Y12
 	VMULPD       Y9, Y12, Y9
 	VBLENDVPS    Y10, Y1, Y9, Y1
@@ -21290,10 +21917,10 @@ loop:
 	VINSERTI128  $0x01, X1, Y7, Y1
 	VPERMD       Y1, Y2, Y1
 	VCMPPS       $0x03, Y0, Y0, Y8
-	VPBROADCASTD k23<>+0(SB), Y9
+	VPBROADCASTD k28<>+0(SB), Y9
 	VORPS        Y9, Y0, Y0
 	VCMPPS       $0x03, Y1, Y1, Y9
-	VPBROADCASTD k72<>+0(SB), Y10
+	VPBROADCASTD k77<>+0(SB), Y10
 	VBLENDVPS    Y9, Y10, Y1, Y1
 	VBLENDVPS    Y8, Y0, Y1, Y0
 	CMPQ         CX, $-1
@@ -21324,49 +21951,49 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VMOVUPS      k50<>+0(SB), Y2
-	VPBROADCASTQ k39<>+0(SB), Y3
-	VPBROADCASTQ k43<>+0(SB), Y4
-	VPBROADCASTQ k84<>+0(SB), Y5
-	VPBROADCASTQ k38<>+0(SB), Y6
+	VMOVUPS      k55<>+0(SB), Y2
+	VPBROADCASTQ k44<>+0(SB), Y3
+	VPBROADCASTQ k48<>+0(SB), Y4
+	VPBROADCASTQ k89<>+0(SB), Y5
+	VPBROADCASTQ k43<>+0(SB), Y6
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
-DATA k84<>+0(SB)/4, $0x00000000
-DATA k84<>+4(SB)/4, $0x3fd00000
-GLOBL k84<>(SB), RODATA|NOPTR, $8
-
-DATA k85<>+0(SB)/4, $0x9f155744
-DATA k85<>+4(SB)/4, $0xbfe6fadb
-GLOBL k85<>(SB), RODATA|NOPTR, $8
-
-DATA k86<>+0(SB)/4, $0x4d018d63
-DATA k86<>+4(SB)/4, $0x400e8f43
-GLOBL k86<>(SB), RODATA|NOPTR, $8
-
-DATA k87<>+0(SB)/4, $0xfde8871f
-DATA k87<>+4(SB)/4, $0xc02e3074
-GLOBL k87<>(SB), RODATA|NOPTR, $8
-
-DATA k88<>+0(SB)/4, $0x487ee782
-DATA k88<>+4(SB)/4, $0x40450783
-GLOBL k88<>(SB), RODATA|NOPTR, $8
-
-DATA k89<>+0(SB)/4, $0xce62bd86
-DATA k89<>+4(SB)/4, $0xc0532d2c
+DATA k89<>+0(SB)/4, $0x00000000
+DATA k89<>+4(SB)/4, $0x3fd00000
 GLOBL k89<>(SB), RODATA|NOPTR, $8
 
-DATA k90<>+0(SB)/4, $0x6775aae2
-DATA k90<>+4(SB)/4, $0x405466bc
+DATA k90<>+0(SB)/4, $0x9f155744
+DATA k90<>+4(SB)/4, $0xbfe6fadb
 GLOBL k90<>(SB), RODATA|NOPTR, $8
 
-DATA k91<>+0(SB)/4, $0xe625be53
-DATA k91<>+4(SB)/4, $0xc044abbc
+DATA k91<>+0(SB)/4, $0x4d018d63
+DATA k91<>+4(SB)/4, $0x400e8f43
 GLOBL k91<>(SB), RODATA|NOPTR, $8
 
-DATA k92<>+0(SB)/4, $0x54442d18
-DATA k92<>+4(SB)/4, $0x401921fb
+DATA k92<>+0(SB)/4, $0xfde8871f
+DATA k92<>+4(SB)/4, $0xc02e3074
 GLOBL k92<>(SB), RODATA|NOPTR, $8
+
+DATA k93<>+0(SB)/4, $0x487ee782
+DATA k93<>+4(SB)/4, $0x40450783
+GLOBL k93<>(SB), RODATA|NOPTR, $8
+
+DATA k94<>+0(SB)/4, $0xce62bd86
+DATA k94<>+4(SB)/4, $0xc0532d2c
+GLOBL k94<>(SB), RODATA|NOPTR, $8
+
+DATA k95<>+0(SB)/4, $0x6775aae2
+DATA k95<>+4(SB)/4, $0x405466bc
+GLOBL k95<>(SB), RODATA|NOPTR, $8
+
+DATA k96<>+0(SB)/4, $0xe625be53
+DATA k96<>+4(SB)/4, $0xc044abbc
+GLOBL k96<>(SB), RODATA|NOPTR, $8
+
+DATA k97<>+0(SB)/4, $0x54442d18
+DATA k97<>+4(SB)/4, $0x401921fb
+GLOBL k97<>(SB), RODATA|NOPTR, $8
 
 // func avx512Sin(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -21393,21 +22020,21 @@ loop:
 	VCMPPD        $0x00, Z6, Z8, K1
 	VPMOVM2Q      K1, Z9
 	VMULPD        Z11, Z11, Z10
-	VPBROADCASTQ  k85<>+0(SB), Z12
+	VPBROADCASTQ  k90<>+0(SB), Z12
 	VMOVAPS       Z12, Z12
-	VPBROADCASTQ  k86<>+0(SB), Z13
-	VFMADD213PD   Z13, Z10, Z12
-	VPBROADCASTQ  k87<>+0(SB), Z13
-	VFMADD213PD   Z13, Z10, Z12
-	VPBROADCASTQ  k88<>+0(SB), Z13
-	VFMADD213PD   Z13, Z10, Z12
-	VPBROADCASTQ  k89<>+0(SB), Z13
-	VFMADD213PD   Z13, Z10, Z12
-	VPBROADCASTQ  k90<>+0(SB), Z13
-	VFMADD213PD   Z13, Z10, Z12
 	VPBROADCASTQ  k91<>+0(SB), Z13
 	VFMADD213PD   Z13, Z10, Z12
 	VPBROADCASTQ  k92<>+0(SB), Z13
+	VFMADD213PD   Z13, Z10, Z12
+	VPBROADCASTQ  k93<>+0(SB), Z13
+	VFMADD213PD   Z13, Z10, Z12
+	VPBROADCASTQ  k94<>+0(SB), Z13
+	VFMADD213PD   Z13, Z10, Z12
+	VPBROADCASTQ  k95<>+0(SB), Z13
+	VFMADD213PD   Z13, Z10, Z12
+	VPBROADCASTQ  k96<>+0(SB), Z13
+	VFMADD213PD   Z13, Z10, Z12
+	VPBROADCASTQ  k97<>+0(SB), Z13
 	VFMADD213PD   Z13, Z10, Z12
 	VMULPD        Z11, Z12, Z10
 	VMOVAPS       Z9, Z9
@@ -21425,21 +22052,21 @@ loop:
 	VCMPPD        $0x00, Z6, Z1, K1
 	VPMOVM2Q      K1, Z8
 	VMULPD        Z11, Z11, Z10
-	VPBROADCASTQ  k85<>+0(SB), Z12
+	VPBROADCASTQ  k90<>+0(SB), Z12
 	VMOVAPS       Z12, Z12
-	VPBROADCASTQ  k86<>+0(SB), Z13
-	VFMADD213PD   Z13, Z10, Z12
-	VPBROADCASTQ  k87<>+0(SB), Z13
-	VFMADD213PD   Z13, Z10, Z12
-	VPBROADCASTQ  k88<>+0(SB), Z13
-	VFMADD213PD   Z13, Z10, Z12
-	VPBROADCASTQ  k89<>+0(SB), Z13
-	VFMADD213PD   Z13, Z10, Z12
-	VPBROADCASTQ  k90<>+0(SB), Z13
-	VFMADD213PD   Z13, Z10, Z12
 	VPBROADCASTQ  k91<>+0(SB), Z13
 	VFMADD213PD   Z13, Z10, Z12
 	VPBROADCASTQ  k92<>+0(SB), Z13
+	VFMADD213PD   Z13, Z10, Z12
+	VPBROADCASTQ  k93<>+0(SB), Z13
+	VFMADD213PD   Z13, Z10, Z12
+	VPBROADCASTQ  k94<>+0(SB), Z13
+	VFMADD213PD   Z13, Z10, Z12
+	VPBROADCASTQ  k95<>+0(SB), Z13
+	VFMADD213PD   Z13, Z10, Z12
+	VPBROADCASTQ  k96<>+0(SB), Z13
+	VFMADD213PD   Z13, Z10, Z12
+	VPBROADCASTQ  k97<>+0(SB), Z13
 	VFMADD213PD   Z13, Z10, Z12
 	VMULPD        Z11, Z12, Z10
 	VMOVAPS       Z8, Z8
@@ -21447,15 +22074,15 @@ loop:
 	VCVTPD2PS     Z9, Y7
 	VCVTPD2PS     Z8, Y1
 	VINSERTI64X4  $0x01, Y1, Z7, Z1
-	VMOVUPS       k55<>+0(SB), Z8
+	VMOVUPS       k60<>+0(SB), Z8
 	VPERMD        Z1, Z8, Z1
 	VCMPPS        $0x03, Z0, Z0, K1
 	VPMOVM2D      K1, Z8
-	VPBROADCASTD  k23<>+0(SB), Z9
+	VPBROADCASTD  k28<>+0(SB), Z9
 	VORPS         Z9, Z0, Z0
 	VCMPPS        $0x03, Z1, Z1, K1
 	VPMOVM2D      K1, Z9
-	VPBROADCASTD  k72<>+0(SB), Z10
+	VPBROADCASTD  k77<>+0(SB), Z10
 	VMOVAPS       Z9, Z9
 	VPTERNLOGD    $0xca, Z1, Z10, Z9
 	VMOVAPS       Z8, Z1
@@ -21486,11 +22113,11 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VMOVUPS      k54<>+0(SB), Z2
-	VPBROADCASTQ k39<>+0(SB), Z3
-	VPBROADCASTQ k43<>+0(SB), Z4
-	VPBROADCASTQ k84<>+0(SB), Z5
-	VPBROADCASTQ k38<>+0(SB), Z6
+	VMOVUPS      k59<>+0(SB), Z2
+	VPBROADCASTQ k44<>+0(SB), Z3
+	VPBROADCASTQ k48<>+0(SB), Z4
+	VPBROADCASTQ k89<>+0(SB), Z5
+	VPBROADCASTQ k43<>+0(SB), Z6
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
@@ -21513,17 +22140,17 @@ loop:
 	VMULPD       Y8, Y8, Y9
 	VMOVAPS      Y5, Y10
 	VFMADD213PD  Y6, Y9, Y10
-	VPBROADCASTQ k87<>+0(SB), Y11
-	VFMADD213PD  Y11, Y9, Y10
-	VPBROADCASTQ k88<>+0(SB), Y11
-	VFMADD213PD  Y11, Y9, Y10
-	VPBROADCASTQ k89<>+0(SB), Y11
-	VFMADD213PD  Y11, Y9, Y10
-	VPBROADCASTQ k90<>+0(SB), Y11
-	VFMADD213PD  Y11, Y9, Y10
-	VPBROADCASTQ k91<>+0(SB), Y11
-	VFMADD213PD  Y11, Y9, Y10
 	VPBROADCASTQ k92<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VPBROADCASTQ k93<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VPBROADCASTQ k94<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VPBROADCASTQ k95<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VPBROADCASTQ k96<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VPBROADCASTQ k97<>+0(SB), Y11
 	VFMADD213PD  Y11, Y9, Y10
 	VMULPD       Y8, Y10, Y8
 	VROUNDPD     $0x00, Y1, Y9
@@ -21533,17 +22160,17 @@ loop:
 	VMULPD       Y1, Y1, Y9
 	VMOVAPS      Y5, Y10
 	VFMADD213PD  Y6, Y9, Y10
-	VPBROADCASTQ k87<>+0(SB), Y11
-	VFMADD213PD  Y11, Y9, Y10
-	VPBROADCASTQ k88<>+0(SB), Y11
-	VFMADD213PD  Y11, Y9, Y10
-	VPBROADCASTQ k89<>+0(SB), Y11
-	VFMADD213PD  Y11, Y9, Y10
-	VPBROADCASTQ k90<>+0(SB), Y11
-	VFMADD213PD  Y11, Y9, Y10
-	VPBROADCASTQ k91<>+0(SB), Y11
-	VFMADD213PD  Y11, Y9, Y10
 	VPBROADCASTQ k92<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VPBROADCASTQ k93<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VPBROADCASTQ k94<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VPBROADCASTQ k95<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VPBROADCASTQ k96<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VPBROADCASTQ k97<>+0(SB), Y11
 	VFMADD213PD  Y11, Y9, Y10
 	VMULPD       Y1, Y10, Y1
 	VCVTPD2PSY   Y8, X7
@@ -21551,10 +22178,10 @@ loop:
 	VINSERTI128  $0x01, X1, Y7, Y1
 	VPERMD       Y1, Y2, Y1
 	VCMPPS       $0x03, Y0, Y0, Y8
-	VPBROADCASTD k23<>+0(SB), Y9
+	VPBROADCASTD k28<>+0(SB), Y9
 	VORPS        Y9, Y0, Y0
 	VCMPPS       $0x03, Y1, Y1, Y9
-	VPBROADCASTD k72<>+0(SB), Y10
+	VPBROADCASTD k77<>+0(SB), Y10
 	VBLENDVPS    Y9, Y10, Y1, Y1
 	VBLENDVPS    Y8, Y0, Y1, Y0
 	CMPQ         CX, $-1
@@ -21585,11 +22212,11 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VMOVUPS      k50<>+0(SB), Y2
-	VPBROADCASTQ k84<>+0(SB), Y3
-	VPBROADCASTQ k39<>+0(SB), Y4
-	VPBROADCASTQ k85<>+0(SB), Y5
-	VPBROADCASTQ k86<>+0(SB), Y6
+	VMOVUPS      k55<>+0(SB), Y2
+	VPBROADCASTQ k89<>+0(SB), Y3
+	VPBROADCASTQ k44<>+0(SB), Y4
+	VPBROADCASTQ k90<>+0(SB), Y5
+	VPBROADCASTQ k91<>+0(SB), Y6
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
@@ -21612,17 +22239,17 @@ loop:
 	VMULPD        Z8, Z8, Z9
 	VMOVAPS       Z5, Z10
 	VFMADD213PD   Z6, Z9, Z10
-	VPBROADCASTQ  k87<>+0(SB), Z11
-	VFMADD213PD   Z11, Z9, Z10
-	VPBROADCASTQ  k88<>+0(SB), Z11
-	VFMADD213PD   Z11, Z9, Z10
-	VPBROADCASTQ  k89<>+0(SB), Z11
-	VFMADD213PD   Z11, Z9, Z10
-	VPBROADCASTQ  k90<>+0(SB), Z11
-	VFMADD213PD   Z11, Z9, Z10
-	VPBROADCASTQ  k91<>+0(SB), Z11
-	VFMADD213PD   Z11, Z9, Z10
 	VPBROADCASTQ  k92<>+0(SB), Z11
+	VFMADD213PD   Z11, Z9, Z10
+	VPBROADCASTQ  k93<>+0(SB), Z11
+	VFMADD213PD   Z11, Z9, Z10
+	VPBROADCASTQ  k94<>+0(SB), Z11
+	VFMADD213PD   Z11, Z9, Z10
+	VPBROADCASTQ  k95<>+0(SB), Z11
+	VFMADD213PD   Z11, Z9, Z10
+	VPBROADCASTQ  k96<>+0(SB), Z11
+	VFMADD213PD   Z11, Z9, Z10
+	VPBROADCASTQ  k97<>+0(SB), Z11
 	VFMADD213PD   Z11, Z9, Z10
 	VMULPD        Z8, Z10, Z8
 	VRNDSCALEPD   $0x00, Z1, Z9
@@ -21632,31 +22259,31 @@ loop:
 	VMULPD        Z1, Z1, Z9
 	VMOVAPS       Z5, Z10
 	VFMADD213PD   Z6, Z9, Z10
-	VPBROADCASTQ  k87<>+0(SB), Z11
-	VFMADD213PD   Z11, Z9, Z10
-	VPBROADCASTQ  k88<>+0(SB), Z11
-	VFMADD213PD   Z11, Z9, Z10
-	VPBROADCASTQ  k89<>+0(SB), Z11
-	VFMADD213PD   Z11, Z9, Z10
-	VPBROADCASTQ  k90<>+0(SB), Z11
-	VFMADD213PD   Z11, Z9, Z10
-	VPBROADCASTQ  k91<>+0(SB), Z11
-	VFMADD213PD   Z11, Z9, Z10
 	VPBROADCASTQ  k92<>+0(SB), Z11
+	VFMADD213PD   Z11, Z9, Z10
+	VPBROADCASTQ  k93<>+0(SB), Z11
+	VFMADD213PD   Z11, Z9, Z10
+	VPBROADCASTQ  k94<>+0(SB), Z11
+	VFMADD213PD   Z11, Z9, Z10
+	VPBROADCASTQ  k95<>+0(SB), Z11
+	VFMADD213PD   Z11, Z9, Z10
+	VPBROADCASTQ  k96<>+0(SB), Z11
+	VFMADD213PD   Z11, Z9, Z10
+	VPBROADCASTQ  k97<>+0(SB), Z11
 	VFMADD213PD   Z11, Z9, Z10
 	VMULPD        Z1, Z10, Z1
 	VCVTPD2PS     Z8, Y7
 	VCVTPD2PS     Z1, Y1
 	VINSERTI64X4  $0x01, Y1, Z7, Z1
-	VMOVUPS       k55<>+0(SB), Z8
+	VMOVUPS       k60<>+0(SB), Z8
 	VPERMD        Z1, Z8, Z1
 	VCMPPS        $0x03, Z0, Z0, K1
 	VPMOVM2D      K1, Z8
-	VPBROADCASTD  k23<>+0(SB), Z9
+	VPBROADCASTD  k28<>+0(SB), Z9
 	VORPS         Z9, Z0, Z0
 	VCMPPS        $0x03, Z1, Z1, K1
 	VPMOVM2D      K1, Z9
-	VPBROADCASTD  k72<>+0(SB), Z10
+	VPBROADCASTD  k77<>+0(SB), Z10
 	VMOVAPS       Z9, Z9
 	VPTERNLOGD    $0xca, Z1, Z10, Z9
 	VMOVAPS       Z8, Z1
@@ -21687,11 +22314,11 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VMOVUPS      k54<>+0(SB), Z2
-	VPBROADCASTQ k84<>+0(SB), Z3
-	VPBROADCASTQ k39<>+0(SB), Z4
-	VPBROADCASTQ k85<>+0(SB), Z5
-	VPBROADCASTQ k86<>+0(SB), Z6
+	VMOVUPS      k59<>+0(SB), Z2
+	VPBROADCASTQ k89<>+0(SB), Z3
+	VPBROADCASTQ k44<>+0(SB), Z4
+	VPBROADCASTQ k90<>+0(SB), Z5
+	VPBROADCASTQ k91<>+0(SB), Z6
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
@@ -21749,7 +22376,7 @@ start:
 	MOVQ         b+16(FP), SI
 	MOVQ         c+24(FP), DI
 	VPBROADCASTD k1<>+0(SB), Y5
-	VPBROADCASTD k34<>+0(SB), Y6
+	VPBROADCASTD k39<>+0(SB), Y6
 	VMOVUPS      k0<>+0(SB), Y7
 	MOVQ         d+0(FP), R8
 	JMP          loop
@@ -21811,7 +22438,7 @@ start:
 	MOVQ         b+16(FP), SI
 	MOVQ         c+24(FP), DI
 	VPBROADCASTD k1<>+0(SB), Z5
-	VPBROADCASTD k34<>+0(SB), Z6
+	VPBROADCASTD k39<>+0(SB), Z6
 	MOVQ         d+0(FP), R8
 	JMP          loop
 
@@ -21896,7 +22523,7 @@ start:
 	MOVQ         b+16(FP), SI
 	MOVQ         c+24(FP), DI
 	VPBROADCASTD k1<>+0(SB), Y9
-	VPBROADCASTD k34<>+0(SB), Y10
+	VPBROADCASTD k39<>+0(SB), Y10
 	VMOVUPS      k0<>+0(SB), Y11
 	MOVQ         d+0(FP), R8
 	JMP          loop
@@ -21989,7 +22616,7 @@ start:
 	MOVQ         b+16(FP), SI
 	MOVQ         c+24(FP), DI
 	VPBROADCASTD k1<>+0(SB), Z9
-	VPBROADCASTD k34<>+0(SB), Z10
+	VPBROADCASTD k39<>+0(SB), Z10
 	MOVQ         d+0(FP), R8
 	JMP          loop
 
@@ -22070,19 +22697,19 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k53<>+0(SB), Y3
-	VPBROADCASTD k93<>+0(SB), Y4
-	VPBROADCASTD k94<>+0(SB), Y5
+	VPBROADCASTD k58<>+0(SB), Y3
+	VPBROADCASTD k98<>+0(SB), Y4
+	VPBROADCASTD k99<>+0(SB), Y5
 	VPBROADCASTD k1<>+0(SB), Y6
 	VMOVUPS      k0<>+0(SB), Y7
 	MOVQ         d+0(FP), DI
 	JMP          loop
 
-DATA k93<>+0(SB)/4, $0xfffffc02
-GLOBL k93<>(SB), RODATA|NOPTR, $4
+DATA k98<>+0(SB)/4, $0xfffffc02
+GLOBL k98<>(SB), RODATA|NOPTR, $4
 
-DATA k94<>+0(SB)/4, $0xfffffc37
-GLOBL k94<>(SB), RODATA|NOPTR, $4
+DATA k99<>+0(SB)/4, $0xfffffc37
+GLOBL k99<>(SB), RODATA|NOPTR, $4
 
 // func avx512LdexpF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -22165,9 +22792,9 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k53<>+0(SB), Z3
-	VPBROADCASTD k93<>+0(SB), Z4
-	VPBROADCASTD k94<>+0(SB), Z5
+	VPBROADCASTD k58<>+0(SB), Z3
+	VPBROADCASTD k98<>+0(SB), Z4
+	VPBROADCASTD k99<>+0(SB), Z5
 	VPBROADCASTD k1<>+0(SB), Z6
 	MOVQ         d+0(FP), DI
 	JMP          loop
@@ -22211,7 +22838,7 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTQ k41<>+0(SB), Y3
+	VPBROADCASTQ k46<>+0(SB), Y3
 	VMOVUPS      k0<>+0(SB), Y4
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
@@ -22339,7 +22966,7 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTQ k41<>+0(SB), Z3
+	VPBROADCASTQ k46<>+0(SB), Z3
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -22428,7 +23055,7 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTQ k41<>+0(SB), Y3
+	VPBROADCASTQ k46<>+0(SB), Y3
 	VMOVUPS      k0<>+0(SB), Y4
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
@@ -22574,7 +23201,7 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTQ k41<>+0(SB), Z3
+	VPBROADCASTQ k46<>+0(SB), Z3
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -22881,7 +23508,7 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VMOVUPS      k50<>+0(SB), Y1
+	VMOVUPS      k55<>+0(SB), Y1
 	VMOVUPS      k0<>+0(SB), Y2
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
@@ -23000,7 +23627,7 @@ start:
 	XORL          DX, DX
 	XORL          AX, AX
 	MOVQ          a+8(FP), BX
-	VMOVUPS       k54<>+0(SB), Z1
+	VMOVUPS       k59<>+0(SB), Z1
 	MOVQ          d+0(FP), SI
 	CMPQ          CX, $-1
 	JNE           loop
@@ -23082,8 +23709,8 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k95<>+0(SB), Y1
-	VPBROADCASTQ k74<>+0(SB), Y3
+	VPBROADCASTD k100<>+0(SB), Y1
+	VPBROADCASTQ k79<>+0(SB), Y3
 	VMOVUPS      k0<>+0(SB), Y4
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
@@ -23164,8 +23791,8 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k95<>+0(SB)/4, $0x43300000
-GLOBL k95<>(SB), RODATA|NOPTR, $4
+DATA k100<>+0(SB)/4, $0x43300000
+GLOBL k100<>(SB), RODATA|NOPTR, $4
 
 // func avx512FromU32F64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -23205,8 +23832,8 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k95<>+0(SB), Z1
-	VPBROADCASTQ k74<>+0(SB), Z3
+	VPBROADCASTD k100<>+0(SB), Z1
+	VPBROADCASTQ k79<>+0(SB), Z3
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -23295,9 +23922,9 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTQ k96<>+0(SB), Y3
-	VPBROADCASTQ k97<>+0(SB), Y4
-	VPBROADCASTQ k98<>+0(SB), Y5
+	VPBROADCASTQ k101<>+0(SB), Y3
+	VPBROADCASTQ k102<>+0(SB), Y4
+	VPBROADCASTQ k103<>+0(SB), Y5
 	VMOVUPS      k0<>+0(SB), Y6
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
@@ -23450,17 +24077,17 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k96<>+0(SB)/4, $0x00000000
-DATA k96<>+4(SB)/4, $0xc1e00000
-GLOBL k96<>(SB), RODATA|NOPTR, $8
+DATA k101<>+0(SB)/4, $0x00000000
+DATA k101<>+4(SB)/4, $0xc1e00000
+GLOBL k101<>(SB), RODATA|NOPTR, $8
 
-DATA k97<>+0(SB)/4, $0xffc00000
-DATA k97<>+4(SB)/4, $0x41dfffff
-GLOBL k97<>(SB), RODATA|NOPTR, $8
+DATA k102<>+0(SB)/4, $0xffc00000
+DATA k102<>+4(SB)/4, $0x41dfffff
+GLOBL k102<>(SB), RODATA|NOPTR, $8
 
-DATA k98<>+0(SB)/4, $0x00000000
-DATA k98<>+4(SB)/4, $0x43380000
-GLOBL k98<>(SB), RODATA|NOPTR, $8
+DATA k103<>+0(SB)/4, $0x00000000
+DATA k103<>+4(SB)/4, $0x43380000
+GLOBL k103<>(SB), RODATA|NOPTR, $8
 
 // func avx512ToI32F64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -23513,9 +24140,9 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTQ k96<>+0(SB), Z3
-	VPBROADCASTQ k97<>+0(SB), Z4
-	VPBROADCASTQ k98<>+0(SB), Z5
+	VPBROADCASTQ k101<>+0(SB), Z3
+	VPBROADCASTQ k102<>+0(SB), Z4
+	VPBROADCASTQ k103<>+0(SB), Z5
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
@@ -23564,9 +24191,9 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTQ k38<>+0(SB), Y3
-	VPBROADCASTQ k99<>+0(SB), Y4
-	VPBROADCASTQ k98<>+0(SB), Y5
+	VPBROADCASTQ k43<>+0(SB), Y3
+	VPBROADCASTQ k104<>+0(SB), Y4
+	VPBROADCASTQ k103<>+0(SB), Y5
 	VMOVUPS      k0<>+0(SB), Y6
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
@@ -23719,9 +24346,9 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k99<>+0(SB)/4, $0xffe00000
-DATA k99<>+4(SB)/4, $0x41efffff
-GLOBL k99<>(SB), RODATA|NOPTR, $8
+DATA k104<>+0(SB)/4, $0xffe00000
+DATA k104<>+4(SB)/4, $0x41efffff
+GLOBL k104<>(SB), RODATA|NOPTR, $8
 
 // func avx512ToU32F64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -23774,9 +24401,9 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTQ k38<>+0(SB), Z3
-	VPBROADCASTQ k99<>+0(SB), Z4
-	VPBROADCASTQ k98<>+0(SB), Z5
+	VPBROADCASTQ k43<>+0(SB), Z3
+	VPBROADCASTQ k104<>+0(SB), Z4
+	VPBROADCASTQ k103<>+0(SB), Z5
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
@@ -23818,7 +24445,7 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VMOVUPS      k50<>+0(SB), Y1
+	VMOVUPS      k55<>+0(SB), Y1
 	VMOVUPS      k0<>+0(SB), Y2
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
@@ -23937,7 +24564,7 @@ start:
 	XORL          DX, DX
 	XORL          AX, AX
 	MOVQ          a+8(FP), BX
-	VMOVUPS       k54<>+0(SB), Z1
+	VMOVUPS       k59<>+0(SB), Z1
 	MOVQ          d+0(FP), SI
 	CMPQ          CX, $-1
 	JNE           loop
@@ -24017,7 +24644,7 @@ start:
 	XORL        DX, DX
 	XORL        AX, AX
 	MOVQ        a+8(FP), BX
-	VMOVUPS     k50<>+0(SB), Y4
+	VMOVUPS     k55<>+0(SB), Y4
 	VMOVUPS     k0<>+0(SB), Y5
 	MOVQ        d+0(FP), SI
 	CMPQ        CX, $-1
@@ -24133,7 +24760,7 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VMOVUPS      k55<>+0(SB), Z4
+	VMOVUPS      k60<>+0(SB), Z4
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -24709,7 +25336,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k58<>+0(SB), Y2
+	VPBROADCASTD k63<>+0(SB), Y2
 	VMOVUPS      k0<>+0(SB), Y3
 	MOVQ         d+0(FP), DI
 	CMPQ         CX, $-1
@@ -24887,8 +25514,8 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k58<>+0(SB), Y2
-	VPBROADCASTD k23<>+0(SB), Y3
+	VPBROADCASTD k63<>+0(SB), Y2
+	VPBROADCASTD k28<>+0(SB), Y3
 	VMOVUPS      k0<>+0(SB), Y4
 	MOVQ         d+0(FP), DI
 	CMPQ         CX, $-1
@@ -25040,7 +25667,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k23<>+0(SB), Z2
+	VPBROADCASTD k28<>+0(SB), Z2
 	MOVQ         d+0(FP), DI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -25096,6 +25723,977 @@ start:
 	VZEROUPPER
 	RET
 
+// func avx2FP8ToF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX2
+TEXT ·avx2FP8ToF32(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS      (BX)(AX*1), Y0
+	VANDPS       Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y6
+	VPSLLD       $0x14, Y6, Y7
+	VPADDD       Y3, Y7, Y7
+	VCVTDQ2PS    Y6, Y8
+	VMULPS       Y4, Y8, Y8
+	VPCMPGTD     Y6, Y5, Y6
+	VBLENDVPS    Y6, Y8, Y7, Y6
+	VPSRLD       $0x07, Y0, Y7
+	VPSLLD       $0x1f, Y7, Y7
+	VORPS        Y7, Y6, Y6
+	VPBROADCASTD k109<>+0(SB), Y7
+	VPCMPEQD     Y7, Y0, Y0
+	VPBROADCASTD k77<>+0(SB), Y7
+	VBLENDVPS    Y0, Y7, Y6, Y0
+	VMOVUPS      k0<>+0(SB), Y6
+	VMOVD        CX, X7
+	VPBROADCASTD X7, Y7
+	VANDPS       Y6, Y7, Y7
+	VPCMPEQD     Y6, Y7, Y6
+	RORQ         $0x08, CX
+	VMOVUPS      (SI)(AX*1), Y7
+	VBLENDVPS    Y6, Y0, Y7, Y0
+	VMOVUPS      Y0, (SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k105<>+0(SB), Y1
+	VPBROADCASTD k10<>+0(SB), Y2
+	VPBROADCASTD k106<>+0(SB), Y3
+	VPBROADCASTD k107<>+0(SB), Y4
+	VPBROADCASTD k108<>+0(SB), Y5
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VANDPS       Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y6
+	VPSLLD       $0x14, Y6, Y7
+	VPADDD       Y3, Y7, Y7
+	VCVTDQ2PS    Y6, Y8
+	VMULPS       Y4, Y8, Y8
+	VPCMPGTD     Y6, Y5, Y6
+	VBLENDVPS    Y6, Y8, Y7, Y6
+	VPSRLD       $0x07, Y0, Y7
+	VPSLLD       $0x1f, Y7, Y7
+	VORPS        Y7, Y6, Y6
+	VPBROADCASTD k109<>+0(SB), Y7
+	VPCMPEQD     Y7, Y0, Y0
+	VPBROADCASTD k77<>+0(SB), Y7
+	VBLENDVPS    Y0, Y7, Y6, Y0
+	VMOVUPS      Y0, (SI)
+	VMOVUPS      32(BX), Y0
+	VANDPS       Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y6
+	VPSLLD       $0x14, Y6, Y7
+	VPADDD       Y3, Y7, Y7
+	VCVTDQ2PS    Y6, Y8
+	VMULPS       Y4, Y8, Y8
+	VPCMPGTD     Y6, Y5, Y6
+	VBLENDVPS    Y6, Y8, Y7, Y6
+	VPSRLD       $0x07, Y0, Y7
+	VPSLLD       $0x1f, Y7, Y7
+	VORPS        Y7, Y6, Y6
+	VPBROADCASTD k109<>+0(SB), Y7
+	VPCMPEQD     Y7, Y0, Y0
+	VPBROADCASTD k77<>+0(SB), Y7
+	VBLENDVPS    Y0, Y7, Y6, Y0
+	VMOVUPS      Y0, 32(SI)
+	VMOVUPS      64(BX), Y0
+	VANDPS       Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y6
+	VPSLLD       $0x14, Y6, Y7
+	VPADDD       Y3, Y7, Y7
+	VCVTDQ2PS    Y6, Y8
+	VMULPS       Y4, Y8, Y8
+	VPCMPGTD     Y6, Y5, Y6
+	VBLENDVPS    Y6, Y8, Y7, Y6
+	VPSRLD       $0x07, Y0, Y7
+	VPSLLD       $0x1f, Y7, Y7
+	VORPS        Y7, Y6, Y6
+	VPBROADCASTD k109<>+0(SB), Y7
+	VPCMPEQD     Y7, Y0, Y0
+	VPBROADCASTD k77<>+0(SB), Y7
+	VBLENDVPS    Y0, Y7, Y6, Y0
+	VMOVUPS      Y0, 64(SI)
+	VMOVUPS      96(BX), Y0
+	VANDPS       Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y6
+	VPSLLD       $0x14, Y6, Y7
+	VPADDD       Y3, Y7, Y7
+	VCVTDQ2PS    Y6, Y8
+	VMULPS       Y4, Y8, Y8
+	VPCMPGTD     Y6, Y5, Y6
+	VBLENDVPS    Y6, Y8, Y7, Y6
+	VPSRLD       $0x07, Y0, Y7
+	VPSLLD       $0x1f, Y7, Y7
+	VORPS        Y7, Y6, Y6
+	VPBROADCASTD k109<>+0(SB), Y7
+	VPCMPEQD     Y7, Y0, Y0
+	VPBROADCASTD k77<>+0(SB), Y7
+	VBLENDVPS    Y0, Y7, Y6, Y0
+	VMOVUPS      Y0, 96(SI)
+	VMOVUPS      128(BX), Y0
+	VANDPS       Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y6
+	VPSLLD       $0x14, Y6, Y7
+	VPADDD       Y3, Y7, Y7
+	VCVTDQ2PS    Y6, Y8
+	VMULPS       Y4, Y8, Y8
+	VPCMPGTD     Y6, Y5, Y6
+	VBLENDVPS    Y6, Y8, Y7, Y6
+	VPSRLD       $0x07, Y0, Y7
+	VPSLLD       $0x1f, Y7, Y7
+	VORPS        Y7, Y6, Y6
+	VPBROADCASTD k109<>+0(SB), Y7
+	VPCMPEQD     Y7, Y0, Y0
+	VPBROADCASTD k77<>+0(SB), Y7
+	VBLENDVPS    Y0, Y7, Y6, Y0
+	VMOVUPS      Y0, 128(SI)
+	VMOVUPS      160(BX), Y0
+	VANDPS       Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y6
+	VPSLLD       $0x14, Y6, Y7
+	VPADDD       Y3, Y7, Y7
+	VCVTDQ2PS    Y6, Y8
+	VMULPS       Y4, Y8, Y8
+	VPCMPGTD     Y6, Y5, Y6
+	VBLENDVPS    Y6, Y8, Y7, Y6
+	VPSRLD       $0x07, Y0, Y7
+	VPSLLD       $0x1f, Y7, Y7
+	VORPS        Y7, Y6, Y6
+	VPBROADCASTD k109<>+0(SB), Y7
+	VPCMPEQD     Y7, Y0, Y0
+	VPBROADCASTD k77<>+0(SB), Y7
+	VBLENDVPS    Y0, Y7, Y6, Y0
+	VMOVUPS      Y0, 160(SI)
+	VMOVUPS      192(BX), Y0
+	VANDPS       Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y6
+	VPSLLD       $0x14, Y6, Y7
+	VPADDD       Y3, Y7, Y7
+	VCVTDQ2PS    Y6, Y8
+	VMULPS       Y4, Y8, Y8
+	VPCMPGTD     Y6, Y5, Y6
+	VBLENDVPS    Y6, Y8, Y7, Y6
+	VPSRLD       $0x07, Y0, Y7
+	VPSLLD       $0x1f, Y7, Y7
+	VORPS        Y7, Y6, Y6
+	VPBROADCASTD k109<>+0(SB), Y7
+	VPCMPEQD     Y7, Y0, Y0
+	VPBROADCASTD k77<>+0(SB), Y7
+	VBLENDVPS    Y0, Y7, Y6, Y0
+	VMOVUPS      Y0, 192(SI)
+	VMOVUPS      224(BX), Y0
+	VANDPS       Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y1
+	VPSLLD       $0x14, Y1, Y2
+	VPADDD       Y3, Y2, Y2
+	VCVTDQ2PS    Y1, Y3
+	VMULPS       Y4, Y3, Y3
+	VPCMPGTD     Y1, Y5, Y1
+	VBLENDVPS    Y1, Y3, Y2, Y1
+	VPSRLD       $0x07, Y0, Y2
+	VPSLLD       $0x1f, Y2, Y2
+	VORPS        Y2, Y1, Y1
+	VPBROADCASTD k109<>+0(SB), Y2
+	VPCMPEQD     Y2, Y0, Y0
+	VPBROADCASTD k77<>+0(SB), Y2
+	VBLENDVPS    Y0, Y2, Y1, Y0
+	VMOVUPS      Y0, 224(SI)
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+DATA k105<>+0(SB)/4, $0x000000ff
+GLOBL k105<>(SB), RODATA|NOPTR, $4
+
+DATA k106<>+0(SB)/4, $0x3b800000
+GLOBL k106<>(SB), RODATA|NOPTR, $4
+
+DATA k107<>+0(SB)/4, $0x3a800000
+GLOBL k107<>(SB), RODATA|NOPTR, $4
+
+DATA k108<>+0(SB)/4, $0x00000008
+GLOBL k108<>(SB), RODATA|NOPTR, $4
+
+DATA k109<>+0(SB)/4, $0x00000080
+GLOBL k109<>(SB), RODATA|NOPTR, $4
+
+// func avx512FP8ToF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512FP8ToF32(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS      (BX)(AX*1), Z0
+	VANDPS       Z1, Z0, Z0
+	VANDPS       Z2, Z0, Z6
+	VPSLLD       $0x14, Z6, Z7
+	VPADDD       Z3, Z7, Z7
+	VCVTDQ2PS    Z6, Z8
+	VMULPS       Z4, Z8, Z8
+	VPCMPGTD     Z6, Z5, K1
+	VPMOVM2D     K1, Z6
+	VMOVAPS      Z6, Z6
+	VPTERNLOGD   $0xca, Z7, Z8, Z6
+	VPSRLD       $0x07, Z0, Z7
+	VPSLLD       $0x1f, Z7, Z7
+	VORPS        Z7, Z6, Z6
+	VPBROADCASTD k109<>+0(SB), Z7
+	VPCMPEQD     Z7, Z0, K1
+	VPMOVM2D     K1, Z0
+	VPBROADCASTD k77<>+0(SB), Z7
+	VMOVAPS      Z0, Z0
+	VPTERNLOGD   $0xca, Z6, Z7, Z0
+	KMOVW        CX, K1
+	VPMOVM2D     K1, Z6
+	RORQ         $0x10, CX
+	VMOVUPS      (SI)(AX*1), Z7
+	VMOVAPS      Z6, Z6
+	VPTERNLOGD   $0xca, Z7, Z0, Z6
+	VMOVUPS      Z6, (SI)(AX*1)
+	ADDQ         $0x40, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k105<>+0(SB), Z1
+	VPBROADCASTD k10<>+0(SB), Z2
+	VPBROADCASTD k106<>+0(SB), Z3
+	VPBROADCASTD k107<>+0(SB), Z4
+	VPBROADCASTD k108<>+0(SB), Z5
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Z0
+	VANDPS       Z1, Z0, Z0
+	VANDPS       Z2, Z0, Z6
+	VPSLLD       $0x14, Z6, Z7
+	VPADDD       Z3, Z7, Z7
+	VCVTDQ2PS    Z6, Z8
+	VMULPS       Z4, Z8, Z8
+	VPCMPGTD     Z6, Z5, K1
+	VPMOVM2D     K1, Z6
+	VMOVAPS      Z6, Z6
+	VPTERNLOGD   $0xca, Z7, Z8, Z6
+	VPSRLD       $0x07, Z0, Z7
+	VPSLLD       $0x1f, Z7, Z7
+	VORPS        Z7, Z6, Z6
+	VPBROADCASTD k109<>+0(SB), Z7
+	VPCMPEQD     Z7, Z0, K1
+	VPMOVM2D     K1, Z0
+	VPBROADCASTD k77<>+0(SB), Z7
+	VMOVAPS      Z0, Z0
+	VPTERNLOGD   $0xca, Z6, Z7, Z0
+	VMOVUPS      Z0, (SI)
+	VMOVUPS      64(BX), Z0
+	VANDPS       Z1, Z0, Z0
+	VANDPS       Z2, Z0, Z6
+	VPSLLD       $0x14, Z6, Z7
+	VPADDD       Z3, Z7, Z7
+	VCVTDQ2PS    Z6, Z8
+	VMULPS       Z4, Z8, Z8
+	VPCMPGTD     Z6, Z5, K1
+	VPMOVM2D     K1, Z6
+	VMOVAPS      Z6, Z6
+	VPTERNLOGD   $0xca, Z7, Z8, Z6
+	VPSRLD       $0x07, Z0, Z7
+	VPSLLD       $0x1f, Z7, Z7
+	VORPS        Z7, Z6, Z6
+	VPBROADCASTD k109<>+0(SB), Z7
+	VPCMPEQD     Z7, Z0, K1
+	VPMOVM2D     K1, Z0
+	VPBROADCASTD k77<>+0(SB), Z7
+	VMOVAPS      Z0, Z0
+	VPTERNLOGD   $0xca, Z6, Z7, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMOVUPS      128(BX), Z0
+	VANDPS       Z1, Z0, Z0
+	VANDPS       Z2, Z0, Z6
+	VPSLLD       $0x14, Z6, Z7
+	VPADDD       Z3, Z7, Z7
+	VCVTDQ2PS    Z6, Z8
+	VMULPS       Z4, Z8, Z8
+	VPCMPGTD     Z6, Z5, K1
+	VPMOVM2D     K1, Z6
+	VMOVAPS      Z6, Z6
+	VPTERNLOGD   $0xca, Z7, Z8, Z6
+	VPSRLD       $0x07, Z0, Z7
+	VPSLLD       $0x1f, Z7, Z7
+	VORPS        Z7, Z6, Z6
+	VPBROADCASTD k109<>+0(SB), Z7
+	VPCMPEQD     Z7, Z0, K1
+	VPMOVM2D     K1, Z0
+	VPBROADCASTD k77<>+0(SB), Z7
+	VMOVAPS      Z0, Z0
+	VPTERNLOGD   $0xca, Z6, Z7, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMOVUPS      192(BX), Z0
+	VANDPS       Z1, Z0, Z0
+	VANDPS       Z2, Z0, Z1
+	VPSLLD       $0x14, Z1, Z2
+	VPADDD       Z3, Z2, Z2
+	VCVTDQ2PS    Z1, Z3
+	VMULPS       Z4, Z3, Z3
+	VPCMPGTD     Z1, Z5, K1
+	VPMOVM2D     K1, Z1
+	VMOVAPS      Z1, Z1
+	VPTERNLOGD   $0xca, Z2, Z3, Z1
+	VPSRLD       $0x07, Z0, Z2
+	VPSLLD       $0x1f, Z2, Z2
+	VORPS        Z2, Z1, Z1
+	VPBROADCASTD k109<>+0(SB), Z2
+	VPCMPEQD     Z2, Z0, K1
+	VPMOVM2D     K1, Z0
+	VPBROADCASTD k77<>+0(SB), Z2
+	VMOVAPS      Z0, Z0
+	VPTERNLOGD   $0xca, Z1, Z2, Z0
+	VMOVUPS      Z0, 192(SI)
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func avx2BF8ToF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX2
+TEXT ·avx2BF8ToF32(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS      (BX)(AX*1), Y0
+	VANDPS       Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y6
+	VPSLLD       $0x15, Y6, Y7
+	VPADDD       Y3, Y7, Y7
+	VCVTDQ2PS    Y6, Y8
+	VMULPS       Y4, Y8, Y8
+	VPCMPGTD     Y6, Y5, Y6
+	VBLENDVPS    Y6, Y8, Y7, Y6
+	VPSRLD       $0x07, Y0, Y7
+	VPSLLD       $0x1f, Y7, Y7
+	VORPS        Y7, Y6, Y6
+	VPBROADCASTD k109<>+0(SB), Y7
+	VPCMPEQD     Y7, Y0, Y0
+	VPBROADCASTD k77<>+0(SB), Y7
+	VBLENDVPS    Y0, Y7, Y6, Y0
+	VMOVUPS      k0<>+0(SB), Y6
+	VMOVD        CX, X7
+	VPBROADCASTD X7, Y7
+	VANDPS       Y6, Y7, Y7
+	VPCMPEQD     Y6, Y7, Y6
+	RORQ         $0x08, CX
+	VMOVUPS      (SI)(AX*1), Y7
+	VBLENDVPS    Y6, Y0, Y7, Y0
+	VMOVUPS      Y0, (SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k105<>+0(SB), Y1
+	VPBROADCASTD k10<>+0(SB), Y2
+	VPBROADCASTD k110<>+0(SB), Y3
+	VPBROADCASTD k111<>+0(SB), Y4
+	VPBROADCASTD k112<>+0(SB), Y5
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VANDPS       Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y6
+	VPSLLD       $0x15, Y6, Y7
+	VPADDD       Y3, Y7, Y7
+	VCVTDQ2PS    Y6, Y8
+	VMULPS       Y4, Y8, Y8
+	VPCMPGTD     Y6, Y5, Y6
+	VBLENDVPS    Y6, Y8, Y7, Y6
+	VPSRLD       $0x07, Y0, Y7
+	VPSLLD       $0x1f, Y7, Y7
+	VORPS        Y7, Y6, Y6
+	VPBROADCASTD k109<>+0(SB), Y7
+	VPCMPEQD     Y7, Y0, Y0
+	VPBROADCASTD k77<>+0(SB), Y7
+	VBLENDVPS    Y0, Y7, Y6, Y0
+	VMOVUPS      Y0, (SI)
+	VMOVUPS      32(BX), Y0
+	VANDPS       Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y6
+	VPSLLD       $0x15, Y6, Y7
+	VPADDD       Y3, Y7, Y7
+	VCVTDQ2PS    Y6, Y8
+	VMULPS       Y4, Y8, Y8
+	VPCMPGTD     Y6, Y5, Y6
+	VBLENDVPS    Y6, Y8, Y7, Y6
+	VPSRLD       $0x07, Y0, Y7
+	VPSLLD       $0x1f, Y7, Y7
+	VORPS        Y7, Y6, Y6
+	VPBROADCASTD k109<>+0(SB), Y7
+	VPCMPEQD     Y7, Y0, Y0
+	VPBROADCASTD k77<>+0(SB), Y7
+	VBLENDVPS    Y0, Y7, Y6, Y0
+	VMOVUPS      Y0, 32(SI)
+	VMOVUPS      64(BX), Y0
+	VANDPS       Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y6
+	VPSLLD       $0x15, Y6, Y7
+	VPADDD       Y3, Y7, Y7
+	VCVTDQ2PS    Y6, Y8
+	VMULPS       Y4, Y8, Y8
+	VPCMPGTD     Y6, Y5, Y6
+	VBLENDVPS    Y6, Y8, Y7, Y6
+	VPSRLD       $0x07, Y0, Y7
+	VPSLLD       $0x1f, Y7, Y7
+	VORPS        Y7, Y6, Y6
+	VPBROADCASTD k109<>+0(SB), Y7
+	VPCMPEQD     Y7, Y0, Y0
+	VPBROADCASTD k77<>+0(SB), Y7
+	VBLENDVPS    Y0, Y7, Y6, Y0
+	VMOVUPS      Y0, 64(SI)
+	VMOVUPS      96(BX), Y0
+	VANDPS       Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y6
+	VPSLLD       $0x15, Y6, Y7
+	VPADDD       Y3, Y7, Y7
+	VCVTDQ2PS    Y6, Y8
+	VMULPS       Y4, Y8, Y8
+	VPCMPGTD     Y6, Y5, Y6
+	VBLENDVPS    Y6, Y8, Y7, Y6
+	VPSRLD       $0x07, Y0, Y7
+	VPSLLD       $0x1f, Y7, Y7
+	VORPS        Y7, Y6, Y6
+	VPBROADCASTD k109<>+0(SB), Y7
+	VPCMPEQD     Y7, Y0, Y0
+	VPBROADCASTD k77<>+0(SB), Y7
+	VBLENDVPS    Y0, Y7, Y6, Y0
+	VMOVUPS      Y0, 96(SI)
+	VMOVUPS      128(BX), Y0
+	VANDPS       Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y6
+	VPSLLD       $0x15, Y6, Y7
+	VPADDD       Y3, Y7, Y7
+	VCVTDQ2PS    Y6, Y8
+	VMULPS       Y4, Y8, Y8
+	VPCMPGTD     Y6, Y5, Y6
+	VBLENDVPS    Y6, Y8, Y7, Y6
+	VPSRLD       $0x07, Y0, Y7
+	VPSLLD       $0x1f, Y7, Y7
+	VORPS        Y7, Y6, Y6
+	VPBROADCASTD k109<>+0(SB), Y7
+	VPCMPEQD     Y7, Y0, Y0
+	VPBROADCASTD k77<>+0(SB), Y7
+	VBLENDVPS    Y0, Y7, Y6, Y0
+	VMOVUPS      Y0, 128(SI)
+	VMOVUPS      160(BX), Y0
+	VANDPS       Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y6
+	VPSLLD       $0x15, Y6, Y7
+	VPADDD       Y3, Y7, Y7
+	VCVTDQ2PS    Y6, Y8
+	VMULPS       Y4, Y8, Y8
+	VPCMPGTD     Y6, Y5, Y6
+	VBLENDVPS    Y6, Y8, Y7, Y6
+	VPSRLD       $0x07, Y0, Y7
+	VPSLLD       $0x1f, Y7, Y7
+	VORPS        Y7, Y6, Y6
+	VPBROADCASTD k109<>+0(SB), Y7
+	VPCMPEQD     Y7, Y0, Y0
+	VPBROADCASTD k77<>+0(SB), Y7
+	VBLENDVPS    Y0, Y7, Y6, Y0
+	VMOVUPS      Y0, 160(SI)
+	VMOVUPS      192(BX), Y0
+	VANDPS       Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y6
+	VPSLLD       $0x15, Y6, Y7
+	VPADDD       Y3, Y7, Y7
+	VCVTDQ2PS    Y6, Y8
+	VMULPS       Y4, Y8, Y8
+	VPCMPGTD     Y6, Y5, Y6
+	VBLENDVPS    Y6, Y8, Y7, Y6
+	VPSRLD       $0x07, Y0, Y7
+	VPSLLD       $0x1f, Y7, Y7
+	VORPS        Y7, Y6, Y6
+	VPBROADCASTD k109<>+0(SB), Y7
+	VPCMPEQD     Y7, Y0, Y0
+	VPBROADCASTD k77<>+0(SB), Y7
+	VBLENDVPS    Y0, Y7, Y6, Y0
+	VMOVUPS      Y0, 192(SI)
+	VMOVUPS      224(BX), Y0
+	VANDPS       Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y1
+	VPSLLD       $0x15, Y1, Y2
+	VPADDD       Y3, Y2, Y2
+	VCVTDQ2PS    Y1, Y3
+	VMULPS       Y4, Y3, Y3
+	VPCMPGTD     Y1, Y5, Y1
+	VBLENDVPS    Y1, Y3, Y2, Y1
+	VPSRLD       $0x07, Y0, Y2
+	VPSLLD       $0x1f, Y2, Y2
+	VORPS        Y2, Y1, Y1
+	VPBROADCASTD k109<>+0(SB), Y2
+	VPCMPEQD     Y2, Y0, Y0
+	VPBROADCASTD k77<>+0(SB), Y2
+	VBLENDVPS    Y0, Y2, Y1, Y0
+	VMOVUPS      Y0, 224(SI)
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+DATA k110<>+0(SB)/4, $0x37800000
+GLOBL k110<>(SB), RODATA|NOPTR, $4
+
+DATA k111<>+0(SB)/4, $0x37000000
+GLOBL k111<>(SB), RODATA|NOPTR, $4
+
+DATA k112<>+0(SB)/4, $0x00000004
+GLOBL k112<>(SB), RODATA|NOPTR, $4
+
+// func avx512BF8ToF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512BF8ToF32(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS      (BX)(AX*1), Z0
+	VANDPS       Z1, Z0, Z0
+	VANDPS       Z2, Z0, Z6
+	VPSLLD       $0x15, Z6, Z7
+	VPADDD       Z3, Z7, Z7
+	VCVTDQ2PS    Z6, Z8
+	VMULPS       Z4, Z8, Z8
+	VPCMPGTD     Z6, Z5, K1
+	VPMOVM2D     K1, Z6
+	VMOVAPS      Z6, Z6
+	VPTERNLOGD   $0xca, Z7, Z8, Z6
+	VPSRLD       $0x07, Z0, Z7
+	VPSLLD       $0x1f, Z7, Z7
+	VORPS        Z7, Z6, Z6
+	VPBROADCASTD k109<>+0(SB), Z7
+	VPCMPEQD     Z7, Z0, K1
+	VPMOVM2D     K1, Z0
+	VPBROADCASTD k77<>+0(SB), Z7
+	VMOVAPS      Z0, Z0
+	VPTERNLOGD   $0xca, Z6, Z7, Z0
+	KMOVW        CX, K1
+	VPMOVM2D     K1, Z6
+	RORQ         $0x10, CX
+	VMOVUPS      (SI)(AX*1), Z7
+	VMOVAPS      Z6, Z6
+	VPTERNLOGD   $0xca, Z7, Z0, Z6
+	VMOVUPS      Z6, (SI)(AX*1)
+	ADDQ         $0x40, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k105<>+0(SB), Z1
+	VPBROADCASTD k10<>+0(SB), Z2
+	VPBROADCASTD k110<>+0(SB), Z3
+	VPBROADCASTD k111<>+0(SB), Z4
+	VPBROADCASTD k112<>+0(SB), Z5
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Z0
+	VANDPS       Z1, Z0, Z0
+	VANDPS       Z2, Z0, Z6
+	VPSLLD       $0x15, Z6, Z7
+	VPADDD       Z3, Z7, Z7
+	VCVTDQ2PS    Z6, Z8
+	VMULPS       Z4, Z8, Z8
+	VPCMPGTD     Z6, Z5, K1
+	VPMOVM2D     K1, Z6
+	VMOVAPS      Z6, Z6
+	VPTERNLOGD   $0xca, Z7, Z8, Z6
+	VPSRLD       $0x07, Z0, Z7
+	VPSLLD       $0x1f, Z7, Z7
+	VORPS        Z7, Z6, Z6
+	VPBROADCASTD k109<>+0(SB), Z7
+	VPCMPEQD     Z7, Z0, K1
+	VPMOVM2D     K1, Z0
+	VPBROADCASTD k77<>+0(SB), Z7
+	VMOVAPS      Z0, Z0
+	VPTERNLOGD   $0xca, Z6, Z7, Z0
+	VMOVUPS      Z0, (SI)
+	VMOVUPS      64(BX), Z0
+	VANDPS       Z1, Z0, Z0
+	VANDPS       Z2, Z0, Z6
+	VPSLLD       $0x15, Z6, Z7
+	VPADDD       Z3, Z7, Z7
+	VCVTDQ2PS    Z6, Z8
+	VMULPS       Z4, Z8, Z8
+	VPCMPGTD     Z6, Z5, K1
+	VPMOVM2D     K1, Z6
+	VMOVAPS      Z6, Z6
+	VPTERNLOGD   $0xca, Z7, Z8, Z6
+	VPSRLD       $0x07, Z0, Z7
+	VPSLLD       $0x1f, Z7, Z7
+	VORPS        Z7, Z6, Z6
+	VPBROADCASTD k109<>+0(SB), Z7
+	VPCMPEQD     Z7, Z0, K1
+	VPMOVM2D     K1, Z0
+	VPBROADCASTD k77<>+0(SB), Z7
+	VMOVAPS      Z0, Z0
+	VPTERNLOGD   $0xca, Z6, Z7, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMOVUPS      128(BX), Z0
+	VANDPS       Z1, Z0, Z0
+	VANDPS       Z2, Z0, Z6
+	VPSLLD       $0x15, Z6, Z7
+	VPADDD       Z3, Z7, Z7
+	VCVTDQ2PS    Z6, Z8
+	VMULPS       Z4, Z8, Z8
+	VPCMPGTD     Z6, Z5, K1
+	VPMOVM2D     K1, Z6
+	VMOVAPS      Z6, Z6
+	VPTERNLOGD   $0xca, Z7, Z8, Z6
+	VPSRLD       $0x07, Z0, Z7
+	VPSLLD       $0x1f, Z7, Z7
+	VORPS        Z7, Z6, Z6
+	VPBROADCASTD k109<>+0(SB), Z7
+	VPCMPEQD     Z7, Z0, K1
+	VPMOVM2D     K1, Z0
+	VPBROADCASTD k77<>+0(SB), Z7
+	VMOVAPS      Z0, Z0
+	VPTERNLOGD   $0xca, Z6, Z7, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMOVUPS      192(BX), Z0
+	VANDPS       Z1, Z0, Z0
+	VANDPS       Z2, Z0, Z1
+	VPSLLD       $0x15, Z1, Z2
+	VPADDD       Z3, Z2, Z2
+	VCVTDQ2PS    Z1, Z3
+	VMULPS       Z4, Z3, Z3
+	VPCMPGTD     Z1, Z5, K1
+	VPMOVM2D     K1, Z1
+	VMOVAPS      Z1, Z1
+	VPTERNLOGD   $0xca, Z2, Z3, Z1
+	VPSRLD       $0x07, Z0, Z2
+	VPSLLD       $0x1f, Z2, Z2
+	VORPS        Z2, Z1, Z1
+	VPBROADCASTD k109<>+0(SB), Z2
+	VPCMPEQD     Z2, Z0, K1
+	VPMOVM2D     K1, Z0
+	VPBROADCASTD k77<>+0(SB), Z2
+	VMOVAPS      Z0, Z0
+	VPTERNLOGD   $0xca, Z1, Z2, Z0
+	VMOVUPS      Z0, 192(SI)
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func avx2F32ToFP8(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX2
+TEXT ·avx2F32ToFP8(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS      (BX)(AX*1), Y0
+	VANDNPS      Y0, Y1, Y2
+	VPADDD       Y3, Y2, Y4
+	VPSRLD       $0x14, Y2, Y5
+	VANDPS       Y6, Y5, Y5
+	VPADDD       Y5, Y4, Y4
+	VPSRLD       $0x14, Y4, Y4
+	VPSUBD       Y7, Y4, Y4
+	VADDPS       Y8, Y2, Y5
+	VPSUBD       Y8, Y5, Y5
+	VPBROADCASTD k116<>+0(SB), Y9
+	VPCMPGTD     Y2, Y9, Y2
+	VBLENDVPS    Y2, Y5, Y4, Y2
+	VPBROADCASTD k109<>+0(SB), Y4
+	VPMINSD      Y4, Y2, Y2
+	VPSRLD       $0x1f, Y0, Y0
+	VPSLLD       $0x07, Y0, Y0
+	VPBROADCASTD k1<>+0(SB), Y4
+	VPCMPEQD     Y4, Y2, Y4
+	VANDNPS      Y0, Y4, Y0
+	VORPS        Y0, Y2, Y0
+	CMPQ         CX, $-1
+	JEQ          store
+	VMOVUPS      k0<>+0(SB), Y2
+	VMOVD        CX, X4
+	VPBROADCASTD X4, Y4
+	VANDPS       Y2, Y4, Y4
+	VPCMPEQD     Y2, Y4, Y2
+	RORQ         $0x08, CX
+	VMOVUPS      (SI)(AX*1), Y4
+	VBLENDVPS    Y2, Y0, Y4, Y0
+	VMOVAPS      Y0, Y0
+
+store:
+	VMOVUPS Y0, (SI)(AX*1)
+	ADDQ    $0x20, AX
+	CMPQ    AX, $0x00000100
+	JNE     loop
+	ANDQ    CX, DX
+	MOVQ    DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k27<>+0(SB), Y1
+	VPBROADCASTD k113<>+0(SB), Y3
+	VPBROADCASTD k39<>+0(SB), Y6
+	VPBROADCASTD k114<>+0(SB), Y7
+	VPBROADCASTD k115<>+0(SB), Y8
+	MOVQ         d+0(FP), SI
+	JMP          loop
+
+DATA k113<>+0(SB)/4, $0x0007ffff
+GLOBL k113<>(SB), RODATA|NOPTR, $4
+
+DATA k114<>+0(SB)/4, $0x000003b8
+GLOBL k114<>(SB), RODATA|NOPTR, $4
+
+DATA k115<>+0(SB)/4, $0x46000000
+GLOBL k115<>(SB), RODATA|NOPTR, $4
+
+DATA k116<>+0(SB)/4, $0x3c000000
+GLOBL k116<>(SB), RODATA|NOPTR, $4
+
+// func avx512F32ToFP8(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512F32ToFP8(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS      (BX)(AX*1), Z0
+	VANDNPS      Z0, Z1, Z2
+	VPADDD       Z3, Z2, Z4
+	VPSRLD       $0x14, Z2, Z5
+	VANDPS       Z6, Z5, Z5
+	VPADDD       Z5, Z4, Z4
+	VPSRLD       $0x14, Z4, Z4
+	VPSUBD       Z7, Z4, Z4
+	VADDPS       Z8, Z2, Z5
+	VPSUBD       Z8, Z5, Z5
+	VPBROADCASTD k116<>+0(SB), Z9
+	VPCMPGTD     Z2, Z9, K1
+	VPMOVM2D     K1, Z2
+	VMOVAPS      Z2, Z2
+	VPTERNLOGD   $0xca, Z4, Z5, Z2
+	VPBROADCASTD k109<>+0(SB), Z4
+	VPMINSD      Z4, Z2, Z2
+	VPSRLD       $0x1f, Z0, Z0
+	VPSLLD       $0x07, Z0, Z0
+	VPBROADCASTD k1<>+0(SB), Z4
+	VPCMPEQD     Z4, Z2, K1
+	VPMOVM2D     K1, Z4
+	VANDNPS      Z0, Z4, Z0
+	VORPS        Z0, Z2, Z0
+	CMPQ         CX, $-1
+	JEQ          store
+	KMOVW        CX, K1
+	VPMOVM2D     K1, Z2
+	RORQ         $0x10, CX
+	VMOVUPS      (SI)(AX*1), Z4
+	VMOVAPS      Z2, Z2
+	VPTERNLOGD   $0xca, Z4, Z0, Z2
+	VMOVAPS      Z2, Z0
+
+store:
+	VMOVUPS Z0, (SI)(AX*1)
+	ADDQ    $0x40, AX
+	CMPQ    AX, $0x00000100
+	JNE     loop
+	ANDQ    CX, DX
+	MOVQ    DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k27<>+0(SB), Z1
+	VPBROADCASTD k113<>+0(SB), Z3
+	VPBROADCASTD k39<>+0(SB), Z6
+	VPBROADCASTD k114<>+0(SB), Z7
+	VPBROADCASTD k115<>+0(SB), Z8
+	MOVQ         d+0(FP), SI
+	JMP          loop
+
+// func avx2F32ToBF8(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX2
+TEXT ·avx2F32ToBF8(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS      (BX)(AX*1), Y0
+	VANDNPS      Y0, Y1, Y2
+	VPADDD       Y3, Y2, Y4
+	VPSRLD       $0x15, Y2, Y5
+	VANDPS       Y6, Y5, Y5
+	VPADDD       Y5, Y4, Y4
+	VPSRLD       $0x15, Y4, Y4
+	VPSUBD       Y7, Y4, Y4
+	VADDPS       Y8, Y2, Y5
+	VPSUBD       Y8, Y5, Y5
+	VPBROADCASTD k119<>+0(SB), Y9
+	VPCMPGTD     Y2, Y9, Y2
+	VBLENDVPS    Y2, Y5, Y4, Y2
+	VPBROADCASTD k109<>+0(SB), Y4
+	VPMINSD      Y4, Y2, Y2
+	VPSRLD       $0x1f, Y0, Y0
+	VPSLLD       $0x07, Y0, Y0
+	VPBROADCASTD k1<>+0(SB), Y4
+	VPCMPEQD     Y4, Y2, Y4
+	VANDNPS      Y0, Y4, Y0
+	VORPS        Y0, Y2, Y0
+	CMPQ         CX, $-1
+	JEQ          store
+	VMOVUPS      k0<>+0(SB), Y2
+	VMOVD        CX, X4
+	VPBROADCASTD X4, Y4
+	VANDPS       Y2, Y4, Y4
+	VPCMPEQD     Y2, Y4, Y2
+	RORQ         $0x08, CX
+	VMOVUPS      (SI)(AX*1), Y4
+	VBLENDVPS    Y2, Y0, Y4, Y0
+	VMOVAPS      Y0, Y0
+
+store:
+	VMOVUPS Y0, (SI)(AX*1)
+	ADDQ    $0x20, AX
+	CMPQ    AX, $0x00000100
+	JNE     loop
+	ANDQ    CX, DX
+	MOVQ    DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k27<>+0(SB), Y1
+	VPBROADCASTD k51<>+0(SB), Y3
+	VPBROADCASTD k39<>+0(SB), Y6
+	VPBROADCASTD k117<>+0(SB), Y7
+	VPBROADCASTD k118<>+0(SB), Y8
+	MOVQ         d+0(FP), SI
+	JMP          loop
+
+DATA k117<>+0(SB)/4, $0x000001bc
+GLOBL k117<>(SB), RODATA|NOPTR, $4
+
+DATA k118<>+0(SB)/4, $0x42800000
+GLOBL k118<>(SB), RODATA|NOPTR, $4
+
+DATA k119<>+0(SB)/4, $0x38000000
+GLOBL k119<>(SB), RODATA|NOPTR, $4
+
+// func avx512F32ToBF8(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512F32ToBF8(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS      (BX)(AX*1), Z0
+	VANDNPS      Z0, Z1, Z2
+	VPADDD       Z3, Z2, Z4
+	VPSRLD       $0x15, Z2, Z5
+	VANDPS       Z6, Z5, Z5
+	VPADDD       Z5, Z4, Z4
+	VPSRLD       $0x15, Z4, Z4
+	VPSUBD       Z7, Z4, Z4
+	VADDPS       Z8, Z2, Z5
+	VPSUBD       Z8, Z5, Z5
+	VPBROADCASTD k119<>+0(SB), Z9
+	VPCMPGTD     Z2, Z9, K1
+	VPMOVM2D     K1, Z2
+	VMOVAPS      Z2, Z2
+	VPTERNLOGD   $0xca, Z4, Z5, Z2
+	VPBROADCASTD k109<>+0(SB), Z4
+	VPMINSD      Z4, Z2, Z2
+	VPSRLD       $0x1f, Z0, Z0
+	VPSLLD       $0x07, Z0, Z0
+	VPBROADCASTD k1<>+0(SB), Z4
+	VPCMPEQD     Z4, Z2, K1
+	VPMOVM2D     K1, Z4
+	VANDNPS      Z0, Z4, Z0
+	VORPS        Z0, Z2, Z0
+	CMPQ         CX, $-1
+	JEQ          store
+	KMOVW        CX, K1
+	VPMOVM2D     K1, Z2
+	RORQ         $0x10, CX
+	VMOVUPS      (SI)(AX*1), Z4
+	VMOVAPS      Z2, Z2
+	VPTERNLOGD   $0xca, Z4, Z0, Z2
+	VMOVAPS      Z2, Z0
+
+store:
+	VMOVUPS Z0, (SI)(AX*1)
+	ADDQ    $0x40, AX
+	CMPQ    AX, $0x00000100
+	JNE     loop
+	ANDQ    CX, DX
+	MOVQ    DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k27<>+0(SB), Z1
+	VPBROADCASTD k51<>+0(SB), Z3
+	VPBROADCASTD k39<>+0(SB), Z6
+	VPBROADCASTD k117<>+0(SB), Z7
+	VPBROADCASTD k118<>+0(SB), Z8
+	MOVQ         d+0(FP), SI
+	JMP          loop
+
 // func avx2FlushF16(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2FlushF16(SB), NOSPLIT, $0-56
@@ -25129,10 +26727,10 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k100<>+0(SB), Y1
+	VPBROADCASTD k120<>+0(SB), Y1
 	VPBROADCASTD k1<>+0(SB), Y3
-	VPBROADCASTD k101<>+0(SB), Y4
-	VPBROADCASTD k58<>+0(SB), Y5
+	VPBROADCASTD k121<>+0(SB), Y4
+	VPBROADCASTD k63<>+0(SB), Y5
 	VMOVUPS      k0<>+0(SB), Y6
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
@@ -25189,11 +26787,11 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k100<>+0(SB)/4, $0x00007c00
-GLOBL k100<>(SB), RODATA|NOPTR, $4
+DATA k120<>+0(SB)/4, $0x00007c00
+GLOBL k120<>(SB), RODATA|NOPTR, $4
 
-DATA k101<>+0(SB)/4, $0x00008000
-GLOBL k101<>(SB), RODATA|NOPTR, $4
+DATA k121<>+0(SB)/4, $0x00008000
+GLOBL k121<>(SB), RODATA|NOPTR, $4
 
 // func avx512FlushF16(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -25229,10 +26827,10 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k100<>+0(SB), Z1
+	VPBROADCASTD k120<>+0(SB), Z1
 	VPBROADCASTD k1<>+0(SB), Z3
-	VPBROADCASTD k101<>+0(SB), Z4
-	VPBROADCASTD k58<>+0(SB), Z5
+	VPBROADCASTD k121<>+0(SB), Z4
+	VPBROADCASTD k63<>+0(SB), Z5
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop

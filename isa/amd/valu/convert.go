@@ -14,7 +14,6 @@ func conversionRows() map[string]row {
 	toI32 := apply(lanes.F32.ToI32)
 	toU16, toI16 := limited(toI32, 0, math.MaxUint16), limited(toI32, math.MinInt16, math.MaxInt16)
 	unorm, snorm := normalised(0, math.MaxUint16), normalised(-1, math.MaxInt16)
-	fromFP8, fromBF8 := fromMini(lanes.FP8), fromMini(lanes.BF8)
 	return map[string]row{
 		"v_cvt_f32_f16": move.with(slow),
 		"v_cvt_f16_f32": move.with(slow),
@@ -58,14 +57,14 @@ func conversionRows() map[string]row {
 			return int32(min(max(part(a, 0, 16), 0), 255) | min(max(part(a, 16, 16), 0), 255)<<8)
 		})),
 
-		"v_cvt_f32_fp8":    op(fromFP8).with(slow),
-		"v_cvt_f32_bf8":    op(fromBF8).with(slow),
-		"v_cvt_pk_f32_fp8": fromMiniPair(fromFP8).with(slow),
-		"v_cvt_pk_f32_bf8": fromMiniPair(fromBF8).with(slow),
-		"v_cvt_pk_fp8_f32": toMiniPair(lanes.FP8).with(slow),
-		"v_cvt_pk_bf8_f32": toMiniPair(lanes.BF8).with(slow),
-		"v_cvt_sr_fp8_f32": toMiniAtRandom(lanes.FP8).with(slow),
-		"v_cvt_sr_bf8_f32": toMiniAtRandom(lanes.BF8).with(slow),
+		"v_cvt_f32_fp8":    op(lanes.FP8ToF32).with(slow),
+		"v_cvt_f32_bf8":    op(lanes.BF8ToF32).with(slow),
+		"v_cvt_pk_f32_fp8": fromMiniPair(lanes.FP8ToF32).with(slow),
+		"v_cvt_pk_f32_bf8": fromMiniPair(lanes.BF8ToF32).with(slow),
+		"v_cvt_pk_fp8_f32": toMiniPair(lanes.FP8, lanes.F32ToFP8).with(slow),
+		"v_cvt_pk_bf8_f32": toMiniPair(lanes.BF8, lanes.F32ToBF8).with(slow),
+		"v_cvt_sr_fp8_f32": toMiniAtRandom(lanes.FP8, lanes.F32ToFP8).with(slow),
+		"v_cvt_sr_bf8_f32": toMiniAtRandom(lanes.BF8, lanes.F32ToBF8).with(slow),
 	}
 }
 
@@ -115,15 +114,7 @@ func insertByte(x float32, n, word uint32) uint32 {
 	return word
 }
 
-// fromMini converts the 8-bit float in the low byte.
-func fromMini(f lanes.Format) lanes.Op {
-	var values [256]uint32
-	for i := range values {
-		values[i] = uint32(encode(lanes.F32, f.Value(uint64(i))))
-	}
-	return lanes.Map1(func(a uint32) uint32 { return values[uint8(a)] })
-}
-
+// fromMiniPair is the row that converts two 8-bit floats.
 func fromMiniPair(convert lanes.Op) row {
 	return is(func(b *builder, s0, _, _ value) value {
 		half := func(v value) value { return b.finish(b.do(convert, v), insts.F32) }
@@ -141,27 +132,25 @@ func (b *builder) miniRange(f lanes.Format, v value) value {
 	return v
 }
 
-func toMiniPair(f lanes.Format) row {
-	convert := lanes.Map2(func(x, y float32) uint32 {
-		return uint32(f.Round(float64(x), lanes.NearestEven) | f.Round(float64(y), lanes.NearestEven)<<8)
-	})
+func toMiniPair(f lanes.Format, convert lanes.Op) row {
 	return is(func(b *builder, s0, s1, _ value) value {
-		return b.insert(b.do(convert, b.miniRange(f, s0), b.miniRange(f, s1)), 16*int(lanes.Flag(b.selects(dstOpSel))), 16)
+		both := b.do(lanes.ShlOr, b.do(convert, b.miniRange(f, s1)), constant(8), b.do(convert, b.miniRange(f, s0)))
+		return b.insert(both, 16*int(lanes.Flag(b.selects(dstOpSel))), 16)
 	})
 }
 
 // toMiniAtRandom rounds stochastically: it adds the top bits of S1 below the last
 // place that f keeps, and truncates. Bits 2 and 3 of op_sel choose the byte.
-func toMiniAtRandom(f lanes.Format) row {
-	convert := lanes.Map2(func(x float32, random uint32) uint32 {
-		size := math.Abs(float64(x))
-		_, exp := math.Frexp(max(size, f.SmallestNormal()))
-		noise := float64(random>>(8+f.Precision())) / float64(int(1)<<(24-f.Precision()))
-		size = math.Ldexp(math.Floor(math.Ldexp(size, f.Precision()-exp)+noise), exp-f.Precision())
-		return uint32(f.Round(math.Copysign(size, float64(x)), lanes.NearestEven))
-	})
+func toMiniAtRandom(f lanes.Format, convert lanes.Op) row {
+	dropped := lanes.Single.Precision() - f.Precision()
 	return is(func(b *builder, s0, s1, _ value) value {
+		size := b.do(lanes.MinU, b.size(b.miniRange(f, s0)), floatConstant(lanes.F32, math.Inf(1)))
+		// An offset gives the denormals of f the last place of its smallest normals.
+		smallest := floatConstant(lanes.F32, f.SmallestNormal())
+		offset := b.where(lanes.F32.Less, size, smallest, smallest, zero)
+		noisy := b.do(lanes.Add, b.do(lanes.F32.Add, size, offset), b.field(s1, 32-dropped, dropped, false))
+		size = b.do(lanes.F32.Sub, b.do(lanes.And, noisy, constant(-1<<dropped)), offset)
 		n := lanes.Flag(b.selects(2)) + 2*lanes.Flag(b.selects(dstOpSel))
-		return b.insert(b.do(convert, b.miniRange(f, s0), s1), 8*int(n), 8)
+		return b.insert(b.do(convert, b.do(lanes.F32.SignOfProduct, size, s0, zero)), 8*int(n), 8)
 	})
 }

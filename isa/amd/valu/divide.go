@@ -11,7 +11,7 @@ import (
 // ends of the range (v_div_scale), refining a reciprocal with FMAs, undoing any
 // scaling of the quotient in the last of them (v_div_fmas), and putting in the
 // special cases (v_div_fixup). Operands of moderate size need none of this, and
-// those lanes take a vectorised short cut.
+// those lanes take a vectorised short cut, as do those with a zero numerator.
 
 // divisionScale returns the power of two by which operands are scaled, and the
 // gap between their exponents from which the quotient is near overflow.
@@ -59,11 +59,16 @@ func divScale(f *lanes.Float) lanes.Op {
 		}
 		return encode(f, math.Ldexp(x, numScale)), lanes.Flag(denScale != numScale)
 	})
-	move := moveOf(f)
+	move, nan := moveOf(f), floatConstant(f, invalid)
 	return func(d, x, den, num *lanes.Vec, mask, _ uint64) uint64 {
 		easy := f.Moderate(nil, den, num, nil, mask, 0)
 		move(d, x, nil, nil, easy, 0)
-		return careful(d, x, den, num, mask&^easy, 0)
+		if mask == easy {
+			return 0
+		}
+		none := f.Equal(nil, num, &zero.constant[0], nil, mask&^easy, 0)
+		move(d, &nan.constant[0], nil, nil, none, 0)
+		return careful(d, x, den, num, mask&^easy&^none, 0)
 	}
 }
 
@@ -115,7 +120,12 @@ func divFixup(f *lanes.Float) lanes.Op {
 	return func(d, quotient, den, num *lanes.Vec, mask, _ uint64) uint64 {
 		easy := f.Ordered(nil, quotient, quotient, nil, f.Moderate(nil, den, num, nil, mask, 0), 0)
 		f.SignOfProduct(d, quotient, den, num, easy, 0)
-		return careful(d, quotient, den, num, mask&^easy, 0)
+		if mask == easy {
+			return 0
+		}
+		none := f.Equal(nil, num, &zero.constant[0], nil, f.Moderate(nil, den, den, nil, mask&^easy, 0), 0)
+		f.SignOfProduct(d, num, den, num, none, 0)
+		return careful(d, quotient, den, num, mask&^easy&^none, 0)
 	}
 }
 

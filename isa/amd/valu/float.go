@@ -151,6 +151,9 @@ func encode(f *lanes.Float, x float64) uint64 {
 
 func floatConstant(f *lanes.Float, x float64) value { return constant(encode(f, x)) }
 
+// size returns the absolute value of a float32.
+func (b *builder) size(v value) value { return b.do(lanes.And, v, constant(math.MaxInt32)) }
+
 // where returns yes in the lanes for which test holds of x and y, and no elsewhere.
 func (b *builder) where(test lanes.Op, x, y, yes, no value) value {
 	// A call has three sources, so the result starts as a copy of no.
@@ -182,8 +185,7 @@ func floatMedian(smaller, larger meaning) meaning {
 		low := smaller(b, s0, s1, zero)
 		middle := larger(b, low, smaller(b, larger(b, s0, s1, zero), s2, zero), zero)
 		// Sizes add up to a NaN only if one of them is a NaN.
-		size := func(v value) value { return b.do(lanes.And, v, constant(math.MaxInt32)) }
-		return b.where(lanes.F32.Ordered, b.do(lanes.F32.Add, size(s0), size(s1)), s2, middle, smaller(b, low, s2, zero))
+		return b.where(lanes.F32.Ordered, b.do(lanes.F32.Add, b.size(s0), b.size(s1)), s2, middle, smaller(b, low, s2, zero))
 	}
 }
 

@@ -18,8 +18,8 @@ func integerRows() map[string]row {
 	madU24 := op(lanes.MadU24).clampedAs(saturating(func(a, b, c uint32) int64 { return product24(a, b) + int64(c) }))
 	madI24 := op(lanes.MadI24).clampedAs(saturating(func(a, b, c int32) int64 { return product24(a, b) + int64(c) }))
 	dot4I := op(lanes.Dot4I).clampedAs(saturating(dot[int32](8)))
-	dot8I := exact(dot[int32](4))
-	dot2I := dot2(dot[int32](16))
+	dot8I := dot8(lanes.Dot4I).clampedAs(saturating(dot[int32](4)))
+	dot2I := dot2[int32](i16, lanes.MadI24)
 	return map[string]row{
 		"v_nop":               is(noEffect),
 		"v_clrexcp":           is(noEffect),
@@ -97,33 +97,35 @@ func integerRows() map[string]row {
 			return b.do(lanes.Funnel, s0, s1, b.do(lanes.Shl, s2, constant(3)))
 		}),
 
-		"v_bfe_u32":      op(lanes.FieldU),
-		"v_bfe_i32":      op(lanes.FieldI),
-		"v_bfm_b32":      op(lanes.Map2(func(width, start uint32) uint32 { return (1<<(width%32) - 1) << (start % 32) })),
+		"v_bfe_u32": op(lanes.FieldU),
+		"v_bfe_i32": op(lanes.FieldI),
+		"v_bfm_b32": is(func(b *builder, s0, s1, _ value) value {
+			return b.do(lanes.Shl, b.not(b.do(lanes.Shl, constant(-1), s0)), s1)
+		}),
 		"v_perm_b32":     op(lanes.PickBytes),
-		"v_bfrev_b32":    op(lanes.Map1(bits.Reverse32)),
+		"v_bfrev_b32":    op(lanes.ReverseBits),
 		"v_bcnt_u32_b32": op(lanes.CountOnes),
 		"v_ffbh_u32":     op(lanes.LeadingZeros),
 		"v_ffbh_i32": is(func(b *builder, s0, _, _ value) value {
 			return b.do(lanes.LeadingZeros, b.do(lanes.Xor, s0, b.do(lanes.ShrI, s0, constant(31))))
 		}),
-		"v_ffbl_b32": op(lanes.Map1(func(a uint32) uint32 { return uint32(bits.TrailingZeros32(a)) | -lanes.Flag(a == 0) })),
+		"v_ffbl_b32": op(lanes.TrailingZeros),
 
-		"v_dot2_u32_u16":  dot2(dot[uint32](16)),
+		"v_dot2_u32_u16":  dot2[uint32](u16, lanes.MadU24),
 		"v_dot2_i32_i16":  dot2I,
 		"v_dot2c_i32_i16": dot2I.with(accumulates),
 		"v_dot4_u32_u8":   op(lanes.Dot4U).clampedAs(saturating(dot[uint32](8))),
 		"v_dot4_i32_i8":   dot4I,
 		"v_dot4c_i32_i8":  dot4I.with(accumulates),
-		"v_dot8_u32_u4":   exact(dot[uint32](4)),
+		"v_dot8_u32_u4":   dot8(lanes.Dot4U).clampedAs(saturating(dot[uint32](4))),
 		"v_dot8_i32_i4":   dot8I,
 		"v_dot8c_i32_i4":  dot8I.with(accumulates),
 
 		"v_lerp_u8":         op(lanes.Map3(averageBytes)),
-		"v_sad_u8":          exact(sad(8, false)),
+		"v_sad_u8":          sadOfBytes(false),
 		"v_sad_u16":         exact(sad(16, false)),
 		"v_sad_u32":         exact(sad(32, false)),
-		"v_msad_u8":         exact(sad(8, true)),
+		"v_msad_u8":         sadOfBytes(true),
 		"v_sad_hi_u8":       exact(func(a, b, c uint32) int64 { return sad(8, false)(a, b, 0)<<16 + int64(c) }),
 		"v_qsad_pk_u16_u8":  quadSad(false, 16).with(slow),
 		"v_mqsad_pk_u16_u8": quadSad(true, 16),
@@ -280,11 +282,26 @@ func dot[T word](width int) func(a, b, c T) int64 {
 }
 
 // dot2 is the row of a dot product of halves, which op_sel may rearrange.
-func dot2[T word](f func(a, b, c T) int64) row {
-	return exact(f).with(paired).wrapped(func(m meaning) meaning {
-		return func(b *builder, _, _, s2 value) value {
-			return m(b, b.arranged(0), b.arranged(1), s2)
+func dot2[T word](how reading, mad lanes.Op) row {
+	clamped := saturating(dot[T](16))
+	return is(func(b *builder, _, _, sum value) value {
+		for half := range 2 {
+			sum = b.do(mad, b.half(0, half, how), b.half(1, half, how), sum)
 		}
+		return sum
+	}).clampedAs(func(b *builder, _, _, s2 value) value {
+		return clamped(b, b.arranged(0), b.arranged(1), s2)
+	}).with(paired)
+}
+
+// dot8 is the row of a dot product of nibbles. It multiplies them as the top
+// halves of bytes, which makes each product 256 times too large.
+func dot8(dot4 lanes.Op) row {
+	return is(func(b *builder, s0, s1, s2 value) value {
+		odd := func(v value) value { return b.do(lanes.And, v, constant(uint32(0xf0f0_f0f0))) }
+		even := func(v value) value { return odd(b.do(lanes.Shl, v, constant(4))) }
+		sum := b.do(dot4, odd(s0), odd(s1), b.do(dot4, even(s0), even(s1), zero))
+		return b.do(lanes.Add, b.do(lanes.ShrI, sum, constant(8)), s2)
 	})
 }
 
@@ -310,9 +327,23 @@ func sad(width int, masked bool) func(a, b, c uint32) int64 {
 	}
 }
 
+// sadOfBytes is the row of sad for bytes, vectorised as a dot product of the
+// differences with ones and zeros.
+func sadOfBytes(masked bool) row {
+	return is(func(b *builder, s0, s1, s2 value) value {
+		counted := constant(0x0101_0101)
+		if masked { // adding 127 to the low bits of a byte carries into its top one unless they are zero
+			low := constant(0x7f7f_7f7f)
+			notZero := b.do(lanes.Or, b.do(lanes.Add, b.do(lanes.And, s1, low), low), s1)
+			counted = b.do(lanes.And, b.do(lanes.ShrU, notZero, constant(7)), counted)
+		}
+		return b.do(lanes.Dot4U, b.do(lanes.ByteDistance, s0, s1), counted, s2)
+	}).clampedAs(saturating(sad(8, masked)))
+}
+
 // quadSad slides S1 along the bytes of S0, adding to four sums of some width.
 func quadSad(masked bool, width int) row {
-	return exact(sad(8, masked)).wrapped(func(m meaning) meaning {
+	return sadOfBytes(masked).wrapped(func(m meaning) meaning {
 		return func(b *builder, s0, s1, s2 value) value {
 			sum := func(i int, c value) value {
 				return m(b, b.do(lanes.Funnel, s0.word(1), s0.word(0), constant(8*i)), s1, c)

@@ -206,6 +206,8 @@ var examples = []example{
 	{"v_cvt_pk_fp8_f32 v0, v2, v4", 0, in{one, f32(1000)}, 0xaaaa_8040},
 	{"v_cvt_pk_fp8_f32 v0, v2, v4 op_sel:[0,0,1]", state.FP16Overflow, in{minus, f32(-1000)}, 0xff00_bbbb},
 	{"v_cvt_sr_fp8_f32 v0, v2, v4 op_sel:[0,0,1,0]", 0, in{f32(1.03125), 0xbfff_ffff}, 0xaaaa_40bb},
+	{"v_cvt_sr_bf8_f32 v0, v2, v4", 0, in{f32(-0x1.4p-17), 0xc000_0000}, 0xaaaa_bb82},
+	{"v_cvt_sr_bf8_f32 v0, v2, v4", 0, in{0x7fff_ffff, 0xffff_ffff}, 0xaaaa_bb80},
 	{"v_cvt_sr_fp8_f32 v0, v2, v4 op_sel:[0,0,0,1]", 0, in{f32(1.03125), 0xc000_0000}, 0xaa41_bbbb},
 
 	// Integers.
@@ -345,6 +347,23 @@ func TestIntegersMatchHost(t *testing.T) {
 		"v_mad_u64_u32 v[0:1], vcc, v2, v4, v[6:7]": func(a, b, c uint64) uint64 { return uint64(u(a))*uint64(u(b)) + c },
 		"v_mad_i64_i32 v[0:1], vcc, v2, v4, v[6:7]": func(a, b, c uint64) uint64 { return uint64(int64(i(a))*int64(i(b))) + c },
 	})
+}
+
+// With a small sum to add to, nothing overflows and clamp must change nothing.
+func TestClampOnlyMattersOnOverflow(t *testing.T) {
+	for _, name := range []string{
+		"v_dot2_i32_i16", "v_dot2_u32_u16", "v_dot4_i32_i8", "v_dot4_u32_u8", "v_dot8_i32_i4", "v_dot8_u32_u4",
+		"v_sad_u8", "v_msad_u8", "v_mad_i32_i16", "v_mad_u32_u16",
+	} {
+		r := newWave()
+		scramble(rand.New(rand.NewPCG(8, 8)), r.V)
+		lanes.Broadcast(&r.V[4], nil, nil, nil, lanes.All, 0x3fff_8fff)
+		lanes.And(&r.V[2], &r.V[2], &r.V[4], nil, lanes.All, 0)
+		run(t, r, name+" v0, v2, v3, 5", name+" v1, v2, v3, 5 clamp")
+		if r.V[0] != r.V[1] {
+			t.Errorf("%s gives\n%x, and with clamp\n%x", name, r.V[0], r.V[1])
+		}
+	}
 }
 
 func TestCarriesChain(t *testing.T) {

@@ -111,24 +111,29 @@ func (p *program) run(r *state.Registers) {
 	}
 }
 
+// step returns the quickest way to run an instruction. Most of those in real
+// kernels are one plain call.
+//
+// Go does not inline calls in the closures of a function that is itself inlined.
+//
+//go:noinline
 func (x *instruction) step() state.Step {
 	p := &x.usual
-	if len(p.calls) != 1 || p.calls[0].flagUse != (flagUse{}) || len(p.spread) != 0 || p.always != 0 {
+	if len(p.calls) == 1 && p.calls[0].flagUse == (flagUse{}) && len(p.spread) == 0 && p.always == 0 {
+		c := &p.calls[0]
 		return func(r *state.Registers) {
-			if p.suits(r.Mode) {
-				p.run(r)
-			} else {
+			if !p.suits(r.Mode) {
 				x.runVariant(r)
+				return
 			}
-		}
-	}
-	// Most instructions of real kernels are one plain call.
-	c := &p.calls[0]
-	return func(r *state.Registers) {
-		if p.suits(r.Mode) {
 			var f files
 			f.open(p, r)
 			c.op(f.at(c.d), f.at(c.a), f.at(c.b), f.at(c.c), r.Exec(), 0)
+		}
+	}
+	return func(r *state.Registers) {
+		if p.suits(r.Mode) {
+			p.run(r)
 		} else {
 			x.runVariant(r)
 		}

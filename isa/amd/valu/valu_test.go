@@ -303,17 +303,21 @@ func TestDestinationMayOverlapSources(t *testing.T) {
 	}
 }
 
-// The longest programs are those of packed halves with every modifier.
 func TestTemporariesSuffice(t *testing.T) {
-	for _, in := range assemble(t,
-		"v_pk_fma_f16 v0, s1, s1, s1 op_sel:[1,1,1] neg_lo:[1,1,1] neg_hi:[1,1,1] clamp",
-		"v_med3_f16 v0, -s1, -s1, -s1 op_sel:[1,1,1,1] clamp mul:2",
-		"v_mqsad_pk_u16_u8 v[0:1], v[2:3], s4, v[6:7] clamp",
-	) {
-		r, _ := lookUp(in.Name)
-		p, err := build(&in, r, testLayout, state.FP16Overflow)
-		if err != nil || 2*len(p.calls) > state.FreeTemps {
-			t.Errorf("%v takes %d calls, %v", in, len(p.calls), err)
+	for _, in := range vectorExamples() {
+		r, ok := lookUp(in.Name)
+		if !ok {
+			continue
+		}
+		in.OMod, in.OpSel, in.NegLo, in.NegHi = 1, 0xf, 7, 7
+		for i := range in.Src {
+			in.Src[i].Abs = true
+		}
+		for _, in.Clamp = range []bool{false, true} {
+			// Two calls more allow for DPP and for a special source.
+			if p, _ := build(&in, r, testLayout, state.FP16Overflow); 2*(len(p.calls)+2) > state.FreeTemps {
+				t.Errorf("%s takes %d calls", in.Name, len(p.calls))
+			}
 		}
 	}
 }

@@ -125,6 +125,10 @@ var conversions = []kernel{
 		x := fromHalf(half)
 		put(andNot(x, and(single.isNaN(x), andNot(single.quietBit(), shl(half, 13)))))
 	}},
+	{"FP8ToF32", func() { fromMini(3, 8) }},
+	{"BF8ToF32", func() { fromMini(2, 16) }},
+	{"F32ToFP8", func() { toMini(3, 8) }},
+	{"F32ToBF8", func() { toMini(2, 16) }},
 	{"FlushF16", func() {
 		x := a()
 		put(and(x, choose(equal(and(x, word(0x7c00)), word(0)), word(0x8000), word(0xffff))))
@@ -325,6 +329,28 @@ func toSingle(w wide) vec { return w.narrow(byWidth(build.VCVTPD2PSY, build.VCVT
 func toHalf(mode int) { put(op(build.VPMOVZXWD, into(newHalfVec(), build.VCVTPS2PH, a(), imm(mode)))) }
 
 func fromHalf(x vec) vec { return op(build.VCVTPH2PS, packWords(x)) }
+
+func fromMini(fracBits, bias int) {
+	x := and(a(), word(0xff))
+	size := and(x, word(0x7f))
+	normal := add(shl(size, 23-fracBits), word(uint32(127-bias)<<23))
+	denormal := op(single.mul, op(build.VCVTDQ2PS, size), single.number(math.Ldexp(1, 1-bias-fracBits)))
+	value := or(choose(less(size, word(1<<fracBits)), denormal, normal), shl(shrU(x, 7), 31))
+	put(choose(equal(x, word(0x80)), word(0xffc00000), value))
+}
+
+func toMini(fracBits, bias int) {
+	x, drop := a(), 23-fracBits
+	size := single.abs(x)
+	rounded := add(add(size, word(1<<(drop-1)-1)), and(shrU(size, drop), word(1)))
+	normal := sub(shrU(rounded, drop), word(uint32(127-bias)<<fracBits))
+	// The last place of this float is that of the denormals, so adding it rounds.
+	anchor := single.number(math.Ldexp(1, 1-bias+drop))
+	denormal := sub(op(single.add, size, anchor), anchor)
+	code := choose(less(size, single.number(math.Ldexp(1, 1-bias))), denormal, normal)
+	code = op(build.VPMINSD, code, word(0x80))
+	put(or(code, andNot(shl(shrU(x, 31), 7), equal(code, word(0)))))
+}
 
 func packedFMA() {
 	x, y, z := a(), b(), c()

@@ -48,6 +48,7 @@ var integers = []kernel{
 	{"MinU", func() { put(op(build.VPMINUD, a(), b())) }},
 	{"MaxU", func() { put(op(build.VPMAXUD, a(), b())) }},
 	{"Dot4I", func() { dot4(build.VPSRAW) }},
+	{"ByteDistance", func() { x, y := a(), b(); put(sub(op(build.VPMAXUB, x, y), op(build.VPMINUB, x, y))) }},
 	{"Dot4U", func() { dot4(build.VPSRLW) }},
 
 	{"And", func() { put(and(a(), b())) }},
@@ -82,6 +83,12 @@ var integers = []kernel{
 	{"FieldI", func() { field(build.VPSRAVD) }},
 	{"CountOnes", countOnes},
 	{"LeadingZeros", leadingZeros},
+	{"TrailingZeros", func() { // reads the exponent of the lowest bit that is set
+		x := a()
+		exponent := shrU(shl(op(build.VCVTDQ2PS, and(x, sub(word(0), x))), 1), 24)
+		put(op(build.VPMAXSD, sub(exponent, word(127)), word(0xffffffff)))
+	}},
+	{"ReverseBits", reverseBits},
 	{"PickBytes", pickBytes},
 
 	{"Equal", func() { putFlags(equal(a(), b())) }},
@@ -146,6 +153,13 @@ func countOnes() {
 	x, nibbles := a(), word(0x0f0f0f0f)
 	perByte := add(lookUp(ones, and(x, nibbles)), lookUp(ones, and(shrU(x, 4), nibbles)))
 	put(add(shrU(mul(perByte, word(0x01010101)), 24), b()))
+}
+
+func reverseBits() {
+	reversed := [16]byte{0, 8, 4, 12, 2, 10, 6, 14, 1, 9, 5, 13, 3, 11, 7, 15}
+	x := op(build.VPSHUFB, a(), eachLane(func(i int) uint32 { return 0x00010203 + uint32(i%4)*0x04040404 }))
+	nibbles := word(0x0f0f0f0f)
+	put(or(shl(lookUp(reversed, and(x, nibbles)), 4), lookUp(reversed, and(shrU(x, 4), nibbles))))
 }
 
 // leadingZeros reads the exponent of a as a float. Clearing the bit below the
