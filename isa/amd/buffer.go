@@ -183,9 +183,9 @@ func (b *bufferAccess) part(w *wave, d *descriptor, t *transfer, skip uint32, in
 		result = w.device(t)
 	}
 	if result < paused {
-		for m := mask &^ inside; m != 0; m &= m - 1 {
+		for lane := range space.Active(mask &^ inside) {
 			for i := range w.payload.result {
-				w.payload.result[i][lowest(m)] &= t.keep
+				w.payload.result[i][lane] &= t.keep
 			}
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/lockstep/lockstep/isa"
 	"github.com/lockstep/lockstep/isa/lanes"
 	"github.com/lockstep/lockstep/isa/lanes/move"
+	"github.com/lockstep/lockstep/mem/space"
 )
 
 // crossLane compiles the DS instructions that pass data through the LDS
@@ -20,8 +21,8 @@ func (c *compiler) crossLane(verb string) {
 		c.effect = func(w *wave) outcome {
 			out := &w.staged[0]
 			clear(out[:])
-			for m := w.Exec(); m != 0; m &= m - 1 {
-				out[(w.V[addr][lowest(m)]+offset)/4%lanes.Count] = w.V[data][lowest(m)]
+			for lane := range space.Active(w.Exec()) {
+				out[(w.V[addr][lane]+offset)/4%lanes.Count] = w.V[data][lane]
 			}
 			move.Copy(&w.V[dst], out, w.Exec())
 			return proceed

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/lockstep/lockstep/isa"
+	"github.com/lockstep/lockstep/isa/amd/state"
 	"github.com/lockstep/lockstep/isa/lanes"
 	"github.com/lockstep/lockstep/isa/lanes/move"
 	"github.com/lockstep/lockstep/mem/space"
@@ -70,13 +71,16 @@ func (w *wave) behindAtomics() bool {
 
 // conclude reports the access to the observer, or its fault to the user.
 func (w *wave) conclude(fault *space.Fault) outcome {
-	if fault != nil {
-		return w.fail(fault.Lane, "%s", fault.Reason)
+	switch {
+	case fault == nil:
+		if w.observed {
+			w.observer.Global(w.trace, w.inst(), &w.access)
+		}
+		return proceed
+	case fault.Addr-hostServices < state.ApertureSize:
+		return w.fail(fault.Lane, "the kernel called printf or malloc, or failed an assert; these need the host, and are not supported")
 	}
-	if w.observed {
-		w.observer.Global(w.trace, w.inst(), &w.access)
-	}
-	return proceed
+	return w.fail(fault.Lane, "%s", fault.Reason)
 }
 
 func (x *executor) load(t *transfer, result []lanes.Vec) *space.Fault {
@@ -87,7 +91,7 @@ func (x *executor) load(t *transfer, result []lanes.Vec) *space.Fault {
 	if a.Shape != space.Uniform {
 		// The low words of the addresses tell the lanes of one page apart.
 		if window, first := x.memory.Window(a, move.Pad); window != nil {
-			x.gather(t, result, window, x.lowWords, uint32(a.Lane(lowest(a.Mask))-first)-x.lowWords[lowest(a.Mask)], a.Mask)
+			x.gather(t, result, window, x.lowWords, uint32(a.Lane(space.First(a.Mask))-first)-x.lowWords[space.First(a.Mask)], a.Mask)
 			return nil
 		}
 		if t.bytes == 4 {

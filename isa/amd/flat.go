@@ -88,8 +88,7 @@ func (w *wave) generic(t *transfer, addr []lanes.Vec, offset space.Addr, mask ui
 	}
 
 	var shared, private uint64
-	for m := mask; m != 0; m &= m - 1 {
-		lane := lowest(m)
+	for lane := range space.Active(mask) {
 		switch at := w.access.Lane(lane); at &^ (state.ApertureSize - 1) {
 		case state.SharedBase:
 			if size := len(w.group.Shared()); at+space.Addr(t.bytes) > state.SharedBase+space.Addr(size) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/bits"
 	"strings"
+	"unsafe"
 
 	"github.com/lockstep/lockstep/isa"
 	"github.com/lockstep/lockstep/isa/amd/insts"
@@ -179,25 +180,38 @@ func (w *wave) readShared(t *transfer, result []lanes.Vec, offsets *lanes.Vec, a
 	if w.observed {
 		w.reportShared(t, offsets, add, mask)
 	}
-	w.noteRead(space.Addr(offsets[lowest(mask)]+add), true)
+	w.noteRead(space.Addr(offsets[space.First(mask)]+add), true)
 	w.gather(t, result, w.group.shared, offsets, add, mask)
 }
 
 // updateShared performs an atomic, serving the lanes in order. Addresses are
 // rounded down to its size, and singles are added in the wave's denormal mode.
 func (w *wave) updateShared(t *transfer, offsets *lanes.Vec, add uint32, mask uint64) {
-	w.noteRead(space.Addr(offsets[lowest(mask)]+add), true)
+	w.noteRead(space.Addr(offsets[space.First(mask)]+add), true)
 	a := w.payload.atomic(t.op)
 	if a.Op == space.AddFloat && t.bytes == 4 && w.Mode&state.DenormOut32 == 0 {
 		a.Op = space.AddFlushed
 	}
 	shared, align := w.group.Shared(), ^(t.bytes - 1)
-	for m := mask; m != 0; m &= m - 1 {
-		lane := lowest(m)
+	if a.Op == space.Add && t.bytes == 4 && t.action == isa.Atomic {
+		count(shared, offsets, add, &w.payload.data[0], mask)
+		return
+	}
+	for lane := range space.Active(mask) {
 		var old uint64
 		if at := uint((offsets[lane] + add) & align); at < uint(len(shared)) {
 			old, _ = a.Op.Update(shared[at:][:t.bytes], a.Data.Get(lane), a.Extra.Get(lane))
 		}
 		a.Result.Set(lane, old)
+	}
+}
+
+// count is updateShared for ds_add_u32, on which histograms spend their time.
+func count(shared []byte, offsets *lanes.Vec, add uint32, data *lanes.Vec, mask uint64) {
+	counters := unsafe.Slice((*uint32)(unsafe.Pointer(unsafe.SliceData(shared))), len(shared)/4)
+	for lane := range space.Active(mask) {
+		if at := uint((offsets[lane] + add) / 4); at < uint(len(counters)) {
+			counters[at] += data[lane]
+		}
 	}
 }

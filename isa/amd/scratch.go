@@ -21,12 +21,12 @@ func interleave(offset uint32, lane int) uint32 {
 // private performs a transfer of the executor's payload at offsets in scratch.
 func (w *wave) private(t *transfer, offsets *lanes.Vec, mask uint64) outcome {
 	if t.action != isa.Load && t.action != isa.Store {
-		return w.fail(lowest(mask), "atomic on private memory, which the hardware cannot do")
+		return w.fail(space.First(mask), "atomic on private memory, which the hardware cannot do")
 	}
 	low, high, _ := move.Survey(offsets, 0, mask)
 	end := uint64(high) + uint64(t.bytes)
 	if limit := w.launch.scratchLimit(); end > uint64(limit) {
-		lane := lowest(mask)
+		lane := space.First(mask)
 		for mask>>lane&1 == 0 || offsets[lane] != high {
 			lane++
 		}
@@ -65,8 +65,7 @@ func (w *wave) privateLanes(t *transfer, offsets *lanes.Vec, mask uint64) {
 	if t.action == isa.Store {
 		t.scatter(packed, w.payload.data, order, 0, mask)
 	}
-	for m := mask; m != 0; m &= m - 1 {
-		lane := lowest(m)
+	for lane := range space.Active(mask) {
 		for offset, rest := offsets[lane], packed[order[lane]:][:t.bytes]; len(rest) > 0; {
 			from, to := scratch[interleave(offset, lane):][:4-offset%4], rest
 			if t.action == isa.Store {
@@ -87,8 +86,7 @@ func (w *wave) reportScratch(t *transfer, offsets *lanes.Vec, mask uint64) {
 	reserved := w.launch.scratchReserved()
 	base := w.group.at.Scratch + space.Addr(w.index)*space.Addr(reserved)*lanes.Count
 	for done := uint32(0); done < t.bytes; done += 4 {
-		for m := mask; m != 0; m &= m - 1 {
-			lane := lowest(m)
+		for lane := range space.Active(mask) {
 			offset := offsets[lane] + done
 			if offset >= reserved {
 				offset %= reserved

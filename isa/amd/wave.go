@@ -159,6 +159,3 @@ func (w *wave) rows(r registers) []lanes.Vec { return w.V[r.first:r.end] }
 
 // inst describes the current instruction.
 func (w *wave) inst() *isa.Inst { return &w.launch.code[w.current] }
-
-// lowest returns the first lane of a mask that is not zero.
-func lowest(mask uint64) int { return bits.TrailingZeros64(mask) & (lanes.Count - 1) }

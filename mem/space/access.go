@@ -1,6 +1,9 @@
 package space
 
-import "math/bits"
+import (
+	"iter"
+	"math/bits"
+)
 
 // Addr is a device address. Virtual and physical addresses are equal.
 type Addr uint64
@@ -52,10 +55,10 @@ func (a *Access) SetUniform(addr Addr, mask uint64, bytes uint32) {
 // Classify describes the addresses that Addr holds for the lanes of mask, which
 // must not be zero.
 func (a *Access) Classify(mask uint64, bytes uint32) {
-	first := a.Addr[lowest(mask)]
+	first := a.Addr[First(mask)]
 	low, high, next, stray := first, first, first, Addr(0)
-	for m := mask; m != 0; m &= m - 1 {
-		addr := a.Addr[lowest(m)]
+	for lane := range Active(mask) {
+		addr := a.Addr[lane]
 		low, high = min(low, addr), max(high, addr)
 		stray |= addr ^ next
 		next += Addr(bytes)
@@ -75,7 +78,7 @@ func (a *Access) Classify(mask uint64, bytes uint32) {
 func (a *Access) Lane(lane int) Addr {
 	switch a.Shape {
 	case Contiguous:
-		return a.Low + Addr(lane-lowest(a.Mask))*Addr(a.Bytes)
+		return a.Low + Addr(lane-First(a.Mask))*Addr(a.Bytes)
 	case Uniform:
 		return a.Low
 	}
@@ -85,5 +88,21 @@ func (a *Access) Lane(lane int) Addr {
 // Adjacent reports whether the lanes of a mask form one unbroken run.
 func Adjacent(mask uint64) bool { return (mask+mask&-mask)&mask == 0 }
 
-// lowest returns the first lane of a mask that is not zero.
-func lowest(mask uint64) int { return bits.TrailingZeros64(mask) & (Lanes - 1) }
+// Active yields the lanes of a mask in order. It counts through each run of
+// them, since finding the next set bit is slow on some hosts.
+func Active(mask uint64) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for m := mask; m != 0; {
+			beyond := m + m&-m // the carry stops just past the lowest run
+			for lane, end := First(m), bits.TrailingZeros64(beyond); lane < end; lane++ {
+				if !yield(lane & (Lanes - 1)) {
+					return
+				}
+			}
+			m &= beyond
+		}
+	}
+}
+
+// First returns the lowest lane of a mask that is not zero.
+func First(mask uint64) int { return bits.TrailingZeros64(mask) & (Lanes - 1) }

@@ -27,8 +27,7 @@ func (s *Space) checkLanes(verb string, a *Access) *Fault {
 	if s.holds(a.Low, a.High) {
 		return nil
 	}
-	for m := a.Mask; m != 0; m &= m - 1 {
-		lane := lowest(m)
+	for lane := range Active(a.Mask) {
 		if fault := s.check(verb, lane, a.Lane(lane), uint64(a.Bytes)); fault != nil {
 			return fault
 		}

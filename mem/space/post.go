@@ -62,8 +62,7 @@ func (v *View) Post(a *Access, atomic *Atomic) *Fault {
 		return fault
 	}
 	lanes := v.atomics.lanes
-	for m := a.Mask; m != 0; m &= m - 1 {
-		lane := lowest(m)
+	for lane := range Active(a.Mask) {
 		addr := a.Lane(lane)
 		if addr&Addr(a.Bytes-1) != 0 {
 			return &Fault{lane, addr, fmt.Sprintf("atomic of %d bytes at %#x (%s) is not aligned to its size", a.Bytes, addr, v.space.Describe(addr))}
@@ -80,12 +79,12 @@ func (l *atomicLog) drain(s *Space) (changed bool) {
 	next := 0
 	for i := range l.posts {
 		p := &l.posts[i]
-		for m := p.mask; m != 0; m &= m - 1 {
-			lane := &l.lanes[next]
+		for lane := range Active(p.mask) {
+			one := &l.lanes[next]
 			next++
-			old, updated := p.op.Update(s.writable(lane.addr)[lane.addr%pageSize:][:p.bytes], lane.data, lane.extra)
+			old, updated := p.op.Update(s.writable(one.addr)[one.addr%pageSize:][:p.bytes], one.data, one.extra)
 			changed = changed || old != updated
-			p.result.Set(lowest(m), old)
+			p.result.Set(lane, old)
 		}
 	}
 	clear(l.posts) // the results point into waves, which may now be collected

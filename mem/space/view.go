@@ -63,7 +63,7 @@ func (v *View) Load(a *Access, buf []byte) *Fault {
 	size := int(a.Bytes)
 	switch {
 	case a.Shape == Contiguous:
-		v.read(a.Low, buf[lowest(a.Mask)*size:][:a.High-a.Low])
+		v.read(a.Low, buf[First(a.Mask)*size:][:a.High-a.Low])
 	case a.Shape == Uniform:
 		v.read(a.Low, buf[:size])
 	case size == 1:
@@ -77,8 +77,8 @@ func (v *View) Load(a *Access, buf []byte) *Fault {
 	case size == 16:
 		gather[[16]byte](v, a, buf)
 	default:
-		for m := a.Mask; m != 0; m &= m - 1 {
-			v.read(a.Addr[lowest(m)], buf[lowest(m)*size:][:size])
+		for lane := range Active(a.Mask) {
+			v.read(a.Addr[lane], buf[lane*size:][:size])
 		}
 	}
 	return nil
@@ -114,7 +114,7 @@ func (v *View) Store(a *Access, buf []byte) *Fault {
 	size := int(a.Bytes)
 	switch {
 	case a.Shape == Contiguous:
-		v.stores.store(a.Low, buf[lowest(a.Mask)*size:][:a.High-a.Low])
+		v.stores.store(a.Low, buf[First(a.Mask)*size:][:a.High-a.Low])
 	case a.Shape == Uniform:
 		v.stores.store(a.Low, buf[(bits.Len64(a.Mask)-1)*size:][:size])
 	case size == 1:
@@ -128,8 +128,8 @@ func (v *View) Store(a *Access, buf []byte) *Fault {
 	case size == 16:
 		scatter[[16]byte](&v.stores, a, buf)
 	default:
-		for m := a.Mask; m != 0; m &= m - 1 {
-			v.stores.store(a.Addr[lowest(m)], buf[lowest(m)*size:][:size])
+		for lane := range Active(a.Mask) {
+			v.stores.store(a.Addr[lane], buf[lane*size:][:size])
 		}
 	}
 	return nil

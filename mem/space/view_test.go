@@ -44,8 +44,8 @@ func TestClassify(t *testing.T) {
 		if a.Shape != c.shape || a.Low != c.low || a.High != c.high {
 			t.Errorf("%+v: got shape %d from %d to %d", c, a.Shape, a.Low, a.High)
 		}
-		for m := c.mask; m != 0; m &= m - 1 {
-			if lane := lowest(m); a.Lane(lane) != a.Addr[lane] {
+		for lane := range Active(c.mask) {
+			if a.Lane(lane) != a.Addr[lane] {
 				t.Errorf("%+v: lane %d is at %d", c, lane, a.Lane(lane))
 			}
 		}
@@ -86,10 +86,10 @@ func TestViewsMatchPrivateCopies(t *testing.T) {
 			if fault := views[i].Store(a, buf); fault != nil {
 				t.Fatal(fault)
 			}
-			for m := a.Mask; m != 0; m &= m - 1 {
+			for lane := range Active(a.Mask) {
 				for b := range Addr(a.Bytes) {
-					at := a.Addr[lowest(m)] - base + b
-					copies[i][at], stored[i] = buf[Addr(lowest(m))*Addr(a.Bytes)+b], append(stored[i], at)
+					at := a.Addr[lane] - base + b
+					copies[i][at], stored[i] = buf[Addr(lane)*Addr(a.Bytes)+b], append(stored[i], at)
 				}
 			}
 		}
@@ -115,12 +115,12 @@ func checkLoad(t *testing.T, v *View, a *Access, model []byte, base Addr) {
 	t.Helper()
 	size := int(a.Bytes)
 	got, want := make([]byte, Lanes*size), make([]byte, Lanes*size)
-	for m := a.Mask; m != 0; m &= m - 1 {
-		to := want[lowest(m)*size:][:size]
+	for lane := range Active(a.Mask) {
+		to := want[lane*size:][:size]
 		if a.Shape == Uniform {
 			to = want[:size]
 		}
-		copy(to, model[a.Addr[lowest(m)]-base:])
+		copy(to, model[a.Addr[lane]-base:])
 	}
 	if fault := v.Load(a, got); fault != nil || !bytes.Equal(got, want) {
 		t.Fatalf("load of shape %d and size %d: fault %v, or wrong data", a.Shape, size, fault)
@@ -216,7 +216,7 @@ func BenchmarkView(b *testing.B) {
 			s.Commit(views...)
 		}
 	})
-	for name, stride := range map[string]int{"Uniform": 0, "Contiguous": 4, "OnePage": 512, "ManyPages": 16 << 10} {
+	for name, stride := range map[string]int{"Uniform": 0, "Contiguous": 4, "OnePage": 68, "ManyPages": 16<<10 - 64} {
 		a := accessOf(allLanes, 4, strided(x, stride))
 		b.Run("Load"+name, func(b *testing.B) {
 			for b.Loop() {

@@ -1,0 +1,133 @@
+package amd
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/lockstep/lockstep/isa"
+	"github.com/lockstep/lockstep/isa/amd/insts"
+	"github.com/lockstep/lockstep/isa/amd/state"
+	"github.com/lockstep/lockstep/isa/lanes"
+	"github.com/lockstep/lockstep/mem/space"
+)
+
+// usable returns an example's code, with any field set whose zero is refused.
+func usable(e insts.Example) []byte {
+	code := slices.Clone(e.Code)
+	switch {
+	case strings.HasPrefix(e.Inst.Name, "s_getreg"), strings.HasPrefix(e.Inst.Name, "s_setreg"):
+		code[0] = regMode
+	case e.Inst.Format == insts.MTBUF:
+		const fourFloats = 14<<19 | 7<<23
+		binary.LittleEndian.PutUint32(code, dword(code, 0)|fourFloats)
+	}
+	return code
+}
+
+// TestDocumentedOpcodes holds the manual to the count of opcodes that execute
+// and to the names of those that do not.
+func TestDocumentedOpcodes(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/instructions.md")
+	must(t, err)
+	_, section, _ := strings.Cut(string(manual), "## Refused opcodes")
+	section, _, _ = strings.Cut(section, "\n## ")
+	unused := map[string]bool{}
+	var patterns []string
+	for _, match := range regexp.MustCompile("`([^`]+)`").FindAllStringSubmatch(section, -1) {
+		patterns, unused[match[1]] = append(patterns, match[1]), true
+	}
+
+	examples, executed := insts.Examples(target), 0
+	for _, e := range examples {
+		p := &program{object: objectOf(usable(e)), layout: state.Layout{VGPRs: 256, AGPRs: 256, AccumOffset: 256}}
+		refusal := p.compileAt(0).refusal
+		listed := slices.IndexFunc(patterns, func(pattern string) bool {
+			ok, _ := path.Match(pattern, e.Inst.Name)
+			return ok
+		})
+		switch {
+		case (refusal != nil) != (listed >= 0):
+			t.Errorf("%s: the refusal is %v, and the manual differs", e.Inst.Name, refusal)
+		case refusal == nil:
+			executed++
+		case !strings.Contains(refusal.Error(), e.Inst.Name):
+			t.Errorf("%s is not refused by name: %v", e.Inst.Name, refusal)
+		default:
+			delete(unused, patterns[listed])
+		}
+	}
+	if count := fmt.Sprintf("%d of the %d opcodes", executed, len(examples)); !strings.Contains(strings.ReplaceAll(string(manual), ",", ""), count) {
+		t.Errorf("the manual does not say %q", count)
+	}
+	if len(unused) > 0 {
+		t.Errorf("the manual lists what is not an opcode: %v", unused)
+	}
+}
+
+// runHostile runs any code from every instruction in turn, with registers that
+// hold likely addresses, and returns how many instructions executed.
+func runHostile(t *testing.T, code []byte, random *rand.Rand) (executed int) {
+	// A jump through a register makes all the code reachable.
+	object := objectOf(slices.Concat(encode(t, "s_setpc_b64 s[0:1]"), code))
+	object.Kernels[0].Descriptor.VGPRs, object.Kernels[0].Descriptor.AccumOffset = 128, 64
+	r := rigOf(t, object, Dispatch{Grid: isa.Dim{1, 1, 1}, Block: isa.Dim{lanes.Count, 1, 1}})
+	likely := func() uint64 {
+		base := []space.Addr{0, 0, r.buffer, r.buffer + bufferSize, state.SharedBase, state.PrivateBase}[random.IntN(6)]
+		return uint64(base) + uint64(int64(random.Uint64())>>(64-random.IntN(14)))
+	}
+	for pc := range r.launch.ops {
+		for range 4 {
+			reg, addr, step := 2*random.IntN(len(r.V)/2)>>random.IntN(5)&^1, likely(), random.Uint32N(20)
+			r.point(reg, space.Addr(addr), new(stride(0, step)))
+			r.SetPair(uint16(random.IntN(63)>>random.IntN(5)*2), likely())
+		}
+		r.SetExec([]uint64{lanes.All, random.Uint64(), 1}[random.IntN(3)])
+		r.pc = uint32(pc)
+		n, stop := r.Run(isa.Clock{}, new(isa.Trace), 3)
+		if r.space.Commit(r.memory); stop == isa.StopFault && r.Fault().Reason == "" {
+			t.Fatalf("%s faults for no reason", r.Fault().Instruction)
+		}
+		executed += n
+	}
+	r.launch.opaque = false
+	r.Fingerprint()
+	if pad := r.group.shared[sharedSize:]; slices.Max(pad) != 0 {
+		t.Errorf("what lies beyond LDS is %v", pad)
+	}
+	return executed
+}
+
+func TestDamagedInstructionsNeverPanic(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 5))
+	examples, executed := insts.Examples(target), 0
+	for flips := range 24 {
+		var code []byte
+		for _, e := range examples {
+			damaged := usable(e)
+			for range flips / 2 {
+				damaged[random.IntN(len(damaged))] ^= 1 << random.IntN(8)
+			}
+			code = append(code, damaged...)
+		}
+		executed += runHostile(t, code, random)
+	}
+	if executed < 10*len(examples) {
+		t.Errorf("only %d instructions executed", executed)
+	}
+}
+
+func FuzzRun(f *testing.F) {
+	for i, e := range insts.Examples(target) {
+		if i%40 == 0 {
+			f.Add(usable(e), uint64(i))
+		}
+	}
+	f.Fuzz(func(t *testing.T, code []byte, seed uint64) { runHostile(t, code, rand.New(rand.NewPCG(seed, 0))) })
+}
