@@ -48,7 +48,7 @@ func conversionRows() map[string]row {
 		"v_cvt_pknorm_i16_f32": pair(snorm),
 		"v_cvt_pknorm_u16_f32": pair(unorm),
 		"v_cvt_pkrtz_f16_f32":  pair(move.meaning).with(truncates),
-		"v_pack_b32_f16":       pair(move.meaning),
+		"v_pack_b32_f16":       is(packHalves).of(raw, raw),
 		"v_cvt_pk_i16_i32":     pair(limited(move.meaning, math.MinInt16, math.MaxInt16)),
 		"v_cvt_pk_u16_u32":     pair(func(b *builder, s0, _, _ value) value { return b.do(lanes.MinU, s0, constant(math.MaxUint16)) }),
 		"v_cvt_pk_u8_f32":      op(lanes.Map3(insertByte)),
@@ -103,6 +103,14 @@ func pair(m meaning) row {
 		half := func(v value) value { return b.finish(m(b, v, zero, zero), element(b.Dst.Type)) }
 		return b.join(half(s0), half(s1))
 	})
+}
+
+// packHalves copies bits, signalling NaNs too, unless it has to clamp or flush.
+func packHalves(b *builder, s0, s1, _ value) value {
+	if b.Clamp || b.flushes(insts.F16, state.DenormIn32) || b.flushes(insts.F16, state.DenormOut32) {
+		return pair(move.meaning).meaning(b, b.fromHalf(s0, 0), b.fromHalf(s1, 0), zero)
+	}
+	return b.join(s0, s1)
 }
 
 // insertByte converts x to the nearest byte, which replaces byte n of word.

@@ -70,7 +70,7 @@ var examples = []example{
 	{"v_cndmask_b32 v0, -v2, v4, s[0:1]", 0, in{1, 2}, minus | 1},
 	{"v_add_f32 v0, v2, v4 clamp", 0, in{f32(3), f32(5)}, one},
 	{"v_add_f32 v0, v2, v4 clamp", 0, in{qNaN, one}, 0},
-	{"v_add_f32 v0, v2, v4 clamp", state.DX10Clamp, in{qNaN, one}, qNaN},
+	{"v_add_f32 v0, v2, v4 clamp", state.DX10Clamp, in{qNaN | 5, one}, qNaN | 5},
 	{"v_add_f32 v0, v2, v4 clamp", state.DX10Clamp, in{f32(-3), one}, 0},
 	{"v_add_f32 v0, v2, v4 mul:4", 0, in{one, one}, f32(2)},
 	{"v_add_f32 v0, v2, v4 mul:4", state.IEEE, in{one, one}, f32(2)},
@@ -152,6 +152,8 @@ var examples = []example{
 	{"v_fma_f16 v0, v2, v2, v4", 0, in{0x3c01, 0xbc02}, 0xaaaa_0010},
 	{"v_mad_f16 v0, v2, v2, v4", 0, in{0x3c01, 0xbc02}, 0xaaaa_0000},
 	{"v_pack_b32_f16 v0, v2, -v4 op_sel:[1,0,0]", 0, in{0x1234_0000, 0x5678}, 0xd678_1234},
+	{"v_pack_b32_f16 v0, v2, v4", 0, in{0x7c01, 1}, 0x1_7c01},
+	{"v_pack_b32_f16 v0, v2, v4", flush64, in{one16, 0x8001}, 0x8000_3c00},
 
 	// Packed and mixed.
 	{"v_pk_add_f16 v0, v2, v4 op_sel:[1,0] op_sel_hi:[0,1] neg_hi:[0,1]", 0, in{0x4000_3c00, 0x4400_4200}, 0xc200_4500},

@@ -53,6 +53,9 @@ func (b *builder) feeding(i, result int) (half int, negated bool) {
 func (b *builder) arranged(i int) value {
 	const inOrder = 0x0302_0100
 	v := b.fetched[i]
+	if b.Src[i].Kind == insts.None {
+		return v
+	}
 	var bytes, keep, flip uint32
 	for result := range 2 {
 		half, negated := b.feeding(i, result)

@@ -39,7 +39,14 @@ func (b *builder) modified(v value, t insts.Type) value {
 	case b.modeHas(state.DX10Clamp):
 		return b.do(f.Saturate, v)
 	}
-	return b.do(mapFloats(f, func(x, _, _ float64) float64 { return min(max(x, 0), 1) }), v, zero, zero)
+	return b.do(mapFloats(f, saturateUnlessNaN), v)
+}
+
+func saturateUnlessNaN(x, _, _ float64) float64 {
+	if math.IsNaN(x) {
+		return x
+	}
+	return min(max(x, 0), 1)
 }
 
 func (b *builder) toHalf(v value) value {
