@@ -15,6 +15,8 @@ import (
 // descriptor is a buffer resource, which lives in four scalar registers.
 type descriptor struct {
 	base space.Addr
+	// skipped is the instruction's scalar offset, which no register of the resource holds.
+	skipped uint32
 	// records counts bytes in a raw buffer, and elements of stride bytes in a
 	// structured one.
 	stride, records uint32
@@ -107,8 +109,9 @@ func (b *bufferAccess) run(w *wave, mask uint64) outcome {
 	if d.addLane && !b.formatted {
 		d.stride |= d.format.data << 14
 	}
-	d.base += space.Addr(b.scalarOffset.Read32(&w.Registers))
+	d.skipped = b.scalarOffset.Read32(&w.Registers)
 
+	// Copies of the index and the offset outlive a result in their registers.
 	index, offset := &w.saved[0], &w.saved[1]
 	*index, *offset = laneOrder[0], laneOrder[0]
 	if b.indexed {
@@ -118,29 +121,26 @@ func (b *bufferAccess) run(w *wave, mask uint64) outcome {
 		*offset = w.V[b.addr.end-1]
 	}
 
-	first, last := b.inRange(&d, w, 0)&mask, b.inRange(&d, w, (b.bytes-1)&^3)&mask
-	if b.formatted || b.action == isa.Atomic || b.action == isa.AtomicReturn {
-		first &= last // these are checked as a whole
-		last = first
-	}
-	if b.bytes <= 4 || first == last && !d.swizzled || b.action == isa.Atomic || b.action == isa.AtomicReturn {
-		return b.part(w, &d, b.transfer, 0, first, mask)
+	atomic := b.action == isa.Atomic || b.action == isa.AtomicReturn
+	whole := b.inRange(&d, w, 0, b.bytes) & mask
+	if b.bytes <= 4 || atomic || whole == mask && !d.swizzled {
+		return b.part(w, &d, b.transfer, 0, whole, mask)
 	}
 
 	// The dwords go one by one, so none may be put off once the first has gone.
 	if w.posted.any {
 		return needCommit
 	}
-	whole := w.payload
+	all := w.payload
 	for i := range b.bytes / 4 {
 		if b.action == isa.Load {
-			w.payload.result = whole.result[i:][:1]
+			w.payload.result = all.result[i:][:1]
 		} else {
-			w.payload.data = whole.data[i:][:1]
+			w.payload.data = all.data[i:][:1]
 		}
-		inside := first
+		inside := whole
 		if !b.formatted {
-			inside = b.inRange(&d, w, 4*i) & mask
+			inside = b.inRange(&d, w, 4*i, 4) & mask
 		}
 		if result := b.part(w, &d, &b.dword, 4*i, inside, mask); result != proceed {
 			return result
@@ -149,21 +149,22 @@ func (b *bufferAccess) run(w *wave, mask uint64) outcome {
 	return proceed
 }
 
-// inRange returns the lanes for which the dword skip bytes into the access lies
-// in the buffer. The scalar offset takes no part in the check.
-func (b *bufferAccess) inRange(d *descriptor, w *wave, skip uint32) (inside uint64) {
-	checked, add := &w.saved[1], uint64(b.offset+skip)
+// inRange returns the lanes for which some bytes, skip bytes into the access,
+// lie in the buffer. AMD's manual checks only the first byte, and leaves out the
+// scalar offset; AMD reports that its hardware does as here.
+func (b *bufferAccess) inRange(d *descriptor, w *wave, skip, bytes uint32) (inside uint64) {
+	checked, add, beyond := &w.saved[1], b.offset+skip, uint64(d.skipped)+uint64(bytes)
 	switch {
 	case d.addLane && !b.indexed:
 		return lanes.All
-	case d.stride != 0 && (b.indexed || d.swizzled):
-		checked, add = &w.saved[0], 0
+	case d.stride != 0 && b.indexed:
+		checked, add, beyond = &w.saved[0], 0, 1
 	}
-	if _, high, _ := move.Survey(checked, 0, lanes.All); uint64(high)+add < uint64(d.records) {
+	if _, high, _ := move.Survey(checked, 0, lanes.All); uint64(high)+uint64(add)+beyond <= uint64(d.records) {
 		return lanes.All
 	}
 	for lane, x := range checked {
-		inside |= uint64(lanes.Flag(x+uint32(add) < d.records)) << lane
+		inside |= uint64(lanes.Flag(uint64(x+add)+beyond <= uint64(d.records))) << lane
 	}
 	return inside
 }
@@ -179,7 +180,7 @@ func (b *bufferAccess) part(w *wave, d *descriptor, t *transfer, skip uint32, in
 				w.offsets[lane] = d.place(w.saved[0][lane]+uint32(lane)*lanes.Flag(d.addLane), offset)
 			}
 		}
-		w.locate(d.base, &w.offsets, inside, t.bytes)
+		w.locate(d.base+space.Addr(d.skipped), &w.offsets, inside, t.bytes)
 		result = w.device(t)
 	}
 	if result < paused {

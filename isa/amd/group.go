@@ -22,11 +22,16 @@ type executor struct {
 	// current indexes the instruction whose effect is running.
 	current uint32
 
-	// access and payload are the addresses and the registers of a memory instruction.
-	access  space.Access
+	// payload is the registers of the memory instruction that is running.
 	payload payload
 	// lowWords differs from the low words of a vector access's addresses by a constant.
 	lowWords *lanes.Vec
+	*workspace
+}
+
+// workspace has no pointers and its own allocation, which therefore begins on a
+// host cache line. Vector code is slower if it does not.
+type workspace struct {
 	// packed holds the data of an access in lane order, as memory has it, and a pad.
 	packed [maxDwords + 1]lanes.Vec
 	// staged holds results that cannot go straight to their registers.
@@ -38,11 +43,13 @@ type executor struct {
 	saved             [2]lanes.Vec
 	offsets, reported lanes.Vec
 	temps             state.Temps
+	// access is the addresses of the memory instruction that is running.
+	access space.Access
 }
 
 // NewExecutor returns an executor for one host thread.
 func (l *Launch) NewExecutor(memory *space.View, observer isa.Observer) isa.Executor {
-	return &executor{launch: l, memory: memory, observer: observer}
+	return &executor{launch: l, memory: memory, observer: observer, workspace: new(workspace)}
 }
 
 // group implements [isa.Group].

@@ -171,7 +171,7 @@ func TestBufferAddressing(t *testing.T) {
 		// at gives the offset of a lane's dword i.
 		at func(lane, i uint32) uint32
 	}{
-		{"buffer_load_dwordx2 v[2:3], v3, s[0:3], 64 offen offset:4", 0, 88, 0,
+		{"buffer_load_dwordx2 v[2:3], v3, s[0:3], 64 offen offset:4", 0, 155, 0,
 			func(lane, i uint32) uint32 { return within(11-i, lane, 68+8*lane+4*i) }},
 		{"buffer_load_dwordx2 v[2:3], v[2:3], s[0:3], 0 idxen offen", 100 << 16, 10, 0,
 			func(lane, i uint32) uint32 { return within(10, lane, 108*lane+4*i) }},

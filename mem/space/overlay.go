@@ -17,6 +17,7 @@ type chunk struct {
 	filled bool
 	// stored has a bit for each byte.
 	stored [chunkSize / 64]uint64
+	_      [16]byte // so that data begins on a host cache line
 	data   [chunkSize]byte
 }
 
