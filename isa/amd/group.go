@@ -9,11 +9,13 @@ import (
 )
 
 // executor implements [isa.Executor]. It holds what the waves of one host
-// thread share; nothing in it outlasts a burst.
+// thread share.
 type executor struct {
 	launch   *Launch
 	memory   *space.View
 	observer isa.Observer
+	// scratchBytes is the private memory that its waves hold.
+	scratchBytes int
 
 	now   isa.Clock
 	trace *isa.Trace

@@ -117,6 +117,14 @@ func TestDynamicStackGrowsToItsLimit(t *testing.T) {
 	}
 }
 
+func TestScratchOfAllWavesIsBounded(t *testing.T) {
+	r := newRig(t, "scratch_store_dword off, v0, s2; scratch_load_dword v1, off, s2 offset:4")
+	r.scratchBytes = maxDieScratch - scratchRow
+	if r.wantFault(-1, "Lockstep's limit"); r.Next() != 1 {
+		t.Errorf("instruction %d faulted", r.Next())
+	}
+}
+
 func TestLoadsToShared(t *testing.T) {
 	for _, source := range []string{
 		"global_load_lds_sshort v1, s[0:1] offset:8",

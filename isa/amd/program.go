@@ -15,7 +15,7 @@ import (
 )
 
 // maxInstructions bounds the code that one kernel can reach.
-const maxInstructions = 4 << 20
+const maxInstructions = 1 << 20
 
 // program is a kernel and all that it can call, compiled. Once it is built,
 // every launch and thread shares it.

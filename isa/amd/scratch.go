@@ -13,6 +13,10 @@ import (
 // interleaves private memory so, which makes a spill one contiguous access.
 const scratchRow = 4 * lanes.Count
 
+// maxDieScratch bounds the private memory that the waves of one executor hold.
+// On a full die of an MI300X it comes to over 6 KiB for each work-item.
+const maxDieScratch = 512 << 20
+
 // interleave returns where a byte of one lane's private memory lies in its wave's.
 func interleave(offset uint32, lane int) uint32 {
 	return offset/4*scratchRow + uint32(lane)*4 + offset%4
@@ -33,7 +37,10 @@ func (w *wave) private(t *transfer, offsets *lanes.Vec, mask uint64) outcome {
 		return w.fail(lane, "access of %d bytes at offset %d of private memory, of which a work-item has %d bytes: a local array is overrun or the stack overflows",
 			t.bytes, int32(high), limit)
 	}
-	w.growScratch(int(roundUp(end, 4) / 4))
+	if !w.growScratch(int(roundUp(end, 4) / 4)) {
+		return w.fail(-1, "the resident waves of one die use over %d MiB of private memory, which is Lockstep's limit: "+
+			"look for runaway recursion, or shrink local arrays or the grid", maxDieScratch>>20)
+	}
 	if w.observed {
 		w.reportScratch(t, offsets, mask)
 	}
@@ -52,11 +59,22 @@ func (w *wave) private(t *transfer, offsets *lanes.Vec, mask uint64) outcome {
 	return proceed
 }
 
-func (w *wave) growScratch(rows int) {
-	if old := len(w.scratch); rows > old {
-		w.scratch = slices.Grow(w.scratch, rows-old)[:rows]
-		clear(w.scratch[old:])
+// growScratch gives the wave at least some rows of private memory, unless that
+// takes its executor over the limit.
+func (w *wave) growScratch(rows int) bool {
+	old := len(w.scratch)
+	if rows <= old {
+		return true
 	}
+	if more := rows - w.deepest; more > 0 {
+		if w.scratchBytes += more * scratchRow; w.scratchBytes > maxDieScratch {
+			return false
+		}
+		w.deepest = rows
+	}
+	w.scratch = slices.Grow(w.scratch, rows-old)[:rows]
+	clear(w.scratch[old:])
+	return true
 }
 
 // privateLanes is the general case of private: any offsets, any size.

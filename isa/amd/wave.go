@@ -31,6 +31,8 @@ type wave struct {
 	// scratch is private memory, a register's worth for each dword of a
 	// work-item. It grows as it is touched.
 	scratch []lanes.Vec
+	// deepest is the most that scratch has held, for any workgroup.
+	deepest int
 	state.Registers
 }
 

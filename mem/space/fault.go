@@ -56,9 +56,6 @@ func (s *Space) stray(addr Addr, size uint64) string {
 func (s *Space) nearest(addr Addr) (best *allocation, distance Addr) {
 	for _, a := range s.live {
 		d := max(a.low, addr) - min(a.high, addr)
-		if a.low <= addr && addr <= a.high {
-			d = 0
-		}
 		if best == nil || d < distance || d == distance && a.low < best.low {
 			best, distance = a, d
 		}
