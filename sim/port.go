@@ -6,18 +6,16 @@ import "slices"
 // senders in one partition. A message takes the port's latency to arrive, and
 // holds one of its credits until the receiver pops it.
 type Port[T any] struct {
-	// The senders' side.
-	credits int
-	latency Cycle
-	wire    Pipe
-	waiters []Alarm
-
 	// The receiver's side.
 	queue    Queue[timed[T]]
 	receiver Alarm
 
-	// remote is set if the senders are in another partition.
-	remote *remote[T]
+	// The senders' side.
+	credits, latency int32
+	wire             Pipe
+	// remote is set if they are in another partition.
+	remote  *remote[T]
+	waiters []Alarm
 }
 
 type timed[T any] struct {
@@ -31,7 +29,7 @@ type remote[T any] struct {
 	from   *Partition
 	outbox []timed[T]
 	_      cacheLine
-	popped int
+	popped int32
 }
 
 // link is a Port between partitions, as the engine sees it.
@@ -43,7 +41,14 @@ type link interface {
 // NewPort returns a port to receiver that holds capacity messages. The latency
 // is at least one cycle.
 func NewPort[T any](receiver Alarm, capacity int, latency Cycle) *Port[T] {
-	return &Port[T]{credits: capacity, latency: max(latency, 1), receiver: receiver}
+	p := new(Port[T])
+	p.Init(receiver, capacity, latency)
+	return p
+}
+
+// Init is NewPort for a port that is part of its receiver.
+func (p *Port[T]) Init(receiver Alarm, capacity int, latency Cycle) {
+	*p = Port[T]{credits: int32(capacity), latency: int32(max(latency, 1)), receiver: receiver}
 }
 
 // NewLink returns a port whose senders are in partition from, and whose
@@ -51,7 +56,7 @@ func NewPort[T any](receiver Alarm, capacity int, latency Cycle) *Port[T] {
 func NewLink[T any](e *Engine, from *Partition, receiver Alarm, capacity int, latency Cycle) *Port[T] {
 	p := NewPort[T](receiver, capacity, latency)
 	p.remote = &remote[T]{from: from}
-	e.epoch = min(e.epoch, p.latency)
+	e.epoch = min(e.epoch, Cycle(p.latency))
 	return p
 }
 
@@ -75,7 +80,7 @@ func (p *Port[T]) enlist(sender Alarm) {
 // it have left. It occupies the wire for busy. The port must be Ready.
 func (p *Port[T]) Send(at Cycle, message *T, busy Fine) {
 	p.credits--
-	at = p.wire.Book(at, busy) + p.latency
+	at = p.wire.Book(at, busy) + Cycle(p.latency)
 	if r := p.remote; r != nil {
 		if len(r.outbox) == 0 {
 			r.from.sent = append(r.from.sent, p)

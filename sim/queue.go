@@ -18,7 +18,12 @@ func (q *Queue[T]) At(i int) *T { return &q.ring[(q.head+uint32(i))&uint32(len(q
 func (q *Queue[T]) Front() *T { return &q.ring[q.head&uint32(len(q.ring)-1)] }
 
 // Pop removes the oldest value.
-func (q *Queue[T]) Pop() { q.head++ }
+func (q *Queue[T]) Pop() {
+	// Starting over keeps a queue that often empties in the host's cache.
+	if q.head++; q.head == q.tail {
+		q.head, q.tail = 0, 0
+	}
+}
 
 // Push appends a slot, whose contents are stale, for the caller to fill.
 func (q *Queue[T]) Push() *T {
@@ -35,4 +40,16 @@ func (q *Queue[T]) grow() {
 		ring[i] = *q.At(i)
 	}
 	q.ring, q.head, q.tail = ring, 0, uint32(len(q.ring))
+}
+
+// Reuse takes the latest of spares, which is the likeliest to be in the host's
+// cache, or creates a value if there are none.
+func Reuse[T any](spares *[]T, create func() T) T {
+	last := len(*spares) - 1
+	if last < 0 {
+		return create()
+	}
+	spare := (*spares)[last]
+	*spares = (*spares)[:last]
+	return spare
 }

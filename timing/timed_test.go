@@ -19,7 +19,7 @@ import (
 
 // plain is one compute unit with round figures, whose caches outlast a kernel.
 const plain = `compute.dies=1 compute.units=1 compute.engines=1
-	dispatch.launch_latency=0 dispatch.completion_latency=0 dispatch.group_interval=0 dispatch.wave_interval=0 dispatch.wave_latency=4
+	dispatch.launch_latency=100 dispatch.completion_latency=0 dispatch.group_interval=0 dispatch.wave_interval=0 dispatch.wave_latency=4
 	cu.vector_pass=4 cu.multiply_pass=8 cu.transcendental_pass=16 cu.double_pass=12 cu.matrix_pass=4 cu.branch_penalty=16
 	cu.address_lanes=16 cu.data_rate=64B/cycle cu.scheduler=oldest instruction.read_rate=4KiB/cycle
 	shared.latency=40 shared.bus_rate=64B/cycle l1.latency=99 scalar.latency=38 l1.persistent=true scalar.persistent=true l2.persistent=true
@@ -165,7 +165,7 @@ func TestDispatch(t *testing.T) {
 		want     sim.Cycle
 	}{
 		"the group rate":   {"dispatch.group_interval=20", nil, 80 * 20},
-		"dies share it":    {"dispatch.group_interval=20 compute.dies=4 dispatch.launch_latency=20", nil, 80 * 20 / 4},
+		"dies share it":    {"dispatch.group_interval=20 compute.dies=4", nil, 80 * 20 / 4},
 		"the wave rate":    {"dispatch.wave_interval=16 compute.units=2", nil, 80 * 2 * 16},
 		"engines share it": {"dispatch.wave_interval=16 compute.units=2 compute.engines=2", nil, 80 * 16},
 		// A round is 4 cycles of launch, 400 of sleep and 4 to end.
@@ -177,7 +177,7 @@ func TestDispatch(t *testing.T) {
 		}
 	}
 	overhead := func(settings string) sim.Cycle { return warm(t, "cu.simds=1 "+settings, newScript(1, 1)).Cycles }
-	if got := overhead("dispatch.launch_latency=1000 dispatch.completion_latency=200") - overhead(""); got != 1200 {
+	if got := overhead("dispatch.launch_latency=1100 dispatch.completion_latency=200") - overhead(""); got != 1200 {
 		t.Errorf("launch overhead is %d cycles, want 1200", got)
 	}
 }

@@ -16,7 +16,7 @@ import (
 // Cache is one channel of a cache.
 type Cache struct {
 	// Requests comes from the level above, and Fills from the level below.
-	Requests, Fills *mem.Port
+	Requests, Fills mem.Port
 	// Clients takes the responses, by each request's From. If it has one port,
 	// that takes them all.
 	Clients []*mem.Port
@@ -36,7 +36,7 @@ type Cache struct {
 	// registers, and answers those of held that are complete.
 	held    pool[heldRequest]
 	misses  pool[miss]
-	answers sim.Queue[uint32]
+	answers sim.Queue[entry]
 	// outgoing has the packets of one request or one eviction, on their way to Next.
 	outgoing sim.Queue[mem.Packet]
 
@@ -49,14 +49,14 @@ type heldRequest struct {
 	// pieces counts the unanswered packets into which it was passed on.
 	pieces uint16
 	// next is the following request on the same miss register.
-	next uint32
+	next entry
 }
 
 // miss is a miss register: one line being fetched, and the requests waiting for it.
 type miss struct {
-	way         int32
+	line        int32
 	pending     mem.Sectors
-	first, last uint32
+	first, last entry
 }
 
 // The top bits of an outgoing packet's Tag say what its response completes.
@@ -73,23 +73,23 @@ const (
 func New(p *sim.Partition, spec *Spec, counts *Counts, id int, wire, fill sim.Cycle) *Cache {
 	c := &Cache{spec: spec, counts: counts, id: uint16(id)}
 	c.alarm = p.Add(c)
-	c.Requests = sim.NewPort[mem.Packet](c.alarm, spec.queue, wire+spec.latency)
+	c.Requests.Init(c.alarm, spec.queue, wire+spec.latency)
 	// Room for a response is set aside when its request is sent.
-	c.Fills = sim.NewPort[mem.Packet](c.alarm, mem.Reserved, fill+spec.refill)
+	c.Fills.Init(c.alarm, mem.Reserved, fill+spec.refill)
 	return c
 }
 
 // Tick takes fills, answers what they complete, and looks up new requests.
 func (c *Cache) Tick(now sim.Cycle) {
 	for p := c.Fills.Peek(now); p != nil; p = c.Fills.Peek(now) {
-		c.fill(p)
+		c.fill(now, p)
 		c.Fills.Pop(now)
 	}
 	if c.flush.active() {
 		c.advanceFlush(now)
 	}
-	if c.answers.Len() > 0 {
-		c.answer(now)
+	for c.answers.Len() > 0 && c.answer(now, *c.answers.Front()) {
+		c.answers.Pop()
 	}
 	for c.outgoing.Len() == 0 || c.send(now) {
 		p := c.Requests.Peek(now)
@@ -111,7 +111,7 @@ func (c *Cache) Tick(now sim.Cycle) {
 // lookUp serves a request, or reports that something it needs is lacking. What
 // frees that thing wakes the cache.
 func (c *Cache) lookUp(now sim.Cycle, p *mem.Packet) bool {
-	if c.store.tags == nil {
+	if c.store.hints == nil {
 		c.build()
 	}
 	var served bool
@@ -143,37 +143,29 @@ func (c *Cache) build() {
 	s := c.spec
 	c.store = tagStore{
 		sets: s.sets, ways: s.ways, policy: s.newPolicy(s.sets, s.ways),
-		tags: make([]tag, s.Lines()), lines: make([]line, s.Lines()),
+		hints: make([]byte, s.Lines()), lines: make([]line, s.Lines()),
 	}
-}
-
-// place is where a request's line is, or would be.
-type place struct {
-	tag tag
-	set int
-	// way is -1 if the line is absent.
-	way int
 }
 
 func (c *Cache) locate(addr space.Addr) place {
 	s := c.spec
-	at := place{tag: tag(addr>>s.lineShift) + 1}
+	at := place{tag: tag(addr >> s.lineShift)}
 	at.set = int(s.index(s.channels.Local(addr)>>s.lineShift, uint64(s.sets)))
 	at.way = c.store.find(at.set, at.tag)
 	return at
 }
 
-func (c *Cache) touch(at place) { c.store.policy.Touch(at.set, at.way-at.set*c.store.ways) }
+func (c *Cache) touch(at place) { c.store.policy.Touch(at.set, at.way) }
 
 // Stream is a read by a client that fetches ahead, and so hides the latency of
 // a hit. If the sector at addr is present, it books the data array for bytes and
 // returns when that read begins. If not, the client must send a request.
 func (c *Cache) Stream(now sim.Cycle, addr space.Addr, bytes uint64) (start sim.Cycle, ok bool) {
-	if c.store.tags == nil {
+	if c.store.hints == nil {
 		return 0, false
 	}
 	at := c.locate(addr)
-	if at.way < 0 || c.store.lines[at.way].valid&mem.SectorOf(addr) == 0 {
+	if at.way < 0 || c.store.line(at).valid&mem.SectorOf(addr) == 0 {
 		return 0, false
 	}
 	c.touch(at)
@@ -217,11 +209,11 @@ func (c *Cache) write(now sim.Cycle, p *mem.Packet) bool {
 		if !client.Ready(c.alarm) || !present && !c.claim(p, &at) {
 			return false
 		}
-		c.soil(at.way, p.Sectors)
+		c.soil(c.store.index(at), p.Sectors)
 		client.Send(now, p, 0)
 	}
 	if at.way >= 0 {
-		c.store.lines[at.way].valid |= p.Whole
+		c.store.line(at).valid |= p.Whole
 	}
 	if present {
 		c.touch(at)
@@ -239,7 +231,7 @@ func (c *Cache) atomic(now sim.Cycle, p *mem.Packet) bool {
 		if c.obtain(now, p, &at) == stalled {
 			return false
 		}
-		c.soil(at.way, p.Sectors)
+		c.soil(c.store.index(at), p.Sectors)
 	} else if c.bypass(p, at) == stalled {
 		return false
 	}
@@ -254,17 +246,21 @@ func (c *Cache) client(p *mem.Packet) *mem.Port {
 	return c.Clients[p.From]
 }
 
-// answer sends the responses to held requests, in order of completion.
-func (c *Cache) answer(now sim.Cycle) {
-	for c.answers.Len() > 0 {
-		id := *c.answers.Front()
-		p := &c.held.at(id).packet
-		client := c.client(p)
-		if !client.Ready(c.alarm) {
-			return
-		}
-		client.Send(now, p, 0)
-		c.held.release(id)
-		c.answers.Pop()
+// complete answers a held request, as soon as those completed before it have been.
+func (c *Cache) complete(now sim.Cycle, id entry) {
+	if c.answers.Len() > 0 || !c.answer(now, id) {
+		*c.answers.Push() = id
 	}
+}
+
+// answer sends the response to a held request, if its client has room.
+func (c *Cache) answer(now sim.Cycle, id entry) bool {
+	p := &c.held.at(id).packet
+	client := c.client(p)
+	if !client.Ready(c.alarm) {
+		return false
+	}
+	client.Send(now, p, 0)
+	c.held.release(id)
+	return true
 }

@@ -17,7 +17,7 @@ type flushState struct {
 	filled bool
 	fences sim.Queue[fence]
 
-	// dirty has a bit for each way with dirty sectors; none is set below cursor.
+	// dirty has a bit for each line with dirty sectors; none is set below cursor.
 	dirty      []uint64
 	dirtyLines int
 	cursor     int
@@ -27,7 +27,7 @@ type flushState struct {
 
 // fence is a held write-back request, or a call of EndKernel.
 type fence struct {
-	held uint32
+	held entry
 	// done is set for a call of EndKernel.
 	done func(now sim.Cycle)
 	// evicted is how many write-backs had been sent when its scan ended.
@@ -36,36 +36,36 @@ type fence struct {
 
 func (f *flushState) active() bool { return f.fences.Len() > 0 }
 
-// soil marks sectors of a way dirty.
-func (c *Cache) soil(way int, sectors mem.Sectors) {
-	f, l := &c.flush, &c.store.lines[way]
+// soil marks sectors of a line dirty.
+func (c *Cache) soil(index int, sectors mem.Sectors) {
+	f, l := &c.flush, &c.store.lines[index]
 	if l.dirty == 0 {
 		if f.dirty == nil {
 			f.dirty = make([]uint64, (c.spec.Lines()+63)/64)
 		}
-		f.dirty[way/64] |= 1 << (way % 64)
+		f.dirty[index/64] |= 1 << (index % 64)
 		f.dirtyLines++
 	}
 	l.dirty |= sectors
 }
 
-// clean writes a way's dirty sectors back, unless too many write-backs are unanswered.
-func (c *Cache) clean(way int) bool {
-	f, l := &c.flush, &c.store.lines[way]
+// clean writes a line's dirty sectors back, unless too many write-backs are unanswered.
+func (c *Cache) clean(index int) bool {
+	f, l := &c.flush, &c.store.lines[index]
 	if l.dirty == 0 {
 		return true
 	}
 	if f.evicted-f.acknowledged >= uint64(c.spec.outstanding) {
 		return false
 	}
-	addr := space.Addr(c.store.tags[way]-1) << c.spec.lineShift
+	addr := space.Addr(l.tag()) << c.spec.lineShift
 	p := mem.Packet{
 		Kind: mem.Write, Scope: mem.ScopeWave,
 		Block: addr &^ (mem.BlockBytes - 1), Sectors: l.dirty, Whole: l.dirty & l.valid,
 	}
 	f.evicted += uint64(c.emit(&p, tagEviction, c.spec.store))
 	l.dirty = 0
-	f.dirty[way/64] &^= 1 << (way % 64)
+	f.dirty[index/64] &^= 1 << (index % 64)
 	f.dirtyLines--
 	c.counts.WriteBacks++
 	return true
@@ -90,13 +90,15 @@ func (c *Cache) empty() {
 		return
 	}
 	if c.flush.dirtyLines == 0 && c.misses.used() == 0 {
-		clear(c.store.tags)
+		clear(c.store.hints)
 		c.flush.filled = false
 		return
 	}
-	for way, l := range c.store.lines {
-		if l.dirty == 0 && l.miss == 0 {
-			c.store.tags[way] = 0
+	for at := (place{}); at.set < c.store.sets; at.set++ {
+		for at.way = range c.store.ways {
+			if l := c.store.line(at); l.dirty == 0 && l.miss == 0 {
+				c.store.drop(at)
+			}
 		}
 	}
 }
@@ -148,7 +150,7 @@ func (c *Cache) advanceFlush(now sim.Cycle) {
 		case c.held.at(oldest.held).pieces > 0:
 			return
 		default:
-			*c.answers.Push() = oldest.held
+			c.complete(now, oldest.held)
 		}
 	}
 }
@@ -159,10 +161,10 @@ func (c *Cache) scan(now sim.Cycle, newest *fence) {
 		for f.dirty[f.cursor] == 0 {
 			f.cursor++
 		}
-		way := f.cursor*64 + bits.TrailingZeros64(f.dirty[f.cursor])
-		busy := sim.Fine(c.store.lines[way].dirty.Bytes()) * c.spec.readTime
+		index := f.cursor*64 + bits.TrailingZeros64(f.dirty[f.cursor])
+		busy := sim.Fine(c.store.lines[index].dirty.Bytes()) * c.spec.readTime
 		if c.array.Free() <= now {
-			if !c.clean(way) {
+			if !c.clean(index) {
 				return
 			}
 			c.array.Book(now, max(busy, sim.OneCycle))
@@ -176,7 +178,7 @@ func (c *Cache) scan(now sim.Cycle, newest *fence) {
 		for channel := range c.Next.Ports {
 			p := c.outgoing.Push()
 			*p = h.packet
-			p.Tag, p.From, p.To = tagHeld|newest.held, c.id, uint16(channel)
+			p.Tag, p.From, p.To = tagHeld|uint32(newest.held), c.id, uint16(channel)
 			h.pieces++
 		}
 	}

@@ -19,7 +19,7 @@ const (
 // obtain answers a request from its line, fetching what the line lacks.
 func (c *Cache) obtain(now sim.Cycle, p *mem.Packet, at *place) outcome {
 	present := at.way >= 0
-	if present && c.store.lines[at.way].valid&p.Sectors == p.Sectors {
+	if present && c.store.line(*at).valid&p.Sectors == p.Sectors {
 		client := c.client(p)
 		if !client.Ready(c.alarm) {
 			return stalled
@@ -29,7 +29,7 @@ func (c *Cache) obtain(now sim.Cycle, p *mem.Packet, at *place) outcome {
 		return hit
 	}
 
-	fetching := present && c.store.lines[at.way].miss != 0
+	fetching := present && c.store.line(*at).miss != 0
 	if c.held.used() == c.spec.outstanding || !fetching && c.misses.used() == c.spec.misses {
 		return stalled
 	}
@@ -38,18 +38,18 @@ func (c *Cache) obtain(now sim.Cycle, p *mem.Packet, at *place) outcome {
 	} else if !c.claim(p, at) {
 		return stalled
 	}
-	l := &c.store.lines[at.way]
+	l := c.store.line(*at)
 	id := c.hold(p)
 	if fetching {
-		m := c.misses.at(uint32(l.miss - 1))
+		m := c.misses.at(l.miss - 1)
 		c.held.at(m.last).next, m.last = id, id
 	} else {
 		register := c.misses.take()
-		*c.misses.at(register) = miss{way: int32(at.way), first: id, last: id}
-		l.miss = uint16(register + 1)
+		*c.misses.at(register) = miss{line: int32(c.store.index(*at)), first: id, last: id}
+		l.miss = register + 1
 	}
 
-	m := c.misses.at(uint32(l.miss - 1))
+	m := c.misses.at(l.miss - 1)
 	lacking := p.Sectors &^ l.valid &^ m.pending
 	if lacking == 0 {
 		return merged
@@ -63,13 +63,13 @@ func (c *Cache) obtain(now sim.Cycle, p *mem.Packet, at *place) outcome {
 
 // claim gives an absent line a way, evicting what was there.
 func (c *Cache) claim(p *mem.Packet, at *place) bool {
-	way := c.store.victim(at.set)
-	if way < 0 || !c.clean(way) {
+	way, empty := c.store.victim(at.set)
+	claimed := place{at.tag, at.set, way}
+	if !empty && (way < 0 || !c.clean(c.store.index(claimed))) {
 		return false
 	}
-	at.way = way
-	c.store.tags[way], c.store.lines[way] = at.tag, line{}
-	c.store.policy.Insert(at.set, way-at.set*c.store.ways, p.NonTemporal)
+	*at = claimed
+	c.store.insert(claimed, p.NonTemporal)
 	c.flush.filled = true
 	return true
 }
@@ -77,11 +77,11 @@ func (c *Cache) claim(p *mem.Packet, at *place) bool {
 // bypass passes on a request that may not be served here. A copy of its line
 // would be stale afterwards, so that is written back and dropped.
 func (c *Cache) bypass(p *mem.Packet, at place) outcome {
-	if at.way >= 0 && c.store.lines[at.way].miss == 0 {
-		if !c.clean(at.way) {
+	if at.way >= 0 && c.store.line(at).miss == 0 {
+		if !c.clean(c.store.index(at)) {
 			return stalled
 		}
-		c.store.tags[at.way] = 0
+		c.store.drop(at)
 	}
 	if !c.passOn(p, c.spec.Granule) {
 		return stalled
@@ -96,11 +96,11 @@ func (c *Cache) passOn(p *mem.Packet, granule mem.Granule) bool {
 		return false
 	}
 	id := c.hold(p)
-	c.held.at(id).pieces = c.emit(p, tagHeld|id, granule)
+	c.held.at(id).pieces = c.emit(p, tagHeld|uint32(id), granule)
 	return true
 }
 
-func (c *Cache) hold(p *mem.Packet) uint32 {
+func (c *Cache) hold(p *mem.Packet) entry {
 	id := c.held.take()
 	*c.held.at(id) = heldRequest{packet: *p}
 	return id
@@ -141,26 +141,28 @@ func (c *Cache) send(now sim.Cycle) bool {
 }
 
 // fill takes a response from the next level.
-func (c *Cache) fill(p *mem.Packet) {
-	switch id := p.Tag &^ tagKinds; p.Tag & tagKinds {
+func (c *Cache) fill(now sim.Cycle, p *mem.Packet) {
+	switch id := entry(p.Tag); p.Tag & tagKinds {
 	case tagEviction:
 		c.flush.acknowledged++
 	case tagHeld:
 		h := c.held.at(id)
 		if h.pieces--; h.pieces == 0 && h.packet.Kind != mem.WriteBack {
-			*c.answers.Push() = id
+			c.complete(now, id)
 		}
 	case tagMiss:
 		m := c.misses.at(id)
-		l := &c.store.lines[m.way]
+		l := &c.store.lines[m.line]
 		l.valid |= p.Sectors
 		if m.pending &^= p.Sectors; m.pending != 0 {
 			return
 		}
-		for waiter := m.first; waiter != m.last; waiter = c.held.at(waiter).next {
-			*c.answers.Push() = waiter
+		for waiter := m.first; waiter != m.last; {
+			next := c.held.at(waiter).next
+			c.complete(now, waiter)
+			waiter = next
 		}
-		*c.answers.Push() = m.last
+		c.complete(now, m.last)
 		l.miss = 0
 		c.misses.release(id)
 	}

@@ -1,22 +1,38 @@
 package cache
 
+// entry numbers the entries of a pool.
+type entry uint16
+
 // pool is a table of numbered entries that grows to the most ever in use.
 type pool[T any] struct {
-	entries []T
-	free    []uint32
+	entries []pooled[T]
+	// free is one more than the latest entry to be released, or zero.
+	free  entry
+	inUse entry
 }
 
-func (p *pool[T]) used() int         { return len(p.entries) - len(p.free) }
-func (p *pool[T]) at(id uint32) *T   { return &p.entries[id] }
-func (p *pool[T]) release(id uint32) { p.free = append(p.free, id) }
+type pooled[T any] struct {
+	value T
+	// free is what the pool's was when this entry was released.
+	free entry
+}
+
+func (p *pool[T]) used() int      { return int(p.inUse) }
+func (p *pool[T]) at(id entry) *T { return &p.entries[id].value }
+
+func (p *pool[T]) release(id entry) {
+	p.entries[id].free, p.free = p.free, id+1
+	p.inUse--
+}
 
 // take returns the number of an unused entry, whose contents are stale.
-func (p *pool[T]) take() uint32 {
-	if last := len(p.free) - 1; last >= 0 {
-		id := p.free[last]
-		p.free = p.free[:last]
-		return id
+func (p *pool[T]) take() entry {
+	p.inUse++
+	if p.free == 0 {
+		p.entries = append(p.entries, pooled[T]{})
+		return p.inUse - 1
 	}
-	p.entries = append(p.entries, *new(T))
-	return uint32(len(p.entries) - 1)
+	id := p.free - 1
+	p.free = p.entries[id].free
+	return id
 }

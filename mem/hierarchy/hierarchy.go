@@ -88,10 +88,10 @@ func (s *Spec) behindMALL(system *System, counters *sim.Counters, memory mem.Bac
 	counts := perPartition[cache.Counts](counters, "mall")
 	return func(site mem.Site) *mem.Port {
 		slice := cache.New(site.Partition, s.mall, counts(site.Partition), site.Channel, 0, 0)
-		slice.Clients, site.Reply = []*mem.Port{site.Reply}, slice.Fills
+		slice.Clients, site.Reply = []*mem.Port{site.Reply}, &slice.Fills
 		slice.Next = &mem.Fanout{Ports: []*mem.Port{memory(site)}, Granule: granule}
 		system.mall = append(system.mall, slice)
-		return slice.Requests
+		return &slice.Requests
 	}
 }
 
@@ -103,7 +103,7 @@ func (s *Spec) buildL2(die *Die, number int, counters *sim.Counters, mesh *fabri
 	var fills []*mem.Port
 	for i := range channels {
 		channel := cache.New(die.Partition, s.l2, counts, number*channels+i, s.crossbar(), 0)
-		die.l2, fills = append(die.l2, channel), append(fills, channel.Fills)
+		die.l2, fills = append(die.l2, channel), append(fills, &channel.Fills)
 	}
 	next := mesh.AttachDie(number, die.Partition, number*channels, fills)
 	next.Map, next.Granule = s.dramMap, granule
@@ -116,7 +116,7 @@ func (s *Spec) buildCore(die *Die, counters *sim.Counters) {
 	c := s.config
 	toL2 := &mem.Fanout{Map: s.l2Map, Granule: s.l2.Granule}
 	for _, channel := range die.l2 {
-		toL2.Ports = append(toL2.Ports, channel.Requests)
+		toL2.Ports = append(toL2.Ports, &channel.Requests)
 	}
 	translations := tlb.NewShared(&c.TLB, c.Clock, sim.Count[tlb.Counts](counters, "tlb"))
 
@@ -129,7 +129,7 @@ func (s *Spec) buildCore(die *Die, counters *sim.Counters) {
 			if unit%config.SharedBy == 0 {
 				shared = Path{cache.New(die.Partition, spec, counts, len(fills), 0, s.crossbar()), translations.NewPrivate()}
 				shared.Cache.Next, shared.Cache.FenceNext = toL2, true
-				die.core, die.tlbs, fills = append(die.core, shared.Cache), append(die.tlbs, shared.TLB), append(fills, shared.Cache.Fills)
+				die.core, die.tlbs, fills = append(die.core, shared.Cache), append(die.tlbs, shared.TLB), append(fills, &shared.Cache.Fills)
 			}
 			*path(&die.Units[unit]) = shared
 		}

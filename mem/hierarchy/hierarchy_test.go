@@ -34,7 +34,7 @@ func TestEveryRequestIsAnsweredAndConserved(t *testing.T) {
 		for _, die := range system.Dies {
 			for _, unit := range die.Units {
 				client := memtest.NewClient(die.Partition)
-				client.Target, client.From = unit.Vector.Cache.Requests, unit.Vector.Connect(client.Replies)
+				client.Target, client.From = &unit.Vector.Cache.Requests, unit.Vector.Connect(client.Replies)
 				clients = append(clients, client)
 			}
 		}

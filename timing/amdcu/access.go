@@ -18,7 +18,7 @@ type accessUnit struct {
 	alarm   sim.Alarm
 	path    hierarchy.Path
 	from    uint16
-	replies *mem.Port
+	replies mem.Port
 	onReply func(w *wave, now sim.Cycle, number uint8)
 	sent    *uint64
 
@@ -46,8 +46,8 @@ type access struct {
 func (u *accessUnit) init(cu *CU, p *sim.Partition, path hierarchy.Path, depth int, sent *uint64, onReply func(*wave, sim.Cycle, uint8)) {
 	*u = accessUnit{cu: cu, path: path, depth: depth, sent: sent, onReply: onReply}
 	u.alarm = p.Add(u)
-	u.replies = sim.NewPort[mem.Packet](u.alarm, mem.Reserved, 1)
-	u.from = path.Connect(u.replies)
+	u.replies.Init(u.alarm, mem.Reserved, 1)
+	u.from = path.Connect(&u.replies)
 }
 
 // hasRoom reports whether the queue can take an instruction. If not, s is woken when it can.
@@ -89,7 +89,7 @@ func (u *accessUnit) Tick(now sim.Cycle) {
 // ahead, one for each step, so the unit need not wake for each.
 func (u *accessUnit) send(now sim.Cycle) {
 	for u.queue.Len() > 0 {
-		a, port := u.queue.Front(), u.path.Cache.Requests
+		a, port := u.queue.Front(), &u.path.Cache.Requests
 		if start := max(u.free.Floor(), a.earliest); start > now {
 			u.alarm.At(start)
 			return

@@ -10,8 +10,10 @@ import (
 )
 
 // counters tracks a wave's outstanding memory instructions. All are complete
-// when a wave ends, so the next one starts from the same state.
+// when a wave ends.
 type counters struct {
+	// waiting is the stall of a wave that a counter blocks, or Issue.
+	waiting Stall
 	// Vector memory instructions count as complete in order. They are numbered
 	// modulo 64, from vectorHead up to vectorTail.
 	vectorHead, vectorTail uint8
@@ -20,11 +22,12 @@ type counters struct {
 	scalar uint16
 	// generic has a bit for each vector instruction that also counts as near.
 	generic uint64
+	// LDS instructions complete in order, the latest in cycle sharedLast.
+	sharedLast sim.Cycle
 	// The replies that each instruction still awaits.
-	vectorReplies [maxVectorCount + 1]uint16
 	scalarReplies [maxNearCount + 1]uint8
-	// sharedDone has the completion times of the latest LDS instructions, which
-	// are in order and end at sharedTail.
+	vectorReplies [maxVectorCount + 1]uint16
+	// sharedDone has the completion times of the LDS instructions before sharedTail.
 	sharedDone [maxNearCount + 1]sim.Cycle
 }
 
@@ -39,7 +42,7 @@ func (w *wave) checkCounters(index uint32, in *inst) {
 		w.waiting = ScalarMemory
 		w.block()
 	default:
-		if in.Wait.Near < maxNearCount {
+		if w.sharedLast > w.accounted && in.Wait.Near < maxNearCount {
 			w.charge(index, SharedMemory, w.sharedDone[(w.sharedTail-1-uint8(allowed))&maxNearCount])
 		}
 		w.waiting = Issue
@@ -52,7 +55,7 @@ func (w *wave) counterFell(now sim.Cycle) {
 	if w.waiting == Issue {
 		return
 	}
-	index := w.trace.Ops[w.cursor].Inst
+	index := w.ops[w.cursor].Inst
 	w.charge(index, w.waiting, now+1)
 	w.checkCounters(index, &w.die.program.insts[index])
 	w.simd.wake(w.simd.slots[w.slot].ready)
@@ -72,7 +75,7 @@ var fenceSegment = []isa.Segment{isa.Segment(coalesce.Of(0))}
 // request takes an instruction's segments from the trace, and describes their packets.
 func (w *wave) request(in *inst, op *isa.Op, number uint8) (access, []isa.Segment) {
 	a := access{packet: mem.Packet{Kind: packetKind(in.Action), Scope: scopes[in.Scope], NonTemporal: in.NonTemporal, Tag: w.tag(number)}}
-	segments := w.trace.Segments[w.segment:][:op.Segments]
+	segments := w.segments[w.segment:][:op.Segments]
 	w.segment += op.Segments
 	if in.Action == isa.Invalidate || in.Action == isa.WriteBack {
 		segments = fenceSegment
@@ -140,7 +143,7 @@ func (w *wave) issueShared(now sim.Cycle, op *isa.Op) {
 	if op.BankCycles == 0 && op.Lanes > 0 {
 		bytes = permuteBytes
 	}
-	done := w.simd.cu.shared.Issue(now, int(w.simd.number/2), sim.Cycle(op.BankCycles), bytes)
-	w.sharedDone[w.sharedTail&maxNearCount] = done
+	w.sharedLast = w.simd.cu.shared.Issue(now, int(w.simd.number/2), sim.Cycle(op.BankCycles), bytes)
+	w.sharedDone[w.sharedTail&maxNearCount] = w.sharedLast
 	w.sharedTail++
 }

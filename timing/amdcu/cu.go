@@ -97,7 +97,7 @@ func (cu *CU) Place(now sim.Cycle, engine int, interval sim.Fine) {
 
 	for i := range g.live.Waves {
 		s := cu.freeSIMD()
-		w := cu.takeWave()
+		w := sim.Reuse(&cu.spareWaves, cu.newWave)
 		cu.arrivals++
 		w.start(now, s, g, &g.live.Waves[i], (interval*sim.Fine(i)).Floor()+d.spec.waveLatency)
 	}
@@ -113,12 +113,7 @@ func (cu *CU) takeGroup() (g *group, slot int) {
 	return cu.groups[len(cu.groups)-1], len(cu.groups) - 1
 }
 
-func (cu *CU) takeWave() *wave {
-	if last := len(cu.spareWaves) - 1; last >= 0 {
-		w := cu.spareWaves[last]
-		cu.spareWaves = cu.spareWaves[:last]
-		return w
-	}
+func (cu *CU) newWave() *wave {
 	w := &wave{die: cu.die, number: uint16(len(cu.waves))}
 	cu.waves = append(cu.waves, w)
 	return w
@@ -158,7 +153,7 @@ func (g *group) releaseIfAllArrived(now sim.Cycle) {
 		return
 	}
 	for _, w := range g.arrived {
-		w.charge(w.trace.Ops[w.cursor-1].Inst, Barrier, now+1)
+		w.charge(w.ops[w.cursor-1].Inst, Barrier, now+1)
 		w.prepare(now)
 		w.simd.wake(w.accounted)
 	}

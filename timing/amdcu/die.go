@@ -32,9 +32,9 @@ type Die struct {
 	sharedCounts *SharedCounts
 	coalescer    coalesce.Coalescer
 	banks        scratchpad.Banks
-	// burst takes each trace while it is written, so that a wave's own copy need
-	// be no larger than its longest.
-	burst isa.Trace
+	// burst takes each trace while it is written.
+	burst      isa.Trace
+	recordings recordings
 	// epoch counts commits, and committing has the waves that wait for the next.
 	epoch      uint64
 	committing []*wave

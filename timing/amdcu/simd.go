@@ -78,7 +78,7 @@ func (s *simd) takeTurn(now sim.Cycle) {
 // queue then wakes the SIMD when it has room.
 func (s *simd) issue(now sim.Cycle, w *wave) bool {
 	cu, d := s.cu, w.die
-	op := &w.trace.Ops[w.cursor]
+	op := &w.ops[w.cursor]
 	in := &d.program.insts[op.Inst]
 	passedOver := ScalarPipe
 

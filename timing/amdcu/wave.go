@@ -14,26 +14,28 @@ const burstLength = 256
 
 // wave is a resident wave.
 type wave struct {
-	die  *Die
+	// What every instruction needs comes first, for the host's cache.
 	simd *simd
 	// accounted is the cycle up to which the wave's life has been given a reason.
 	accounted sim.Cycle
 	// pc follows the latest instruction to reach the head of the buffer, and
 	// fetched is where the buffer last began to read from the cache.
 	pc, fetched space.Addr
-	candidate   Candidate
-	// cursor and segment are the next entries of trace.
+	// ops and segments are the latest burst; cursor and segment are their next entries.
+	ops             []isa.Op
 	cursor, segment uint16
+	number          uint16
 	slot, priority  uint8
-	// waiting is the stall of a wave that a counter blocks, or Issue.
-	waiting Stall
-	trace   isa.Trace
+
+	die       *Die
+	candidate Candidate
+	segments  []isa.Segment
 	counters
 
-	number uint16
-	group  *group
-	live   *grid.Wave
-	placed sim.Cycle
+	recording *recording
+	group     *group
+	live      *grid.Wave
+	placed    sim.Cycle
 	// epoch is the die's when the latest burst ran.
 	epoch uint64
 	// watched is accounted as of the last call of Starved.
@@ -45,7 +47,7 @@ func (w *wave) start(now sim.Cycle, s *simd, g *group, live *grid.Wave, delay si
 	w.simd, w.group, w.live, live.Core = s, g, live, w
 	w.placed, w.accounted, w.watched, w.priority = now, now, -1, 0
 	w.candidate = Candidate{Arrival: s.cu.arrivals, LastIssue: now}
-	w.pc, w.fetched = 0, 0
+	w.pc, w.fetched, w.vectorHead, w.vectorTail = 0, 0, 0, 0
 	s.admit(w)
 
 	first := live.Next()
@@ -79,19 +81,20 @@ func (w *wave) runBurst(now sim.Cycle) {
 	d := w.die
 	d.burst.Ops, d.burst.Segments = d.burst.Ops[:0], d.burst.Segments[:0]
 	w.live.Run(grid.ClockAt(now, d.spec.config.Clock), &d.burst, burstLength)
-	w.trace.Ops = append(w.trace.Ops[:0], d.burst.Ops...)
-	w.trace.Segments = append(w.trace.Segments[:0], d.burst.Segments...)
+	d.recordings.release(w.recording)
+	w.recording = d.recordings.keep(d.burst.Ops)
+	w.ops, w.segments = w.recording.ops, append(w.segments[:0], d.burst.Segments...)
 	w.cursor, w.segment, w.epoch = 0, 0, d.epoch
 }
 
 // prepare works out what the wave's next instruction must wait for, other than
 // its port: execution, then fetch, then the wait counters.
 func (w *wave) prepare(now sim.Cycle) {
-	if int(w.cursor) == len(w.trace.Ops) {
+	if int(w.cursor) == len(w.ops) {
 		w.awaitBurst()
 		return
 	}
-	index := w.trace.Ops[w.cursor].Inst
+	index := w.ops[w.cursor].Inst
 	in := &w.die.program.insts[index]
 	inBuffer := in.PC == w.pc && (in.PC^w.fetched)>>w.die.spec.fetchLineShift == 0
 	if inBuffer || w.fetch(now, index, in) {
@@ -133,7 +136,7 @@ func (w *wave) fetch(now sim.Cycle, index uint32, in *inst) bool {
 }
 
 func (w *wave) fetchReply(now sim.Cycle, _ uint8) {
-	index := w.trace.Ops[w.cursor].Inst
+	index := w.ops[w.cursor].Inst
 	w.charge(index, Fetch, now+1)
 	w.decode(index, &w.die.program.insts[index])
 	w.simd.wake(w.simd.slots[w.slot].ready)

@@ -99,8 +99,8 @@ func (s *Share) Start(at isa.Placement) *Group {
 	if s.executor == nil {
 		s.executor = s.launch.NewExecutor(s.memory, s.observer)
 	}
-	g := reuse(&s.spareGroups, func() *Group { return &Group{share: s} })
-	g.ID, g.state = s.size.At(s.next), reuse(&s.spareStates, s.executor.NewGroup)
+	g := sim.Reuse(&s.spareGroups, func() *Group { return &Group{share: s} })
+	g.ID, g.state = s.size.At(s.next), sim.Reuse(&s.spareStates, s.executor.NewGroup)
 	s.next += s.stride
 	g.state.Start(g.ID, at)
 	waves := g.state.Waves()
@@ -111,17 +111,6 @@ func (s *Share) Start(at isa.Placement) *Group {
 	s.Resident = append(s.Resident, g)
 	s.events++
 	return g
-}
-
-// reuse takes the latest spare, which is the likeliest to be in the host's cache.
-func reuse[T any](spares *[]T, create func() T) T {
-	last := len(*spares) - 1
-	if last < 0 {
-		return create()
-	}
-	spare := (*spares)[last]
-	*spares = (*spares)[:last]
-	return spare
 }
 
 // End removes a group whose waves are all done.
