@@ -43,7 +43,7 @@ func (b *builder) negatingFMA(s0, s1, s2 value) value {
 	for i, v := range operands {
 		which |= uint64(lanes.Flag(v.negated)) << i
 	}
-	return b.given(new(state.Constant(which)), f.NegatingFMA, operands...)
+	return b.emit(call{op: f.NegatingFMA, flagUse: flagUse{fixed: which}}, operands...)
 }
 
 func (b *builder) canFuseHalves() bool {

@@ -1,6 +1,7 @@
 package valu
 
 import (
+	"slices"
 	"sync"
 	"unsafe"
 
@@ -32,8 +33,9 @@ type linkedCall struct {
 
 // flagUse says where a call's scalar argument comes from, and where its flags go.
 type flagUse struct {
-	// scalar is nil for zero.
+	// The argument is read from scalar, or is fixed if that is nil.
 	scalar *state.Scalar
+	fixed  uint64
 	sink   sink
 	// reg is the scalar register that the sink writes, if any.
 	reg uint16
@@ -78,16 +80,20 @@ func (f *files) at(a address) *lanes.Vec { return (*lanes.Vec)(unsafe.Add(f[a.fi
 
 func (p *program) suits(mode state.Mode) bool { return mode&p.modeBits == p.mode }
 
-func (p *program) run(r *state.Registers) {
+func (p *program) spreadScalars(r *state.Registers) {
 	for _, reg := range p.spread {
 		r.Spread(reg)
 	}
+}
+
+func (p *program) run(r *state.Registers) {
+	p.spreadScalars(r)
 	var f files
 	f.open(p, r)
 	mask := r.Exec() | p.always
 	for i := range p.calls {
 		c := &p.calls[i]
-		var scalar uint64
+		scalar := c.fixed
 		if c.scalar != nil {
 			scalar = c.scalar.Read64(r)
 		}
@@ -112,23 +118,30 @@ func (p *program) run(r *state.Registers) {
 }
 
 // step returns the quickest way to run an instruction. Most of those in real
-// kernels are one plain call.
+// kernels are one call that has nothing to do with flags, or two if packed.
 //
 // Go does not inline calls in the closures of a function that is itself inlined.
 //
 //go:noinline
 func (x *instruction) step() state.Step {
 	p := &x.usual
-	if len(p.calls) == 1 && p.calls[0].flagUse == (flagUse{}) && len(p.spread) == 0 && p.always == 0 {
-		c := &p.calls[0]
+	usesFlags := slices.ContainsFunc(p.calls, func(c linkedCall) bool { return c.scalar != nil || c.sink != dropped })
+	if n := len(p.calls); (n == 1 || n == 2) && !usesFlags && p.always == 0 {
+		c, last := &p.calls[0], &p.calls[n-1]
 		return func(r *state.Registers) {
 			if !p.suits(r.Mode) {
 				x.runVariant(r)
 				return
 			}
+			if len(p.spread) != 0 {
+				p.spreadScalars(r)
+			}
 			var f files
 			f.open(p, r)
-			c.op(f.at(c.d), f.at(c.a), f.at(c.b), f.at(c.c), r.Exec(), 0)
+			if c != last {
+				c.op(f.at(c.d), f.at(c.a), f.at(c.b), f.at(c.c), r.Exec(), c.fixed)
+			}
+			last.op(f.at(last.d), f.at(last.a), f.at(last.b), f.at(last.c), r.Exec(), last.fixed)
 		}
 	}
 	return func(r *state.Registers) {
