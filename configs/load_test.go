@@ -108,6 +108,7 @@ func TestBadFiles(t *testing.T) {
 		base + "l2.read_scope = 'devise'":           `did you mean "device"?`,
 		base + "l2.atomics = 'maybe'":               "neither true nor false",
 		base + "l2.ways = 4\n[l2]\nways = 8":        `gpu.toml:4: "l2.ways" is already set on line 2`,
+		base + "clock =\u00a0'1GHz'":                "gpu.toml:2: not valid TOML: the line has a non-breaking",
 		base + "[[l2]]":                             "single brackets",
 		base + `name = "\u001b[2J"`:                 "control character",
 		"base = 'mi300z'":                           `gpu.toml:1: base: no preset or config file is called "mi300z"; did you mean`,

@@ -2,12 +2,15 @@ package configs
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/lockstep/lockstep/internal/textfile"
 )
 
 // An entry is one assignment in a file. The TOML library's decoder would drop
@@ -53,7 +56,8 @@ func scan(text []byte) ([]entry, error) {
 		if len(syntax.Highlight) > 0 {
 			at.offset = int(s.parser.Range(syntax.Highlight).Offset)
 		}
-		return nil, s.errorAt(at, "not valid TOML: %s; text and values with units go in straight quotes, like size = \"4MiB\"", syntax.Message)
+		usual := syntax.Message + `; text and values with units go in quotes, like size = "4MiB"`
+		return nil, s.errorAt(at, "not valid TOML: %s", cmp.Or(textfile.Lookalike(text, at.line(text)), usual))
 	}
 	return s.entries, s.parser.Error()
 }

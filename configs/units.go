@@ -105,7 +105,7 @@ func spell(amount float64, units []unit) string {
 func refuseAmbiguous(text, per string) error {
 	number, name := split(text)
 	prefix := strings.TrimSuffix(strings.ToUpper(name), "B")
-	if len(prefix) != 1 || !strings.Contains("KMGT", prefix) {
+	if len(prefix) != 1 || !strings.ContainsAny(prefix, "KMGT") {
 		return nil
 	}
 	decimal, ok := measure(number+prefix+"B", decimalUnits)
