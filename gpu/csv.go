@@ -66,19 +66,22 @@ func (r *Result) columns() []column {
 		column{"time_ns", func(_ int, k *LaunchResult) any { return k.TimeNS }},
 	)
 	return slices.Concat(columns,
-		r.countColumns("stalls.", func(k *LaunchResult) map[string]uint64 { return k.Stalls }),
-		r.countColumns("", func(k *LaunchResult) map[string]uint64 { return k.Counters }))
+		r.countColumns("stalls.", func(k *LaunchResult) Counts { return k.Stalls }),
+		r.countColumns("", func(k *LaunchResult) Counts { return k.Counters }))
 }
 
 // countColumns makes a column of each count that any launch has.
-func (r *Result) countColumns(prefix string, counts func(*LaunchResult) map[string]uint64) []column {
+func (r *Result) countColumns(prefix string, counts func(*LaunchResult) Counts) []column {
 	all := map[string]uint64{}
 	for i := range r.Kernels {
-		maps.Copy(all, counts(&r.Kernels[i]))
+		maps.Insert(all, counts(&r.Kernels[i]).All())
 	}
 	var columns []column
 	for _, name := range slices.Sorted(maps.Keys(all)) {
-		columns = append(columns, column{prefix + name, func(_ int, k *LaunchResult) any { return counts(k)[name] }})
+		columns = append(columns, column{prefix + name, func(_ int, k *LaunchResult) any {
+			count, _ := counts(k).Get(name)
+			return count
+		}})
 	}
 	return columns
 }

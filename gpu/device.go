@@ -18,6 +18,7 @@ import (
 	"github.com/lockstep/lockstep/configs"
 	"github.com/lockstep/lockstep/internal/suggest"
 	"github.com/lockstep/lockstep/isa/lanes"
+	"github.com/lockstep/lockstep/mem"
 	"github.com/lockstep/lockstep/mem/space"
 	"github.com/lockstep/lockstep/sim"
 	"github.com/lockstep/lockstep/timing"
@@ -43,10 +44,17 @@ type Options struct {
 	// Threads is the most host threads to use. It never changes a result.
 	Threads int
 	// MaxCycles, if not zero, limits the cycles of all launches together.
+	// Functional mode counts a cycle for each instruction of a compute unit.
 	MaxCycles Cycles
 	// Progress, if set, is called as each launch begins, and about ten times a
 	// second while it runs.
 	Progress func(Progress)
+	// DRAM, if set, stands in for each DRAM channel in timing mode, and the dram
+	// counters are absent. Package akitaport makes one of an Akita component.
+	DRAM mem.Backend
+	// Window, if not zero, shortens the cycles that one engine event advances. It
+	// never changes a result, and is for tests of that.
+	Window Cycles
 }
 
 // Progress says how far a launch has come.
@@ -101,7 +109,7 @@ func New(config *configs.Config, options Options) (*Device, error) {
 	if err := cmp.Or(d.options.check(), CheckConfig(config), pathErr); err != nil {
 		return nil, err
 	}
-	runnerOptions := timing.Options{Threads: runtime.GOMAXPROCS(0), MaxCycles: min(options.MaxCycles, sim.Never)}
+	runnerOptions := timing.Options{Threads: runtime.GOMAXPROCS(0), MaxCycles: min(options.MaxCycles, sim.Never), Window: options.Window, DRAM: options.DRAM}
 	if options.Threads > 0 {
 		runnerOptions.Threads = min(options.Threads, runnerOptions.Threads)
 	}
@@ -126,6 +134,8 @@ func (o Options) check() error {
 		return fmt.Errorf("unknown mode %q; %s", o.Mode, suggest.Hint(string(o.Mode), []string{string(Timing), string(Functional)}))
 	case o.Threads < 0:
 		return errors.New("the number of threads cannot be negative; 0 uses every core")
+	case o.Window < 0:
+		return errors.New("the window cannot be negative")
 	case o.MaxCycles < 0:
 		return errors.New("the cycle limit cannot be negative; 0 sets none")
 	}
@@ -138,8 +148,7 @@ func (d *Device) Config() *configs.Config {
 	return &config
 }
 
-// Result returns what the launches so far have done. Later launches do not
-// change it. Its maps are shared with the device, and are for reading only.
+// Result returns what the launches so far have done. Later launches do not change it.
 func (d *Device) Result() *Result {
 	result := &Result{
 		Schema: Schema, Version: Version(), GPU: d.config.Name, Mode: d.options.Mode, Complete: true, Config: d.Config(),

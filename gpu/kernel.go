@@ -121,6 +121,9 @@ func (k *Kernel) bind(geometry Geometry, args []any) (*amd.Launch, isa.Dim, erro
 	if err != nil {
 		return nil, block, k.refuse(err)
 	}
+	if err := timing.Fits(&k.device.config, launch.Resources()); err != nil {
+		return nil, block, errors.Join(k.refuse(err), launch.Release())
+	}
 	return launch, block, nil
 }
 
@@ -148,10 +151,15 @@ func (k *Kernel) record(launch *amd.Launch, block isa.Dim, stats *timing.Stats, 
 	}
 	k.profile.add(launch, stats.Code)
 
+	var last LaunchResult
+	if len(d.launches) > 0 {
+		last = d.launches[len(d.launches)-1]
+	}
 	needs, most := launch.Resources(), stats.Occupancy
 	result := LaunchResult{
 		Name: k.name, Code: k.profile.index, Grid: launch.Grid(), Block: block, Complete: complete,
-		Cycles: stats.Cycles, Instructions: stats.Instructions, Stalls: stats.Stalls, Counters: stats.Counters,
+		Cycles: stats.Cycles, Instructions: stats.Instructions,
+		Stalls: countsOf(stats.Stalls, last.Stalls), Counters: countsOf(stats.Counters, last.Counters),
 		Occupancy: Occupancy{
 			Groups: most.Groups, Waves: most.Waves, Slots: most.Slots, Limiter: most.Limiter,
 			VectorRegisters: needs.VectorRegisters, ScalarRegisters: needs.ScalarRegisters, SharedBytes: needs.SharedBytes,
@@ -171,23 +179,28 @@ type profile struct {
 	index    int // in Result.Code
 	launches int
 	// reached is keyed by index in the kernel's code.
-	reached map[uint32]*Instruction
+	reached map[uint32]*instructionSum
+}
+
+type instructionSum struct {
+	Instruction
+	stalls map[string]uint64
 }
 
 func (p *profile) add(launch *amd.Launch, code []timing.InstStats) {
 	p.launches++
 	if p.reached == nil {
-		p.reached = make(map[uint32]*Instruction, len(code))
+		p.reached = make(map[uint32]*instructionSum, len(code))
 	}
 	for _, stats := range code {
 		sum := p.reached[stats.Inst]
 		if sum == nil {
-			sum = &Instruction{Offset: launch.Offset(stats.Inst), Text: launch.Text(stats.Inst), Stalls: map[string]uint64{}}
+			sum = &instructionSum{Instruction{Offset: launch.Offset(stats.Inst), Text: launch.Text(stats.Inst)}, map[string]uint64{}}
 			p.reached[stats.Inst] = sum
 		}
 		sum.Executions += stats.Executions
 		sum.Lanes += stats.Lanes
-		addCounts(sum.Stalls, stats.Stalls)
+		addCounts(sum.stalls, maps.All(stats.Stalls))
 	}
 }
 
@@ -195,8 +208,8 @@ func (p *profile) add(launch *amd.Launch, code []timing.InstStats) {
 func (p *profile) code() KernelCode {
 	code := KernelCode{Name: p.kernel.name, Symbol: p.kernel.code.Name, Launches: p.launches}
 	for _, sum := range p.reached {
-		instruction := *sum
-		instruction.Stalls = maps.Clone(sum.Stalls)
+		instruction := sum.Instruction
+		instruction.Stalls = countsOf(sum.stalls, Counts{})
 		code.Instructions = append(code.Instructions, instruction)
 	}
 	slices.SortFunc(code.Instructions, func(a, b Instruction) int { return cmp.Compare(a.Offset, b.Offset) })

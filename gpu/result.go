@@ -1,10 +1,12 @@
 package gpu
 
 import (
+	"bufio"
 	"encoding/json"
 	"errors"
 	"io"
 	"runtime/debug"
+	"strings"
 
 	"github.com/lockstep/lockstep/configs"
 )
@@ -51,9 +53,9 @@ type LaunchResult struct {
 	Occupancy    Occupancy `json:"occupancy"`
 	// Stalls divides the lifetimes of all waves, in cycles, by reason; "issue" is
 	// the time not stalled.
-	Stalls map[string]uint64 `json:"stalls,omitzero"`
+	Stalls Counts `json:"stalls,omitzero"`
 	// Counters holds the events counted in the hardware, such as "l2.read_hits".
-	Counters map[string]uint64 `json:"counters,omitzero"`
+	Counters Counts `json:"counters,omitzero"`
 }
 
 // Occupancy is how full a launch keeps a compute unit.
@@ -96,7 +98,7 @@ type Instruction struct {
 	// Lanes sums the active lanes of all executions.
 	Lanes uint64 `json:"lanes"`
 	// Stalls holds the wave cycles spent waiting to issue it, and issuing it.
-	Stalls map[string]uint64 `json:"stalls"`
+	Stalls Counts `json:"stalls"`
 }
 
 // ErrMismatch is wrapped by errors that report a wrong output of a kernel.
@@ -117,10 +119,28 @@ func (r *Result) Conclude(checked bool, err error) {
 
 // WriteJSON writes the whole result.
 func (r *Result) WriteJSON(w io.Writer) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(r)
+	// The launches are encoded one at a time, so that their text is never all in memory.
+	const listStart, indent = "\n  \"kernels\": [", "    "
+	rest := *r
+	rest.Kernels = []LaunchResult{}
+	frame, err := json.MarshalIndent(&rest, "", "  ")
+	if err != nil {
+		return err
+	}
+	before, after, _ := strings.Cut(string(frame), listStart)
+	out := bufio.NewWriter(w) // Flush reports the first failure
+	_, _ = out.WriteString(before + listStart)
+	separator := "\n"
+	for i := range r.Kernels {
+		launch, err := json.MarshalIndent(&r.Kernels[i], indent, "  ")
+		if err != nil {
+			return err
+		}
+		_, _ = out.WriteString(separator + indent + string(launch))
+		separator = ",\n"
+	}
+	_, _ = out.WriteString("\n  " + after + "\n")
+	return out.Flush()
 }
 
 // Version returns the version of the Lockstep module in this program.

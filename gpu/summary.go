@@ -26,6 +26,8 @@ type tally struct {
 	varied       bool // whether their geometry differed
 	longest      uint64
 	waveCycles   float64 // of a mean compute unit
+
+	stallCycles, counters map[string]uint64
 }
 
 // weight orders launches by how much of a run they take.
@@ -33,7 +35,7 @@ func (k *LaunchResult) weight() uint64 { return cmp.Or(uint64(k.Cycles), k.Instr
 
 func (t *tally) add(k *LaunchResult) {
 	if t.launches == 0 {
-		t.Name, t.Code, t.Stalls, t.Counters = k.Name, k.Code, map[string]uint64{}, map[string]uint64{}
+		t.Name, t.Code, t.stallCycles, t.counters = k.Name, k.Code, map[string]uint64{}, map[string]uint64{}
 	} else if k.Grid != t.Grid || k.Block != t.Block {
 		t.varied = true
 	}
@@ -45,14 +47,8 @@ func (t *tally) add(k *LaunchResult) {
 	t.TimeNS += k.TimeNS
 	t.Instructions += k.Instructions
 	t.waveCycles += k.Occupancy.AchievedWaves * float64(k.Cycles)
-	addCounts(t.Stalls, k.Stalls)
-	addCounts(t.Counters, k.Counters)
-}
-
-func addCounts(sum, counts map[string]uint64) {
-	for name, count := range counts {
-		sum[name] += count
-	}
+	addCounts(t.stallCycles, k.Stalls.All())
+	addCounts(t.counters, k.Counters.All())
 }
 
 // A page collects lines that fit a terminal.
@@ -146,18 +142,18 @@ func (t *tally) occupancy(p *page) {
 
 func (t *tally) stalls(p *page) {
 	var total uint64
-	for _, cycles := range t.Stalls {
+	for _, cycles := range t.stallCycles {
 		total += cycles
 	}
-	reasons := slices.DeleteFunc(slices.Sorted(maps.Keys(t.Stalls)), func(reason string) bool {
-		return reason == "issue" || t.Stalls[reason] == 0
+	reasons := slices.DeleteFunc(slices.Sorted(maps.Keys(t.stallCycles)), func(reason string) bool {
+		return reason == "issue" || t.stallCycles[reason] == 0
 	})
-	slices.SortStableFunc(reasons, func(a, b string) int { return cmp.Compare(t.Stalls[b], t.Stalls[a]) })
+	slices.SortStableFunc(reasons, func(a, b string) int { return cmp.Compare(t.stallCycles[b], t.stallCycles[a]) })
 	for i, reason := range reasons[:min(len(reasons), summaryStalls)] {
 		if i == 0 {
-			p.item("Top stalls", "%-22s%6s of wave cycles", words(reason), percent(t.Stalls[reason], total))
+			p.item("Top stalls", "%-22s%6s of wave cycles", words(reason), percent(t.stallCycles[reason], total))
 		} else {
-			p.item("", "%-22s%6s", words(reason), percent(t.Stalls[reason], total))
+			p.item("", "%-22s%6s", words(reason), percent(t.stallCycles[reason], total))
 		}
 	}
 }
@@ -168,18 +164,18 @@ func (t *tally) memory(p *page) {
 	for _, level := range []struct{ label, key string }{
 		{"instruction", "instruction"}, {"scalar", "scalar"}, {"L1", "l1"}, {"L2", "l2"}, {"MALL", "mall"}, {"DRAM", "dram"},
 	} {
-		count := func(name string) uint64 { return t.Counters[level.key+"."+name] }
-		if _, modelled := t.Counters[level.key+".read_bytes"]; !modelled {
-			continue
-		}
+		count := func(name string) uint64 { return t.counters[level.key+"."+name] }
 		hits, misses, label := count("read_hits"), count("read_misses"), level.label
 		if level.key == "dram" {
 			hits, misses, label = count("row_hits"), count("row_misses"), label+" (rows)"
 		}
+		if hits+misses+count("read_bytes")+count("write_bytes") == 0 {
+			continue
+		}
 		p.item("", row, label, percent(hits, hits+misses), t.bandwidth(count("read_bytes")), t.bandwidth(count("write_bytes")))
 	}
-	if bytes := t.Counters["shared.bytes"]; bytes > 0 {
-		p.item("Shared memory", "%s, %s cycles of bank conflicts", t.bandwidth(bytes), commas(t.Counters["shared.conflict_cycles"]))
+	if bytes := t.counters["shared.bytes"]; bytes > 0 {
+		p.item("Shared memory", "%s, %s cycles of bank conflicts", t.bandwidth(bytes), commas(t.counters["shared.conflict_cycles"]))
 	}
 }
 

@@ -2,6 +2,7 @@ package launchfile
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
@@ -40,9 +41,13 @@ func computed(elem scalar.Type, at func(i int) uint64) *array {
 
 func constant(elem scalar.Type, number any) (*array, error) {
 	bits, err := elem.Encode(number)
-	a := computed(elem, func(int) uint64 { return bits })
-	a.zero = bits == 0
-	return a, err
+	return &array{elem: elem, zero: bits == 0, read: func(piece []byte, _ int) error {
+		elem.Put(piece, 0, bits)
+		for done := elem.Size; done < len(piece); done *= 2 {
+			copy(piece[done:], piece[:done])
+		}
+		return nil
+	}}, err
 }
 
 func counting(elem scalar.Type) *array {
@@ -115,7 +120,7 @@ func readAt(path string, data []byte, offset int64) error {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	if _, err = file.ReadAt(data, offset); err == io.EOF {
+	if _, err = file.ReadAt(data, offset); errors.Is(err, io.EOF) {
 		return fmt.Errorf("%s has become shorter since the run began", path)
 	}
 	return err

@@ -158,6 +158,9 @@ func (b *buffer) readTolerance(spec bufferSpec, _ string) error {
 // whole reads an integer, which may be written like 1e6.
 func whole(key string, value any, least, most int) (int, error) {
 	bits, err := scalar.I64.Encode(value)
+	if text, quoted := value.(string); quoted {
+		return 0, fmt.Errorf("%s is %q; write a whole number, with no quotes or unit", key, text)
+	}
 	if n := int64(bits); err != nil || n < int64(least) || n > int64(most) {
 		return 0, fmt.Errorf("%s is %#v; it must be a whole number from %d to %d", key, value, least, most)
 	}

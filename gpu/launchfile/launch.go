@@ -10,7 +10,7 @@ import (
 )
 
 // maxRepeat bounds the launches of one section; each adds to the results.
-const maxRepeat = 1_000_000
+const maxRepeat = 100_000
 
 // launchSpec is a [[launch]] section as it is written.
 type launchSpec struct {

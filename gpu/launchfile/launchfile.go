@@ -50,7 +50,7 @@ func Load(path string) (*File, error) {
 	}
 	var doc document
 	if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&doc); err != nil {
-		return nil, explainTOML(path, err)
+		return nil, explainTOML(path, text, err)
 	}
 	f := &File{path: path}
 	if err := f.adopt(&doc); err != nil {
@@ -86,7 +86,7 @@ func (f *File) adopt(doc *document) error {
 }
 
 // explainTOML rewords the decoder's errors, which speak of Go types.
-func explainTOML(path string, err error) error {
+func explainTOML(path string, text []byte, err error) error {
 	strict, unknown := errors.AsType[*toml.StrictMissingError](err)
 	if unknown {
 		err = &strict.Errors[0]
@@ -103,7 +103,7 @@ func explainTOML(path string, err error) error {
 	case strings.HasPrefix(problem, "cannot decode") || strings.HasPrefix(problem, "cannot store"):
 		problem = fmt.Sprintf("%q has the wrong kind of value: names go in quotes, args in [ ], and sections are [buffers.NAME] and [[launch]]", strings.Join(key, "."))
 	default:
-		problem = "not valid TOML, as a launch file must be: " + problem
+		problem = "not valid TOML, as a launch file must be: " + cmp.Or(textfile.Lookalike(text, line), problem)
 	}
 	return fmt.Errorf("%s:%d: %s", path, line, problem)
 }

@@ -241,6 +241,7 @@ func TestBadFilesRunNothing(t *testing.T) {
 	for text, want := range map[string]string{
 		x + "fil = 1":                                      `run.toml:10: unknown key "fil"; did you mean "fill"?`,
 		x + "binary = 'a'":                                 "belongs above",
+		"[buffers.x]\ntype = “f32”":                        "curly quotes",
 		"gird = 1":                                         `did you mean "grid"?`,
 		"[buffer.x]":                                       `did you mean "buffers"?`,
 		"[buffers.x]\ntype = 4":                            "run.toml:8: \"buffers.x.type\" has the wrong kind of value",

@@ -34,10 +34,18 @@ type Type struct {
 
 // The types.
 var (
-	I8, I16, I32, I64 = Type{"i8", Signed, 1, 0}, Type{"i16", Signed, 2, 0}, Type{"i32", Signed, 4, 0}, Type{"i64", Signed, 8, 0}
-	U8, U16, U32, U64 = Type{"u8", Unsigned, 1, 0}, Type{"u16", Unsigned, 2, 0}, Type{"u32", Unsigned, 4, 0}, Type{"u64", Unsigned, 8, 0}
-	F16, BF16         = Type{"f16", Float, 2, 10}, Type{"bf16", Float, 2, 7}
-	F32, F64          = Type{"f32", Float, 4, 23}, Type{"f64", Float, 8, 52}
+	I8   = Type{"i8", Signed, 1, 0}
+	I16  = Type{"i16", Signed, 2, 0}
+	I32  = Type{"i32", Signed, 4, 0}
+	I64  = Type{"i64", Signed, 8, 0}
+	U8   = Type{"u8", Unsigned, 1, 0}
+	U16  = Type{"u16", Unsigned, 2, 0}
+	U32  = Type{"u32", Unsigned, 4, 0}
+	U64  = Type{"u64", Unsigned, 8, 0}
+	F16  = Type{"f16", Float, 2, 10}
+	BF16 = Type{"bf16", Float, 2, 7}
+	F32  = Type{"f32", Float, 4, 23}
+	F64  = Type{"f64", Float, 8, 52}
 
 	// All lists them.
 	All = []Type{I8, I16, I32, I64, U8, U16, U32, U64, F16, BF16, F32, F64}
