@@ -46,8 +46,8 @@ const (
 var all = []Sample{
 	{"vecadd", "Add two vectors", elements, 1 << 20, 1 << 30, false, vecadd},
 	{"triad", "STREAM triad in double precision", elements, 1 << 19, 1 << 30, false, triad},
-	{"sgemm", "Matrix product, tiled through shared memory", side, 384, 1 << 14, false, sgemm},
-	{"hgemm", "Half-precision matrix product on the matrix cores", side, 512, 1 << 14, false, hgemm},
+	{"sgemm", "Matrix product, tiled through shared memory", side, 448, 1 << 14, false, sgemm},
+	{"hgemm", "Half-precision matrix product on the matrix cores", side, 640, 1 << 14, false, hgemm},
 	{"transpose", "Matrix transpose through shared memory", side, 1024, 1 << 15, false, transpose},
 	{"reduce", "Sum with shuffles, shared memory and an atomic", elements, 1 << 21, 1 << 30, false, reduce},
 	{"scan", "Prefix sums in several launches", elements, 1 << 19, 1 << 30, false, scan},

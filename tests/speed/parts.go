@@ -96,7 +96,7 @@ func (b *bench) startUp() error {
 func (b *bench) threads() error {
 	fmt.Println("\nThreads: timing mode, mi300x, in wall seconds")
 	row("", "1 thread", "2 threads", "speed-up", "results")
-	for _, w := range []workload{{sample: "sgemm", size: 1024}, {sample: "stencil", size: 3072}, {sample: "vecadd", size: 1 << 23}} {
+	for _, w := range []workload{{sample: "sgemm", size: 768}, {sample: "stencil", size: 2048}, {sample: "vecadd", size: 1 << 22}} {
 		one, err := b.measureWork(b.sample(w.sample, w.size, "mi300x", timing, 1))
 		if err != nil {
 			return err
