@@ -8,6 +8,7 @@ var kernels = map[string]forms{
 	"Move64":             {avx2: avx2Move64, avx512: avx512Move64},
 	"Broadcast":          {avx2: avx2Broadcast, avx512: avx512Broadcast},
 	"Broadcast64":        {avx2: avx2Broadcast64, avx512: avx512Broadcast64},
+	"SpreadQuarters":     {avx2: avx2SpreadQuarters, avx512: avx512SpreadQuarters},
 	"Select":             {avx2: avx2Select, avx512: avx512Select},
 	"Add":                {avx2: avx2Add, avx512: avx512Add},
 	"Sub":                {avx2: avx2Sub, avx512: avx512Sub},

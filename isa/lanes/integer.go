@@ -9,6 +9,9 @@ var (
 	// Broadcast and Broadcast64 give every lane the value of scalar.
 	Broadcast   = define("Broadcast", broadcast[uint32])
 	Broadcast64 = define("Broadcast64", broadcast[uint64])
+	// SpreadQuarters fills each quarter of d with one lane of a. The low four
+	// bytes of scalar name the lanes, modulo 64.
+	SpreadQuarters = define("SpreadQuarters", spreadQuarters)
 	// Select is b in the lanes whose flag is set, and a in the others.
 	Select = define("Select", MapFlags(func(a, b, _, flag uint32) (uint32, uint32) { return a ^ (a^b)&-flag, 0 }))
 )
@@ -16,6 +19,14 @@ var (
 func broadcast[T uint32 | uint64](d, _, _, _ *Vec, mask, scalar uint64) uint64 {
 	for ; mask != 0; mask &= mask - 1 {
 		set(d, first(mask), T(scalar))
+	}
+	return 0
+}
+
+func spreadQuarters(d, a, _, _ *Vec, mask, scalar uint64) uint64 {
+	values := [4]uint32{a[scalar%Count], a[scalar>>8%Count], a[scalar>>16%Count], a[scalar>>24%Count]}
+	for ; mask != 0; mask &= mask - 1 {
+		d[first(mask)] = values[first(mask)/(Count/4)]
 	}
 	return 0
 }

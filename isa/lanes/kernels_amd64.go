@@ -27,6 +27,12 @@ func avx2Broadcast64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64)
 func avx512Broadcast64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 
 //go:noescape
+func avx2SpreadQuarters(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx512SpreadQuarters(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
 func avx2Select(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 
 //go:noescape

@@ -442,6 +442,164 @@ start:
 	VZEROUPPER
 	RET
 
+// func avx2SpreadQuarters(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX2
+TEXT ·avx2SpreadQuarters(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVD        AX, X1
+	VPBROADCASTD X1, Y1
+	VPSRLD       $0x06, Y1, Y1
+	VPERMD       Y0, Y1, Y1
+	VMOVD        CX, X3
+	VPBROADCASTD X3, Y3
+	VANDPS       Y2, Y3, Y3
+	VPCMPEQD     Y2, Y3, Y3
+	RORQ         $0x08, CX
+	VMOVUPS      (DX)(AX*1), Y4
+	VBLENDVPS    Y3, Y1, Y4, Y1
+	VMOVUPS      Y1, (DX)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, BX
+	MOVQ         BX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), DX
+	XORL         BX, BX
+	XORL         AX, AX
+	MOVQ         a+8(FP), SI
+	VXORPS       Y0, Y0, Y0
+	MOVQ         DX, DI
+	SHRQ         $0x00, DI
+	ANDQ         $0x3f, DI
+	VPINSRD      $0x00, (SI)(DI*4), X0, X0
+	MOVQ         DX, DI
+	SHRQ         $0x08, DI
+	ANDQ         $0x3f, DI
+	VPINSRD      $0x01, (SI)(DI*4), X0, X0
+	MOVQ         DX, DI
+	SHRQ         $0x10, DI
+	ANDQ         $0x3f, DI
+	VPINSRD      $0x02, (SI)(DI*4), X0, X0
+	SHRQ         $0x18, DX
+	ANDQ         $0x3f, DX
+	VPINSRD      $0x03, (SI)(DX*4), X0, X0
+	VMOVUPS      k0<>+0(SB), Y2
+	MOVQ         d+0(FP), DX
+	CMPQ         CX, $-1
+	JNE          loop
+	VPBROADCASTD k1<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y1
+	VMOVUPS      Y1, (DX)
+	VPBROADCASTD k1<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y1
+	VMOVUPS      Y1, 32(DX)
+	VPBROADCASTD k2<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y1
+	VMOVUPS      Y1, 64(DX)
+	VPBROADCASTD k2<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y1
+	VMOVUPS      Y1, 96(DX)
+	VPBROADCASTD k3<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y1
+	VMOVUPS      Y1, 128(DX)
+	VPBROADCASTD k3<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y1
+	VMOVUPS      Y1, 160(DX)
+	VPBROADCASTD k4<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y1
+	VMOVUPS      Y1, 192(DX)
+	VPBROADCASTD k4<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y0
+	VMOVUPS      Y0, 224(DX)
+	MOVQ         BX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+DATA k1<>+0(SB)/4, $0x00000000
+GLOBL k1<>(SB), RODATA|NOPTR, $4
+
+DATA k2<>+0(SB)/4, $0x00000001
+GLOBL k2<>(SB), RODATA|NOPTR, $4
+
+DATA k3<>+0(SB)/4, $0x00000002
+GLOBL k3<>(SB), RODATA|NOPTR, $4
+
+DATA k4<>+0(SB)/4, $0x00000003
+GLOBL k4<>(SB), RODATA|NOPTR, $4
+
+// func avx512SpreadQuarters(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512SpreadQuarters(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVD        AX, X1
+	VPBROADCASTD X1, Z1
+	VPSRLD       $0x06, Z1, Z1
+	VPERMD       Z0, Z1, Z1
+	KMOVW        CX, K1
+	VPMOVM2D     K1, Z2
+	RORQ         $0x10, CX
+	VMOVUPS      (DX)(AX*1), Z3
+	VMOVAPS      Z2, Z2
+	VPTERNLOGD   $0xca, Z3, Z1, Z2
+	VMOVUPS      Z2, (DX)(AX*1)
+	ADDQ         $0x40, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, BX
+	MOVQ         BX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), DX
+	XORL         BX, BX
+	XORL         AX, AX
+	MOVQ         a+8(FP), SI
+	VXORPS       Z0, Z0, Z0
+	MOVQ         DX, DI
+	SHRQ         $0x00, DI
+	ANDQ         $0x3f, DI
+	VPINSRD      $0x00, (SI)(DI*4), X0, X0
+	MOVQ         DX, DI
+	SHRQ         $0x08, DI
+	ANDQ         $0x3f, DI
+	VPINSRD      $0x01, (SI)(DI*4), X0, X0
+	MOVQ         DX, DI
+	SHRQ         $0x10, DI
+	ANDQ         $0x3f, DI
+	VPINSRD      $0x02, (SI)(DI*4), X0, X0
+	SHRQ         $0x18, DX
+	ANDQ         $0x3f, DX
+	VPINSRD      $0x03, (SI)(DX*4), X0, X0
+	MOVQ         d+0(FP), DX
+	CMPQ         CX, $-1
+	JNE          loop
+	VPBROADCASTD k1<>+0(SB), Z1
+	VPERMD       Z0, Z1, Z1
+	VMOVUPS      Z1, (DX)
+	VPBROADCASTD k2<>+0(SB), Z1
+	VPERMD       Z0, Z1, Z1
+	VMOVUPS      Z1, 64(DX)
+	VPBROADCASTD k3<>+0(SB), Z1
+	VPERMD       Z0, Z1, Z1
+	VMOVUPS      Z1, 128(DX)
+	VPBROADCASTD k4<>+0(SB), Z1
+	VPERMD       Z0, Z1, Z0
+	VMOVUPS      Z0, 192(DX)
+	MOVQ         BX, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func avx2Select(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2Select(SB), NOSPLIT, $0-56
@@ -1899,9 +2057,6 @@ start:
 	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
-
-DATA k1<>+0(SB)/4, $0x00000000
-GLOBL k1<>(SB), RODATA|NOPTR, $4
 
 // func avx512MulHighU(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -5392,7 +5547,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k2<>+0(SB), Y2
+	VPBROADCASTD k5<>+0(SB), Y2
 	VMOVUPS      k0<>+0(SB), Y3
 	MOVQ         d+0(FP), DI
 	CMPQ         CX, $-1
@@ -5441,8 +5596,8 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k2<>+0(SB)/4, $0x0000001f
-GLOBL k2<>(SB), RODATA|NOPTR, $4
+DATA k5<>+0(SB)/4, $0x0000001f
+GLOBL k5<>(SB), RODATA|NOPTR, $4
 
 // func avx512Shl(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -5476,7 +5631,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k2<>+0(SB), Z2
+	VPBROADCASTD k5<>+0(SB), Z2
 	MOVQ         d+0(FP), DI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -5537,7 +5692,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k2<>+0(SB), Y2
+	VPBROADCASTD k5<>+0(SB), Y2
 	VMOVUPS      k0<>+0(SB), Y3
 	MOVQ         d+0(FP), DI
 	CMPQ         CX, $-1
@@ -5618,7 +5773,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k2<>+0(SB), Z2
+	VPBROADCASTD k5<>+0(SB), Z2
 	MOVQ         d+0(FP), DI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -5679,7 +5834,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k2<>+0(SB), Y2
+	VPBROADCASTD k5<>+0(SB), Y2
 	VMOVUPS      k0<>+0(SB), Y3
 	MOVQ         d+0(FP), DI
 	CMPQ         CX, $-1
@@ -5760,7 +5915,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k2<>+0(SB), Z2
+	VPBROADCASTD k5<>+0(SB), Z2
 	MOVQ         d+0(FP), DI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -5823,7 +5978,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k2<>+0(SB), Y2
+	VPBROADCASTD k5<>+0(SB), Y2
 	MOVQ         c+24(FP), DI
 	VMOVUPS      k0<>+0(SB), Y3
 	MOVQ         d+0(FP), R8
@@ -5923,7 +6078,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k2<>+0(SB), Z2
+	VPBROADCASTD k5<>+0(SB), Z2
 	MOVQ         c+24(FP), DI
 	MOVQ         d+0(FP), R8
 	CMPQ         CX, $-1
@@ -5995,7 +6150,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k2<>+0(SB), Y2
+	VPBROADCASTD k5<>+0(SB), Y2
 	MOVQ         c+24(FP), DI
 	VMOVUPS      k0<>+0(SB), Y3
 	MOVQ         d+0(FP), R8
@@ -6095,7 +6250,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k2<>+0(SB), Z2
+	VPBROADCASTD k5<>+0(SB), Z2
 	MOVQ         c+24(FP), DI
 	MOVQ         d+0(FP), R8
 	CMPQ         CX, $-1
@@ -6168,7 +6323,7 @@ start:
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
 	MOVQ         c+24(FP), DI
-	VPBROADCASTD k2<>+0(SB), Y2
+	VPBROADCASTD k5<>+0(SB), Y2
 	VMOVUPS      k0<>+0(SB), Y3
 	MOVQ         d+0(FP), R8
 	CMPQ         CX, $-1
@@ -6268,7 +6423,7 @@ start:
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
 	MOVQ         c+24(FP), DI
-	VPBROADCASTD k2<>+0(SB), Z2
+	VPBROADCASTD k5<>+0(SB), Z2
 	MOVQ         d+0(FP), R8
 	CMPQ         CX, $-1
 	JNE          loop
@@ -6348,7 +6503,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k3<>+0(SB), Y3
+	VPBROADCASTD k6<>+0(SB), Y3
 	VPBROADCASTD k1<>+0(SB), Y4
 	VMOVUPS      k0<>+0(SB), Y5
 	MOVQ         d+0(FP), DI
@@ -6470,8 +6625,8 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k3<>+0(SB)/4, $0x0000003f
-GLOBL k3<>(SB), RODATA|NOPTR, $4
+DATA k6<>+0(SB)/4, $0x0000003f
+GLOBL k6<>(SB), RODATA|NOPTR, $4
 
 // func avx512Shl64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -6517,7 +6672,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k3<>+0(SB), Z3
+	VPBROADCASTD k6<>+0(SB), Z3
 	VPBROADCASTD k1<>+0(SB), Z4
 	MOVQ         d+0(FP), DI
 	CMPQ         CX, $-1
@@ -6626,7 +6781,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k3<>+0(SB), Y3
+	VPBROADCASTD k6<>+0(SB), Y3
 	VPBROADCASTD k1<>+0(SB), Y4
 	VMOVUPS      k0<>+0(SB), Y5
 	MOVQ         d+0(FP), DI
@@ -6792,7 +6947,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k3<>+0(SB), Z3
+	VPBROADCASTD k6<>+0(SB), Z3
 	VPBROADCASTD k1<>+0(SB), Z4
 	MOVQ         d+0(FP), DI
 	CMPQ         CX, $-1
@@ -6912,7 +7067,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k3<>+0(SB), Y3
+	VPBROADCASTD k6<>+0(SB), Y3
 	VPBROADCASTD k1<>+0(SB), Y4
 	VMOVUPS      k0<>+0(SB), Y5
 	MOVQ         d+0(FP), DI
@@ -6973,7 +7128,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k3<>+0(SB), Z3
+	VPBROADCASTD k6<>+0(SB), Z3
 	VPBROADCASTD k1<>+0(SB), Z4
 	MOVQ         d+0(FP), DI
 	JMP          loop
@@ -7034,7 +7189,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k3<>+0(SB), Y3
+	VPBROADCASTD k6<>+0(SB), Y3
 	VPBROADCASTD k1<>+0(SB), Y4
 	MOVQ         c+24(FP), DI
 	VMOVUPS      k0<>+0(SB), Y5
@@ -7097,7 +7252,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k3<>+0(SB), Z3
+	VPBROADCASTD k6<>+0(SB), Z3
 	VPBROADCASTD k1<>+0(SB), Z4
 	MOVQ         c+24(FP), DI
 	MOVQ         d+0(FP), R8
@@ -7139,9 +7294,9 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         c+24(FP), BX
-	VPBROADCASTD k2<>+0(SB), Y1
+	VPBROADCASTD k5<>+0(SB), Y1
 	MOVQ         a+8(FP), SI
-	VPBROADCASTD k4<>+0(SB), Y2
+	VPBROADCASTD k7<>+0(SB), Y2
 	MOVQ         b+16(FP), DI
 	VMOVUPS      k0<>+0(SB), Y3
 	MOVQ         d+0(FP), R8
@@ -7223,8 +7378,8 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k4<>+0(SB)/4, $0x00000020
-GLOBL k4<>(SB), RODATA|NOPTR, $4
+DATA k7<>+0(SB)/4, $0x00000020
+GLOBL k7<>(SB), RODATA|NOPTR, $4
 
 // func avx512Funnel(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -7261,9 +7416,9 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         c+24(FP), BX
-	VPBROADCASTD k2<>+0(SB), Z1
+	VPBROADCASTD k5<>+0(SB), Z1
 	MOVQ         a+8(FP), SI
-	VPBROADCASTD k4<>+0(SB), Z2
+	VPBROADCASTD k7<>+0(SB), Z2
 	MOVQ         b+16(FP), DI
 	MOVQ         d+0(FP), R8
 	CMPQ         CX, $-1
@@ -7344,9 +7499,9 @@ start:
 	MOVQ         scalar+40(FP), AX
 	XORL         DX, DX
 	XORL         AX, AX
-	VPBROADCASTD k4<>+0(SB), Y0
+	VPBROADCASTD k7<>+0(SB), Y0
 	MOVQ         c+24(FP), BX
-	VPBROADCASTD k2<>+0(SB), Y2
+	VPBROADCASTD k5<>+0(SB), Y2
 	MOVQ         a+8(FP), SI
 	MOVQ         b+16(FP), DI
 	VMOVUPS      k0<>+0(SB), Y3
@@ -7472,9 +7627,9 @@ start:
 	MOVQ         scalar+40(FP), AX
 	XORL         DX, DX
 	XORL         AX, AX
-	VPBROADCASTD k4<>+0(SB), Z0
+	VPBROADCASTD k7<>+0(SB), Z0
 	MOVQ         c+24(FP), BX
-	VPBROADCASTD k2<>+0(SB), Z2
+	VPBROADCASTD k5<>+0(SB), Z2
 	MOVQ         a+8(FP), SI
 	MOVQ         b+16(FP), DI
 	MOVQ         d+0(FP), R8
@@ -7560,9 +7715,9 @@ start:
 	MOVQ         scalar+40(FP), AX
 	XORL         DX, DX
 	XORL         AX, AX
-	VPBROADCASTD k4<>+0(SB), Y0
+	VPBROADCASTD k7<>+0(SB), Y0
 	MOVQ         c+24(FP), BX
-	VPBROADCASTD k2<>+0(SB), Y2
+	VPBROADCASTD k5<>+0(SB), Y2
 	MOVQ         a+8(FP), SI
 	MOVQ         b+16(FP), DI
 	VMOVUPS      k0<>+0(SB), Y3
@@ -7688,9 +7843,9 @@ start:
 	MOVQ         scalar+40(FP), AX
 	XORL         DX, DX
 	XORL         AX, AX
-	VPBROADCASTD k4<>+0(SB), Z0
+	VPBROADCASTD k7<>+0(SB), Z0
 	MOVQ         c+24(FP), BX
-	VPBROADCASTD k2<>+0(SB), Z2
+	VPBROADCASTD k5<>+0(SB), Z2
 	MOVQ         a+8(FP), SI
 	MOVQ         b+16(FP), DI
 	MOVQ         d+0(FP), R8
@@ -7779,9 +7934,9 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k5<>+0(SB), Y1
-	VMOVUPS      k6<>+0(SB), Y3
-	VPBROADCASTD k7<>+0(SB), Y4
+	VPBROADCASTD k8<>+0(SB), Y1
+	VMOVUPS      k9<>+0(SB), Y3
+	VPBROADCASTD k10<>+0(SB), Y4
 	MOVQ         b+16(FP), SI
 	VMOVUPS      k0<>+0(SB), Y5
 	MOVQ         d+0(FP), DI
@@ -7887,21 +8042,21 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k5<>+0(SB)/4, $0x0f0f0f0f
-GLOBL k5<>(SB), RODATA|NOPTR, $4
+DATA k8<>+0(SB)/4, $0x0f0f0f0f
+GLOBL k8<>(SB), RODATA|NOPTR, $4
 
-DATA k6<>+0(SB)/4, $0x02010100
-DATA k6<>+4(SB)/4, $0x03020201
-DATA k6<>+8(SB)/4, $0x03020201
-DATA k6<>+12(SB)/4, $0x04030302
-DATA k6<>+16(SB)/4, $0x02010100
-DATA k6<>+20(SB)/4, $0x03020201
-DATA k6<>+24(SB)/4, $0x03020201
-DATA k6<>+28(SB)/4, $0x04030302
-GLOBL k6<>(SB), RODATA|NOPTR, $32
+DATA k9<>+0(SB)/4, $0x02010100
+DATA k9<>+4(SB)/4, $0x03020201
+DATA k9<>+8(SB)/4, $0x03020201
+DATA k9<>+12(SB)/4, $0x04030302
+DATA k9<>+16(SB)/4, $0x02010100
+DATA k9<>+20(SB)/4, $0x03020201
+DATA k9<>+24(SB)/4, $0x03020201
+DATA k9<>+28(SB)/4, $0x04030302
+GLOBL k9<>(SB), RODATA|NOPTR, $32
 
-DATA k7<>+0(SB)/4, $0x01010101
-GLOBL k7<>(SB), RODATA|NOPTR, $4
+DATA k10<>+0(SB)/4, $0x01010101
+GLOBL k10<>(SB), RODATA|NOPTR, $4
 
 // func avx512CountOnes(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F
@@ -7941,9 +8096,9 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k5<>+0(SB), Z1
-	VMOVUPS      k8<>+0(SB), Z3
-	VPBROADCASTD k7<>+0(SB), Z4
+	VPBROADCASTD k8<>+0(SB), Z1
+	VMOVUPS      k11<>+0(SB), Z3
+	VPBROADCASTD k10<>+0(SB), Z4
 	MOVQ         b+16(FP), SI
 	MOVQ         d+0(FP), DI
 	CMPQ         CX, $-1
@@ -8000,23 +8155,23 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k8<>+0(SB)/4, $0x02010100
-DATA k8<>+4(SB)/4, $0x03020201
-DATA k8<>+8(SB)/4, $0x03020201
-DATA k8<>+12(SB)/4, $0x04030302
-DATA k8<>+16(SB)/4, $0x02010100
-DATA k8<>+20(SB)/4, $0x03020201
-DATA k8<>+24(SB)/4, $0x03020201
-DATA k8<>+28(SB)/4, $0x04030302
-DATA k8<>+32(SB)/4, $0x02010100
-DATA k8<>+36(SB)/4, $0x03020201
-DATA k8<>+40(SB)/4, $0x03020201
-DATA k8<>+44(SB)/4, $0x04030302
-DATA k8<>+48(SB)/4, $0x02010100
-DATA k8<>+52(SB)/4, $0x03020201
-DATA k8<>+56(SB)/4, $0x03020201
-DATA k8<>+60(SB)/4, $0x04030302
-GLOBL k8<>(SB), RODATA|NOPTR, $64
+DATA k11<>+0(SB)/4, $0x02010100
+DATA k11<>+4(SB)/4, $0x03020201
+DATA k11<>+8(SB)/4, $0x03020201
+DATA k11<>+12(SB)/4, $0x04030302
+DATA k11<>+16(SB)/4, $0x02010100
+DATA k11<>+20(SB)/4, $0x03020201
+DATA k11<>+24(SB)/4, $0x03020201
+DATA k11<>+28(SB)/4, $0x04030302
+DATA k11<>+32(SB)/4, $0x02010100
+DATA k11<>+36(SB)/4, $0x03020201
+DATA k11<>+40(SB)/4, $0x03020201
+DATA k11<>+44(SB)/4, $0x04030302
+DATA k11<>+48(SB)/4, $0x02010100
+DATA k11<>+52(SB)/4, $0x03020201
+DATA k11<>+56(SB)/4, $0x03020201
+DATA k11<>+60(SB)/4, $0x04030302
+GLOBL k11<>(SB), RODATA|NOPTR, $64
 
 // func avx2LeadingZeros(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
@@ -8055,7 +8210,7 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k9<>+0(SB), Y2
+	VPBROADCASTD k12<>+0(SB), Y2
 	VPBROADCASTD k1<>+0(SB), Y3
 	VMOVUPS      k0<>+0(SB), Y4
 	MOVQ         d+0(FP), SI
@@ -8145,8 +8300,8 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k9<>+0(SB)/4, $0x0000009e
-GLOBL k9<>(SB), RODATA|NOPTR, $4
+DATA k12<>+0(SB)/4, $0x0000009e
+GLOBL k12<>(SB), RODATA|NOPTR, $4
 
 // func avx512LeadingZeros(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -8185,7 +8340,7 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k9<>+0(SB), Z2
+	VPBROADCASTD k12<>+0(SB), Z2
 	VPBROADCASTD k1<>+0(SB), Z3
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
@@ -8275,8 +8430,8 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	VPBROADCASTD k1<>+0(SB), Y1
-	VPBROADCASTD k10<>+0(SB), Y3
-	VPBROADCASTD k11<>+0(SB), Y4
+	VPBROADCASTD k13<>+0(SB), Y3
+	VPBROADCASTD k14<>+0(SB), Y4
 	VMOVUPS      k0<>+0(SB), Y5
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
@@ -8357,11 +8512,11 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k10<>+0(SB)/4, $0x0000007f
-GLOBL k10<>(SB), RODATA|NOPTR, $4
+DATA k13<>+0(SB)/4, $0x0000007f
+GLOBL k13<>(SB), RODATA|NOPTR, $4
 
-DATA k11<>+0(SB)/4, $0xffffffff
-GLOBL k11<>(SB), RODATA|NOPTR, $4
+DATA k14<>+0(SB)/4, $0xffffffff
+GLOBL k14<>(SB), RODATA|NOPTR, $4
 
 // func avx512TrailingZeros(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -8399,8 +8554,8 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	VPBROADCASTD k1<>+0(SB), Z1
-	VPBROADCASTD k10<>+0(SB), Z3
-	VPBROADCASTD k11<>+0(SB), Z4
+	VPBROADCASTD k13<>+0(SB), Z3
+	VPBROADCASTD k14<>+0(SB), Z4
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -8481,9 +8636,9 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VMOVUPS      k12<>+0(SB), Y1
-	VPBROADCASTD k5<>+0(SB), Y2
-	VMOVUPS      k13<>+0(SB), Y3
+	VMOVUPS      k15<>+0(SB), Y1
+	VPBROADCASTD k8<>+0(SB), Y2
+	VMOVUPS      k16<>+0(SB), Y3
 	VMOVUPS      k0<>+0(SB), Y4
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
@@ -8572,25 +8727,25 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k12<>+0(SB)/4, $0x00010203
-DATA k12<>+4(SB)/4, $0x04050607
-DATA k12<>+8(SB)/4, $0x08090a0b
-DATA k12<>+12(SB)/4, $0x0c0d0e0f
-DATA k12<>+16(SB)/4, $0x00010203
-DATA k12<>+20(SB)/4, $0x04050607
-DATA k12<>+24(SB)/4, $0x08090a0b
-DATA k12<>+28(SB)/4, $0x0c0d0e0f
-GLOBL k12<>(SB), RODATA|NOPTR, $32
+DATA k15<>+0(SB)/4, $0x00010203
+DATA k15<>+4(SB)/4, $0x04050607
+DATA k15<>+8(SB)/4, $0x08090a0b
+DATA k15<>+12(SB)/4, $0x0c0d0e0f
+DATA k15<>+16(SB)/4, $0x00010203
+DATA k15<>+20(SB)/4, $0x04050607
+DATA k15<>+24(SB)/4, $0x08090a0b
+DATA k15<>+28(SB)/4, $0x0c0d0e0f
+GLOBL k15<>(SB), RODATA|NOPTR, $32
 
-DATA k13<>+0(SB)/4, $0x0c040800
-DATA k13<>+4(SB)/4, $0x0e060a02
-DATA k13<>+8(SB)/4, $0x0d050901
-DATA k13<>+12(SB)/4, $0x0f070b03
-DATA k13<>+16(SB)/4, $0x0c040800
-DATA k13<>+20(SB)/4, $0x0e060a02
-DATA k13<>+24(SB)/4, $0x0d050901
-DATA k13<>+28(SB)/4, $0x0f070b03
-GLOBL k13<>(SB), RODATA|NOPTR, $32
+DATA k16<>+0(SB)/4, $0x0c040800
+DATA k16<>+4(SB)/4, $0x0e060a02
+DATA k16<>+8(SB)/4, $0x0d050901
+DATA k16<>+12(SB)/4, $0x0f070b03
+DATA k16<>+16(SB)/4, $0x0c040800
+DATA k16<>+20(SB)/4, $0x0e060a02
+DATA k16<>+24(SB)/4, $0x0d050901
+DATA k16<>+28(SB)/4, $0x0f070b03
+GLOBL k16<>(SB), RODATA|NOPTR, $32
 
 // func avx512ReverseBits(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F
@@ -8628,9 +8783,9 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VMOVUPS      k14<>+0(SB), Z1
-	VPBROADCASTD k5<>+0(SB), Z2
-	VMOVUPS      k15<>+0(SB), Z3
+	VMOVUPS      k17<>+0(SB), Z1
+	VPBROADCASTD k8<>+0(SB), Z2
+	VMOVUPS      k18<>+0(SB), Z3
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -8678,41 +8833,41 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k14<>+0(SB)/4, $0x00010203
-DATA k14<>+4(SB)/4, $0x04050607
-DATA k14<>+8(SB)/4, $0x08090a0b
-DATA k14<>+12(SB)/4, $0x0c0d0e0f
-DATA k14<>+16(SB)/4, $0x00010203
-DATA k14<>+20(SB)/4, $0x04050607
-DATA k14<>+24(SB)/4, $0x08090a0b
-DATA k14<>+28(SB)/4, $0x0c0d0e0f
-DATA k14<>+32(SB)/4, $0x00010203
-DATA k14<>+36(SB)/4, $0x04050607
-DATA k14<>+40(SB)/4, $0x08090a0b
-DATA k14<>+44(SB)/4, $0x0c0d0e0f
-DATA k14<>+48(SB)/4, $0x00010203
-DATA k14<>+52(SB)/4, $0x04050607
-DATA k14<>+56(SB)/4, $0x08090a0b
-DATA k14<>+60(SB)/4, $0x0c0d0e0f
-GLOBL k14<>(SB), RODATA|NOPTR, $64
+DATA k17<>+0(SB)/4, $0x00010203
+DATA k17<>+4(SB)/4, $0x04050607
+DATA k17<>+8(SB)/4, $0x08090a0b
+DATA k17<>+12(SB)/4, $0x0c0d0e0f
+DATA k17<>+16(SB)/4, $0x00010203
+DATA k17<>+20(SB)/4, $0x04050607
+DATA k17<>+24(SB)/4, $0x08090a0b
+DATA k17<>+28(SB)/4, $0x0c0d0e0f
+DATA k17<>+32(SB)/4, $0x00010203
+DATA k17<>+36(SB)/4, $0x04050607
+DATA k17<>+40(SB)/4, $0x08090a0b
+DATA k17<>+44(SB)/4, $0x0c0d0e0f
+DATA k17<>+48(SB)/4, $0x00010203
+DATA k17<>+52(SB)/4, $0x04050607
+DATA k17<>+56(SB)/4, $0x08090a0b
+DATA k17<>+60(SB)/4, $0x0c0d0e0f
+GLOBL k17<>(SB), RODATA|NOPTR, $64
 
-DATA k15<>+0(SB)/4, $0x0c040800
-DATA k15<>+4(SB)/4, $0x0e060a02
-DATA k15<>+8(SB)/4, $0x0d050901
-DATA k15<>+12(SB)/4, $0x0f070b03
-DATA k15<>+16(SB)/4, $0x0c040800
-DATA k15<>+20(SB)/4, $0x0e060a02
-DATA k15<>+24(SB)/4, $0x0d050901
-DATA k15<>+28(SB)/4, $0x0f070b03
-DATA k15<>+32(SB)/4, $0x0c040800
-DATA k15<>+36(SB)/4, $0x0e060a02
-DATA k15<>+40(SB)/4, $0x0d050901
-DATA k15<>+44(SB)/4, $0x0f070b03
-DATA k15<>+48(SB)/4, $0x0c040800
-DATA k15<>+52(SB)/4, $0x0e060a02
-DATA k15<>+56(SB)/4, $0x0d050901
-DATA k15<>+60(SB)/4, $0x0f070b03
-GLOBL k15<>(SB), RODATA|NOPTR, $64
+DATA k18<>+0(SB)/4, $0x0c040800
+DATA k18<>+4(SB)/4, $0x0e060a02
+DATA k18<>+8(SB)/4, $0x0d050901
+DATA k18<>+12(SB)/4, $0x0f070b03
+DATA k18<>+16(SB)/4, $0x0c040800
+DATA k18<>+20(SB)/4, $0x0e060a02
+DATA k18<>+24(SB)/4, $0x0d050901
+DATA k18<>+28(SB)/4, $0x0f070b03
+DATA k18<>+32(SB)/4, $0x0c040800
+DATA k18<>+36(SB)/4, $0x0e060a02
+DATA k18<>+40(SB)/4, $0x0d050901
+DATA k18<>+44(SB)/4, $0x0f070b03
+DATA k18<>+48(SB)/4, $0x0c040800
+DATA k18<>+52(SB)/4, $0x0e060a02
+DATA k18<>+56(SB)/4, $0x0d050901
+DATA k18<>+60(SB)/4, $0x0f070b03
+GLOBL k18<>(SB), RODATA|NOPTR, $64
 
 // func avx2PickBytes(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
@@ -8732,12 +8887,12 @@ loop:
 	VPSHUFB      Y8, Y7, Y7
 	VORPS        Y7, Y6, Y6
 	VPSHUFB      Y6, Y5, Y7
-	VMOVUPS      k20<>+0(SB), Y8
+	VMOVUPS      k23<>+0(SB), Y8
 	VPSHUFB      Y0, Y8, Y8
 	VANDNPS      Y6, Y8, Y6
 	VANDNPS      Y8, Y7, Y7
 	VORPS        Y7, Y6, Y6
-	VMOVUPS      k21<>+0(SB), Y7
+	VMOVUPS      k24<>+0(SB), Y7
 	VPSHUFB      Y0, Y7, Y0
 	VORPS        Y0, Y6, Y0
 	CMPQ         CX, $-1
@@ -8768,68 +8923,68 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         c+24(FP), BX
-	VPBROADCASTD k16<>+0(SB), Y1
+	VPBROADCASTD k19<>+0(SB), Y1
 	MOVQ         b+16(FP), SI
-	VMOVUPS      k17<>+0(SB), Y2
-	VMOVUPS      k18<>+0(SB), Y3
+	VMOVUPS      k20<>+0(SB), Y2
+	VMOVUPS      k21<>+0(SB), Y3
 	MOVQ         a+8(FP), DI
-	VMOVUPS      k19<>+0(SB), Y4
-	VPBROADCASTD k11<>+0(SB), Y5
+	VMOVUPS      k22<>+0(SB), Y4
+	VPBROADCASTD k14<>+0(SB), Y5
 	MOVQ         d+0(FP), R8
 	JMP          loop
 
-DATA k16<>+0(SB)/4, $0x0d0d0d0d
-GLOBL k16<>(SB), RODATA|NOPTR, $4
+DATA k19<>+0(SB)/4, $0x0d0d0d0d
+GLOBL k19<>(SB), RODATA|NOPTR, $4
 
-DATA k17<>+0(SB)/4, $0x03020100
-DATA k17<>+4(SB)/4, $0x80808080
-DATA k17<>+8(SB)/4, $0x80800301
-DATA k17<>+12(SB)/4, $0x00008080
-DATA k17<>+16(SB)/4, $0x03020100
-DATA k17<>+20(SB)/4, $0x80808080
-DATA k17<>+24(SB)/4, $0x80800301
-DATA k17<>+28(SB)/4, $0x00008080
-GLOBL k17<>(SB), RODATA|NOPTR, $32
-
-DATA k18<>+0(SB)/4, $0x00000000
-DATA k18<>+4(SB)/4, $0x04040404
-DATA k18<>+8(SB)/4, $0x08080808
-DATA k18<>+12(SB)/4, $0x0c0c0c0c
-DATA k18<>+16(SB)/4, $0x00000000
-DATA k18<>+20(SB)/4, $0x04040404
-DATA k18<>+24(SB)/4, $0x08080808
-DATA k18<>+28(SB)/4, $0x0c0c0c0c
-GLOBL k18<>(SB), RODATA|NOPTR, $32
-
-DATA k19<>+0(SB)/4, $0x80808080
-DATA k19<>+4(SB)/4, $0x03020100
-DATA k19<>+8(SB)/4, $0x03018080
-DATA k19<>+12(SB)/4, $0x00008080
-DATA k19<>+16(SB)/4, $0x80808080
-DATA k19<>+20(SB)/4, $0x03020100
-DATA k19<>+24(SB)/4, $0x03018080
-DATA k19<>+28(SB)/4, $0x00008080
-GLOBL k19<>(SB), RODATA|NOPTR, $32
-
-DATA k20<>+0(SB)/4, $0x00000000
-DATA k20<>+4(SB)/4, $0x00000000
-DATA k20<>+8(SB)/4, $0xffffffff
-DATA k20<>+12(SB)/4, $0x00000000
-DATA k20<>+16(SB)/4, $0x00000000
-DATA k20<>+20(SB)/4, $0x00000000
-DATA k20<>+24(SB)/4, $0xffffffff
-DATA k20<>+28(SB)/4, $0x00000000
+DATA k20<>+0(SB)/4, $0x03020100
+DATA k20<>+4(SB)/4, $0x80808080
+DATA k20<>+8(SB)/4, $0x80800301
+DATA k20<>+12(SB)/4, $0x00008080
+DATA k20<>+16(SB)/4, $0x03020100
+DATA k20<>+20(SB)/4, $0x80808080
+DATA k20<>+24(SB)/4, $0x80800301
+DATA k20<>+28(SB)/4, $0x00008080
 GLOBL k20<>(SB), RODATA|NOPTR, $32
 
 DATA k21<>+0(SB)/4, $0x00000000
-DATA k21<>+4(SB)/4, $0x00000000
-DATA k21<>+8(SB)/4, $0x00000000
-DATA k21<>+12(SB)/4, $0x0000ff00
+DATA k21<>+4(SB)/4, $0x04040404
+DATA k21<>+8(SB)/4, $0x08080808
+DATA k21<>+12(SB)/4, $0x0c0c0c0c
 DATA k21<>+16(SB)/4, $0x00000000
-DATA k21<>+20(SB)/4, $0x00000000
-DATA k21<>+24(SB)/4, $0x00000000
-DATA k21<>+28(SB)/4, $0x0000ff00
+DATA k21<>+20(SB)/4, $0x04040404
+DATA k21<>+24(SB)/4, $0x08080808
+DATA k21<>+28(SB)/4, $0x0c0c0c0c
 GLOBL k21<>(SB), RODATA|NOPTR, $32
+
+DATA k22<>+0(SB)/4, $0x80808080
+DATA k22<>+4(SB)/4, $0x03020100
+DATA k22<>+8(SB)/4, $0x03018080
+DATA k22<>+12(SB)/4, $0x00008080
+DATA k22<>+16(SB)/4, $0x80808080
+DATA k22<>+20(SB)/4, $0x03020100
+DATA k22<>+24(SB)/4, $0x03018080
+DATA k22<>+28(SB)/4, $0x00008080
+GLOBL k22<>(SB), RODATA|NOPTR, $32
+
+DATA k23<>+0(SB)/4, $0x00000000
+DATA k23<>+4(SB)/4, $0x00000000
+DATA k23<>+8(SB)/4, $0xffffffff
+DATA k23<>+12(SB)/4, $0x00000000
+DATA k23<>+16(SB)/4, $0x00000000
+DATA k23<>+20(SB)/4, $0x00000000
+DATA k23<>+24(SB)/4, $0xffffffff
+DATA k23<>+28(SB)/4, $0x00000000
+GLOBL k23<>(SB), RODATA|NOPTR, $32
+
+DATA k24<>+0(SB)/4, $0x00000000
+DATA k24<>+4(SB)/4, $0x00000000
+DATA k24<>+8(SB)/4, $0x00000000
+DATA k24<>+12(SB)/4, $0x0000ff00
+DATA k24<>+16(SB)/4, $0x00000000
+DATA k24<>+20(SB)/4, $0x00000000
+DATA k24<>+24(SB)/4, $0x00000000
+DATA k24<>+28(SB)/4, $0x0000ff00
+GLOBL k24<>(SB), RODATA|NOPTR, $32
 
 // func avx512PickBytes(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F
@@ -8849,12 +9004,12 @@ loop:
 	VPSHUFB    Z8, Z7, Z7
 	VORPS      Z7, Z6, Z6
 	VPSHUFB    Z6, Z5, Z7
-	VMOVUPS    k25<>+0(SB), Z8
+	VMOVUPS    k28<>+0(SB), Z8
 	VPSHUFB    Z0, Z8, Z8
 	VANDNPS    Z6, Z8, Z6
 	VANDNPS    Z8, Z7, Z7
 	VORPS      Z7, Z6, Z6
-	VMOVUPS    k26<>+0(SB), Z7
+	VMOVUPS    k29<>+0(SB), Z7
 	VPSHUFB    Z0, Z7, Z0
 	VORPS      Z0, Z6, Z0
 	CMPQ       CX, $-1
@@ -8883,105 +9038,105 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         c+24(FP), BX
-	VPBROADCASTD k16<>+0(SB), Z1
+	VPBROADCASTD k19<>+0(SB), Z1
 	MOVQ         b+16(FP), SI
-	VMOVUPS      k22<>+0(SB), Z2
-	VMOVUPS      k23<>+0(SB), Z3
+	VMOVUPS      k25<>+0(SB), Z2
+	VMOVUPS      k26<>+0(SB), Z3
 	MOVQ         a+8(FP), DI
-	VMOVUPS      k24<>+0(SB), Z4
-	VPBROADCASTD k11<>+0(SB), Z5
+	VMOVUPS      k27<>+0(SB), Z4
+	VPBROADCASTD k14<>+0(SB), Z5
 	MOVQ         d+0(FP), R8
 	JMP          loop
 
-DATA k22<>+0(SB)/4, $0x03020100
-DATA k22<>+4(SB)/4, $0x80808080
-DATA k22<>+8(SB)/4, $0x80800301
-DATA k22<>+12(SB)/4, $0x00008080
-DATA k22<>+16(SB)/4, $0x03020100
-DATA k22<>+20(SB)/4, $0x80808080
-DATA k22<>+24(SB)/4, $0x80800301
-DATA k22<>+28(SB)/4, $0x00008080
-DATA k22<>+32(SB)/4, $0x03020100
-DATA k22<>+36(SB)/4, $0x80808080
-DATA k22<>+40(SB)/4, $0x80800301
-DATA k22<>+44(SB)/4, $0x00008080
-DATA k22<>+48(SB)/4, $0x03020100
-DATA k22<>+52(SB)/4, $0x80808080
-DATA k22<>+56(SB)/4, $0x80800301
-DATA k22<>+60(SB)/4, $0x00008080
-GLOBL k22<>(SB), RODATA|NOPTR, $64
-
-DATA k23<>+0(SB)/4, $0x00000000
-DATA k23<>+4(SB)/4, $0x04040404
-DATA k23<>+8(SB)/4, $0x08080808
-DATA k23<>+12(SB)/4, $0x0c0c0c0c
-DATA k23<>+16(SB)/4, $0x00000000
-DATA k23<>+20(SB)/4, $0x04040404
-DATA k23<>+24(SB)/4, $0x08080808
-DATA k23<>+28(SB)/4, $0x0c0c0c0c
-DATA k23<>+32(SB)/4, $0x00000000
-DATA k23<>+36(SB)/4, $0x04040404
-DATA k23<>+40(SB)/4, $0x08080808
-DATA k23<>+44(SB)/4, $0x0c0c0c0c
-DATA k23<>+48(SB)/4, $0x00000000
-DATA k23<>+52(SB)/4, $0x04040404
-DATA k23<>+56(SB)/4, $0x08080808
-DATA k23<>+60(SB)/4, $0x0c0c0c0c
-GLOBL k23<>(SB), RODATA|NOPTR, $64
-
-DATA k24<>+0(SB)/4, $0x80808080
-DATA k24<>+4(SB)/4, $0x03020100
-DATA k24<>+8(SB)/4, $0x03018080
-DATA k24<>+12(SB)/4, $0x00008080
-DATA k24<>+16(SB)/4, $0x80808080
-DATA k24<>+20(SB)/4, $0x03020100
-DATA k24<>+24(SB)/4, $0x03018080
-DATA k24<>+28(SB)/4, $0x00008080
-DATA k24<>+32(SB)/4, $0x80808080
-DATA k24<>+36(SB)/4, $0x03020100
-DATA k24<>+40(SB)/4, $0x03018080
-DATA k24<>+44(SB)/4, $0x00008080
-DATA k24<>+48(SB)/4, $0x80808080
-DATA k24<>+52(SB)/4, $0x03020100
-DATA k24<>+56(SB)/4, $0x03018080
-DATA k24<>+60(SB)/4, $0x00008080
-GLOBL k24<>(SB), RODATA|NOPTR, $64
-
-DATA k25<>+0(SB)/4, $0x00000000
-DATA k25<>+4(SB)/4, $0x00000000
-DATA k25<>+8(SB)/4, $0xffffffff
-DATA k25<>+12(SB)/4, $0x00000000
-DATA k25<>+16(SB)/4, $0x00000000
-DATA k25<>+20(SB)/4, $0x00000000
-DATA k25<>+24(SB)/4, $0xffffffff
-DATA k25<>+28(SB)/4, $0x00000000
-DATA k25<>+32(SB)/4, $0x00000000
-DATA k25<>+36(SB)/4, $0x00000000
-DATA k25<>+40(SB)/4, $0xffffffff
-DATA k25<>+44(SB)/4, $0x00000000
-DATA k25<>+48(SB)/4, $0x00000000
-DATA k25<>+52(SB)/4, $0x00000000
-DATA k25<>+56(SB)/4, $0xffffffff
-DATA k25<>+60(SB)/4, $0x00000000
+DATA k25<>+0(SB)/4, $0x03020100
+DATA k25<>+4(SB)/4, $0x80808080
+DATA k25<>+8(SB)/4, $0x80800301
+DATA k25<>+12(SB)/4, $0x00008080
+DATA k25<>+16(SB)/4, $0x03020100
+DATA k25<>+20(SB)/4, $0x80808080
+DATA k25<>+24(SB)/4, $0x80800301
+DATA k25<>+28(SB)/4, $0x00008080
+DATA k25<>+32(SB)/4, $0x03020100
+DATA k25<>+36(SB)/4, $0x80808080
+DATA k25<>+40(SB)/4, $0x80800301
+DATA k25<>+44(SB)/4, $0x00008080
+DATA k25<>+48(SB)/4, $0x03020100
+DATA k25<>+52(SB)/4, $0x80808080
+DATA k25<>+56(SB)/4, $0x80800301
+DATA k25<>+60(SB)/4, $0x00008080
 GLOBL k25<>(SB), RODATA|NOPTR, $64
 
 DATA k26<>+0(SB)/4, $0x00000000
-DATA k26<>+4(SB)/4, $0x00000000
-DATA k26<>+8(SB)/4, $0x00000000
-DATA k26<>+12(SB)/4, $0x0000ff00
+DATA k26<>+4(SB)/4, $0x04040404
+DATA k26<>+8(SB)/4, $0x08080808
+DATA k26<>+12(SB)/4, $0x0c0c0c0c
 DATA k26<>+16(SB)/4, $0x00000000
-DATA k26<>+20(SB)/4, $0x00000000
-DATA k26<>+24(SB)/4, $0x00000000
-DATA k26<>+28(SB)/4, $0x0000ff00
+DATA k26<>+20(SB)/4, $0x04040404
+DATA k26<>+24(SB)/4, $0x08080808
+DATA k26<>+28(SB)/4, $0x0c0c0c0c
 DATA k26<>+32(SB)/4, $0x00000000
-DATA k26<>+36(SB)/4, $0x00000000
-DATA k26<>+40(SB)/4, $0x00000000
-DATA k26<>+44(SB)/4, $0x0000ff00
+DATA k26<>+36(SB)/4, $0x04040404
+DATA k26<>+40(SB)/4, $0x08080808
+DATA k26<>+44(SB)/4, $0x0c0c0c0c
 DATA k26<>+48(SB)/4, $0x00000000
-DATA k26<>+52(SB)/4, $0x00000000
-DATA k26<>+56(SB)/4, $0x00000000
-DATA k26<>+60(SB)/4, $0x0000ff00
+DATA k26<>+52(SB)/4, $0x04040404
+DATA k26<>+56(SB)/4, $0x08080808
+DATA k26<>+60(SB)/4, $0x0c0c0c0c
 GLOBL k26<>(SB), RODATA|NOPTR, $64
+
+DATA k27<>+0(SB)/4, $0x80808080
+DATA k27<>+4(SB)/4, $0x03020100
+DATA k27<>+8(SB)/4, $0x03018080
+DATA k27<>+12(SB)/4, $0x00008080
+DATA k27<>+16(SB)/4, $0x80808080
+DATA k27<>+20(SB)/4, $0x03020100
+DATA k27<>+24(SB)/4, $0x03018080
+DATA k27<>+28(SB)/4, $0x00008080
+DATA k27<>+32(SB)/4, $0x80808080
+DATA k27<>+36(SB)/4, $0x03020100
+DATA k27<>+40(SB)/4, $0x03018080
+DATA k27<>+44(SB)/4, $0x00008080
+DATA k27<>+48(SB)/4, $0x80808080
+DATA k27<>+52(SB)/4, $0x03020100
+DATA k27<>+56(SB)/4, $0x03018080
+DATA k27<>+60(SB)/4, $0x00008080
+GLOBL k27<>(SB), RODATA|NOPTR, $64
+
+DATA k28<>+0(SB)/4, $0x00000000
+DATA k28<>+4(SB)/4, $0x00000000
+DATA k28<>+8(SB)/4, $0xffffffff
+DATA k28<>+12(SB)/4, $0x00000000
+DATA k28<>+16(SB)/4, $0x00000000
+DATA k28<>+20(SB)/4, $0x00000000
+DATA k28<>+24(SB)/4, $0xffffffff
+DATA k28<>+28(SB)/4, $0x00000000
+DATA k28<>+32(SB)/4, $0x00000000
+DATA k28<>+36(SB)/4, $0x00000000
+DATA k28<>+40(SB)/4, $0xffffffff
+DATA k28<>+44(SB)/4, $0x00000000
+DATA k28<>+48(SB)/4, $0x00000000
+DATA k28<>+52(SB)/4, $0x00000000
+DATA k28<>+56(SB)/4, $0xffffffff
+DATA k28<>+60(SB)/4, $0x00000000
+GLOBL k28<>(SB), RODATA|NOPTR, $64
+
+DATA k29<>+0(SB)/4, $0x00000000
+DATA k29<>+4(SB)/4, $0x00000000
+DATA k29<>+8(SB)/4, $0x00000000
+DATA k29<>+12(SB)/4, $0x0000ff00
+DATA k29<>+16(SB)/4, $0x00000000
+DATA k29<>+20(SB)/4, $0x00000000
+DATA k29<>+24(SB)/4, $0x00000000
+DATA k29<>+28(SB)/4, $0x0000ff00
+DATA k29<>+32(SB)/4, $0x00000000
+DATA k29<>+36(SB)/4, $0x00000000
+DATA k29<>+40(SB)/4, $0x00000000
+DATA k29<>+44(SB)/4, $0x0000ff00
+DATA k29<>+48(SB)/4, $0x00000000
+DATA k29<>+52(SB)/4, $0x00000000
+DATA k29<>+56(SB)/4, $0x00000000
+DATA k29<>+60(SB)/4, $0x0000ff00
+GLOBL k29<>(SB), RODATA|NOPTR, $64
 
 // func avx2Equal(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
@@ -9517,7 +9672,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k27<>+0(SB), Y2
+	VPBROADCASTD k30<>+0(SB), Y2
 	CMPQ         CX, $-1
 	JNE          loop
 	VMOVUPS      (BX), Y0
@@ -9588,8 +9743,8 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k27<>+0(SB)/4, $0x80000000
-GLOBL k27<>(SB), RODATA|NOPTR, $4
+DATA k30<>+0(SB)/4, $0x80000000
+GLOBL k30<>(SB), RODATA|NOPTR, $4
 
 // func avx512LessU(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -9622,7 +9777,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k27<>+0(SB), Z2
+	VPBROADCASTD k30<>+0(SB), Z2
 	CMPQ         CX, $-1
 	JNE          loop
 	VMOVUPS      (BX), Z0
@@ -9704,7 +9859,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k27<>+0(SB), Y3
+	VPBROADCASTD k30<>+0(SB), Y3
 	CMPQ         CX, $-1
 	JNE          loop
 	VMOVUPS      256(BX), Y0
@@ -9862,7 +10017,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k27<>+0(SB), Z3
+	VPBROADCASTD k30<>+0(SB), Z3
 	CMPQ         CX, $-1
 	JNE          loop
 	VMOVUPS      256(BX), Z0
@@ -9978,7 +10133,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k27<>+0(SB), Y2
+	VPBROADCASTD k30<>+0(SB), Y2
 	CMPQ         CX, $-1
 	JNE          loop
 	VMOVUPS      256(BX), Y0
@@ -10154,7 +10309,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k27<>+0(SB), Z2
+	VPBROADCASTD k30<>+0(SB), Z2
 	CMPQ         CX, $-1
 	JNE          loop
 	VMOVUPS      256(BX), Z0
@@ -11475,14 +11630,14 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k28<>+0(SB), Y5
+	VPBROADCASTD k31<>+0(SB), Y5
 	VPBROADCASTD k1<>+0(SB), Y6
 	VMOVUPS      k0<>+0(SB), Y7
 	MOVQ         d+0(FP), DI
 	JMP          loop
 
-DATA k28<>+0(SB)/4, $0x00400000
-GLOBL k28<>(SB), RODATA|NOPTR, $4
+DATA k31<>+0(SB)/4, $0x00400000
+GLOBL k31<>(SB), RODATA|NOPTR, $4
 
 // func avx512MinF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -11550,7 +11705,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k28<>+0(SB), Z5
+	VPBROADCASTD k31<>+0(SB), Z5
 	VPBROADCASTD k1<>+0(SB), Z6
 	MOVQ         d+0(FP), DI
 	JMP          loop
@@ -11611,7 +11766,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k28<>+0(SB), Y5
+	VPBROADCASTD k31<>+0(SB), Y5
 	VPBROADCASTD k1<>+0(SB), Y6
 	VMOVUPS      k0<>+0(SB), Y7
 	MOVQ         d+0(FP), DI
@@ -11683,7 +11838,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k28<>+0(SB), Z5
+	VPBROADCASTD k31<>+0(SB), Z5
 	VPBROADCASTD k1<>+0(SB), Z6
 	MOVQ         d+0(FP), DI
 	JMP          loop
@@ -11725,7 +11880,7 @@ start:
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
 	MOVQ         c+24(FP), DI
-	VPBROADCASTD k27<>+0(SB), Y3
+	VPBROADCASTD k30<>+0(SB), Y3
 	VMOVUPS      k0<>+0(SB), Y4
 	MOVQ         d+0(FP), R8
 	CMPQ         CX, $-1
@@ -11834,7 +11989,7 @@ start:
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
 	MOVQ         c+24(FP), DI
-	VPBROADCASTD k27<>+0(SB), Z3
+	VPBROADCASTD k30<>+0(SB), Z3
 	MOVQ         d+0(FP), R8
 	CMPQ         CX, $-1
 	JNE          loop
@@ -11907,9 +12062,9 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k29<>+0(SB), Y1
+	VPBROADCASTD k32<>+0(SB), Y1
 	VPBROADCASTD k1<>+0(SB), Y3
-	VPBROADCASTD k27<>+0(SB), Y4
+	VPBROADCASTD k30<>+0(SB), Y4
 	VMOVUPS      k0<>+0(SB), Y5
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
@@ -11966,8 +12121,8 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k29<>+0(SB)/4, $0x7f800000
-GLOBL k29<>(SB), RODATA|NOPTR, $4
+DATA k32<>+0(SB)/4, $0x7f800000
+GLOBL k32<>(SB), RODATA|NOPTR, $4
 
 // func avx512FlushF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -12002,9 +12157,9 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k29<>+0(SB), Z1
+	VPBROADCASTD k32<>+0(SB), Z1
 	VPBROADCASTD k1<>+0(SB), Z3
-	VPBROADCASTD k27<>+0(SB), Z4
+	VPBROADCASTD k30<>+0(SB), Z4
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -12072,7 +12227,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	VPBROADCASTD k1<>+0(SB), Y1
-	VPBROADCASTD k30<>+0(SB), Y2
+	VPBROADCASTD k33<>+0(SB), Y2
 	VMOVUPS      k0<>+0(SB), Y3
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
@@ -12113,8 +12268,8 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k30<>+0(SB)/4, $0x3f800000
-GLOBL k30<>(SB), RODATA|NOPTR, $4
+DATA k33<>+0(SB)/4, $0x3f800000
+GLOBL k33<>(SB), RODATA|NOPTR, $4
 
 // func avx512SaturateF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -12147,7 +12302,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	VPBROADCASTD k1<>+0(SB), Z1
-	VPBROADCASTD k30<>+0(SB), Z2
+	VPBROADCASTD k33<>+0(SB), Z2
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -12187,7 +12342,7 @@ loop:
 	VCMPPS       $0x01, Y1, Y7, Y7
 	VANDPS       Y7, Y2, Y2
 	VANDNPS      Y0, Y1, Y7
-	VPBROADCASTD k32<>+0(SB), Y8
+	VPBROADCASTD k35<>+0(SB), Y8
 	VORPS        Y8, Y7, Y7
 	VBLENDVPS    Y2, Y7, Y0, Y0
 	VMOVUPS      k0<>+0(SB), Y2
@@ -12213,11 +12368,11 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k29<>+0(SB), Y1
+	VPBROADCASTD k32<>+0(SB), Y1
 	VPBROADCASTD k1<>+0(SB), Y3
-	VPBROADCASTD k31<>+0(SB), Y4
-	VPBROADCASTD k30<>+0(SB), Y5
-	VPBROADCASTD k27<>+0(SB), Y6
+	VPBROADCASTD k34<>+0(SB), Y4
+	VPBROADCASTD k33<>+0(SB), Y5
+	VPBROADCASTD k30<>+0(SB), Y6
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -12231,7 +12386,7 @@ start:
 	VCMPPS       $0x01, Y1, Y7, Y7
 	VANDPS       Y7, Y2, Y2
 	VANDNPS      Y0, Y1, Y7
-	VPBROADCASTD k32<>+0(SB), Y8
+	VPBROADCASTD k35<>+0(SB), Y8
 	VORPS        Y8, Y7, Y7
 	VBLENDVPS    Y2, Y7, Y0, Y0
 	VMOVUPS      Y0, (SI)
@@ -12245,7 +12400,7 @@ start:
 	VCMPPS       $0x01, Y1, Y7, Y7
 	VANDPS       Y7, Y2, Y2
 	VANDNPS      Y0, Y1, Y7
-	VPBROADCASTD k32<>+0(SB), Y8
+	VPBROADCASTD k35<>+0(SB), Y8
 	VORPS        Y8, Y7, Y7
 	VBLENDVPS    Y2, Y7, Y0, Y0
 	VMOVUPS      Y0, 32(SI)
@@ -12259,7 +12414,7 @@ start:
 	VCMPPS       $0x01, Y1, Y7, Y7
 	VANDPS       Y7, Y2, Y2
 	VANDNPS      Y0, Y1, Y7
-	VPBROADCASTD k32<>+0(SB), Y8
+	VPBROADCASTD k35<>+0(SB), Y8
 	VORPS        Y8, Y7, Y7
 	VBLENDVPS    Y2, Y7, Y0, Y0
 	VMOVUPS      Y0, 64(SI)
@@ -12273,7 +12428,7 @@ start:
 	VCMPPS       $0x01, Y1, Y7, Y7
 	VANDPS       Y7, Y2, Y2
 	VANDNPS      Y0, Y1, Y7
-	VPBROADCASTD k32<>+0(SB), Y8
+	VPBROADCASTD k35<>+0(SB), Y8
 	VORPS        Y8, Y7, Y7
 	VBLENDVPS    Y2, Y7, Y0, Y0
 	VMOVUPS      Y0, 96(SI)
@@ -12287,7 +12442,7 @@ start:
 	VCMPPS       $0x01, Y1, Y7, Y7
 	VANDPS       Y7, Y2, Y2
 	VANDNPS      Y0, Y1, Y7
-	VPBROADCASTD k32<>+0(SB), Y8
+	VPBROADCASTD k35<>+0(SB), Y8
 	VORPS        Y8, Y7, Y7
 	VBLENDVPS    Y2, Y7, Y0, Y0
 	VMOVUPS      Y0, 128(SI)
@@ -12301,7 +12456,7 @@ start:
 	VCMPPS       $0x01, Y1, Y7, Y7
 	VANDPS       Y7, Y2, Y2
 	VANDNPS      Y0, Y1, Y7
-	VPBROADCASTD k32<>+0(SB), Y8
+	VPBROADCASTD k35<>+0(SB), Y8
 	VORPS        Y8, Y7, Y7
 	VBLENDVPS    Y2, Y7, Y0, Y0
 	VMOVUPS      Y0, 160(SI)
@@ -12315,7 +12470,7 @@ start:
 	VCMPPS       $0x01, Y1, Y7, Y7
 	VANDPS       Y7, Y2, Y2
 	VANDNPS      Y0, Y1, Y7
-	VPBROADCASTD k32<>+0(SB), Y8
+	VPBROADCASTD k35<>+0(SB), Y8
 	VORPS        Y8, Y7, Y7
 	VBLENDVPS    Y2, Y7, Y0, Y0
 	VMOVUPS      Y0, 192(SI)
@@ -12329,7 +12484,7 @@ start:
 	VCMPPS       $0x01, Y1, Y3, Y3
 	VANDPS       Y3, Y2, Y2
 	VANDNPS      Y0, Y1, Y1
-	VPBROADCASTD k32<>+0(SB), Y3
+	VPBROADCASTD k35<>+0(SB), Y3
 	VORPS        Y3, Y1, Y1
 	VBLENDVPS    Y2, Y1, Y0, Y0
 	VMOVUPS      Y0, 224(SI)
@@ -12337,11 +12492,11 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k31<>+0(SB)/4, $0x5f800000
-GLOBL k31<>(SB), RODATA|NOPTR, $4
+DATA k34<>+0(SB)/4, $0x5f800000
+GLOBL k34<>(SB), RODATA|NOPTR, $4
 
-DATA k32<>+0(SB)/4, $0x3f000000
-GLOBL k32<>(SB), RODATA|NOPTR, $4
+DATA k35<>+0(SB)/4, $0x3f000000
+GLOBL k35<>(SB), RODATA|NOPTR, $4
 
 // func avx512FractionF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -12363,7 +12518,7 @@ loop:
 	VPMOVM2D     K1, Z7
 	VANDPS       Z7, Z2, Z2
 	VANDNPS      Z0, Z1, Z7
-	VPBROADCASTD k32<>+0(SB), Z8
+	VPBROADCASTD k35<>+0(SB), Z8
 	VORPS        Z8, Z7, Z7
 	VMOVAPS      Z2, Z2
 	VPTERNLOGD   $0xca, Z0, Z7, Z2
@@ -12388,11 +12543,11 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k29<>+0(SB), Z1
+	VPBROADCASTD k32<>+0(SB), Z1
 	VPBROADCASTD k1<>+0(SB), Z3
-	VPBROADCASTD k31<>+0(SB), Z4
-	VPBROADCASTD k30<>+0(SB), Z5
-	VPBROADCASTD k27<>+0(SB), Z6
+	VPBROADCASTD k34<>+0(SB), Z4
+	VPBROADCASTD k33<>+0(SB), Z5
+	VPBROADCASTD k30<>+0(SB), Z6
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -12410,7 +12565,7 @@ start:
 	VPMOVM2D     K1, Z7
 	VANDPS       Z7, Z2, Z2
 	VANDNPS      Z0, Z1, Z7
-	VPBROADCASTD k32<>+0(SB), Z8
+	VPBROADCASTD k35<>+0(SB), Z8
 	VORPS        Z8, Z7, Z7
 	VMOVAPS      Z2, Z2
 	VPTERNLOGD   $0xca, Z0, Z7, Z2
@@ -12429,7 +12584,7 @@ start:
 	VPMOVM2D     K1, Z7
 	VANDPS       Z7, Z2, Z2
 	VANDNPS      Z0, Z1, Z7
-	VPBROADCASTD k32<>+0(SB), Z8
+	VPBROADCASTD k35<>+0(SB), Z8
 	VORPS        Z8, Z7, Z7
 	VMOVAPS      Z2, Z2
 	VPTERNLOGD   $0xca, Z0, Z7, Z2
@@ -12448,7 +12603,7 @@ start:
 	VPMOVM2D     K1, Z7
 	VANDPS       Z7, Z2, Z2
 	VANDNPS      Z0, Z1, Z7
-	VPBROADCASTD k32<>+0(SB), Z8
+	VPBROADCASTD k35<>+0(SB), Z8
 	VORPS        Z8, Z7, Z7
 	VMOVAPS      Z2, Z2
 	VPTERNLOGD   $0xca, Z0, Z7, Z2
@@ -12467,7 +12622,7 @@ start:
 	VPMOVM2D     K1, Z3
 	VANDPS       Z3, Z2, Z2
 	VANDNPS      Z0, Z1, Z1
-	VPBROADCASTD k32<>+0(SB), Z3
+	VPBROADCASTD k35<>+0(SB), Z3
 	VORPS        Z3, Z1, Z1
 	VMOVAPS      Z2, Z2
 	VPTERNLOGD   $0xca, Z0, Z1, Z2
@@ -12491,8 +12646,8 @@ loop:
 	VPSRLD       $0x17, Y2, Y2
 	VANDPS       Y1, Y0, Y7
 	VCMPPS       $0x00, Y3, Y7, Y7
-	VPBROADCASTD k33<>+0(SB), Y8
-	VPBROADCASTD k34<>+0(SB), Y9
+	VPBROADCASTD k36<>+0(SB), Y8
+	VPBROADCASTD k37<>+0(SB), Y9
 	VBLENDVPS    Y7, Y8, Y9, Y7
 	VPSUBD       Y7, Y2, Y2
 	VCMPPS       $0x0c, Y3, Y0, Y7
@@ -12523,11 +12678,11 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k29<>+0(SB), Y1
+	VPBROADCASTD k32<>+0(SB), Y1
 	VPBROADCASTD k1<>+0(SB), Y3
-	VPBROADCASTD k31<>+0(SB), Y4
-	VPBROADCASTD k30<>+0(SB), Y5
-	VPBROADCASTD k27<>+0(SB), Y6
+	VPBROADCASTD k34<>+0(SB), Y4
+	VPBROADCASTD k33<>+0(SB), Y5
+	VPBROADCASTD k30<>+0(SB), Y6
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -12540,8 +12695,8 @@ start:
 	VPSRLD       $0x17, Y2, Y2
 	VANDPS       Y1, Y0, Y7
 	VCMPPS       $0x00, Y3, Y7, Y7
-	VPBROADCASTD k33<>+0(SB), Y8
-	VPBROADCASTD k34<>+0(SB), Y9
+	VPBROADCASTD k36<>+0(SB), Y8
+	VPBROADCASTD k37<>+0(SB), Y9
 	VBLENDVPS    Y7, Y8, Y9, Y7
 	VPSUBD       Y7, Y2, Y2
 	VCMPPS       $0x0c, Y3, Y0, Y7
@@ -12559,8 +12714,8 @@ start:
 	VPSRLD       $0x17, Y2, Y2
 	VANDPS       Y1, Y0, Y7
 	VCMPPS       $0x00, Y3, Y7, Y7
-	VPBROADCASTD k33<>+0(SB), Y8
-	VPBROADCASTD k34<>+0(SB), Y9
+	VPBROADCASTD k36<>+0(SB), Y8
+	VPBROADCASTD k37<>+0(SB), Y9
 	VBLENDVPS    Y7, Y8, Y9, Y7
 	VPSUBD       Y7, Y2, Y2
 	VCMPPS       $0x0c, Y3, Y0, Y7
@@ -12578,8 +12733,8 @@ start:
 	VPSRLD       $0x17, Y2, Y2
 	VANDPS       Y1, Y0, Y7
 	VCMPPS       $0x00, Y3, Y7, Y7
-	VPBROADCASTD k33<>+0(SB), Y8
-	VPBROADCASTD k34<>+0(SB), Y9
+	VPBROADCASTD k36<>+0(SB), Y8
+	VPBROADCASTD k37<>+0(SB), Y9
 	VBLENDVPS    Y7, Y8, Y9, Y7
 	VPSUBD       Y7, Y2, Y2
 	VCMPPS       $0x0c, Y3, Y0, Y7
@@ -12597,8 +12752,8 @@ start:
 	VPSRLD       $0x17, Y2, Y2
 	VANDPS       Y1, Y0, Y7
 	VCMPPS       $0x00, Y3, Y7, Y7
-	VPBROADCASTD k33<>+0(SB), Y8
-	VPBROADCASTD k34<>+0(SB), Y9
+	VPBROADCASTD k36<>+0(SB), Y8
+	VPBROADCASTD k37<>+0(SB), Y9
 	VBLENDVPS    Y7, Y8, Y9, Y7
 	VPSUBD       Y7, Y2, Y2
 	VCMPPS       $0x0c, Y3, Y0, Y7
@@ -12616,8 +12771,8 @@ start:
 	VPSRLD       $0x17, Y2, Y2
 	VANDPS       Y1, Y0, Y7
 	VCMPPS       $0x00, Y3, Y7, Y7
-	VPBROADCASTD k33<>+0(SB), Y8
-	VPBROADCASTD k34<>+0(SB), Y9
+	VPBROADCASTD k36<>+0(SB), Y8
+	VPBROADCASTD k37<>+0(SB), Y9
 	VBLENDVPS    Y7, Y8, Y9, Y7
 	VPSUBD       Y7, Y2, Y2
 	VCMPPS       $0x0c, Y3, Y0, Y7
@@ -12635,8 +12790,8 @@ start:
 	VPSRLD       $0x17, Y2, Y2
 	VANDPS       Y1, Y0, Y7
 	VCMPPS       $0x00, Y3, Y7, Y7
-	VPBROADCASTD k33<>+0(SB), Y8
-	VPBROADCASTD k34<>+0(SB), Y9
+	VPBROADCASTD k36<>+0(SB), Y8
+	VPBROADCASTD k37<>+0(SB), Y9
 	VBLENDVPS    Y7, Y8, Y9, Y7
 	VPSUBD       Y7, Y2, Y2
 	VCMPPS       $0x0c, Y3, Y0, Y7
@@ -12654,8 +12809,8 @@ start:
 	VPSRLD       $0x17, Y2, Y2
 	VANDPS       Y1, Y0, Y7
 	VCMPPS       $0x00, Y3, Y7, Y7
-	VPBROADCASTD k33<>+0(SB), Y8
-	VPBROADCASTD k34<>+0(SB), Y9
+	VPBROADCASTD k36<>+0(SB), Y8
+	VPBROADCASTD k37<>+0(SB), Y9
 	VBLENDVPS    Y7, Y8, Y9, Y7
 	VPSUBD       Y7, Y2, Y2
 	VCMPPS       $0x0c, Y3, Y0, Y7
@@ -12673,8 +12828,8 @@ start:
 	VPSRLD       $0x17, Y2, Y2
 	VANDPS       Y1, Y0, Y4
 	VCMPPS       $0x00, Y3, Y4, Y4
-	VPBROADCASTD k33<>+0(SB), Y5
-	VPBROADCASTD k34<>+0(SB), Y7
+	VPBROADCASTD k36<>+0(SB), Y5
+	VPBROADCASTD k37<>+0(SB), Y7
 	VBLENDVPS    Y4, Y5, Y7, Y4
 	VPSUBD       Y4, Y2, Y2
 	VCMPPS       $0x0c, Y3, Y0, Y3
@@ -12687,11 +12842,11 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k33<>+0(SB)/4, $0x000000be
-GLOBL k33<>(SB), RODATA|NOPTR, $4
+DATA k36<>+0(SB)/4, $0x000000be
+GLOBL k36<>(SB), RODATA|NOPTR, $4
 
-DATA k34<>+0(SB)/4, $0x0000007e
-GLOBL k34<>(SB), RODATA|NOPTR, $4
+DATA k37<>+0(SB)/4, $0x0000007e
+GLOBL k37<>(SB), RODATA|NOPTR, $4
 
 // func avx512ExponentF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -12711,8 +12866,8 @@ loop:
 	VANDPS       Z1, Z0, Z7
 	VCMPPS       $0x00, Z3, Z7, K1
 	VPMOVM2D     K1, Z7
-	VPBROADCASTD k33<>+0(SB), Z8
-	VPBROADCASTD k34<>+0(SB), Z9
+	VPBROADCASTD k36<>+0(SB), Z8
+	VPBROADCASTD k37<>+0(SB), Z9
 	VMOVAPS      Z7, Z7
 	VPTERNLOGD   $0xca, Z9, Z8, Z7
 	VPSUBD       Z7, Z2, Z2
@@ -12749,11 +12904,11 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k29<>+0(SB), Z1
+	VPBROADCASTD k32<>+0(SB), Z1
 	VPBROADCASTD k1<>+0(SB), Z3
-	VPBROADCASTD k31<>+0(SB), Z4
-	VPBROADCASTD k30<>+0(SB), Z5
-	VPBROADCASTD k27<>+0(SB), Z6
+	VPBROADCASTD k34<>+0(SB), Z4
+	VPBROADCASTD k33<>+0(SB), Z5
+	VPBROADCASTD k30<>+0(SB), Z6
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
@@ -13512,13 +13667,13 @@ loop:
 	VPADDD       Y6, Y4, Y4
 	VPSRAD       $0x1f, Y0, Y6
 	VPADDD       Y4, Y8, Y9
-	VPBROADCASTD k38<>+0(SB), Y10
+	VPBROADCASTD k41<>+0(SB), Y10
 	VPSUBD       Y4, Y10, Y4
 	VBLENDVPS    Y6, Y9, Y4, Y4
-	VPBROADCASTD k29<>+0(SB), Y6
+	VPBROADCASTD k32<>+0(SB), Y6
 	VPCMPGTD     Y6, Y2, Y2
 	VPSRLD       $0x16, Y0, Y0
-	VPBROADCASTD k39<>+0(SB), Y6
+	VPBROADCASTD k2<>+0(SB), Y6
 	VANDPS       Y6, Y0, Y0
 	VBLENDVPS    Y2, Y0, Y4, Y0
 	VMOVUPS      (SI)(AX*1), Y2
@@ -13541,11 +13696,11 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k27<>+0(SB), Y1
+	VPBROADCASTD k30<>+0(SB), Y1
 	VPBROADCASTD k1<>+0(SB), Y3
-	VPBROADCASTD k35<>+0(SB), Y5
-	VPBROADCASTD k36<>+0(SB), Y7
-	VPBROADCASTD k37<>+0(SB), Y8
+	VPBROADCASTD k38<>+0(SB), Y5
+	VPBROADCASTD k39<>+0(SB), Y7
+	VPBROADCASTD k40<>+0(SB), Y8
 	MOVQ         b+16(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -13558,13 +13713,13 @@ start:
 	VPADDD       Y6, Y4, Y4
 	VPSRAD       $0x1f, Y0, Y6
 	VPADDD       Y4, Y8, Y9
-	VPBROADCASTD k38<>+0(SB), Y10
+	VPBROADCASTD k41<>+0(SB), Y10
 	VPSUBD       Y4, Y10, Y4
 	VBLENDVPS    Y6, Y9, Y4, Y4
-	VPBROADCASTD k29<>+0(SB), Y6
+	VPBROADCASTD k32<>+0(SB), Y6
 	VPCMPGTD     Y6, Y2, Y2
 	VPSRLD       $0x16, Y0, Y0
-	VPBROADCASTD k39<>+0(SB), Y6
+	VPBROADCASTD k2<>+0(SB), Y6
 	VANDPS       Y6, Y0, Y0
 	VBLENDVPS    Y2, Y0, Y4, Y0
 	VMOVUPS      (SI), Y2
@@ -13582,13 +13737,13 @@ start:
 	VPADDD       Y6, Y4, Y4
 	VPSRAD       $0x1f, Y0, Y6
 	VPADDD       Y4, Y8, Y9
-	VPBROADCASTD k38<>+0(SB), Y10
+	VPBROADCASTD k41<>+0(SB), Y10
 	VPSUBD       Y4, Y10, Y4
 	VBLENDVPS    Y6, Y9, Y4, Y4
-	VPBROADCASTD k29<>+0(SB), Y6
+	VPBROADCASTD k32<>+0(SB), Y6
 	VPCMPGTD     Y6, Y2, Y2
 	VPSRLD       $0x16, Y0, Y0
-	VPBROADCASTD k39<>+0(SB), Y6
+	VPBROADCASTD k2<>+0(SB), Y6
 	VANDPS       Y6, Y0, Y0
 	VBLENDVPS    Y2, Y0, Y4, Y0
 	VMOVUPS      32(SI), Y2
@@ -13606,13 +13761,13 @@ start:
 	VPADDD       Y6, Y4, Y4
 	VPSRAD       $0x1f, Y0, Y6
 	VPADDD       Y4, Y8, Y9
-	VPBROADCASTD k38<>+0(SB), Y10
+	VPBROADCASTD k41<>+0(SB), Y10
 	VPSUBD       Y4, Y10, Y4
 	VBLENDVPS    Y6, Y9, Y4, Y4
-	VPBROADCASTD k29<>+0(SB), Y6
+	VPBROADCASTD k32<>+0(SB), Y6
 	VPCMPGTD     Y6, Y2, Y2
 	VPSRLD       $0x16, Y0, Y0
-	VPBROADCASTD k39<>+0(SB), Y6
+	VPBROADCASTD k2<>+0(SB), Y6
 	VANDPS       Y6, Y0, Y0
 	VBLENDVPS    Y2, Y0, Y4, Y0
 	VMOVUPS      64(SI), Y2
@@ -13630,13 +13785,13 @@ start:
 	VPADDD       Y6, Y4, Y4
 	VPSRAD       $0x1f, Y0, Y6
 	VPADDD       Y4, Y8, Y9
-	VPBROADCASTD k38<>+0(SB), Y10
+	VPBROADCASTD k41<>+0(SB), Y10
 	VPSUBD       Y4, Y10, Y4
 	VBLENDVPS    Y6, Y9, Y4, Y4
-	VPBROADCASTD k29<>+0(SB), Y6
+	VPBROADCASTD k32<>+0(SB), Y6
 	VPCMPGTD     Y6, Y2, Y2
 	VPSRLD       $0x16, Y0, Y0
-	VPBROADCASTD k39<>+0(SB), Y6
+	VPBROADCASTD k2<>+0(SB), Y6
 	VANDPS       Y6, Y0, Y0
 	VBLENDVPS    Y2, Y0, Y4, Y0
 	VMOVUPS      96(SI), Y2
@@ -13654,13 +13809,13 @@ start:
 	VPADDD       Y6, Y4, Y4
 	VPSRAD       $0x1f, Y0, Y6
 	VPADDD       Y4, Y8, Y9
-	VPBROADCASTD k38<>+0(SB), Y10
+	VPBROADCASTD k41<>+0(SB), Y10
 	VPSUBD       Y4, Y10, Y4
 	VBLENDVPS    Y6, Y9, Y4, Y4
-	VPBROADCASTD k29<>+0(SB), Y6
+	VPBROADCASTD k32<>+0(SB), Y6
 	VPCMPGTD     Y6, Y2, Y2
 	VPSRLD       $0x16, Y0, Y0
-	VPBROADCASTD k39<>+0(SB), Y6
+	VPBROADCASTD k2<>+0(SB), Y6
 	VANDPS       Y6, Y0, Y0
 	VBLENDVPS    Y2, Y0, Y4, Y0
 	VMOVUPS      128(SI), Y2
@@ -13678,13 +13833,13 @@ start:
 	VPADDD       Y6, Y4, Y4
 	VPSRAD       $0x1f, Y0, Y6
 	VPADDD       Y4, Y8, Y9
-	VPBROADCASTD k38<>+0(SB), Y10
+	VPBROADCASTD k41<>+0(SB), Y10
 	VPSUBD       Y4, Y10, Y4
 	VBLENDVPS    Y6, Y9, Y4, Y4
-	VPBROADCASTD k29<>+0(SB), Y6
+	VPBROADCASTD k32<>+0(SB), Y6
 	VPCMPGTD     Y6, Y2, Y2
 	VPSRLD       $0x16, Y0, Y0
-	VPBROADCASTD k39<>+0(SB), Y6
+	VPBROADCASTD k2<>+0(SB), Y6
 	VANDPS       Y6, Y0, Y0
 	VBLENDVPS    Y2, Y0, Y4, Y0
 	VMOVUPS      160(SI), Y2
@@ -13702,13 +13857,13 @@ start:
 	VPADDD       Y6, Y4, Y4
 	VPSRAD       $0x1f, Y0, Y6
 	VPADDD       Y4, Y8, Y9
-	VPBROADCASTD k38<>+0(SB), Y10
+	VPBROADCASTD k41<>+0(SB), Y10
 	VPSUBD       Y4, Y10, Y4
 	VBLENDVPS    Y6, Y9, Y4, Y4
-	VPBROADCASTD k29<>+0(SB), Y6
+	VPBROADCASTD k32<>+0(SB), Y6
 	VPCMPGTD     Y6, Y2, Y2
 	VPSRLD       $0x16, Y0, Y0
-	VPBROADCASTD k39<>+0(SB), Y6
+	VPBROADCASTD k2<>+0(SB), Y6
 	VANDPS       Y6, Y0, Y0
 	VBLENDVPS    Y2, Y0, Y4, Y0
 	VMOVUPS      192(SI), Y2
@@ -13726,13 +13881,13 @@ start:
 	VPADDD       Y3, Y2, Y2
 	VPSRAD       $0x1f, Y0, Y3
 	VPADDD       Y2, Y8, Y4
-	VPBROADCASTD k38<>+0(SB), Y5
+	VPBROADCASTD k41<>+0(SB), Y5
 	VPSUBD       Y2, Y5, Y2
 	VBLENDVPS    Y3, Y4, Y2, Y2
-	VPBROADCASTD k29<>+0(SB), Y3
+	VPBROADCASTD k32<>+0(SB), Y3
 	VPCMPGTD     Y3, Y1, Y1
 	VPSRLD       $0x16, Y0, Y0
-	VPBROADCASTD k39<>+0(SB), Y3
+	VPBROADCASTD k2<>+0(SB), Y3
 	VANDPS       Y3, Y0, Y0
 	VBLENDVPS    Y1, Y0, Y2, Y0
 	VMOVUPS      224(SI), Y1
@@ -13745,20 +13900,17 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k35<>+0(SB)/4, $0x007fffff
-GLOBL k35<>(SB), RODATA|NOPTR, $4
-
-DATA k36<>+0(SB)/4, $0x7f7fffff
-GLOBL k36<>(SB), RODATA|NOPTR, $4
-
-DATA k37<>+0(SB)/4, $0x00000005
-GLOBL k37<>(SB), RODATA|NOPTR, $4
-
-DATA k38<>+0(SB)/4, $0x00000006
+DATA k38<>+0(SB)/4, $0x007fffff
 GLOBL k38<>(SB), RODATA|NOPTR, $4
 
-DATA k39<>+0(SB)/4, $0x00000001
+DATA k39<>+0(SB)/4, $0x7f7fffff
 GLOBL k39<>(SB), RODATA|NOPTR, $4
+
+DATA k40<>+0(SB)/4, $0x00000005
+GLOBL k40<>(SB), RODATA|NOPTR, $4
+
+DATA k41<>+0(SB)/4, $0x00000006
+GLOBL k41<>(SB), RODATA|NOPTR, $4
 
 // func avx512InClassF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -13778,15 +13930,15 @@ loop:
 	VPADDD       Z6, Z4, Z4
 	VPSRAD       $0x1f, Z0, Z6
 	VPADDD       Z4, Z8, Z9
-	VPBROADCASTD k38<>+0(SB), Z10
+	VPBROADCASTD k41<>+0(SB), Z10
 	VPSUBD       Z4, Z10, Z4
 	VMOVAPS      Z6, Z6
 	VPTERNLOGD   $0xca, Z4, Z9, Z6
-	VPBROADCASTD k29<>+0(SB), Z4
+	VPBROADCASTD k32<>+0(SB), Z4
 	VPCMPGTD     Z4, Z2, K1
 	VPMOVM2D     K1, Z2
 	VPSRLD       $0x16, Z0, Z0
-	VPBROADCASTD k39<>+0(SB), Z4
+	VPBROADCASTD k2<>+0(SB), Z4
 	VANDPS       Z4, Z0, Z0
 	VMOVAPS      Z2, Z2
 	VPTERNLOGD   $0xca, Z6, Z0, Z2
@@ -13811,11 +13963,11 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k27<>+0(SB), Z1
+	VPBROADCASTD k30<>+0(SB), Z1
 	VPBROADCASTD k1<>+0(SB), Z3
-	VPBROADCASTD k35<>+0(SB), Z5
-	VPBROADCASTD k36<>+0(SB), Z7
-	VPBROADCASTD k37<>+0(SB), Z8
+	VPBROADCASTD k38<>+0(SB), Z5
+	VPBROADCASTD k39<>+0(SB), Z7
+	VPBROADCASTD k40<>+0(SB), Z8
 	MOVQ         b+16(FP), SI
 	JMP          loop
 
@@ -13853,9 +14005,9 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k27<>+0(SB), Y1
-	VPBROADCASTD k40<>+0(SB), Y2
-	VPBROADCASTD k41<>+0(SB), Y3
+	VPBROADCASTD k30<>+0(SB), Y1
+	VPBROADCASTD k42<>+0(SB), Y2
+	VPBROADCASTD k43<>+0(SB), Y3
 	MOVQ         b+16(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -13975,11 +14127,11 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k40<>+0(SB)/4, $0x57000000
-GLOBL k40<>(SB), RODATA|NOPTR, $4
+DATA k42<>+0(SB)/4, $0x57000000
+GLOBL k42<>(SB), RODATA|NOPTR, $4
 
-DATA k41<>+0(SB)/4, $0x28000000
-GLOBL k41<>(SB), RODATA|NOPTR, $4
+DATA k43<>+0(SB)/4, $0x28000000
+GLOBL k43<>(SB), RODATA|NOPTR, $4
 
 // func avx512ModerateF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -14020,9 +14172,9 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k27<>+0(SB), Z1
-	VPBROADCASTD k40<>+0(SB), Z2
-	VPBROADCASTD k41<>+0(SB), Z3
+	VPBROADCASTD k30<>+0(SB), Z1
+	VPBROADCASTD k42<>+0(SB), Z2
+	VPBROADCASTD k43<>+0(SB), Z3
 	MOVQ         b+16(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -16351,19 +16503,19 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTQ k42<>+0(SB), Y3
-	VPBROADCASTQ k43<>+0(SB), Y4
+	VPBROADCASTQ k44<>+0(SB), Y3
+	VPBROADCASTQ k45<>+0(SB), Y4
 	VMOVUPS      k0<>+0(SB), Y5
 	MOVQ         d+0(FP), DI
 	JMP          loop
 
-DATA k42<>+0(SB)/4, $0x00000000
-DATA k42<>+4(SB)/4, $0x00080000
-GLOBL k42<>(SB), RODATA|NOPTR, $8
+DATA k44<>+0(SB)/4, $0x00000000
+DATA k44<>+4(SB)/4, $0x00080000
+GLOBL k44<>(SB), RODATA|NOPTR, $8
 
-DATA k43<>+0(SB)/4, $0x00000000
-DATA k43<>+4(SB)/4, $0x00000000
-GLOBL k43<>(SB), RODATA|NOPTR, $8
+DATA k45<>+0(SB)/4, $0x00000000
+DATA k45<>+4(SB)/4, $0x00000000
+GLOBL k45<>(SB), RODATA|NOPTR, $8
 
 // func avx512MinF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -16475,8 +16627,8 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTQ k42<>+0(SB), Z3
-	VPBROADCASTQ k43<>+0(SB), Z4
+	VPBROADCASTQ k44<>+0(SB), Z3
+	VPBROADCASTQ k45<>+0(SB), Z4
 	MOVQ         d+0(FP), DI
 	JMP          loop
 
@@ -16568,8 +16720,8 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTQ k42<>+0(SB), Y3
-	VPBROADCASTQ k43<>+0(SB), Y4
+	VPBROADCASTQ k44<>+0(SB), Y3
+	VPBROADCASTQ k45<>+0(SB), Y4
 	VMOVUPS      k0<>+0(SB), Y5
 	MOVQ         d+0(FP), DI
 	JMP          loop
@@ -16684,8 +16836,8 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTQ k42<>+0(SB), Z3
-	VPBROADCASTQ k43<>+0(SB), Z4
+	VPBROADCASTQ k44<>+0(SB), Z3
+	VPBROADCASTQ k45<>+0(SB), Z4
 	MOVQ         d+0(FP), DI
 	JMP          loop
 
@@ -16750,14 +16902,14 @@ start:
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
 	MOVQ         c+24(FP), DI
-	VPBROADCASTQ k44<>+0(SB), Y3
+	VPBROADCASTQ k46<>+0(SB), Y3
 	VMOVUPS      k0<>+0(SB), Y4
 	MOVQ         d+0(FP), R8
 	JMP          loop
 
-DATA k44<>+0(SB)/4, $0x00000000
-DATA k44<>+4(SB)/4, $0x80000000
-GLOBL k44<>(SB), RODATA|NOPTR, $8
+DATA k46<>+0(SB)/4, $0x00000000
+DATA k46<>+4(SB)/4, $0x80000000
+GLOBL k46<>(SB), RODATA|NOPTR, $8
 
 // func avx512SignOfProductF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -16820,7 +16972,7 @@ start:
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
 	MOVQ         c+24(FP), DI
-	VPBROADCASTQ k44<>+0(SB), Z3
+	VPBROADCASTQ k46<>+0(SB), Z3
 	MOVQ         d+0(FP), R8
 	JMP          loop
 
@@ -16869,9 +17021,9 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTQ k45<>+0(SB), Y3
-	VPBROADCASTQ k43<>+0(SB), Y4
-	VPBROADCASTQ k44<>+0(SB), Y5
+	VPBROADCASTQ k47<>+0(SB), Y3
+	VPBROADCASTQ k45<>+0(SB), Y4
+	VPBROADCASTQ k46<>+0(SB), Y5
 	VMOVUPS      k0<>+0(SB), Y6
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
@@ -17008,9 +17160,9 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k45<>+0(SB)/4, $0x00000000
-DATA k45<>+4(SB)/4, $0x7ff00000
-GLOBL k45<>(SB), RODATA|NOPTR, $8
+DATA k47<>+0(SB)/4, $0x00000000
+DATA k47<>+4(SB)/4, $0x7ff00000
+GLOBL k47<>(SB), RODATA|NOPTR, $8
 
 // func avx512FlushF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -17059,9 +17211,9 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTQ k45<>+0(SB), Z3
-	VPBROADCASTQ k43<>+0(SB), Z4
-	VPBROADCASTQ k44<>+0(SB), Z5
+	VPBROADCASTQ k47<>+0(SB), Z3
+	VPBROADCASTQ k45<>+0(SB), Z4
+	VPBROADCASTQ k46<>+0(SB), Z5
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -17182,8 +17334,8 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTQ k43<>+0(SB), Y3
-	VPBROADCASTQ k46<>+0(SB), Y4
+	VPBROADCASTQ k45<>+0(SB), Y3
+	VPBROADCASTQ k48<>+0(SB), Y4
 	VMOVUPS      k0<>+0(SB), Y5
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
@@ -17288,9 +17440,9 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k46<>+0(SB)/4, $0x00000000
-DATA k46<>+4(SB)/4, $0x3ff00000
-GLOBL k46<>(SB), RODATA|NOPTR, $8
+DATA k48<>+0(SB)/4, $0x00000000
+DATA k48<>+4(SB)/4, $0x3ff00000
+GLOBL k48<>(SB), RODATA|NOPTR, $8
 
 // func avx512SaturateF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -17333,8 +17485,8 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTQ k43<>+0(SB), Z3
-	VPBROADCASTQ k46<>+0(SB), Z4
+	VPBROADCASTQ k45<>+0(SB), Z3
+	VPBROADCASTQ k48<>+0(SB), Z4
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -17409,7 +17561,7 @@ loop:
 	VCMPPD       $0x01, Y3, Y8, Y8
 	VANDPS       Y8, Y2, Y2
 	VANDNPS      Y1, Y3, Y8
-	VPBROADCASTQ k48<>+0(SB), Y9
+	VPBROADCASTQ k50<>+0(SB), Y9
 	VORPS        Y9, Y8, Y8
 	VBLENDVPS    Y2, Y8, Y1, Y1
 	VANDPS       Y3, Y0, Y2
@@ -17421,7 +17573,7 @@ loop:
 	VCMPPD       $0x01, Y3, Y8, Y8
 	VANDPS       Y8, Y2, Y2
 	VANDNPS      Y0, Y3, Y8
-	VPBROADCASTQ k48<>+0(SB), Y9
+	VPBROADCASTQ k50<>+0(SB), Y9
 	VORPS        Y9, Y8, Y8
 	VBLENDVPS    Y2, Y8, Y0, Y0
 	VSHUFPS      $0x88, Y0, Y1, Y2
@@ -17458,21 +17610,21 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTQ k45<>+0(SB), Y3
-	VPBROADCASTQ k43<>+0(SB), Y4
-	VPBROADCASTQ k47<>+0(SB), Y5
-	VPBROADCASTQ k46<>+0(SB), Y6
-	VPBROADCASTQ k44<>+0(SB), Y7
+	VPBROADCASTQ k47<>+0(SB), Y3
+	VPBROADCASTQ k45<>+0(SB), Y4
+	VPBROADCASTQ k49<>+0(SB), Y5
+	VPBROADCASTQ k48<>+0(SB), Y6
+	VPBROADCASTQ k46<>+0(SB), Y7
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
-DATA k47<>+0(SB)/4, $0x00000000
-DATA k47<>+4(SB)/4, $0x43f00000
-GLOBL k47<>(SB), RODATA|NOPTR, $8
+DATA k49<>+0(SB)/4, $0x00000000
+DATA k49<>+4(SB)/4, $0x43f00000
+GLOBL k49<>(SB), RODATA|NOPTR, $8
 
-DATA k48<>+0(SB)/4, $0x00000000
-DATA k48<>+4(SB)/4, $0x3fe00000
-GLOBL k48<>(SB), RODATA|NOPTR, $8
+DATA k50<>+0(SB)/4, $0x00000000
+DATA k50<>+4(SB)/4, $0x3fe00000
+GLOBL k50<>(SB), RODATA|NOPTR, $8
 
 // func avx512FractionF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -17497,7 +17649,7 @@ loop:
 	VPMOVM2Q     K1, Z8
 	VANDPS       Z8, Z2, Z2
 	VANDNPS      Z1, Z3, Z8
-	VPBROADCASTQ k48<>+0(SB), Z9
+	VPBROADCASTQ k50<>+0(SB), Z9
 	VORPS        Z9, Z8, Z8
 	VMOVAPS      Z2, Z2
 	VPTERNLOGD   $0xca, Z1, Z8, Z2
@@ -17514,7 +17666,7 @@ loop:
 	VPMOVM2Q     K1, Z8
 	VANDPS       Z8, Z1, Z1
 	VANDNPS      Z0, Z3, Z8
-	VPBROADCASTQ k48<>+0(SB), Z9
+	VPBROADCASTQ k50<>+0(SB), Z9
 	VORPS        Z9, Z8, Z8
 	VMOVAPS      Z1, Z1
 	VPTERNLOGD   $0xca, Z0, Z8, Z1
@@ -17551,11 +17703,11 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTQ k45<>+0(SB), Z3
-	VPBROADCASTQ k43<>+0(SB), Z4
-	VPBROADCASTQ k47<>+0(SB), Z5
-	VPBROADCASTQ k46<>+0(SB), Z6
-	VPBROADCASTQ k44<>+0(SB), Z7
+	VPBROADCASTQ k47<>+0(SB), Z3
+	VPBROADCASTQ k45<>+0(SB), Z4
+	VPBROADCASTQ k49<>+0(SB), Z5
+	VPBROADCASTQ k48<>+0(SB), Z6
+	VPBROADCASTQ k46<>+0(SB), Z7
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
@@ -17577,8 +17729,8 @@ loop:
 	VPSRLQ       $0x34, Y1, Y1
 	VANDPS       Y3, Y2, Y8
 	VCMPPD       $0x00, Y4, Y8, Y8
-	VPBROADCASTQ k49<>+0(SB), Y9
-	VPBROADCASTQ k50<>+0(SB), Y10
+	VPBROADCASTQ k51<>+0(SB), Y9
+	VPBROADCASTQ k52<>+0(SB), Y10
 	VBLENDVPS    Y8, Y9, Y10, Y8
 	VPSUBQ       Y8, Y1, Y1
 	VCMPPD       $0x0c, Y4, Y2, Y8
@@ -17594,8 +17746,8 @@ loop:
 	VPSRLQ       $0x34, Y2, Y2
 	VANDPS       Y3, Y0, Y8
 	VCMPPD       $0x00, Y4, Y8, Y8
-	VPBROADCASTQ k49<>+0(SB), Y9
-	VPBROADCASTQ k50<>+0(SB), Y10
+	VPBROADCASTQ k51<>+0(SB), Y9
+	VPBROADCASTQ k52<>+0(SB), Y10
 	VBLENDVPS    Y8, Y9, Y10, Y8
 	VPSUBQ       Y8, Y2, Y2
 	VCMPPD       $0x0c, Y4, Y0, Y8
@@ -17633,21 +17785,21 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTQ k45<>+0(SB), Y3
-	VPBROADCASTQ k43<>+0(SB), Y4
-	VPBROADCASTQ k47<>+0(SB), Y5
-	VPBROADCASTQ k46<>+0(SB), Y6
-	VPBROADCASTQ k44<>+0(SB), Y7
+	VPBROADCASTQ k47<>+0(SB), Y3
+	VPBROADCASTQ k45<>+0(SB), Y4
+	VPBROADCASTQ k49<>+0(SB), Y5
+	VPBROADCASTQ k48<>+0(SB), Y6
+	VPBROADCASTQ k46<>+0(SB), Y7
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
-DATA k49<>+0(SB)/4, $0x0000043e
-DATA k49<>+4(SB)/4, $0x00000000
-GLOBL k49<>(SB), RODATA|NOPTR, $8
+DATA k51<>+0(SB)/4, $0x0000043e
+DATA k51<>+4(SB)/4, $0x00000000
+GLOBL k51<>(SB), RODATA|NOPTR, $8
 
-DATA k50<>+0(SB)/4, $0x000003fe
-DATA k50<>+4(SB)/4, $0x00000000
-GLOBL k50<>(SB), RODATA|NOPTR, $8
+DATA k52<>+0(SB)/4, $0x000003fe
+DATA k52<>+4(SB)/4, $0x00000000
+GLOBL k52<>(SB), RODATA|NOPTR, $8
 
 // func avx512ExponentF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -17670,8 +17822,8 @@ loop:
 	VANDPS       Z3, Z2, Z8
 	VCMPPD       $0x00, Z4, Z8, K1
 	VPMOVM2Q     K1, Z8
-	VPBROADCASTQ k49<>+0(SB), Z9
-	VPBROADCASTQ k50<>+0(SB), Z10
+	VPBROADCASTQ k51<>+0(SB), Z9
+	VPBROADCASTQ k52<>+0(SB), Z10
 	VMOVAPS      Z8, Z8
 	VPTERNLOGD   $0xca, Z10, Z9, Z8
 	VPSUBQ       Z8, Z1, Z1
@@ -17693,8 +17845,8 @@ loop:
 	VANDPS       Z3, Z0, Z8
 	VCMPPD       $0x00, Z4, Z8, K1
 	VPMOVM2Q     K1, Z8
-	VPBROADCASTQ k49<>+0(SB), Z9
-	VPBROADCASTQ k50<>+0(SB), Z10
+	VPBROADCASTQ k51<>+0(SB), Z9
+	VPBROADCASTQ k52<>+0(SB), Z10
 	VMOVAPS      Z8, Z8
 	VPTERNLOGD   $0xca, Z10, Z9, Z8
 	VPSUBQ       Z8, Z2, Z2
@@ -17733,11 +17885,11 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTQ k45<>+0(SB), Z3
-	VPBROADCASTQ k43<>+0(SB), Z4
-	VPBROADCASTQ k47<>+0(SB), Z5
-	VPBROADCASTQ k46<>+0(SB), Z6
-	VPBROADCASTQ k44<>+0(SB), Z7
+	VPBROADCASTQ k47<>+0(SB), Z3
+	VPBROADCASTQ k45<>+0(SB), Z4
+	VPBROADCASTQ k49<>+0(SB), Z5
+	VPBROADCASTQ k48<>+0(SB), Z6
+	VPBROADCASTQ k46<>+0(SB), Z7
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
@@ -19153,12 +19305,12 @@ loop:
 	VPCMPGTD     Y6, Y1, Y8
 	VPADDD       Y8, Y7, Y7
 	VPSRAD       $0x1f, Y0, Y8
-	VPBROADCASTD k37<>+0(SB), Y9
+	VPBROADCASTD k40<>+0(SB), Y9
 	VPADDD       Y7, Y9, Y9
-	VPBROADCASTD k38<>+0(SB), Y10
+	VPBROADCASTD k41<>+0(SB), Y10
 	VPSUBD       Y7, Y10, Y7
 	VBLENDVPS    Y8, Y9, Y7, Y7
-	VPBROADCASTD k53<>+0(SB), Y8
+	VPBROADCASTD k55<>+0(SB), Y8
 	VPCMPGTD     Y8, Y1, Y1
 	VPSRLD       $0x13, Y0, Y0
 	VANDPS       Y2, Y0, Y0
@@ -19183,22 +19335,22 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k39<>+0(SB), Y2
-	VPBROADCASTD k27<>+0(SB), Y3
+	VPBROADCASTD k2<>+0(SB), Y2
+	VPBROADCASTD k30<>+0(SB), Y3
 	VPBROADCASTD k1<>+0(SB), Y4
-	VPBROADCASTD k51<>+0(SB), Y5
-	VPBROADCASTD k52<>+0(SB), Y6
+	VPBROADCASTD k53<>+0(SB), Y5
+	VPBROADCASTD k54<>+0(SB), Y6
 	MOVQ         b+16(FP), SI
 	JMP          loop
 
-DATA k51<>+0(SB)/4, $0x000fffff
-GLOBL k51<>(SB), RODATA|NOPTR, $4
-
-DATA k52<>+0(SB)/4, $0x7fefffff
-GLOBL k52<>(SB), RODATA|NOPTR, $4
-
-DATA k53<>+0(SB)/4, $0x7ff00000
+DATA k53<>+0(SB)/4, $0x000fffff
 GLOBL k53<>(SB), RODATA|NOPTR, $4
+
+DATA k54<>+0(SB)/4, $0x7fefffff
+GLOBL k54<>(SB), RODATA|NOPTR, $4
+
+DATA k55<>+0(SB)/4, $0x7ff00000
+GLOBL k55<>(SB), RODATA|NOPTR, $4
 
 // func avx512InClassF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -19220,13 +19372,13 @@ loop:
 	VPMOVM2D     K1, Z8
 	VPADDD       Z8, Z7, Z7
 	VPSRAD       $0x1f, Z0, Z8
-	VPBROADCASTD k37<>+0(SB), Z9
+	VPBROADCASTD k40<>+0(SB), Z9
 	VPADDD       Z7, Z9, Z9
-	VPBROADCASTD k38<>+0(SB), Z10
+	VPBROADCASTD k41<>+0(SB), Z10
 	VPSUBD       Z7, Z10, Z7
 	VMOVAPS      Z8, Z8
 	VPTERNLOGD   $0xca, Z7, Z9, Z8
-	VPBROADCASTD k53<>+0(SB), Z7
+	VPBROADCASTD k55<>+0(SB), Z7
 	VPCMPGTD     Z7, Z1, K1
 	VPMOVM2D     K1, Z1
 	VPSRLD       $0x13, Z0, Z0
@@ -19254,11 +19406,11 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k39<>+0(SB), Z2
-	VPBROADCASTD k27<>+0(SB), Z3
+	VPBROADCASTD k2<>+0(SB), Z2
+	VPBROADCASTD k30<>+0(SB), Z3
 	VPBROADCASTD k1<>+0(SB), Z4
-	VPBROADCASTD k51<>+0(SB), Z5
-	VPBROADCASTD k52<>+0(SB), Z6
+	VPBROADCASTD k53<>+0(SB), Z5
+	VPBROADCASTD k54<>+0(SB), Z6
 	MOVQ         b+16(FP), SI
 	JMP          loop
 
@@ -19296,9 +19448,9 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k27<>+0(SB), Y1
-	VPBROADCASTD k54<>+0(SB), Y2
-	VPBROADCASTD k41<>+0(SB), Y3
+	VPBROADCASTD k30<>+0(SB), Y1
+	VPBROADCASTD k56<>+0(SB), Y2
+	VPBROADCASTD k43<>+0(SB), Y3
 	MOVQ         b+16(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -19418,8 +19570,8 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k54<>+0(SB)/4, $0x57e00000
-GLOBL k54<>(SB), RODATA|NOPTR, $4
+DATA k56<>+0(SB)/4, $0x57e00000
+GLOBL k56<>(SB), RODATA|NOPTR, $4
 
 // func avx512ModerateF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -19460,9 +19612,9 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k27<>+0(SB), Z1
-	VPBROADCASTD k54<>+0(SB), Z2
-	VPBROADCASTD k41<>+0(SB), Z3
+	VPBROADCASTD k30<>+0(SB), Z1
+	VPBROADCASTD k56<>+0(SB), Z2
+	VPBROADCASTD k43<>+0(SB), Z3
 	MOVQ         b+16(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -19593,12 +19745,12 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VMOVUPS      k55<>+0(SB), Y1
+	VMOVUPS      k57<>+0(SB), Y1
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k56<>+0(SB), Y2
-	VPBROADCASTD k57<>+0(SB), Y3
+	VPBROADCASTD k58<>+0(SB), Y2
+	VPBROADCASTD k59<>+0(SB), Y3
 	VPBROADCASTD k1<>+0(SB), Y4
-	VPBROADCASTD k58<>+0(SB), Y5
+	VPBROADCASTD k60<>+0(SB), Y5
 	MOVQ         d+0(FP), DI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -19758,24 +19910,24 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k55<>+0(SB)/4, $0x00000000
-DATA k55<>+4(SB)/4, $0x00000001
-DATA k55<>+8(SB)/4, $0x00000004
-DATA k55<>+12(SB)/4, $0x00000005
-DATA k55<>+16(SB)/4, $0x00000002
-DATA k55<>+20(SB)/4, $0x00000003
-DATA k55<>+24(SB)/4, $0x00000006
-DATA k55<>+28(SB)/4, $0x00000007
-GLOBL k55<>(SB), RODATA|NOPTR, $32
+DATA k57<>+0(SB)/4, $0x00000000
+DATA k57<>+4(SB)/4, $0x00000001
+DATA k57<>+8(SB)/4, $0x00000004
+DATA k57<>+12(SB)/4, $0x00000005
+DATA k57<>+16(SB)/4, $0x00000002
+DATA k57<>+20(SB)/4, $0x00000003
+DATA k57<>+24(SB)/4, $0x00000006
+DATA k57<>+28(SB)/4, $0x00000007
+GLOBL k57<>(SB), RODATA|NOPTR, $32
 
-DATA k56<>+0(SB)/4, $0xfffffe70
-GLOBL k56<>(SB), RODATA|NOPTR, $4
-
-DATA k57<>+0(SB)/4, $0x00000190
-GLOBL k57<>(SB), RODATA|NOPTR, $4
-
-DATA k58<>+0(SB)/4, $0x000003ff
+DATA k58<>+0(SB)/4, $0xfffffe70
 GLOBL k58<>(SB), RODATA|NOPTR, $4
+
+DATA k59<>+0(SB)/4, $0x00000190
+GLOBL k59<>(SB), RODATA|NOPTR, $4
+
+DATA k60<>+0(SB)/4, $0x000003ff
+GLOBL k60<>(SB), RODATA|NOPTR, $4
 
 // func avx512LdexpF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -19800,7 +19952,7 @@ loop:
 	VCVTPD2PS     Z7, Y6
 	VCVTPD2PS     Z0, Y0
 	VINSERTI64X4  $0x01, Y0, Z6, Z0
-	VMOVUPS       k60<>+0(SB), Z7
+	VMOVUPS       k62<>+0(SB), Z7
 	VPERMD        Z0, Z7, Z0
 	KMOVW         CX, K1
 	VPMOVM2D      K1, Z7
@@ -19823,12 +19975,12 @@ start:
 	XORL          DX, DX
 	XORL          AX, AX
 	MOVQ          a+8(FP), BX
-	VMOVUPS       k59<>+0(SB), Z1
+	VMOVUPS       k61<>+0(SB), Z1
 	MOVQ          b+16(FP), SI
-	VPBROADCASTD  k56<>+0(SB), Z2
-	VPBROADCASTD  k57<>+0(SB), Z3
+	VPBROADCASTD  k58<>+0(SB), Z2
+	VPBROADCASTD  k59<>+0(SB), Z3
 	VPBROADCASTD  k1<>+0(SB), Z4
-	VPBROADCASTD  k58<>+0(SB), Z5
+	VPBROADCASTD  k60<>+0(SB), Z5
 	MOVQ          d+0(FP), DI
 	CMPQ          CX, $-1
 	JNE           loop
@@ -19849,7 +20001,7 @@ start:
 	VCVTPD2PS     Z7, Y6
 	VCVTPD2PS     Z0, Y0
 	VINSERTI64X4  $0x01, Y0, Z6, Z0
-	VMOVUPS       k60<>+0(SB), Z7
+	VMOVUPS       k62<>+0(SB), Z7
 	VPERMD        Z0, Z7, Z0
 	VMOVUPS       Z0, (DI)
 	VMOVUPS       64(BX), Z0
@@ -19869,7 +20021,7 @@ start:
 	VCVTPD2PS     Z7, Y6
 	VCVTPD2PS     Z0, Y0
 	VINSERTI64X4  $0x01, Y0, Z6, Z0
-	VMOVUPS       k60<>+0(SB), Z7
+	VMOVUPS       k62<>+0(SB), Z7
 	VPERMD        Z0, Z7, Z0
 	VMOVUPS       Z0, 64(DI)
 	VMOVUPS       128(BX), Z0
@@ -19889,7 +20041,7 @@ start:
 	VCVTPD2PS     Z7, Y6
 	VCVTPD2PS     Z0, Y0
 	VINSERTI64X4  $0x01, Y0, Z6, Z0
-	VMOVUPS       k60<>+0(SB), Z7
+	VMOVUPS       k62<>+0(SB), Z7
 	VPERMD        Z0, Z7, Z0
 	VMOVUPS       Z0, 128(DI)
 	VMOVUPS       192(BX), Z0
@@ -19909,48 +20061,48 @@ start:
 	VCVTPD2PS     Z1, Y6
 	VCVTPD2PS     Z0, Y0
 	VINSERTI64X4  $0x01, Y0, Z6, Z0
-	VMOVUPS       k60<>+0(SB), Z1
+	VMOVUPS       k62<>+0(SB), Z1
 	VPERMD        Z0, Z1, Z0
 	VMOVUPS       Z0, 192(DI)
 	MOVQ          DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
-DATA k59<>+0(SB)/4, $0x00000000
-DATA k59<>+4(SB)/4, $0x00000001
-DATA k59<>+8(SB)/4, $0x00000004
-DATA k59<>+12(SB)/4, $0x00000005
-DATA k59<>+16(SB)/4, $0x00000008
-DATA k59<>+20(SB)/4, $0x00000009
-DATA k59<>+24(SB)/4, $0x0000000c
-DATA k59<>+28(SB)/4, $0x0000000d
-DATA k59<>+32(SB)/4, $0x00000002
-DATA k59<>+36(SB)/4, $0x00000003
-DATA k59<>+40(SB)/4, $0x00000006
-DATA k59<>+44(SB)/4, $0x00000007
-DATA k59<>+48(SB)/4, $0x0000000a
-DATA k59<>+52(SB)/4, $0x0000000b
-DATA k59<>+56(SB)/4, $0x0000000e
-DATA k59<>+60(SB)/4, $0x0000000f
-GLOBL k59<>(SB), RODATA|NOPTR, $64
+DATA k61<>+0(SB)/4, $0x00000000
+DATA k61<>+4(SB)/4, $0x00000001
+DATA k61<>+8(SB)/4, $0x00000004
+DATA k61<>+12(SB)/4, $0x00000005
+DATA k61<>+16(SB)/4, $0x00000008
+DATA k61<>+20(SB)/4, $0x00000009
+DATA k61<>+24(SB)/4, $0x0000000c
+DATA k61<>+28(SB)/4, $0x0000000d
+DATA k61<>+32(SB)/4, $0x00000002
+DATA k61<>+36(SB)/4, $0x00000003
+DATA k61<>+40(SB)/4, $0x00000006
+DATA k61<>+44(SB)/4, $0x00000007
+DATA k61<>+48(SB)/4, $0x0000000a
+DATA k61<>+52(SB)/4, $0x0000000b
+DATA k61<>+56(SB)/4, $0x0000000e
+DATA k61<>+60(SB)/4, $0x0000000f
+GLOBL k61<>(SB), RODATA|NOPTR, $64
 
-DATA k60<>+0(SB)/4, $0x00000000
-DATA k60<>+4(SB)/4, $0x00000001
-DATA k60<>+8(SB)/4, $0x00000008
-DATA k60<>+12(SB)/4, $0x00000009
-DATA k60<>+16(SB)/4, $0x00000002
-DATA k60<>+20(SB)/4, $0x00000003
-DATA k60<>+24(SB)/4, $0x0000000a
-DATA k60<>+28(SB)/4, $0x0000000b
-DATA k60<>+32(SB)/4, $0x00000004
-DATA k60<>+36(SB)/4, $0x00000005
-DATA k60<>+40(SB)/4, $0x0000000c
-DATA k60<>+44(SB)/4, $0x0000000d
-DATA k60<>+48(SB)/4, $0x00000006
-DATA k60<>+52(SB)/4, $0x00000007
-DATA k60<>+56(SB)/4, $0x0000000e
-DATA k60<>+60(SB)/4, $0x0000000f
-GLOBL k60<>(SB), RODATA|NOPTR, $64
+DATA k62<>+0(SB)/4, $0x00000000
+DATA k62<>+4(SB)/4, $0x00000001
+DATA k62<>+8(SB)/4, $0x00000008
+DATA k62<>+12(SB)/4, $0x00000009
+DATA k62<>+16(SB)/4, $0x00000002
+DATA k62<>+20(SB)/4, $0x00000003
+DATA k62<>+24(SB)/4, $0x0000000a
+DATA k62<>+28(SB)/4, $0x0000000b
+DATA k62<>+32(SB)/4, $0x00000004
+DATA k62<>+36(SB)/4, $0x00000005
+DATA k62<>+40(SB)/4, $0x0000000c
+DATA k62<>+44(SB)/4, $0x0000000d
+DATA k62<>+48(SB)/4, $0x00000006
+DATA k62<>+52(SB)/4, $0x00000007
+DATA k62<>+56(SB)/4, $0x0000000e
+DATA k62<>+60(SB)/4, $0x0000000f
+GLOBL k62<>(SB), RODATA|NOPTR, $64
 
 // func avx2RcpF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
@@ -19989,11 +20141,11 @@ start:
 	MOVQ         scalar+40(FP), AX
 	XORL         DX, DX
 	XORL         AX, AX
-	VPBROADCASTD k30<>+0(SB), Y0
+	VPBROADCASTD k33<>+0(SB), Y0
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k29<>+0(SB), Y2
+	VPBROADCASTD k32<>+0(SB), Y2
 	VPBROADCASTD k1<>+0(SB), Y4
-	VPBROADCASTD k27<>+0(SB), Y5
+	VPBROADCASTD k30<>+0(SB), Y5
 	VMOVUPS      k0<>+0(SB), Y6
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
@@ -20128,11 +20280,11 @@ start:
 	MOVQ         scalar+40(FP), AX
 	XORL         DX, DX
 	XORL         AX, AX
-	VPBROADCASTD k30<>+0(SB), Z0
+	VPBROADCASTD k33<>+0(SB), Z0
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k29<>+0(SB), Z2
+	VPBROADCASTD k32<>+0(SB), Z2
 	VPBROADCASTD k1<>+0(SB), Z4
-	VPBROADCASTD k27<>+0(SB), Z5
+	VPBROADCASTD k30<>+0(SB), Z5
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -20213,7 +20365,7 @@ loop:
 	VMOVAPS      Y0, Y0
 	VFMADD231PS  Y2, Y8, Y0
 	VMULPS       Y6, Y0, Y7
-	VPBROADCASTD k32<>+0(SB), Y8
+	VPBROADCASTD k35<>+0(SB), Y8
 	VMULPS       Y8, Y0, Y8
 	VMOVAPS      Y8, Y8
 	VFMADD231PS  Y0, Y7, Y8
@@ -20249,16 +20401,16 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k29<>+0(SB), Y1
+	VPBROADCASTD k32<>+0(SB), Y1
 	VPBROADCASTD k1<>+0(SB), Y3
-	VPBROADCASTD k27<>+0(SB), Y4
-	VPBROADCASTD k30<>+0(SB), Y5
-	VPBROADCASTD k61<>+0(SB), Y6
+	VPBROADCASTD k30<>+0(SB), Y4
+	VPBROADCASTD k33<>+0(SB), Y5
+	VPBROADCASTD k63<>+0(SB), Y6
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
-DATA k61<>+0(SB)/4, $0x3ec00000
-GLOBL k61<>(SB), RODATA|NOPTR, $4
+DATA k63<>+0(SB)/4, $0x3ec00000
+GLOBL k63<>(SB), RODATA|NOPTR, $4
 
 // func avx512RsqF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -20282,7 +20434,7 @@ loop:
 	VMOVAPS      Z0, Z0
 	VFMADD231PS  Z2, Z8, Z0
 	VMULPS       Z6, Z0, Z7
-	VPBROADCASTD k32<>+0(SB), Z8
+	VPBROADCASTD k35<>+0(SB), Z8
 	VMULPS       Z8, Z0, Z8
 	VMOVAPS      Z8, Z8
 	VFMADD231PS  Z0, Z7, Z8
@@ -20318,11 +20470,11 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k29<>+0(SB), Z1
+	VPBROADCASTD k32<>+0(SB), Z1
 	VPBROADCASTD k1<>+0(SB), Z3
-	VPBROADCASTD k27<>+0(SB), Z4
-	VPBROADCASTD k30<>+0(SB), Z5
-	VPBROADCASTD k61<>+0(SB), Z6
+	VPBROADCASTD k30<>+0(SB), Z4
+	VPBROADCASTD k33<>+0(SB), Z5
+	VPBROADCASTD k63<>+0(SB), Z6
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
@@ -20360,9 +20512,9 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k29<>+0(SB), Y1
+	VPBROADCASTD k32<>+0(SB), Y1
 	VPBROADCASTD k1<>+0(SB), Y3
-	VPBROADCASTD k27<>+0(SB), Y4
+	VPBROADCASTD k30<>+0(SB), Y4
 	VMOVUPS      k0<>+0(SB), Y5
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
@@ -20461,9 +20613,9 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k29<>+0(SB), Z1
+	VPBROADCASTD k32<>+0(SB), Z1
 	VPBROADCASTD k1<>+0(SB), Z3
-	VPBROADCASTD k27<>+0(SB), Z4
+	VPBROADCASTD k30<>+0(SB), Z4
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -20648,8 +20800,8 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k62<>+0(SB), Y2
-	VPBROADCASTD k63<>+0(SB), Y3
+	VPBROADCASTD k64<>+0(SB), Y2
+	VPBROADCASTD k65<>+0(SB), Y3
 	VMOVUPS      k0<>+0(SB), Y4
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
@@ -20722,11 +20874,11 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k62<>+0(SB)/4, $0x47800000
-GLOBL k62<>(SB), RODATA|NOPTR, $4
+DATA k64<>+0(SB)/4, $0x47800000
+GLOBL k64<>(SB), RODATA|NOPTR, $4
 
-DATA k63<>+0(SB)/4, $0x0000ffff
-GLOBL k63<>(SB), RODATA|NOPTR, $4
+DATA k65<>+0(SB)/4, $0x0000ffff
+GLOBL k65<>(SB), RODATA|NOPTR, $4
 
 // func avx512FromU32F32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -20762,8 +20914,8 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k62<>+0(SB), Z2
-	VPBROADCASTD k63<>+0(SB), Z3
+	VPBROADCASTD k64<>+0(SB), Z2
+	VPBROADCASTD k65<>+0(SB), Z3
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -20837,7 +20989,7 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k64<>+0(SB), Y2
+	VPBROADCASTD k66<>+0(SB), Y2
 	VMOVUPS      k0<>+0(SB), Y3
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
@@ -20902,8 +21054,8 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k64<>+0(SB)/4, $0x4f000000
-GLOBL k64<>(SB), RODATA|NOPTR, $4
+DATA k66<>+0(SB)/4, $0x4f000000
+GLOBL k66<>(SB), RODATA|NOPTR, $4
 
 // func avx512ToI32F32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -20940,7 +21092,7 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k64<>+0(SB), Z2
+	VPBROADCASTD k66<>+0(SB), Z2
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -21022,7 +21174,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	VPBROADCASTD k1<>+0(SB), Y1
-	VPBROADCASTD k64<>+0(SB), Y2
+	VPBROADCASTD k66<>+0(SB), Y2
 	VMOVUPS      k0<>+0(SB), Y3
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
@@ -21149,7 +21301,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	VPBROADCASTD k1<>+0(SB), Z1
-	VPBROADCASTD k64<>+0(SB), Z2
+	VPBROADCASTD k66<>+0(SB), Z2
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -21220,10 +21372,6 @@ loop:
 	VPSLLQ       $0x34, Y10, Y10
 	VSUBPD       Y9, Y8, Y8
 	VMOVAPS      Y6, Y9
-	VPBROADCASTQ k69<>+0(SB), Y11
-	VFMADD213PD  Y11, Y8, Y9
-	VPBROADCASTQ k70<>+0(SB), Y11
-	VFMADD213PD  Y11, Y8, Y9
 	VPBROADCASTQ k71<>+0(SB), Y11
 	VFMADD213PD  Y11, Y8, Y9
 	VPBROADCASTQ k72<>+0(SB), Y11
@@ -21236,7 +21384,11 @@ loop:
 	VFMADD213PD  Y11, Y8, Y9
 	VPBROADCASTQ k76<>+0(SB), Y11
 	VFMADD213PD  Y11, Y8, Y9
-	VPBROADCASTQ k46<>+0(SB), Y11
+	VPBROADCASTQ k77<>+0(SB), Y11
+	VFMADD213PD  Y11, Y8, Y9
+	VPBROADCASTQ k78<>+0(SB), Y11
+	VFMADD213PD  Y11, Y8, Y9
+	VPBROADCASTQ k48<>+0(SB), Y11
 	VFMADD213PD  Y11, Y8, Y9
 	VMULPD       Y10, Y9, Y8
 	VMAXPD       Y3, Y1, Y1
@@ -21246,10 +21398,6 @@ loop:
 	VPSLLQ       $0x34, Y10, Y10
 	VSUBPD       Y9, Y1, Y1
 	VMOVAPS      Y6, Y9
-	VPBROADCASTQ k69<>+0(SB), Y11
-	VFMADD213PD  Y11, Y1, Y9
-	VPBROADCASTQ k70<>+0(SB), Y11
-	VFMADD213PD  Y11, Y1, Y9
 	VPBROADCASTQ k71<>+0(SB), Y11
 	VFMADD213PD  Y11, Y1, Y9
 	VPBROADCASTQ k72<>+0(SB), Y11
@@ -21262,25 +21410,29 @@ loop:
 	VFMADD213PD  Y11, Y1, Y9
 	VPBROADCASTQ k76<>+0(SB), Y11
 	VFMADD213PD  Y11, Y1, Y9
-	VPBROADCASTQ k46<>+0(SB), Y11
+	VPBROADCASTQ k77<>+0(SB), Y11
+	VFMADD213PD  Y11, Y1, Y9
+	VPBROADCASTQ k78<>+0(SB), Y11
+	VFMADD213PD  Y11, Y1, Y9
+	VPBROADCASTQ k48<>+0(SB), Y11
 	VFMADD213PD  Y11, Y1, Y9
 	VMULPD       Y10, Y9, Y1
 	VCVTPD2PSY   Y8, X7
 	VCVTPD2PSY   Y1, X1
 	VINSERTI128  $0x01, X1, Y7, Y1
 	VPERMD       Y1, Y2, Y1
-	VPBROADCASTD k29<>+0(SB), Y8
+	VPBROADCASTD k32<>+0(SB), Y8
 	VANDPS       Y8, Y1, Y8
 	VPBROADCASTD k1<>+0(SB), Y9
 	VCMPPS       $0x00, Y9, Y8, Y8
-	VPBROADCASTD k27<>+0(SB), Y9
+	VPBROADCASTD k30<>+0(SB), Y9
 	VANDNPS      Y8, Y9, Y8
 	VANDNPS      Y1, Y8, Y1
 	VCMPPS       $0x03, Y0, Y0, Y8
-	VPBROADCASTD k28<>+0(SB), Y9
+	VPBROADCASTD k31<>+0(SB), Y9
 	VORPS        Y9, Y0, Y0
 	VCMPPS       $0x03, Y1, Y1, Y9
-	VPBROADCASTD k77<>+0(SB), Y10
+	VPBROADCASTD k79<>+0(SB), Y10
 	VBLENDVPS    Y9, Y10, Y1, Y1
 	VBLENDVPS    Y8, Y0, Y1, Y0
 	CMPQ         CX, $-1
@@ -21311,64 +21463,64 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VMOVUPS      k55<>+0(SB), Y2
-	VPBROADCASTQ k65<>+0(SB), Y3
-	VPBROADCASTQ k66<>+0(SB), Y4
-	VPBROADCASTQ k67<>+0(SB), Y5
-	VPBROADCASTQ k68<>+0(SB), Y6
+	VMOVUPS      k57<>+0(SB), Y2
+	VPBROADCASTQ k67<>+0(SB), Y3
+	VPBROADCASTQ k68<>+0(SB), Y4
+	VPBROADCASTQ k69<>+0(SB), Y5
+	VPBROADCASTQ k70<>+0(SB), Y6
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
-DATA k65<>+0(SB)/4, $0x00000000
-DATA k65<>+4(SB)/4, $0xc0690000
-GLOBL k65<>(SB), RODATA|NOPTR, $8
-
-DATA k66<>+0(SB)/4, $0x00000000
-DATA k66<>+4(SB)/4, $0x40690000
-GLOBL k66<>(SB), RODATA|NOPTR, $8
-
-DATA k67<>+0(SB)/4, $0x000003ff
-DATA k67<>+4(SB)/4, $0x43380000
+DATA k67<>+0(SB)/4, $0x00000000
+DATA k67<>+4(SB)/4, $0xc0690000
 GLOBL k67<>(SB), RODATA|NOPTR, $8
 
-DATA k68<>+0(SB)/4, $0xd395e7c4
-DATA k68<>+4(SB)/4, $0x3e7b5253
+DATA k68<>+0(SB)/4, $0x00000000
+DATA k68<>+4(SB)/4, $0x40690000
 GLOBL k68<>(SB), RODATA|NOPTR, $8
 
-DATA k69<>+0(SB)/4, $0x23a5c824
-DATA k69<>+4(SB)/4, $0x3eb62c02
+DATA k69<>+0(SB)/4, $0x000003ff
+DATA k69<>+4(SB)/4, $0x43380000
 GLOBL k69<>(SB), RODATA|NOPTR, $8
 
-DATA k70<>+0(SB)/4, $0xc588b0c7
-DATA k70<>+4(SB)/4, $0x3eeffcbf
+DATA k70<>+0(SB)/4, $0xd395e7c4
+DATA k70<>+4(SB)/4, $0x3e7b5253
 GLOBL k70<>(SB), RODATA|NOPTR, $8
 
-DATA k71<>+0(SB)/4, $0x2f86c787
-DATA k71<>+4(SB)/4, $0x3f243091
+DATA k71<>+0(SB)/4, $0x23a5c824
+DATA k71<>+4(SB)/4, $0x3eb62c02
 GLOBL k71<>(SB), RODATA|NOPTR, $8
 
-DATA k72<>+0(SB)/4, $0xe78a6731
-DATA k72<>+4(SB)/4, $0x3f55d87f
+DATA k72<>+0(SB)/4, $0xc588b0c7
+DATA k72<>+4(SB)/4, $0x3eeffcbf
 GLOBL k72<>(SB), RODATA|NOPTR, $8
 
-DATA k73<>+0(SB)/4, $0x6fba4e77
-DATA k73<>+4(SB)/4, $0x3f83b2ab
+DATA k73<>+0(SB)/4, $0x2f86c787
+DATA k73<>+4(SB)/4, $0x3f243091
 GLOBL k73<>(SB), RODATA|NOPTR, $8
 
-DATA k74<>+0(SB)/4, $0xd704a0c0
-DATA k74<>+4(SB)/4, $0x3fac6b08
+DATA k74<>+0(SB)/4, $0xe78a6731
+DATA k74<>+4(SB)/4, $0x3f55d87f
 GLOBL k74<>(SB), RODATA|NOPTR, $8
 
-DATA k75<>+0(SB)/4, $0xff82c58f
-DATA k75<>+4(SB)/4, $0x3fcebfbd
+DATA k75<>+0(SB)/4, $0x6fba4e77
+DATA k75<>+4(SB)/4, $0x3f83b2ab
 GLOBL k75<>(SB), RODATA|NOPTR, $8
 
-DATA k76<>+0(SB)/4, $0xfefa39ef
-DATA k76<>+4(SB)/4, $0x3fe62e42
+DATA k76<>+0(SB)/4, $0xd704a0c0
+DATA k76<>+4(SB)/4, $0x3fac6b08
 GLOBL k76<>(SB), RODATA|NOPTR, $8
 
-DATA k77<>+0(SB)/4, $0xffc00000
-GLOBL k77<>(SB), RODATA|NOPTR, $4
+DATA k77<>+0(SB)/4, $0xff82c58f
+DATA k77<>+4(SB)/4, $0x3fcebfbd
+GLOBL k77<>(SB), RODATA|NOPTR, $8
+
+DATA k78<>+0(SB)/4, $0xfefa39ef
+DATA k78<>+4(SB)/4, $0x3fe62e42
+GLOBL k78<>(SB), RODATA|NOPTR, $8
+
+DATA k79<>+0(SB)/4, $0xffc00000
+GLOBL k79<>(SB), RODATA|NOPTR, $4
 
 // func avx512Exp2(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -21389,10 +21541,6 @@ loop:
 	VPSLLQ        $0x34, Z10, Z10
 	VSUBPD        Z9, Z8, Z8
 	VMOVAPS       Z6, Z9
-	VPBROADCASTQ  k69<>+0(SB), Z11
-	VFMADD213PD   Z11, Z8, Z9
-	VPBROADCASTQ  k70<>+0(SB), Z11
-	VFMADD213PD   Z11, Z8, Z9
 	VPBROADCASTQ  k71<>+0(SB), Z11
 	VFMADD213PD   Z11, Z8, Z9
 	VPBROADCASTQ  k72<>+0(SB), Z11
@@ -21405,7 +21553,11 @@ loop:
 	VFMADD213PD   Z11, Z8, Z9
 	VPBROADCASTQ  k76<>+0(SB), Z11
 	VFMADD213PD   Z11, Z8, Z9
-	VPBROADCASTQ  k46<>+0(SB), Z11
+	VPBROADCASTQ  k77<>+0(SB), Z11
+	VFMADD213PD   Z11, Z8, Z9
+	VPBROADCASTQ  k78<>+0(SB), Z11
+	VFMADD213PD   Z11, Z8, Z9
+	VPBROADCASTQ  k48<>+0(SB), Z11
 	VFMADD213PD   Z11, Z8, Z9
 	VMULPD        Z10, Z9, Z8
 	VMAXPD        Z3, Z1, Z1
@@ -21415,10 +21567,6 @@ loop:
 	VPSLLQ        $0x34, Z10, Z10
 	VSUBPD        Z9, Z1, Z1
 	VMOVAPS       Z6, Z9
-	VPBROADCASTQ  k69<>+0(SB), Z11
-	VFMADD213PD   Z11, Z1, Z9
-	VPBROADCASTQ  k70<>+0(SB), Z11
-	VFMADD213PD   Z11, Z1, Z9
 	VPBROADCASTQ  k71<>+0(SB), Z11
 	VFMADD213PD   Z11, Z1, Z9
 	VPBROADCASTQ  k72<>+0(SB), Z11
@@ -21431,29 +21579,33 @@ loop:
 	VFMADD213PD   Z11, Z1, Z9
 	VPBROADCASTQ  k76<>+0(SB), Z11
 	VFMADD213PD   Z11, Z1, Z9
-	VPBROADCASTQ  k46<>+0(SB), Z11
+	VPBROADCASTQ  k77<>+0(SB), Z11
+	VFMADD213PD   Z11, Z1, Z9
+	VPBROADCASTQ  k78<>+0(SB), Z11
+	VFMADD213PD   Z11, Z1, Z9
+	VPBROADCASTQ  k48<>+0(SB), Z11
 	VFMADD213PD   Z11, Z1, Z9
 	VMULPD        Z10, Z9, Z1
 	VCVTPD2PS     Z8, Y7
 	VCVTPD2PS     Z1, Y1
 	VINSERTI64X4  $0x01, Y1, Z7, Z1
-	VMOVUPS       k60<>+0(SB), Z8
+	VMOVUPS       k62<>+0(SB), Z8
 	VPERMD        Z1, Z8, Z1
-	VPBROADCASTD  k29<>+0(SB), Z8
+	VPBROADCASTD  k32<>+0(SB), Z8
 	VANDPS        Z8, Z1, Z8
 	VPBROADCASTD  k1<>+0(SB), Z9
 	VCMPPS        $0x00, Z9, Z8, K1
 	VPMOVM2D      K1, Z8
-	VPBROADCASTD  k27<>+0(SB), Z9
+	VPBROADCASTD  k30<>+0(SB), Z9
 	VANDNPS       Z8, Z9, Z8
 	VANDNPS       Z1, Z8, Z1
 	VCMPPS        $0x03, Z0, Z0, K1
 	VPMOVM2D      K1, Z8
-	VPBROADCASTD  k28<>+0(SB), Z9
+	VPBROADCASTD  k31<>+0(SB), Z9
 	VORPS         Z9, Z0, Z0
 	VCMPPS        $0x03, Z1, Z1, K1
 	VPMOVM2D      K1, Z9
-	VPBROADCASTD  k77<>+0(SB), Z10
+	VPBROADCASTD  k79<>+0(SB), Z10
 	VMOVAPS       Z9, Z9
 	VPTERNLOGD    $0xca, Z1, Z10, Z9
 	VMOVAPS       Z8, Z1
@@ -21484,11 +21636,11 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VMOVUPS      k59<>+0(SB), Z2
-	VPBROADCASTQ k65<>+0(SB), Z3
-	VPBROADCASTQ k66<>+0(SB), Z4
-	VPBROADCASTQ k67<>+0(SB), Z5
-	VPBROADCASTQ k68<>+0(SB), Z6
+	VMOVUPS      k61<>+0(SB), Z2
+	VPBROADCASTQ k67<>+0(SB), Z3
+	VPBROADCASTQ k68<>+0(SB), Z4
+	VPBROADCASTQ k69<>+0(SB), Z5
+	VPBROADCASTQ k70<>+0(SB), Z6
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
@@ -21510,26 +21662,22 @@ loop:
 	VCVTPS2PD    X1, Y1
 	VMULPD       Y7, Y3, Y9
 	VPSRLQ       $0x34, Y9, Y9
-	VPBROADCASTQ k79<>+0(SB), Y10
+	VPBROADCASTQ k81<>+0(SB), Y10
 	VORPS        Y10, Y9, Y10
-	VPBROADCASTQ k80<>+0(SB), Y11
+	VPBROADCASTQ k82<>+0(SB), Y11
 	VSUBPD       Y11, Y10, Y10
-	VPBROADCASTQ k50<>+0(SB), Y11
+	VPBROADCASTQ k52<>+0(SB), Y11
 	VPSUBQ       Y11, Y9, Y9
 	VPSLLQ       $0x34, Y9, Y9
 	VPSUBQ       Y9, Y3, Y9
-	VPBROADCASTQ k46<>+0(SB), Y11
+	VPBROADCASTQ k48<>+0(SB), Y11
 	VSUBPD       Y11, Y9, Y11
-	VPBROADCASTQ k46<>+0(SB), Y12
+	VPBROADCASTQ k48<>+0(SB), Y12
 	VADDPD       Y12, Y9, Y9
 	VDIVPD       Y9, Y11, Y9
 	VMULPD       Y9, Y9, Y11
-	VPBROADCASTQ k81<>+0(SB), Y12
+	VPBROADCASTQ k83<>+0(SB), Y12
 	VMOVAPS      Y12, Y12
-	VPBROADCASTQ k82<>+0(SB), Y13
-	VFMADD213PD  Y13, Y11, Y12
-	VPBROADCASTQ k83<>+0(SB), Y13
-	VFMADD213PD  Y13, Y11, Y12
 	VPBROADCASTQ k84<>+0(SB), Y13
 	VFMADD213PD  Y13, Y11, Y12
 	VPBROADCASTQ k85<>+0(SB), Y13
@@ -21538,40 +21686,40 @@ loop:
 	VFMADD213PD  Y13, Y11, Y12
 	VPBROADCASTQ k87<>+0(SB), Y13
 	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k88<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k89<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
 	VMOVAPS      Y10, Y10
 	VFMADD231PD  Y9, Y12, Y10
-	VPBROADCASTQ k45<>+0(SB), Y9
+	VPBROADCASTQ k47<>+0(SB), Y9
 	VCMPPD       $0x00, Y9, Y3, Y9
 	VBLENDVPS    Y9, Y3, Y10, Y9
-	VPBROADCASTQ k43<>+0(SB), Y10
+	VPBROADCASTQ k45<>+0(SB), Y10
 	VCMPPD       $0x00, Y10, Y3, Y10
-	VPBROADCASTQ k88<>+0(SB), Y11
+	VPBROADCASTQ k90<>+0(SB), Y11
 	VBLENDVPS    Y10, Y11, Y9, Y9
-	VPBROADCASTQ k43<>+0(SB), Y10
+	VPBROADCASTQ k45<>+0(SB), Y10
 	VCMPPD       $0x01, Y10, Y3, Y3
 	VORPS        Y3, Y9, Y3
 	VMULPD       Y7, Y1, Y9
 	VPSRLQ       $0x34, Y9, Y9
-	VPBROADCASTQ k79<>+0(SB), Y10
+	VPBROADCASTQ k81<>+0(SB), Y10
 	VORPS        Y10, Y9, Y10
-	VPBROADCASTQ k80<>+0(SB), Y11
+	VPBROADCASTQ k82<>+0(SB), Y11
 	VSUBPD       Y11, Y10, Y10
-	VPBROADCASTQ k50<>+0(SB), Y11
+	VPBROADCASTQ k52<>+0(SB), Y11
 	VPSUBQ       Y11, Y9, Y9
 	VPSLLQ       $0x34, Y9, Y9
 	VPSUBQ       Y9, Y1, Y9
-	VPBROADCASTQ k46<>+0(SB), Y11
+	VPBROADCASTQ k48<>+0(SB), Y11
 	VSUBPD       Y11, Y9, Y11
-	VPBROADCASTQ k46<>+0(SB), Y12
+	VPBROADCASTQ k48<>+0(SB), Y12
 	VADDPD       Y12, Y9, Y9
 	VDIVPD       Y9, Y11, Y9
 	VMULPD       Y9, Y9, Y11
-	VPBROADCASTQ k81<>+0(SB), Y12
+	VPBROADCASTQ k83<>+0(SB), Y12
 	VMOVAPS      Y12, Y12
-	VPBROADCASTQ k82<>+0(SB), Y13
-	VFMADD213PD  Y13, Y11, Y12
-	VPBROADCASTQ k83<>+0(SB), Y13
-	VFMADD213PD  Y13, Y11, Y12
 	VPBROADCASTQ k84<>+0(SB), Y13
 	VFMADD213PD  Y13, Y11, Y12
 	VPBROADCASTQ k85<>+0(SB), Y13
@@ -21580,16 +21728,20 @@ loop:
 	VFMADD213PD  Y13, Y11, Y12
 	VPBROADCASTQ k87<>+0(SB), Y13
 	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k88<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k89<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
 	VMOVAPS      Y10, Y10
 	VFMADD231PD  Y9, Y12, Y10
-	VPBROADCASTQ k45<>+0(SB), Y9
+	VPBROADCASTQ k47<>+0(SB), Y9
 	VCMPPD       $0x00, Y9, Y1, Y9
 	VBLENDVPS    Y9, Y1, Y10, Y9
-	VPBROADCASTQ k43<>+0(SB), Y10
+	VPBROADCASTQ k45<>+0(SB), Y10
 	VCMPPD       $0x00, Y10, Y1, Y10
-	VPBROADCASTQ k88<>+0(SB), Y11
+	VPBROADCASTQ k90<>+0(SB), Y11
 	VBLENDVPS    Y10, Y11, Y9, Y9
-	VPBROADCASTQ k43<>+0(SB), Y10
+	VPBROADCASTQ k45<>+0(SB), Y10
 	VCMPPD       $0x01, Y10, Y1, Y1
 	VORPS        Y1, Y9, Y1
 	VCVTPD2PSY   Y3, X8
@@ -21597,10 +21749,10 @@ loop:
 	VINSERTI128  $0x01, X1, Y8, Y1
 	VPERMD       Y1, Y6, Y1
 	VCMPPS       $0x03, Y0, Y0, Y3
-	VPBROADCASTD k28<>+0(SB), Y9
+	VPBROADCASTD k31<>+0(SB), Y9
 	VORPS        Y9, Y0, Y0
 	VCMPPS       $0x03, Y1, Y1, Y9
-	VPBROADCASTD k77<>+0(SB), Y10
+	VPBROADCASTD k79<>+0(SB), Y10
 	VBLENDVPS    Y9, Y10, Y1, Y1
 	VBLENDVPS    Y3, Y0, Y1, Y0
 	CMPQ         CX, $-1
@@ -21631,57 +21783,57 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k29<>+0(SB), Y2
+	VPBROADCASTD k32<>+0(SB), Y2
 	VPBROADCASTD k1<>+0(SB), Y4
-	VPBROADCASTD k27<>+0(SB), Y5
-	VMOVUPS      k55<>+0(SB), Y6
-	VPBROADCASTQ k78<>+0(SB), Y7
+	VPBROADCASTD k30<>+0(SB), Y5
+	VMOVUPS      k57<>+0(SB), Y6
+	VPBROADCASTQ k80<>+0(SB), Y7
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
-DATA k78<>+0(SB)/4, $0x667f3bcd
-DATA k78<>+4(SB)/4, $0x3fe6a09e
-GLOBL k78<>(SB), RODATA|NOPTR, $8
-
-DATA k79<>+0(SB)/4, $0x00000000
-DATA k79<>+4(SB)/4, $0x43300000
-GLOBL k79<>(SB), RODATA|NOPTR, $8
-
-DATA k80<>+0(SB)/4, $0x000003fe
-DATA k80<>+4(SB)/4, $0x43300000
+DATA k80<>+0(SB)/4, $0x667f3bcd
+DATA k80<>+4(SB)/4, $0x3fe6a09e
 GLOBL k80<>(SB), RODATA|NOPTR, $8
 
-DATA k81<>+0(SB)/4, $0x68d31760
-DATA k81<>+4(SB)/4, $0x3fcc68f5
+DATA k81<>+0(SB)/4, $0x00000000
+DATA k81<>+4(SB)/4, $0x43300000
 GLOBL k81<>(SB), RODATA|NOPTR, $8
 
-DATA k82<>+0(SB)/4, $0x4994022d
-DATA k82<>+4(SB)/4, $0x3fd0c9a8
+DATA k82<>+0(SB)/4, $0x000003fe
+DATA k82<>+4(SB)/4, $0x43300000
 GLOBL k82<>(SB), RODATA|NOPTR, $8
 
-DATA k83<>+0(SB)/4, $0x3d7c02a9
-DATA k83<>+4(SB)/4, $0x3fd484b1
+DATA k83<>+0(SB)/4, $0x68d31760
+DATA k83<>+4(SB)/4, $0x3fcc68f5
 GLOBL k83<>(SB), RODATA|NOPTR, $8
 
-DATA k84<>+0(SB)/4, $0x2a7aded9
-DATA k84<>+4(SB)/4, $0x3fda6176
+DATA k84<>+0(SB)/4, $0x4994022d
+DATA k84<>+4(SB)/4, $0x3fd0c9a8
 GLOBL k84<>(SB), RODATA|NOPTR, $8
 
-DATA k85<>+0(SB)/4, $0x50ef9bfe
-DATA k85<>+4(SB)/4, $0x3fe2776c
+DATA k85<>+0(SB)/4, $0x3d7c02a9
+DATA k85<>+4(SB)/4, $0x3fd484b1
 GLOBL k85<>(SB), RODATA|NOPTR, $8
 
-DATA k86<>+0(SB)/4, $0xdc3a03fd
-DATA k86<>+4(SB)/4, $0x3feec709
+DATA k86<>+0(SB)/4, $0x2a7aded9
+DATA k86<>+4(SB)/4, $0x3fda6176
 GLOBL k86<>(SB), RODATA|NOPTR, $8
 
-DATA k87<>+0(SB)/4, $0x652b82fe
-DATA k87<>+4(SB)/4, $0x40071547
+DATA k87<>+0(SB)/4, $0x50ef9bfe
+DATA k87<>+4(SB)/4, $0x3fe2776c
 GLOBL k87<>(SB), RODATA|NOPTR, $8
 
-DATA k88<>+0(SB)/4, $0x00000000
-DATA k88<>+4(SB)/4, $0xfff00000
+DATA k88<>+0(SB)/4, $0xdc3a03fd
+DATA k88<>+4(SB)/4, $0x3feec709
 GLOBL k88<>(SB), RODATA|NOPTR, $8
+
+DATA k89<>+0(SB)/4, $0x652b82fe
+DATA k89<>+4(SB)/4, $0x40071547
+GLOBL k89<>(SB), RODATA|NOPTR, $8
+
+DATA k90<>+0(SB)/4, $0x00000000
+DATA k90<>+4(SB)/4, $0xfff00000
+GLOBL k90<>(SB), RODATA|NOPTR, $8
 
 // func avx512Log2(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -21702,26 +21854,22 @@ loop:
 	VCVTPS2PD     Y1, Z1
 	VMULPD        Z7, Z3, Z9
 	VPSRLQ        $0x34, Z9, Z9
-	VPBROADCASTQ  k79<>+0(SB), Z10
+	VPBROADCASTQ  k81<>+0(SB), Z10
 	VORPS         Z10, Z9, Z10
-	VPBROADCASTQ  k80<>+0(SB), Z11
+	VPBROADCASTQ  k82<>+0(SB), Z11
 	VSUBPD        Z11, Z10, Z10
-	VPBROADCASTQ  k50<>+0(SB), Z11
+	VPBROADCASTQ  k52<>+0(SB), Z11
 	VPSUBQ        Z11, Z9, Z9
 	VPSLLQ        $0x34, Z9, Z9
 	VPSUBQ        Z9, Z3, Z9
-	VPBROADCASTQ  k46<>+0(SB), Z11
+	VPBROADCASTQ  k48<>+0(SB), Z11
 	VSUBPD        Z11, Z9, Z11
-	VPBROADCASTQ  k46<>+0(SB), Z12
+	VPBROADCASTQ  k48<>+0(SB), Z12
 	VADDPD        Z12, Z9, Z9
 	VDIVPD        Z9, Z11, Z9
 	VMULPD        Z9, Z9, Z11
-	VPBROADCASTQ  k81<>+0(SB), Z12
+	VPBROADCASTQ  k83<>+0(SB), Z12
 	VMOVAPS       Z12, Z12
-	VPBROADCASTQ  k82<>+0(SB), Z13
-	VFMADD213PD   Z13, Z11, Z12
-	VPBROADCASTQ  k83<>+0(SB), Z13
-	VFMADD213PD   Z13, Z11, Z12
 	VPBROADCASTQ  k84<>+0(SB), Z13
 	VFMADD213PD   Z13, Z11, Z12
 	VPBROADCASTQ  k85<>+0(SB), Z13
@@ -21730,45 +21878,45 @@ loop:
 	VFMADD213PD   Z13, Z11, Z12
 	VPBROADCASTQ  k87<>+0(SB), Z13
 	VFMADD213PD   Z13, Z11, Z12
+	VPBROADCASTQ  k88<>+0(SB), Z13
+	VFMADD213PD   Z13, Z11, Z12
+	VPBROADCASTQ  k89<>+0(SB), Z13
+	VFMADD213PD   Z13, Z11, Z12
 	VMOVAPS       Z10, Z10
 	VFMADD231PD   Z9, Z12, Z10
-	VPBROADCASTQ  k45<>+0(SB), Z9
+	VPBROADCASTQ  k47<>+0(SB), Z9
 	VCMPPD        $0x00, Z9, Z3, K1
 	VPMOVM2Q      K1, Z9
 	VMOVAPS       Z9, Z9
 	VPTERNLOGD    $0xca, Z10, Z3, Z9
-	VPBROADCASTQ  k43<>+0(SB), Z10
+	VPBROADCASTQ  k45<>+0(SB), Z10
 	VCMPPD        $0x00, Z10, Z3, K1
 	VPMOVM2Q      K1, Z10
-	VPBROADCASTQ  k88<>+0(SB), Z11
+	VPBROADCASTQ  k90<>+0(SB), Z11
 	VMOVAPS       Z10, Z10
 	VPTERNLOGD    $0xca, Z9, Z11, Z10
-	VPBROADCASTQ  k43<>+0(SB), Z9
+	VPBROADCASTQ  k45<>+0(SB), Z9
 	VCMPPD        $0x01, Z9, Z3, K1
 	VPMOVM2Q      K1, Z3
 	VORPS         Z3, Z10, Z3
 	VMULPD        Z7, Z1, Z9
 	VPSRLQ        $0x34, Z9, Z9
-	VPBROADCASTQ  k79<>+0(SB), Z10
+	VPBROADCASTQ  k81<>+0(SB), Z10
 	VORPS         Z10, Z9, Z10
-	VPBROADCASTQ  k80<>+0(SB), Z11
+	VPBROADCASTQ  k82<>+0(SB), Z11
 	VSUBPD        Z11, Z10, Z10
-	VPBROADCASTQ  k50<>+0(SB), Z11
+	VPBROADCASTQ  k52<>+0(SB), Z11
 	VPSUBQ        Z11, Z9, Z9
 	VPSLLQ        $0x34, Z9, Z9
 	VPSUBQ        Z9, Z1, Z9
-	VPBROADCASTQ  k46<>+0(SB), Z11
+	VPBROADCASTQ  k48<>+0(SB), Z11
 	VSUBPD        Z11, Z9, Z11
-	VPBROADCASTQ  k46<>+0(SB), Z12
+	VPBROADCASTQ  k48<>+0(SB), Z12
 	VADDPD        Z12, Z9, Z9
 	VDIVPD        Z9, Z11, Z9
 	VMULPD        Z9, Z9, Z11
-	VPBROADCASTQ  k81<>+0(SB), Z12
+	VPBROADCASTQ  k83<>+0(SB), Z12
 	VMOVAPS       Z12, Z12
-	VPBROADCASTQ  k82<>+0(SB), Z13
-	VFMADD213PD   Z13, Z11, Z12
-	VPBROADCASTQ  k83<>+0(SB), Z13
-	VFMADD213PD   Z13, Z11, Z12
 	VPBROADCASTQ  k84<>+0(SB), Z13
 	VFMADD213PD   Z13, Z11, Z12
 	VPBROADCASTQ  k85<>+0(SB), Z13
@@ -21777,35 +21925,39 @@ loop:
 	VFMADD213PD   Z13, Z11, Z12
 	VPBROADCASTQ  k87<>+0(SB), Z13
 	VFMADD213PD   Z13, Z11, Z12
+	VPBROADCASTQ  k88<>+0(SB), Z13
+	VFMADD213PD   Z13, Z11, Z12
+	VPBROADCASTQ  k89<>+0(SB), Z13
+	VFMADD213PD   Z13, Z11, Z12
 	VMOVAPS       Z10, Z10
 	VFMADD231PD   Z9, Z12, Z10
-	VPBROADCASTQ  k45<>+0(SB), Z9
+	VPBROADCASTQ  k47<>+0(SB), Z9
 	VCMPPD        $0x00, Z9, Z1, K1
 	VPMOVM2Q      K1, Z9
 	VMOVAPS       Z9, Z9
 	VPTERNLOGD    $0xca, Z10, Z1, Z9
-	VPBROADCASTQ  k43<>+0(SB), Z10
+	VPBROADCASTQ  k45<>+0(SB), Z10
 	VCMPPD        $0x00, Z10, Z1, K1
 	VPMOVM2Q      K1, Z10
-	VPBROADCASTQ  k88<>+0(SB), Z11
+	VPBROADCASTQ  k90<>+0(SB), Z11
 	VMOVAPS       Z10, Z10
 	VPTERNLOGD    $0xca, Z9, Z11, Z10
-	VPBROADCASTQ  k43<>+0(SB), Z9
+	VPBROADCASTQ  k45<>+0(SB), Z9
 	VCMPPD        $0x01, Z9, Z1, K1
 	VPMOVM2Q      K1, Z1
 	VORPS         Z1, Z10, Z1
 	VCVTPD2PS     Z3, Y8
 	VCVTPD2PS     Z1, Y1
 	VINSERTI64X4  $0x01, Y1, Z8, Z1
-	VMOVUPS       k60<>+0(SB), Z3
+	VMOVUPS       k62<>+0(SB), Z3
 	VPERMD        Z1, Z3, Z1
 	VCMPPS        $0x03, Z0, Z0, K1
 	VPMOVM2D      K1, Z3
-	VPBROADCASTD  k28<>+0(SB), Z9
+	VPBROADCASTD  k31<>+0(SB), Z9
 	VORPS         Z9, Z0, Z0
 	VCMPPS        $0x03, Z1, Z1, K1
 	VPMOVM2D      K1, Z9
-	VPBROADCASTD  k77<>+0(SB), Z10
+	VPBROADCASTD  k79<>+0(SB), Z10
 	VMOVAPS       Z9, Z9
 	VPTERNLOGD    $0xca, Z1, Z10, Z9
 	VMOVAPS       Z3, Z1
@@ -21836,11 +21988,11 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k29<>+0(SB), Z2
+	VPBROADCASTD k32<>+0(SB), Z2
 	VPBROADCASTD k1<>+0(SB), Z4
-	VPBROADCASTD k27<>+0(SB), Z5
-	VMOVUPS      k59<>+0(SB), Z6
-	VPBROADCASTQ k78<>+0(SB), Z7
+	VPBROADCASTD k30<>+0(SB), Z5
+	VMOVUPS      k61<>+0(SB), Z6
+	VPBROADCASTQ k80<>+0(SB), Z7
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
@@ -21866,12 +22018,8 @@ loop:
 	VBLENDVPS    Y11, Y10, Y9, Y9
 	VCMPPD       $0x00, Y6, Y8, Y10
 	VMULPD       Y9, Y9, Y11
-	VPBROADCASTQ k90<>+0(SB), Y12
+	VPBROADCASTQ k92<>+0(SB), Y12
 	VMOVAPS      Y12, Y12
-	VPBROADCASTQ k91<>+0(SB), Y13
-	VFMADD213PD  Y13, Y11, Y12
-	VPBROADCASTQ k92<>+0(SB), Y13
-	VFMADD213PD  Y13, Y11, Y12
 	VPBROADCASTQ k93<>+0(SB), Y13
 	VFMADD213PD  Y13, Y11, Y12
 	VPBROADCASTQ k94<>+0(SB), Y13
@@ -21881,6 +22029,10 @@ loop:
 	VPBROADCASTQ k96<>+0(SB), Y13
 	VFMADD213PD  Y13, Y11, Y12
 	VPBROADCASTQ k97<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k98<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k99<>+0(SB), Y13
 	VFMADD213PD  Y13, Y11, Y12
 	VMULPD       Y9, Y12, Y9
 	VBLENDVPS    Y10, Y8, Y9, Y8
@@ -21894,12 +22046,8 @@ loop:
 	VBLENDVPS    Y11, Y10, Y9, Y9
 	VCMPPD       $0x00, Y6, Y1, Y10
 	VMULPD       Y9, Y9, Y11
-	VPBROADCASTQ k90<>+0(SB), Y12
+	VPBROADCASTQ k92<>+0(SB), Y12
 	VMOVAPS      Y12, Y12
-	VPBROADCASTQ k91<>+0(SB), Y13
-	VFMADD213PD  Y13, Y11, Y12
-	VPBROADCASTQ k92<>+0(SB), Y13
-	VFMADD213PD  Y13, Y11, Y12
 	VPBROADCASTQ k93<>+0(SB), Y13
 	VFMADD213PD  Y13, Y11, Y12
 	VPBROADCASTQ k94<>+0(SB), Y13
@@ -21910,6 +22058,10 @@ loop:
 	VFMADD213PD  Y13, Y11, Y12
 	VPBROADCASTQ k97<>+0(SB), Y13
 	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k98<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VPBROADCASTQ k99<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
 	VMULPD       Y9, Y12, Y9
 	VBLENDVPS    Y10, Y1, Y9, Y1
 	VCVTPD2PSY   Y8, X7
@@ -21917,10 +22069,10 @@ loop:
 	VINSERTI128  $0x01, X1, Y7, Y1
 	VPERMD       Y1, Y2, Y1
 	VCMPPS       $0x03, Y0, Y0, Y8
-	VPBROADCASTD k28<>+0(SB), Y9
+	VPBROADCASTD k31<>+0(SB), Y9
 	VORPS        Y9, Y0, Y0
 	VCMPPS       $0x03, Y1, Y1, Y9
-	VPBROADCASTD k77<>+0(SB), Y10
+	VPBROADCASTD k79<>+0(SB), Y10
 	VBLENDVPS    Y9, Y10, Y1, Y1
 	VBLENDVPS    Y8, Y0, Y1, Y0
 	CMPQ         CX, $-1
@@ -21951,49 +22103,49 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VMOVUPS      k55<>+0(SB), Y2
-	VPBROADCASTQ k44<>+0(SB), Y3
-	VPBROADCASTQ k48<>+0(SB), Y4
-	VPBROADCASTQ k89<>+0(SB), Y5
-	VPBROADCASTQ k43<>+0(SB), Y6
+	VMOVUPS      k57<>+0(SB), Y2
+	VPBROADCASTQ k46<>+0(SB), Y3
+	VPBROADCASTQ k50<>+0(SB), Y4
+	VPBROADCASTQ k91<>+0(SB), Y5
+	VPBROADCASTQ k45<>+0(SB), Y6
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
-DATA k89<>+0(SB)/4, $0x00000000
-DATA k89<>+4(SB)/4, $0x3fd00000
-GLOBL k89<>(SB), RODATA|NOPTR, $8
-
-DATA k90<>+0(SB)/4, $0x9f155744
-DATA k90<>+4(SB)/4, $0xbfe6fadb
-GLOBL k90<>(SB), RODATA|NOPTR, $8
-
-DATA k91<>+0(SB)/4, $0x4d018d63
-DATA k91<>+4(SB)/4, $0x400e8f43
+DATA k91<>+0(SB)/4, $0x00000000
+DATA k91<>+4(SB)/4, $0x3fd00000
 GLOBL k91<>(SB), RODATA|NOPTR, $8
 
-DATA k92<>+0(SB)/4, $0xfde8871f
-DATA k92<>+4(SB)/4, $0xc02e3074
+DATA k92<>+0(SB)/4, $0x9f155744
+DATA k92<>+4(SB)/4, $0xbfe6fadb
 GLOBL k92<>(SB), RODATA|NOPTR, $8
 
-DATA k93<>+0(SB)/4, $0x487ee782
-DATA k93<>+4(SB)/4, $0x40450783
+DATA k93<>+0(SB)/4, $0x4d018d63
+DATA k93<>+4(SB)/4, $0x400e8f43
 GLOBL k93<>(SB), RODATA|NOPTR, $8
 
-DATA k94<>+0(SB)/4, $0xce62bd86
-DATA k94<>+4(SB)/4, $0xc0532d2c
+DATA k94<>+0(SB)/4, $0xfde8871f
+DATA k94<>+4(SB)/4, $0xc02e3074
 GLOBL k94<>(SB), RODATA|NOPTR, $8
 
-DATA k95<>+0(SB)/4, $0x6775aae2
-DATA k95<>+4(SB)/4, $0x405466bc
+DATA k95<>+0(SB)/4, $0x487ee782
+DATA k95<>+4(SB)/4, $0x40450783
 GLOBL k95<>(SB), RODATA|NOPTR, $8
 
-DATA k96<>+0(SB)/4, $0xe625be53
-DATA k96<>+4(SB)/4, $0xc044abbc
+DATA k96<>+0(SB)/4, $0xce62bd86
+DATA k96<>+4(SB)/4, $0xc0532d2c
 GLOBL k96<>(SB), RODATA|NOPTR, $8
 
-DATA k97<>+0(SB)/4, $0x54442d18
-DATA k97<>+4(SB)/4, $0x401921fb
+DATA k97<>+0(SB)/4, $0x6775aae2
+DATA k97<>+4(SB)/4, $0x405466bc
 GLOBL k97<>(SB), RODATA|NOPTR, $8
+
+DATA k98<>+0(SB)/4, $0xe625be53
+DATA k98<>+4(SB)/4, $0xc044abbc
+GLOBL k98<>(SB), RODATA|NOPTR, $8
+
+DATA k99<>+0(SB)/4, $0x54442d18
+DATA k99<>+4(SB)/4, $0x401921fb
+GLOBL k99<>(SB), RODATA|NOPTR, $8
 
 // func avx512Sin(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -22020,12 +22172,8 @@ loop:
 	VCMPPD        $0x00, Z6, Z8, K1
 	VPMOVM2Q      K1, Z9
 	VMULPD        Z11, Z11, Z10
-	VPBROADCASTQ  k90<>+0(SB), Z12
+	VPBROADCASTQ  k92<>+0(SB), Z12
 	VMOVAPS       Z12, Z12
-	VPBROADCASTQ  k91<>+0(SB), Z13
-	VFMADD213PD   Z13, Z10, Z12
-	VPBROADCASTQ  k92<>+0(SB), Z13
-	VFMADD213PD   Z13, Z10, Z12
 	VPBROADCASTQ  k93<>+0(SB), Z13
 	VFMADD213PD   Z13, Z10, Z12
 	VPBROADCASTQ  k94<>+0(SB), Z13
@@ -22035,6 +22183,10 @@ loop:
 	VPBROADCASTQ  k96<>+0(SB), Z13
 	VFMADD213PD   Z13, Z10, Z12
 	VPBROADCASTQ  k97<>+0(SB), Z13
+	VFMADD213PD   Z13, Z10, Z12
+	VPBROADCASTQ  k98<>+0(SB), Z13
+	VFMADD213PD   Z13, Z10, Z12
+	VPBROADCASTQ  k99<>+0(SB), Z13
 	VFMADD213PD   Z13, Z10, Z12
 	VMULPD        Z11, Z12, Z10
 	VMOVAPS       Z9, Z9
@@ -22052,12 +22204,8 @@ loop:
 	VCMPPD        $0x00, Z6, Z1, K1
 	VPMOVM2Q      K1, Z8
 	VMULPD        Z11, Z11, Z10
-	VPBROADCASTQ  k90<>+0(SB), Z12
+	VPBROADCASTQ  k92<>+0(SB), Z12
 	VMOVAPS       Z12, Z12
-	VPBROADCASTQ  k91<>+0(SB), Z13
-	VFMADD213PD   Z13, Z10, Z12
-	VPBROADCASTQ  k92<>+0(SB), Z13
-	VFMADD213PD   Z13, Z10, Z12
 	VPBROADCASTQ  k93<>+0(SB), Z13
 	VFMADD213PD   Z13, Z10, Z12
 	VPBROADCASTQ  k94<>+0(SB), Z13
@@ -22068,21 +22216,25 @@ loop:
 	VFMADD213PD   Z13, Z10, Z12
 	VPBROADCASTQ  k97<>+0(SB), Z13
 	VFMADD213PD   Z13, Z10, Z12
+	VPBROADCASTQ  k98<>+0(SB), Z13
+	VFMADD213PD   Z13, Z10, Z12
+	VPBROADCASTQ  k99<>+0(SB), Z13
+	VFMADD213PD   Z13, Z10, Z12
 	VMULPD        Z11, Z12, Z10
 	VMOVAPS       Z8, Z8
 	VPTERNLOGD    $0xca, Z10, Z1, Z8
 	VCVTPD2PS     Z9, Y7
 	VCVTPD2PS     Z8, Y1
 	VINSERTI64X4  $0x01, Y1, Z7, Z1
-	VMOVUPS       k60<>+0(SB), Z8
+	VMOVUPS       k62<>+0(SB), Z8
 	VPERMD        Z1, Z8, Z1
 	VCMPPS        $0x03, Z0, Z0, K1
 	VPMOVM2D      K1, Z8
-	VPBROADCASTD  k28<>+0(SB), Z9
+	VPBROADCASTD  k31<>+0(SB), Z9
 	VORPS         Z9, Z0, Z0
 	VCMPPS        $0x03, Z1, Z1, K1
 	VPMOVM2D      K1, Z9
-	VPBROADCASTD  k77<>+0(SB), Z10
+	VPBROADCASTD  k79<>+0(SB), Z10
 	VMOVAPS       Z9, Z9
 	VPTERNLOGD    $0xca, Z1, Z10, Z9
 	VMOVAPS       Z8, Z1
@@ -22113,11 +22265,11 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VMOVUPS      k59<>+0(SB), Z2
-	VPBROADCASTQ k44<>+0(SB), Z3
-	VPBROADCASTQ k48<>+0(SB), Z4
-	VPBROADCASTQ k89<>+0(SB), Z5
-	VPBROADCASTQ k43<>+0(SB), Z6
+	VMOVUPS      k61<>+0(SB), Z2
+	VPBROADCASTQ k46<>+0(SB), Z3
+	VPBROADCASTQ k50<>+0(SB), Z4
+	VPBROADCASTQ k91<>+0(SB), Z5
+	VPBROADCASTQ k45<>+0(SB), Z6
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
@@ -22140,10 +22292,6 @@ loop:
 	VMULPD       Y8, Y8, Y9
 	VMOVAPS      Y5, Y10
 	VFMADD213PD  Y6, Y9, Y10
-	VPBROADCASTQ k92<>+0(SB), Y11
-	VFMADD213PD  Y11, Y9, Y10
-	VPBROADCASTQ k93<>+0(SB), Y11
-	VFMADD213PD  Y11, Y9, Y10
 	VPBROADCASTQ k94<>+0(SB), Y11
 	VFMADD213PD  Y11, Y9, Y10
 	VPBROADCASTQ k95<>+0(SB), Y11
@@ -22151,6 +22299,10 @@ loop:
 	VPBROADCASTQ k96<>+0(SB), Y11
 	VFMADD213PD  Y11, Y9, Y10
 	VPBROADCASTQ k97<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VPBROADCASTQ k98<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VPBROADCASTQ k99<>+0(SB), Y11
 	VFMADD213PD  Y11, Y9, Y10
 	VMULPD       Y8, Y10, Y8
 	VROUNDPD     $0x00, Y1, Y9
@@ -22160,10 +22312,6 @@ loop:
 	VMULPD       Y1, Y1, Y9
 	VMOVAPS      Y5, Y10
 	VFMADD213PD  Y6, Y9, Y10
-	VPBROADCASTQ k92<>+0(SB), Y11
-	VFMADD213PD  Y11, Y9, Y10
-	VPBROADCASTQ k93<>+0(SB), Y11
-	VFMADD213PD  Y11, Y9, Y10
 	VPBROADCASTQ k94<>+0(SB), Y11
 	VFMADD213PD  Y11, Y9, Y10
 	VPBROADCASTQ k95<>+0(SB), Y11
@@ -22172,16 +22320,20 @@ loop:
 	VFMADD213PD  Y11, Y9, Y10
 	VPBROADCASTQ k97<>+0(SB), Y11
 	VFMADD213PD  Y11, Y9, Y10
+	VPBROADCASTQ k98<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VPBROADCASTQ k99<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
 	VMULPD       Y1, Y10, Y1
 	VCVTPD2PSY   Y8, X7
 	VCVTPD2PSY   Y1, X1
 	VINSERTI128  $0x01, X1, Y7, Y1
 	VPERMD       Y1, Y2, Y1
 	VCMPPS       $0x03, Y0, Y0, Y8
-	VPBROADCASTD k28<>+0(SB), Y9
+	VPBROADCASTD k31<>+0(SB), Y9
 	VORPS        Y9, Y0, Y0
 	VCMPPS       $0x03, Y1, Y1, Y9
-	VPBROADCASTD k77<>+0(SB), Y10
+	VPBROADCASTD k79<>+0(SB), Y10
 	VBLENDVPS    Y9, Y10, Y1, Y1
 	VBLENDVPS    Y8, Y0, Y1, Y0
 	CMPQ         CX, $-1
@@ -22212,11 +22364,11 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VMOVUPS      k55<>+0(SB), Y2
-	VPBROADCASTQ k89<>+0(SB), Y3
-	VPBROADCASTQ k44<>+0(SB), Y4
-	VPBROADCASTQ k90<>+0(SB), Y5
-	VPBROADCASTQ k91<>+0(SB), Y6
+	VMOVUPS      k57<>+0(SB), Y2
+	VPBROADCASTQ k91<>+0(SB), Y3
+	VPBROADCASTQ k46<>+0(SB), Y4
+	VPBROADCASTQ k92<>+0(SB), Y5
+	VPBROADCASTQ k93<>+0(SB), Y6
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
@@ -22239,10 +22391,6 @@ loop:
 	VMULPD        Z8, Z8, Z9
 	VMOVAPS       Z5, Z10
 	VFMADD213PD   Z6, Z9, Z10
-	VPBROADCASTQ  k92<>+0(SB), Z11
-	VFMADD213PD   Z11, Z9, Z10
-	VPBROADCASTQ  k93<>+0(SB), Z11
-	VFMADD213PD   Z11, Z9, Z10
 	VPBROADCASTQ  k94<>+0(SB), Z11
 	VFMADD213PD   Z11, Z9, Z10
 	VPBROADCASTQ  k95<>+0(SB), Z11
@@ -22250,6 +22398,10 @@ loop:
 	VPBROADCASTQ  k96<>+0(SB), Z11
 	VFMADD213PD   Z11, Z9, Z10
 	VPBROADCASTQ  k97<>+0(SB), Z11
+	VFMADD213PD   Z11, Z9, Z10
+	VPBROADCASTQ  k98<>+0(SB), Z11
+	VFMADD213PD   Z11, Z9, Z10
+	VPBROADCASTQ  k99<>+0(SB), Z11
 	VFMADD213PD   Z11, Z9, Z10
 	VMULPD        Z8, Z10, Z8
 	VRNDSCALEPD   $0x00, Z1, Z9
@@ -22259,10 +22411,6 @@ loop:
 	VMULPD        Z1, Z1, Z9
 	VMOVAPS       Z5, Z10
 	VFMADD213PD   Z6, Z9, Z10
-	VPBROADCASTQ  k92<>+0(SB), Z11
-	VFMADD213PD   Z11, Z9, Z10
-	VPBROADCASTQ  k93<>+0(SB), Z11
-	VFMADD213PD   Z11, Z9, Z10
 	VPBROADCASTQ  k94<>+0(SB), Z11
 	VFMADD213PD   Z11, Z9, Z10
 	VPBROADCASTQ  k95<>+0(SB), Z11
@@ -22271,19 +22419,23 @@ loop:
 	VFMADD213PD   Z11, Z9, Z10
 	VPBROADCASTQ  k97<>+0(SB), Z11
 	VFMADD213PD   Z11, Z9, Z10
+	VPBROADCASTQ  k98<>+0(SB), Z11
+	VFMADD213PD   Z11, Z9, Z10
+	VPBROADCASTQ  k99<>+0(SB), Z11
+	VFMADD213PD   Z11, Z9, Z10
 	VMULPD        Z1, Z10, Z1
 	VCVTPD2PS     Z8, Y7
 	VCVTPD2PS     Z1, Y1
 	VINSERTI64X4  $0x01, Y1, Z7, Z1
-	VMOVUPS       k60<>+0(SB), Z8
+	VMOVUPS       k62<>+0(SB), Z8
 	VPERMD        Z1, Z8, Z1
 	VCMPPS        $0x03, Z0, Z0, K1
 	VPMOVM2D      K1, Z8
-	VPBROADCASTD  k28<>+0(SB), Z9
+	VPBROADCASTD  k31<>+0(SB), Z9
 	VORPS         Z9, Z0, Z0
 	VCMPPS        $0x03, Z1, Z1, K1
 	VPMOVM2D      K1, Z9
-	VPBROADCASTD  k77<>+0(SB), Z10
+	VPBROADCASTD  k79<>+0(SB), Z10
 	VMOVAPS       Z9, Z9
 	VPTERNLOGD    $0xca, Z1, Z10, Z9
 	VMOVAPS       Z8, Z1
@@ -22314,11 +22466,11 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VMOVUPS      k59<>+0(SB), Z2
-	VPBROADCASTQ k89<>+0(SB), Z3
-	VPBROADCASTQ k44<>+0(SB), Z4
-	VPBROADCASTQ k90<>+0(SB), Z5
-	VPBROADCASTQ k91<>+0(SB), Z6
+	VMOVUPS      k61<>+0(SB), Z2
+	VPBROADCASTQ k91<>+0(SB), Z3
+	VPBROADCASTQ k46<>+0(SB), Z4
+	VPBROADCASTQ k92<>+0(SB), Z5
+	VPBROADCASTQ k93<>+0(SB), Z6
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
@@ -22376,7 +22528,7 @@ start:
 	MOVQ         b+16(FP), SI
 	MOVQ         c+24(FP), DI
 	VPBROADCASTD k1<>+0(SB), Y5
-	VPBROADCASTD k39<>+0(SB), Y6
+	VPBROADCASTD k2<>+0(SB), Y6
 	VMOVUPS      k0<>+0(SB), Y7
 	MOVQ         d+0(FP), R8
 	JMP          loop
@@ -22438,7 +22590,7 @@ start:
 	MOVQ         b+16(FP), SI
 	MOVQ         c+24(FP), DI
 	VPBROADCASTD k1<>+0(SB), Z5
-	VPBROADCASTD k39<>+0(SB), Z6
+	VPBROADCASTD k2<>+0(SB), Z6
 	MOVQ         d+0(FP), R8
 	JMP          loop
 
@@ -22523,7 +22675,7 @@ start:
 	MOVQ         b+16(FP), SI
 	MOVQ         c+24(FP), DI
 	VPBROADCASTD k1<>+0(SB), Y9
-	VPBROADCASTD k39<>+0(SB), Y10
+	VPBROADCASTD k2<>+0(SB), Y10
 	VMOVUPS      k0<>+0(SB), Y11
 	MOVQ         d+0(FP), R8
 	JMP          loop
@@ -22616,7 +22768,7 @@ start:
 	MOVQ         b+16(FP), SI
 	MOVQ         c+24(FP), DI
 	VPBROADCASTD k1<>+0(SB), Z9
-	VPBROADCASTD k39<>+0(SB), Z10
+	VPBROADCASTD k2<>+0(SB), Z10
 	MOVQ         d+0(FP), R8
 	JMP          loop
 
@@ -22697,19 +22849,19 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k58<>+0(SB), Y3
-	VPBROADCASTD k98<>+0(SB), Y4
-	VPBROADCASTD k99<>+0(SB), Y5
+	VPBROADCASTD k60<>+0(SB), Y3
+	VPBROADCASTD k100<>+0(SB), Y4
+	VPBROADCASTD k101<>+0(SB), Y5
 	VPBROADCASTD k1<>+0(SB), Y6
 	VMOVUPS      k0<>+0(SB), Y7
 	MOVQ         d+0(FP), DI
 	JMP          loop
 
-DATA k98<>+0(SB)/4, $0xfffffc02
-GLOBL k98<>(SB), RODATA|NOPTR, $4
+DATA k100<>+0(SB)/4, $0xfffffc02
+GLOBL k100<>(SB), RODATA|NOPTR, $4
 
-DATA k99<>+0(SB)/4, $0xfffffc37
-GLOBL k99<>(SB), RODATA|NOPTR, $4
+DATA k101<>+0(SB)/4, $0xfffffc37
+GLOBL k101<>(SB), RODATA|NOPTR, $4
 
 // func avx512LdexpF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -22792,9 +22944,9 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k58<>+0(SB), Z3
-	VPBROADCASTD k98<>+0(SB), Z4
-	VPBROADCASTD k99<>+0(SB), Z5
+	VPBROADCASTD k60<>+0(SB), Z3
+	VPBROADCASTD k100<>+0(SB), Z4
+	VPBROADCASTD k101<>+0(SB), Z5
 	VPBROADCASTD k1<>+0(SB), Z6
 	MOVQ         d+0(FP), DI
 	JMP          loop
@@ -22838,7 +22990,7 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTQ k46<>+0(SB), Y3
+	VPBROADCASTQ k48<>+0(SB), Y3
 	VMOVUPS      k0<>+0(SB), Y4
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
@@ -22966,7 +23118,7 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTQ k46<>+0(SB), Z3
+	VPBROADCASTQ k48<>+0(SB), Z3
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -23055,7 +23207,7 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTQ k46<>+0(SB), Y3
+	VPBROADCASTQ k48<>+0(SB), Y3
 	VMOVUPS      k0<>+0(SB), Y4
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
@@ -23201,7 +23353,7 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTQ k46<>+0(SB), Z3
+	VPBROADCASTQ k48<>+0(SB), Z3
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -23508,7 +23660,7 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VMOVUPS      k55<>+0(SB), Y1
+	VMOVUPS      k57<>+0(SB), Y1
 	VMOVUPS      k0<>+0(SB), Y2
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
@@ -23627,7 +23779,7 @@ start:
 	XORL          DX, DX
 	XORL          AX, AX
 	MOVQ          a+8(FP), BX
-	VMOVUPS       k59<>+0(SB), Z1
+	VMOVUPS       k61<>+0(SB), Z1
 	MOVQ          d+0(FP), SI
 	CMPQ          CX, $-1
 	JNE           loop
@@ -23709,8 +23861,8 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k100<>+0(SB), Y1
-	VPBROADCASTQ k79<>+0(SB), Y3
+	VPBROADCASTD k102<>+0(SB), Y1
+	VPBROADCASTQ k81<>+0(SB), Y3
 	VMOVUPS      k0<>+0(SB), Y4
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
@@ -23791,8 +23943,8 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k100<>+0(SB)/4, $0x43300000
-GLOBL k100<>(SB), RODATA|NOPTR, $4
+DATA k102<>+0(SB)/4, $0x43300000
+GLOBL k102<>(SB), RODATA|NOPTR, $4
 
 // func avx512FromU32F64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -23832,8 +23984,8 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k100<>+0(SB), Z1
-	VPBROADCASTQ k79<>+0(SB), Z3
+	VPBROADCASTD k102<>+0(SB), Z1
+	VPBROADCASTQ k81<>+0(SB), Z3
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -23922,9 +24074,9 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTQ k101<>+0(SB), Y3
-	VPBROADCASTQ k102<>+0(SB), Y4
-	VPBROADCASTQ k103<>+0(SB), Y5
+	VPBROADCASTQ k103<>+0(SB), Y3
+	VPBROADCASTQ k104<>+0(SB), Y4
+	VPBROADCASTQ k105<>+0(SB), Y5
 	VMOVUPS      k0<>+0(SB), Y6
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
@@ -24077,17 +24229,17 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k101<>+0(SB)/4, $0x00000000
-DATA k101<>+4(SB)/4, $0xc1e00000
-GLOBL k101<>(SB), RODATA|NOPTR, $8
-
-DATA k102<>+0(SB)/4, $0xffc00000
-DATA k102<>+4(SB)/4, $0x41dfffff
-GLOBL k102<>(SB), RODATA|NOPTR, $8
-
 DATA k103<>+0(SB)/4, $0x00000000
-DATA k103<>+4(SB)/4, $0x43380000
+DATA k103<>+4(SB)/4, $0xc1e00000
 GLOBL k103<>(SB), RODATA|NOPTR, $8
+
+DATA k104<>+0(SB)/4, $0xffc00000
+DATA k104<>+4(SB)/4, $0x41dfffff
+GLOBL k104<>(SB), RODATA|NOPTR, $8
+
+DATA k105<>+0(SB)/4, $0x00000000
+DATA k105<>+4(SB)/4, $0x43380000
+GLOBL k105<>(SB), RODATA|NOPTR, $8
 
 // func avx512ToI32F64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -24140,9 +24292,9 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTQ k101<>+0(SB), Z3
-	VPBROADCASTQ k102<>+0(SB), Z4
-	VPBROADCASTQ k103<>+0(SB), Z5
+	VPBROADCASTQ k103<>+0(SB), Z3
+	VPBROADCASTQ k104<>+0(SB), Z4
+	VPBROADCASTQ k105<>+0(SB), Z5
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
@@ -24191,9 +24343,9 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTQ k43<>+0(SB), Y3
-	VPBROADCASTQ k104<>+0(SB), Y4
-	VPBROADCASTQ k103<>+0(SB), Y5
+	VPBROADCASTQ k45<>+0(SB), Y3
+	VPBROADCASTQ k106<>+0(SB), Y4
+	VPBROADCASTQ k105<>+0(SB), Y5
 	VMOVUPS      k0<>+0(SB), Y6
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
@@ -24346,9 +24498,9 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k104<>+0(SB)/4, $0xffe00000
-DATA k104<>+4(SB)/4, $0x41efffff
-GLOBL k104<>(SB), RODATA|NOPTR, $8
+DATA k106<>+0(SB)/4, $0xffe00000
+DATA k106<>+4(SB)/4, $0x41efffff
+GLOBL k106<>(SB), RODATA|NOPTR, $8
 
 // func avx512ToU32F64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -24401,9 +24553,9 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTQ k43<>+0(SB), Z3
-	VPBROADCASTQ k104<>+0(SB), Z4
-	VPBROADCASTQ k103<>+0(SB), Z5
+	VPBROADCASTQ k45<>+0(SB), Z3
+	VPBROADCASTQ k106<>+0(SB), Z4
+	VPBROADCASTQ k105<>+0(SB), Z5
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
@@ -24445,7 +24597,7 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VMOVUPS      k55<>+0(SB), Y1
+	VMOVUPS      k57<>+0(SB), Y1
 	VMOVUPS      k0<>+0(SB), Y2
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
@@ -24564,7 +24716,7 @@ start:
 	XORL          DX, DX
 	XORL          AX, AX
 	MOVQ          a+8(FP), BX
-	VMOVUPS       k59<>+0(SB), Z1
+	VMOVUPS       k61<>+0(SB), Z1
 	MOVQ          d+0(FP), SI
 	CMPQ          CX, $-1
 	JNE           loop
@@ -24644,7 +24796,7 @@ start:
 	XORL        DX, DX
 	XORL        AX, AX
 	MOVQ        a+8(FP), BX
-	VMOVUPS     k55<>+0(SB), Y4
+	VMOVUPS     k57<>+0(SB), Y4
 	VMOVUPS     k0<>+0(SB), Y5
 	MOVQ        d+0(FP), SI
 	CMPQ        CX, $-1
@@ -24760,7 +24912,7 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VMOVUPS      k60<>+0(SB), Z4
+	VMOVUPS      k62<>+0(SB), Z4
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -25336,7 +25488,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k63<>+0(SB), Y2
+	VPBROADCASTD k65<>+0(SB), Y2
 	VMOVUPS      k0<>+0(SB), Y3
 	MOVQ         d+0(FP), DI
 	CMPQ         CX, $-1
@@ -25514,8 +25666,8 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k63<>+0(SB), Y2
-	VPBROADCASTD k28<>+0(SB), Y3
+	VPBROADCASTD k65<>+0(SB), Y2
+	VPBROADCASTD k31<>+0(SB), Y3
 	VMOVUPS      k0<>+0(SB), Y4
 	MOVQ         d+0(FP), DI
 	CMPQ         CX, $-1
@@ -25667,7 +25819,7 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	MOVQ         b+16(FP), SI
-	VPBROADCASTD k28<>+0(SB), Z2
+	VPBROADCASTD k31<>+0(SB), Z2
 	MOVQ         d+0(FP), DI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -25741,9 +25893,9 @@ loop:
 	VPSRLD       $0x07, Y0, Y7
 	VPSLLD       $0x1f, Y7, Y7
 	VORPS        Y7, Y6, Y6
-	VPBROADCASTD k109<>+0(SB), Y7
+	VPBROADCASTD k111<>+0(SB), Y7
 	VPCMPEQD     Y7, Y0, Y0
-	VPBROADCASTD k77<>+0(SB), Y7
+	VPBROADCASTD k79<>+0(SB), Y7
 	VBLENDVPS    Y0, Y7, Y6, Y0
 	VMOVUPS      k0<>+0(SB), Y6
 	VMOVD        CX, X7
@@ -25768,11 +25920,11 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k105<>+0(SB), Y1
-	VPBROADCASTD k10<>+0(SB), Y2
-	VPBROADCASTD k106<>+0(SB), Y3
-	VPBROADCASTD k107<>+0(SB), Y4
-	VPBROADCASTD k108<>+0(SB), Y5
+	VPBROADCASTD k107<>+0(SB), Y1
+	VPBROADCASTD k13<>+0(SB), Y2
+	VPBROADCASTD k108<>+0(SB), Y3
+	VPBROADCASTD k109<>+0(SB), Y4
+	VPBROADCASTD k110<>+0(SB), Y5
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -25788,9 +25940,9 @@ start:
 	VPSRLD       $0x07, Y0, Y7
 	VPSLLD       $0x1f, Y7, Y7
 	VORPS        Y7, Y6, Y6
-	VPBROADCASTD k109<>+0(SB), Y7
+	VPBROADCASTD k111<>+0(SB), Y7
 	VPCMPEQD     Y7, Y0, Y0
-	VPBROADCASTD k77<>+0(SB), Y7
+	VPBROADCASTD k79<>+0(SB), Y7
 	VBLENDVPS    Y0, Y7, Y6, Y0
 	VMOVUPS      Y0, (SI)
 	VMOVUPS      32(BX), Y0
@@ -25805,9 +25957,9 @@ start:
 	VPSRLD       $0x07, Y0, Y7
 	VPSLLD       $0x1f, Y7, Y7
 	VORPS        Y7, Y6, Y6
-	VPBROADCASTD k109<>+0(SB), Y7
+	VPBROADCASTD k111<>+0(SB), Y7
 	VPCMPEQD     Y7, Y0, Y0
-	VPBROADCASTD k77<>+0(SB), Y7
+	VPBROADCASTD k79<>+0(SB), Y7
 	VBLENDVPS    Y0, Y7, Y6, Y0
 	VMOVUPS      Y0, 32(SI)
 	VMOVUPS      64(BX), Y0
@@ -25822,9 +25974,9 @@ start:
 	VPSRLD       $0x07, Y0, Y7
 	VPSLLD       $0x1f, Y7, Y7
 	VORPS        Y7, Y6, Y6
-	VPBROADCASTD k109<>+0(SB), Y7
+	VPBROADCASTD k111<>+0(SB), Y7
 	VPCMPEQD     Y7, Y0, Y0
-	VPBROADCASTD k77<>+0(SB), Y7
+	VPBROADCASTD k79<>+0(SB), Y7
 	VBLENDVPS    Y0, Y7, Y6, Y0
 	VMOVUPS      Y0, 64(SI)
 	VMOVUPS      96(BX), Y0
@@ -25839,9 +25991,9 @@ start:
 	VPSRLD       $0x07, Y0, Y7
 	VPSLLD       $0x1f, Y7, Y7
 	VORPS        Y7, Y6, Y6
-	VPBROADCASTD k109<>+0(SB), Y7
+	VPBROADCASTD k111<>+0(SB), Y7
 	VPCMPEQD     Y7, Y0, Y0
-	VPBROADCASTD k77<>+0(SB), Y7
+	VPBROADCASTD k79<>+0(SB), Y7
 	VBLENDVPS    Y0, Y7, Y6, Y0
 	VMOVUPS      Y0, 96(SI)
 	VMOVUPS      128(BX), Y0
@@ -25856,9 +26008,9 @@ start:
 	VPSRLD       $0x07, Y0, Y7
 	VPSLLD       $0x1f, Y7, Y7
 	VORPS        Y7, Y6, Y6
-	VPBROADCASTD k109<>+0(SB), Y7
+	VPBROADCASTD k111<>+0(SB), Y7
 	VPCMPEQD     Y7, Y0, Y0
-	VPBROADCASTD k77<>+0(SB), Y7
+	VPBROADCASTD k79<>+0(SB), Y7
 	VBLENDVPS    Y0, Y7, Y6, Y0
 	VMOVUPS      Y0, 128(SI)
 	VMOVUPS      160(BX), Y0
@@ -25873,9 +26025,9 @@ start:
 	VPSRLD       $0x07, Y0, Y7
 	VPSLLD       $0x1f, Y7, Y7
 	VORPS        Y7, Y6, Y6
-	VPBROADCASTD k109<>+0(SB), Y7
+	VPBROADCASTD k111<>+0(SB), Y7
 	VPCMPEQD     Y7, Y0, Y0
-	VPBROADCASTD k77<>+0(SB), Y7
+	VPBROADCASTD k79<>+0(SB), Y7
 	VBLENDVPS    Y0, Y7, Y6, Y0
 	VMOVUPS      Y0, 160(SI)
 	VMOVUPS      192(BX), Y0
@@ -25890,9 +26042,9 @@ start:
 	VPSRLD       $0x07, Y0, Y7
 	VPSLLD       $0x1f, Y7, Y7
 	VORPS        Y7, Y6, Y6
-	VPBROADCASTD k109<>+0(SB), Y7
+	VPBROADCASTD k111<>+0(SB), Y7
 	VPCMPEQD     Y7, Y0, Y0
-	VPBROADCASTD k77<>+0(SB), Y7
+	VPBROADCASTD k79<>+0(SB), Y7
 	VBLENDVPS    Y0, Y7, Y6, Y0
 	VMOVUPS      Y0, 192(SI)
 	VMOVUPS      224(BX), Y0
@@ -25907,29 +26059,29 @@ start:
 	VPSRLD       $0x07, Y0, Y2
 	VPSLLD       $0x1f, Y2, Y2
 	VORPS        Y2, Y1, Y1
-	VPBROADCASTD k109<>+0(SB), Y2
+	VPBROADCASTD k111<>+0(SB), Y2
 	VPCMPEQD     Y2, Y0, Y0
-	VPBROADCASTD k77<>+0(SB), Y2
+	VPBROADCASTD k79<>+0(SB), Y2
 	VBLENDVPS    Y0, Y2, Y1, Y0
 	VMOVUPS      Y0, 224(SI)
 	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
-DATA k105<>+0(SB)/4, $0x000000ff
-GLOBL k105<>(SB), RODATA|NOPTR, $4
-
-DATA k106<>+0(SB)/4, $0x3b800000
-GLOBL k106<>(SB), RODATA|NOPTR, $4
-
-DATA k107<>+0(SB)/4, $0x3a800000
+DATA k107<>+0(SB)/4, $0x000000ff
 GLOBL k107<>(SB), RODATA|NOPTR, $4
 
-DATA k108<>+0(SB)/4, $0x00000008
+DATA k108<>+0(SB)/4, $0x3b800000
 GLOBL k108<>(SB), RODATA|NOPTR, $4
 
-DATA k109<>+0(SB)/4, $0x00000080
+DATA k109<>+0(SB)/4, $0x3a800000
 GLOBL k109<>(SB), RODATA|NOPTR, $4
+
+DATA k110<>+0(SB)/4, $0x00000008
+GLOBL k110<>(SB), RODATA|NOPTR, $4
+
+DATA k111<>+0(SB)/4, $0x00000080
+GLOBL k111<>(SB), RODATA|NOPTR, $4
 
 // func avx512FP8ToF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -25951,10 +26103,10 @@ loop:
 	VPSRLD       $0x07, Z0, Z7
 	VPSLLD       $0x1f, Z7, Z7
 	VORPS        Z7, Z6, Z6
-	VPBROADCASTD k109<>+0(SB), Z7
+	VPBROADCASTD k111<>+0(SB), Z7
 	VPCMPEQD     Z7, Z0, K1
 	VPMOVM2D     K1, Z0
-	VPBROADCASTD k77<>+0(SB), Z7
+	VPBROADCASTD k79<>+0(SB), Z7
 	VMOVAPS      Z0, Z0
 	VPTERNLOGD   $0xca, Z6, Z7, Z0
 	KMOVW        CX, K1
@@ -25978,11 +26130,11 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k105<>+0(SB), Z1
-	VPBROADCASTD k10<>+0(SB), Z2
-	VPBROADCASTD k106<>+0(SB), Z3
-	VPBROADCASTD k107<>+0(SB), Z4
-	VPBROADCASTD k108<>+0(SB), Z5
+	VPBROADCASTD k107<>+0(SB), Z1
+	VPBROADCASTD k13<>+0(SB), Z2
+	VPBROADCASTD k108<>+0(SB), Z3
+	VPBROADCASTD k109<>+0(SB), Z4
+	VPBROADCASTD k110<>+0(SB), Z5
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -26000,10 +26152,10 @@ start:
 	VPSRLD       $0x07, Z0, Z7
 	VPSLLD       $0x1f, Z7, Z7
 	VORPS        Z7, Z6, Z6
-	VPBROADCASTD k109<>+0(SB), Z7
+	VPBROADCASTD k111<>+0(SB), Z7
 	VPCMPEQD     Z7, Z0, K1
 	VPMOVM2D     K1, Z0
-	VPBROADCASTD k77<>+0(SB), Z7
+	VPBROADCASTD k79<>+0(SB), Z7
 	VMOVAPS      Z0, Z0
 	VPTERNLOGD   $0xca, Z6, Z7, Z0
 	VMOVUPS      Z0, (SI)
@@ -26021,10 +26173,10 @@ start:
 	VPSRLD       $0x07, Z0, Z7
 	VPSLLD       $0x1f, Z7, Z7
 	VORPS        Z7, Z6, Z6
-	VPBROADCASTD k109<>+0(SB), Z7
+	VPBROADCASTD k111<>+0(SB), Z7
 	VPCMPEQD     Z7, Z0, K1
 	VPMOVM2D     K1, Z0
-	VPBROADCASTD k77<>+0(SB), Z7
+	VPBROADCASTD k79<>+0(SB), Z7
 	VMOVAPS      Z0, Z0
 	VPTERNLOGD   $0xca, Z6, Z7, Z0
 	VMOVUPS      Z0, 64(SI)
@@ -26042,10 +26194,10 @@ start:
 	VPSRLD       $0x07, Z0, Z7
 	VPSLLD       $0x1f, Z7, Z7
 	VORPS        Z7, Z6, Z6
-	VPBROADCASTD k109<>+0(SB), Z7
+	VPBROADCASTD k111<>+0(SB), Z7
 	VPCMPEQD     Z7, Z0, K1
 	VPMOVM2D     K1, Z0
-	VPBROADCASTD k77<>+0(SB), Z7
+	VPBROADCASTD k79<>+0(SB), Z7
 	VMOVAPS      Z0, Z0
 	VPTERNLOGD   $0xca, Z6, Z7, Z0
 	VMOVUPS      Z0, 128(SI)
@@ -26063,10 +26215,10 @@ start:
 	VPSRLD       $0x07, Z0, Z2
 	VPSLLD       $0x1f, Z2, Z2
 	VORPS        Z2, Z1, Z1
-	VPBROADCASTD k109<>+0(SB), Z2
+	VPBROADCASTD k111<>+0(SB), Z2
 	VPCMPEQD     Z2, Z0, K1
 	VPMOVM2D     K1, Z0
-	VPBROADCASTD k77<>+0(SB), Z2
+	VPBROADCASTD k79<>+0(SB), Z2
 	VMOVAPS      Z0, Z0
 	VPTERNLOGD   $0xca, Z1, Z2, Z0
 	VMOVUPS      Z0, 192(SI)
@@ -26092,9 +26244,9 @@ loop:
 	VPSRLD       $0x07, Y0, Y7
 	VPSLLD       $0x1f, Y7, Y7
 	VORPS        Y7, Y6, Y6
-	VPBROADCASTD k109<>+0(SB), Y7
+	VPBROADCASTD k111<>+0(SB), Y7
 	VPCMPEQD     Y7, Y0, Y0
-	VPBROADCASTD k77<>+0(SB), Y7
+	VPBROADCASTD k79<>+0(SB), Y7
 	VBLENDVPS    Y0, Y7, Y6, Y0
 	VMOVUPS      k0<>+0(SB), Y6
 	VMOVD        CX, X7
@@ -26119,11 +26271,11 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k105<>+0(SB), Y1
-	VPBROADCASTD k10<>+0(SB), Y2
-	VPBROADCASTD k110<>+0(SB), Y3
-	VPBROADCASTD k111<>+0(SB), Y4
-	VPBROADCASTD k112<>+0(SB), Y5
+	VPBROADCASTD k107<>+0(SB), Y1
+	VPBROADCASTD k13<>+0(SB), Y2
+	VPBROADCASTD k112<>+0(SB), Y3
+	VPBROADCASTD k113<>+0(SB), Y4
+	VPBROADCASTD k114<>+0(SB), Y5
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -26139,9 +26291,9 @@ start:
 	VPSRLD       $0x07, Y0, Y7
 	VPSLLD       $0x1f, Y7, Y7
 	VORPS        Y7, Y6, Y6
-	VPBROADCASTD k109<>+0(SB), Y7
+	VPBROADCASTD k111<>+0(SB), Y7
 	VPCMPEQD     Y7, Y0, Y0
-	VPBROADCASTD k77<>+0(SB), Y7
+	VPBROADCASTD k79<>+0(SB), Y7
 	VBLENDVPS    Y0, Y7, Y6, Y0
 	VMOVUPS      Y0, (SI)
 	VMOVUPS      32(BX), Y0
@@ -26156,9 +26308,9 @@ start:
 	VPSRLD       $0x07, Y0, Y7
 	VPSLLD       $0x1f, Y7, Y7
 	VORPS        Y7, Y6, Y6
-	VPBROADCASTD k109<>+0(SB), Y7
+	VPBROADCASTD k111<>+0(SB), Y7
 	VPCMPEQD     Y7, Y0, Y0
-	VPBROADCASTD k77<>+0(SB), Y7
+	VPBROADCASTD k79<>+0(SB), Y7
 	VBLENDVPS    Y0, Y7, Y6, Y0
 	VMOVUPS      Y0, 32(SI)
 	VMOVUPS      64(BX), Y0
@@ -26173,9 +26325,9 @@ start:
 	VPSRLD       $0x07, Y0, Y7
 	VPSLLD       $0x1f, Y7, Y7
 	VORPS        Y7, Y6, Y6
-	VPBROADCASTD k109<>+0(SB), Y7
+	VPBROADCASTD k111<>+0(SB), Y7
 	VPCMPEQD     Y7, Y0, Y0
-	VPBROADCASTD k77<>+0(SB), Y7
+	VPBROADCASTD k79<>+0(SB), Y7
 	VBLENDVPS    Y0, Y7, Y6, Y0
 	VMOVUPS      Y0, 64(SI)
 	VMOVUPS      96(BX), Y0
@@ -26190,9 +26342,9 @@ start:
 	VPSRLD       $0x07, Y0, Y7
 	VPSLLD       $0x1f, Y7, Y7
 	VORPS        Y7, Y6, Y6
-	VPBROADCASTD k109<>+0(SB), Y7
+	VPBROADCASTD k111<>+0(SB), Y7
 	VPCMPEQD     Y7, Y0, Y0
-	VPBROADCASTD k77<>+0(SB), Y7
+	VPBROADCASTD k79<>+0(SB), Y7
 	VBLENDVPS    Y0, Y7, Y6, Y0
 	VMOVUPS      Y0, 96(SI)
 	VMOVUPS      128(BX), Y0
@@ -26207,9 +26359,9 @@ start:
 	VPSRLD       $0x07, Y0, Y7
 	VPSLLD       $0x1f, Y7, Y7
 	VORPS        Y7, Y6, Y6
-	VPBROADCASTD k109<>+0(SB), Y7
+	VPBROADCASTD k111<>+0(SB), Y7
 	VPCMPEQD     Y7, Y0, Y0
-	VPBROADCASTD k77<>+0(SB), Y7
+	VPBROADCASTD k79<>+0(SB), Y7
 	VBLENDVPS    Y0, Y7, Y6, Y0
 	VMOVUPS      Y0, 128(SI)
 	VMOVUPS      160(BX), Y0
@@ -26224,9 +26376,9 @@ start:
 	VPSRLD       $0x07, Y0, Y7
 	VPSLLD       $0x1f, Y7, Y7
 	VORPS        Y7, Y6, Y6
-	VPBROADCASTD k109<>+0(SB), Y7
+	VPBROADCASTD k111<>+0(SB), Y7
 	VPCMPEQD     Y7, Y0, Y0
-	VPBROADCASTD k77<>+0(SB), Y7
+	VPBROADCASTD k79<>+0(SB), Y7
 	VBLENDVPS    Y0, Y7, Y6, Y0
 	VMOVUPS      Y0, 160(SI)
 	VMOVUPS      192(BX), Y0
@@ -26241,9 +26393,9 @@ start:
 	VPSRLD       $0x07, Y0, Y7
 	VPSLLD       $0x1f, Y7, Y7
 	VORPS        Y7, Y6, Y6
-	VPBROADCASTD k109<>+0(SB), Y7
+	VPBROADCASTD k111<>+0(SB), Y7
 	VPCMPEQD     Y7, Y0, Y0
-	VPBROADCASTD k77<>+0(SB), Y7
+	VPBROADCASTD k79<>+0(SB), Y7
 	VBLENDVPS    Y0, Y7, Y6, Y0
 	VMOVUPS      Y0, 192(SI)
 	VMOVUPS      224(BX), Y0
@@ -26258,23 +26410,23 @@ start:
 	VPSRLD       $0x07, Y0, Y2
 	VPSLLD       $0x1f, Y2, Y2
 	VORPS        Y2, Y1, Y1
-	VPBROADCASTD k109<>+0(SB), Y2
+	VPBROADCASTD k111<>+0(SB), Y2
 	VPCMPEQD     Y2, Y0, Y0
-	VPBROADCASTD k77<>+0(SB), Y2
+	VPBROADCASTD k79<>+0(SB), Y2
 	VBLENDVPS    Y0, Y2, Y1, Y0
 	VMOVUPS      Y0, 224(SI)
 	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
-DATA k110<>+0(SB)/4, $0x37800000
-GLOBL k110<>(SB), RODATA|NOPTR, $4
-
-DATA k111<>+0(SB)/4, $0x37000000
-GLOBL k111<>(SB), RODATA|NOPTR, $4
-
-DATA k112<>+0(SB)/4, $0x00000004
+DATA k112<>+0(SB)/4, $0x37800000
 GLOBL k112<>(SB), RODATA|NOPTR, $4
+
+DATA k113<>+0(SB)/4, $0x37000000
+GLOBL k113<>(SB), RODATA|NOPTR, $4
+
+DATA k114<>+0(SB)/4, $0x00000004
+GLOBL k114<>(SB), RODATA|NOPTR, $4
 
 // func avx512BF8ToF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -26296,10 +26448,10 @@ loop:
 	VPSRLD       $0x07, Z0, Z7
 	VPSLLD       $0x1f, Z7, Z7
 	VORPS        Z7, Z6, Z6
-	VPBROADCASTD k109<>+0(SB), Z7
+	VPBROADCASTD k111<>+0(SB), Z7
 	VPCMPEQD     Z7, Z0, K1
 	VPMOVM2D     K1, Z0
-	VPBROADCASTD k77<>+0(SB), Z7
+	VPBROADCASTD k79<>+0(SB), Z7
 	VMOVAPS      Z0, Z0
 	VPTERNLOGD   $0xca, Z6, Z7, Z0
 	KMOVW        CX, K1
@@ -26323,11 +26475,11 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k105<>+0(SB), Z1
-	VPBROADCASTD k10<>+0(SB), Z2
-	VPBROADCASTD k110<>+0(SB), Z3
-	VPBROADCASTD k111<>+0(SB), Z4
-	VPBROADCASTD k112<>+0(SB), Z5
+	VPBROADCASTD k107<>+0(SB), Z1
+	VPBROADCASTD k13<>+0(SB), Z2
+	VPBROADCASTD k112<>+0(SB), Z3
+	VPBROADCASTD k113<>+0(SB), Z4
+	VPBROADCASTD k114<>+0(SB), Z5
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
@@ -26345,10 +26497,10 @@ start:
 	VPSRLD       $0x07, Z0, Z7
 	VPSLLD       $0x1f, Z7, Z7
 	VORPS        Z7, Z6, Z6
-	VPBROADCASTD k109<>+0(SB), Z7
+	VPBROADCASTD k111<>+0(SB), Z7
 	VPCMPEQD     Z7, Z0, K1
 	VPMOVM2D     K1, Z0
-	VPBROADCASTD k77<>+0(SB), Z7
+	VPBROADCASTD k79<>+0(SB), Z7
 	VMOVAPS      Z0, Z0
 	VPTERNLOGD   $0xca, Z6, Z7, Z0
 	VMOVUPS      Z0, (SI)
@@ -26366,10 +26518,10 @@ start:
 	VPSRLD       $0x07, Z0, Z7
 	VPSLLD       $0x1f, Z7, Z7
 	VORPS        Z7, Z6, Z6
-	VPBROADCASTD k109<>+0(SB), Z7
+	VPBROADCASTD k111<>+0(SB), Z7
 	VPCMPEQD     Z7, Z0, K1
 	VPMOVM2D     K1, Z0
-	VPBROADCASTD k77<>+0(SB), Z7
+	VPBROADCASTD k79<>+0(SB), Z7
 	VMOVAPS      Z0, Z0
 	VPTERNLOGD   $0xca, Z6, Z7, Z0
 	VMOVUPS      Z0, 64(SI)
@@ -26387,10 +26539,10 @@ start:
 	VPSRLD       $0x07, Z0, Z7
 	VPSLLD       $0x1f, Z7, Z7
 	VORPS        Z7, Z6, Z6
-	VPBROADCASTD k109<>+0(SB), Z7
+	VPBROADCASTD k111<>+0(SB), Z7
 	VPCMPEQD     Z7, Z0, K1
 	VPMOVM2D     K1, Z0
-	VPBROADCASTD k77<>+0(SB), Z7
+	VPBROADCASTD k79<>+0(SB), Z7
 	VMOVAPS      Z0, Z0
 	VPTERNLOGD   $0xca, Z6, Z7, Z0
 	VMOVUPS      Z0, 128(SI)
@@ -26408,10 +26560,10 @@ start:
 	VPSRLD       $0x07, Z0, Z2
 	VPSLLD       $0x1f, Z2, Z2
 	VORPS        Z2, Z1, Z1
-	VPBROADCASTD k109<>+0(SB), Z2
+	VPBROADCASTD k111<>+0(SB), Z2
 	VPCMPEQD     Z2, Z0, K1
 	VPMOVM2D     K1, Z0
-	VPBROADCASTD k77<>+0(SB), Z2
+	VPBROADCASTD k79<>+0(SB), Z2
 	VMOVAPS      Z0, Z0
 	VPTERNLOGD   $0xca, Z1, Z2, Z0
 	VMOVUPS      Z0, 192(SI)
@@ -26435,10 +26587,10 @@ loop:
 	VPSUBD       Y7, Y4, Y4
 	VADDPS       Y8, Y2, Y5
 	VPSUBD       Y8, Y5, Y5
-	VPBROADCASTD k116<>+0(SB), Y9
+	VPBROADCASTD k118<>+0(SB), Y9
 	VPCMPGTD     Y2, Y9, Y2
 	VBLENDVPS    Y2, Y5, Y4, Y2
-	VPBROADCASTD k109<>+0(SB), Y4
+	VPBROADCASTD k111<>+0(SB), Y4
 	VPMINSD      Y4, Y2, Y2
 	VPSRLD       $0x1f, Y0, Y0
 	VPSLLD       $0x07, Y0, Y0
@@ -26474,25 +26626,25 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k27<>+0(SB), Y1
-	VPBROADCASTD k113<>+0(SB), Y3
-	VPBROADCASTD k39<>+0(SB), Y6
-	VPBROADCASTD k114<>+0(SB), Y7
-	VPBROADCASTD k115<>+0(SB), Y8
+	VPBROADCASTD k30<>+0(SB), Y1
+	VPBROADCASTD k115<>+0(SB), Y3
+	VPBROADCASTD k2<>+0(SB), Y6
+	VPBROADCASTD k116<>+0(SB), Y7
+	VPBROADCASTD k117<>+0(SB), Y8
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
-DATA k113<>+0(SB)/4, $0x0007ffff
-GLOBL k113<>(SB), RODATA|NOPTR, $4
-
-DATA k114<>+0(SB)/4, $0x000003b8
-GLOBL k114<>(SB), RODATA|NOPTR, $4
-
-DATA k115<>+0(SB)/4, $0x46000000
+DATA k115<>+0(SB)/4, $0x0007ffff
 GLOBL k115<>(SB), RODATA|NOPTR, $4
 
-DATA k116<>+0(SB)/4, $0x3c000000
+DATA k116<>+0(SB)/4, $0x000003b8
 GLOBL k116<>(SB), RODATA|NOPTR, $4
+
+DATA k117<>+0(SB)/4, $0x46000000
+GLOBL k117<>(SB), RODATA|NOPTR, $4
+
+DATA k118<>+0(SB)/4, $0x3c000000
+GLOBL k118<>(SB), RODATA|NOPTR, $4
 
 // func avx512F32ToFP8(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -26510,12 +26662,12 @@ loop:
 	VPSUBD       Z7, Z4, Z4
 	VADDPS       Z8, Z2, Z5
 	VPSUBD       Z8, Z5, Z5
-	VPBROADCASTD k116<>+0(SB), Z9
+	VPBROADCASTD k118<>+0(SB), Z9
 	VPCMPGTD     Z2, Z9, K1
 	VPMOVM2D     K1, Z2
 	VMOVAPS      Z2, Z2
 	VPTERNLOGD   $0xca, Z4, Z5, Z2
-	VPBROADCASTD k109<>+0(SB), Z4
+	VPBROADCASTD k111<>+0(SB), Z4
 	VPMINSD      Z4, Z2, Z2
 	VPSRLD       $0x1f, Z0, Z0
 	VPSLLD       $0x07, Z0, Z0
@@ -26550,11 +26702,11 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k27<>+0(SB), Z1
-	VPBROADCASTD k113<>+0(SB), Z3
-	VPBROADCASTD k39<>+0(SB), Z6
-	VPBROADCASTD k114<>+0(SB), Z7
-	VPBROADCASTD k115<>+0(SB), Z8
+	VPBROADCASTD k30<>+0(SB), Z1
+	VPBROADCASTD k115<>+0(SB), Z3
+	VPBROADCASTD k2<>+0(SB), Z6
+	VPBROADCASTD k116<>+0(SB), Z7
+	VPBROADCASTD k117<>+0(SB), Z8
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
@@ -26574,10 +26726,10 @@ loop:
 	VPSUBD       Y7, Y4, Y4
 	VADDPS       Y8, Y2, Y5
 	VPSUBD       Y8, Y5, Y5
-	VPBROADCASTD k119<>+0(SB), Y9
+	VPBROADCASTD k121<>+0(SB), Y9
 	VPCMPGTD     Y2, Y9, Y2
 	VBLENDVPS    Y2, Y5, Y4, Y2
-	VPBROADCASTD k109<>+0(SB), Y4
+	VPBROADCASTD k111<>+0(SB), Y4
 	VPMINSD      Y4, Y2, Y2
 	VPSRLD       $0x1f, Y0, Y0
 	VPSLLD       $0x07, Y0, Y0
@@ -26613,22 +26765,22 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k27<>+0(SB), Y1
-	VPBROADCASTD k51<>+0(SB), Y3
-	VPBROADCASTD k39<>+0(SB), Y6
-	VPBROADCASTD k117<>+0(SB), Y7
-	VPBROADCASTD k118<>+0(SB), Y8
+	VPBROADCASTD k30<>+0(SB), Y1
+	VPBROADCASTD k53<>+0(SB), Y3
+	VPBROADCASTD k2<>+0(SB), Y6
+	VPBROADCASTD k119<>+0(SB), Y7
+	VPBROADCASTD k120<>+0(SB), Y8
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
-DATA k117<>+0(SB)/4, $0x000001bc
-GLOBL k117<>(SB), RODATA|NOPTR, $4
-
-DATA k118<>+0(SB)/4, $0x42800000
-GLOBL k118<>(SB), RODATA|NOPTR, $4
-
-DATA k119<>+0(SB)/4, $0x38000000
+DATA k119<>+0(SB)/4, $0x000001bc
 GLOBL k119<>(SB), RODATA|NOPTR, $4
+
+DATA k120<>+0(SB)/4, $0x42800000
+GLOBL k120<>(SB), RODATA|NOPTR, $4
+
+DATA k121<>+0(SB)/4, $0x38000000
+GLOBL k121<>(SB), RODATA|NOPTR, $4
 
 // func avx512F32ToBF8(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -26646,12 +26798,12 @@ loop:
 	VPSUBD       Z7, Z4, Z4
 	VADDPS       Z8, Z2, Z5
 	VPSUBD       Z8, Z5, Z5
-	VPBROADCASTD k119<>+0(SB), Z9
+	VPBROADCASTD k121<>+0(SB), Z9
 	VPCMPGTD     Z2, Z9, K1
 	VPMOVM2D     K1, Z2
 	VMOVAPS      Z2, Z2
 	VPTERNLOGD   $0xca, Z4, Z5, Z2
-	VPBROADCASTD k109<>+0(SB), Z4
+	VPBROADCASTD k111<>+0(SB), Z4
 	VPMINSD      Z4, Z2, Z2
 	VPSRLD       $0x1f, Z0, Z0
 	VPSLLD       $0x07, Z0, Z0
@@ -26686,11 +26838,11 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k27<>+0(SB), Z1
-	VPBROADCASTD k51<>+0(SB), Z3
-	VPBROADCASTD k39<>+0(SB), Z6
-	VPBROADCASTD k117<>+0(SB), Z7
-	VPBROADCASTD k118<>+0(SB), Z8
+	VPBROADCASTD k30<>+0(SB), Z1
+	VPBROADCASTD k53<>+0(SB), Z3
+	VPBROADCASTD k2<>+0(SB), Z6
+	VPBROADCASTD k119<>+0(SB), Z7
+	VPBROADCASTD k120<>+0(SB), Z8
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
@@ -26727,10 +26879,10 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k120<>+0(SB), Y1
+	VPBROADCASTD k122<>+0(SB), Y1
 	VPBROADCASTD k1<>+0(SB), Y3
-	VPBROADCASTD k121<>+0(SB), Y4
-	VPBROADCASTD k63<>+0(SB), Y5
+	VPBROADCASTD k123<>+0(SB), Y4
+	VPBROADCASTD k65<>+0(SB), Y5
 	VMOVUPS      k0<>+0(SB), Y6
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
@@ -26787,11 +26939,11 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k120<>+0(SB)/4, $0x00007c00
-GLOBL k120<>(SB), RODATA|NOPTR, $4
+DATA k122<>+0(SB)/4, $0x00007c00
+GLOBL k122<>(SB), RODATA|NOPTR, $4
 
-DATA k121<>+0(SB)/4, $0x00008000
-GLOBL k121<>(SB), RODATA|NOPTR, $4
+DATA k123<>+0(SB)/4, $0x00008000
+GLOBL k123<>(SB), RODATA|NOPTR, $4
 
 // func avx512FlushF16(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -26827,10 +26979,10 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k120<>+0(SB), Z1
+	VPBROADCASTD k122<>+0(SB), Z1
 	VPBROADCASTD k1<>+0(SB), Z3
-	VPBROADCASTD k121<>+0(SB), Z4
-	VPBROADCASTD k63<>+0(SB), Z5
+	VPBROADCASTD k123<>+0(SB), Z4
+	VPBROADCASTD k65<>+0(SB), Z5
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
 )
 
 func kernels() []kernel {
@@ -19,6 +20,7 @@ var integers = []kernel{
 	{"Move64", func() { put(a(), load("a", 1)) }},
 	{"Broadcast", func() { put(ofScalar(0, same)) }},
 	{"Broadcast64", func() { put(ofScalar(0, same), ofScalar(32, same)) }},
+	{"SpreadQuarters", spreadQuarters},
 	{"Select", func() { put(choose(nextFlags(loop.scalar), b(), a())) }},
 
 	{"Add", func() { put(add(a(), b())) }},
@@ -111,6 +113,27 @@ func ofScalar(bit int, f func(vec) vec) vec {
 }
 
 func same(x vec) vec { return x }
+
+func spreadQuarters() {
+	source := at("a", 0).Base
+	values := invariant("quarters", func(d vec) {
+		build.VXORPS(d, d, d)
+		for i := range 4 {
+			lane := build.GP64()
+			build.MOVQ(loop.scalar, lane)
+			build.SHRQ(imm(8*i), lane)
+			build.ANDQ(imm(63), lane)
+			build.VPINSRD(imm(i), operand.Mem{Base: source, Index: lane, Scale: 4}, d.AsX(), d.AsX())
+		}
+	})
+	var quarter vec
+	if loop.unrolled {
+		quarter = word(uint32(loop.start / 64))
+	} else {
+		quarter = shrU(spread(loop.offset), 6)
+	}
+	put(op(build.VPERMD, quarter, values))
+}
 
 // carry has in its sign bits the carries out of sum = x + y + carry-in.
 func carry(x, y, sum vec) vec { return or(and(x, y), andNot(or(x, y), sum)) }
