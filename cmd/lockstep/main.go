@@ -24,6 +24,7 @@ const (
 )
 
 func main() {
+	paceCollector()
 	err := rootCommand().Execute()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "lockstep:", printable.Lines(err.Error()))
