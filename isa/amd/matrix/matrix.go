@@ -54,7 +54,7 @@ func (p *product) checkControls(m insts.Matrix) error {
 }
 
 func newStep(p *product, in *insts.Inst, layout state.Layout) (*step, error) {
-	s := &step{product: p, words: int(in.Dst.Dwords), sources: int(in.Src[0].Dwords), runs: p.runs(p.a.words, in.Matrix)}
+	s := &step{product: p, words: int(in.Dst.Dwords), sources: int(in.Src[0].Dwords), factors: p.factors(p.a.words, in.Matrix)}
 	if p.a == &f64 {
 		s.negate = in.Matrix.BLGP
 	} else {
@@ -84,20 +84,23 @@ type step struct {
 	constant *uint64
 	// pattern indexes lanePatterns, and bit i of negate negates source i.
 	pattern, negate uint8
-	runs            []run
+	factors         []factors
 }
+
+// maxResult is the most registers that D has.
+const maxResult = 32
 
 // workspace is how a step divides the temporary registers.
 type workspace struct {
 	// a and b hold the inputs, widened to one term in a register or a pair.
 	a, b []lanes.Vec
-	// left and right hold the factors that one register of D needs.
+	// left and right hold the factors of one term.
 	left, right []lanes.Vec
 }
 
 func (s *step) run(r *state.Registers) {
 	t := r.Temps
-	w := workspace{a: t[:maxTerms], b: t[maxTerms : 2*maxTerms], left: t[2*maxTerms:][:2], right: t[2*maxTerms+2:][:2]}
+	w := workspace{a: t[:maxTerms], b: t[maxTerms : 2*maxTerms], left: t[2*maxTerms:][:maxResult], right: t[2*maxTerms+maxResult:]}
 	s.a.widen(w.a, r.V[s.at[1]:][:s.sources], r.Mode)
 	s.b.widen(w.b, s.rearranged(r.V[s.at[2]:][:s.sources], w.right), r.Mode)
 
