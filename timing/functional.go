@@ -13,6 +13,8 @@ import (
 const (
 	// roundLength is about how many instructions a die executes between commits.
 	roundLength = 1 << 14
+	// mostPending ends a round early, once this many bytes await the commit.
+	mostPending = 1 << 20
 	// functionalBurst is the most instructions in a burst.
 	functionalBurst = 1024
 	// patience is how many bursts a group's waves run before the next group has
@@ -46,7 +48,7 @@ func (f *functional) Run(ctx context.Context, launch isa.Launch) (*Stats, error)
 	f.begin(launch, nil)
 	dies := make([]functionalDie, len(f.shares))
 	for i := range dies {
-		dies[i] = functionalDie{config: f.config, share: f.shares[i], number: i, room: fit.groups * f.config.Compute.Units, start: f.cycles}
+		dies[i] = functionalDie{config: f.config, share: f.shares[i], memory: f.views[i], number: i, room: fit.groups * f.config.Compute.Units, start: f.cycles}
 	}
 	crew := sim.NewCrew(f.options.Threads, len(dies), func(i int) { dies[i].runRound() })
 	defer crew.Dismiss()
@@ -74,6 +76,7 @@ func (f *functional) Run(ctx context.Context, launch isa.Launch) (*Stats, error)
 type functionalDie struct {
 	config *configs.Config
 	share  *grid.Share
+	memory *space.View
 	number int
 	// room is how many groups can be resident.
 	room  int
@@ -101,7 +104,7 @@ func (d *functionalDie) runRound() {
 	}
 	d.committing = d.committing[:0]
 
-	for end, lap := s.Executed+roundLength, s.Executed; s.Executed < end && s.Fault == nil; {
+	for end, lap := s.Executed+roundLength, s.Executed; s.Executed < end && s.Fault == nil && d.memory.Pending() < mostPending; {
 		if d.cursor == len(s.Resident) {
 			if !s.HasWaiting() || len(s.Resident) == d.room {
 				if d.cursor = 0; s.Executed == lap {

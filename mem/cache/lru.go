@@ -31,10 +31,11 @@ func (p *lru) Insert(set, way int, nonTemporal bool) {
 }
 
 func (p *lru) Touch(set, way int) {
-	order := p.set(set)
-	if order[0] != uint8(way) {
-		copy(order[1:], order[:bytes.IndexByte(order, uint8(way))])
-		order[0] = uint8(way)
+	order, carried := p.set(set), uint8(way)
+	for i := range order {
+		if carried, order[i] = order[i], carried; carried == uint8(way) {
+			return
+		}
 	}
 }
 

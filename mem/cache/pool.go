@@ -17,6 +17,9 @@ type pooled[T any] struct {
 	free entry
 }
 
+// reserve spares the host the copying of a table that grows towards most entries.
+func (p *pool[T]) reserve(most int) { p.entries = make([]pooled[T], 0, min(most, 256)) }
+
 func (p *pool[T]) used() int      { return int(p.inUse) }
 func (p *pool[T]) at(id entry) *T { return &p.entries[id].value }
 

@@ -1,7 +1,7 @@
 package cache
 
 import (
-	"bytes"
+	"math/bits"
 
 	"github.com/lockstep/lockstep/mem"
 	"github.com/lockstep/lockstep/sim"
@@ -42,17 +42,27 @@ func (l *line) tag() tag { return tag(l.tagHigh)<<32 | tag(l.tagLow) }
 // hint is a byte that tells most tags apart. It is never zero.
 func (t tag) hint() byte { return byte(t*0x9e3779b97f4a7c15>>57) | 0x80 }
 
+// hints holds the hint of each of eight ways, or zero if the way is empty.
+type hints uint64
+
+// matching returns the top bit of each byte that equals hint.
+func (h hints) matching(hint byte) uint64 {
+	const ones, low = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
+	x := uint64(h) ^ ones*uint64(hint)
+	return ^(x&low + low | x | low)
+}
+
 // tagStore is the directory of a cache.
 //
 // It is laid out for the host's own caches, whose misses are what a look-up
 // costs. A search reads only a byte for each way. Lines are numbered way by
 // way, so that a cache that is mostly empty occupies a small, dense part.
 type tagStore struct {
-	// hints has the hint of each way of each set, or zero if the way is empty.
-	hints      []byte
-	lines      []line
-	sets, ways int
-	policy     Policy
+	// hints has words of them for each set.
+	hints             []hints
+	lines             []line
+	sets, ways, words int
+	policy            Policy
 }
 
 // place is where a request's line is, or would be.
@@ -67,25 +77,30 @@ func (s *tagStore) index(at place) int { return at.way*s.sets + at.set }
 
 func (s *tagStore) line(at place) *line { return &s.lines[s.index(at)] }
 
+// hintWords returns the hints of a set.
+func (s *tagStore) hintWords(set int) []hints { return s.hints[set*s.words:][:s.words] }
+
 // find returns the way of the set that holds t, or -1.
 func (s *tagStore) find(set int, t tag) int {
-	hints := s.hints[set*s.ways:][:s.ways]
-	for way := 0; ; way++ {
-		skip := bytes.IndexByte(hints[way:], t.hint())
-		if skip < 0 {
-			return -1
-		}
-		if way += skip; s.lines[way*s.sets+set].tag() == t {
-			return way
+	for i, word := range s.hintWords(set) {
+		for found := word.matching(t.hint()); found != 0; found &= found - 1 {
+			if way := i*8 + bits.TrailingZeros64(found)/8; s.lines[way*s.sets+set].tag() == t {
+				return way
+			}
 		}
 	}
+	return -1
 }
 
 // victim returns the way of the set that a new line should take, or -1 if all
 // are being fetched into, and whether that way is empty.
 func (s *tagStore) victim(set int) (way int, empty bool) {
-	if way = bytes.IndexByte(s.hints[set*s.ways:][:s.ways], 0); way >= 0 {
-		return way, true
+	for i, word := range s.hintWords(set) {
+		if found := word.matching(0); found != 0 {
+			if way = i*8 + bits.TrailingZeros64(found)/8; way < s.ways {
+				return way, true
+			}
+		}
 	}
 	for candidates := uint64(1)<<s.ways - 1; candidates != 0; candidates &^= 1 << way {
 		if way = s.policy.Victim(set, candidates); s.lines[way*s.sets+set].miss == 0 {
@@ -95,12 +110,17 @@ func (s *tagStore) victim(set int) (way int, empty bool) {
 	return -1, false
 }
 
+func (s *tagStore) setHint(at place, hint byte) {
+	word, shift := &s.hints[at.set*s.words+at.way>>3], at.way&7*8
+	*word = *word&^(0xff<<shift) | hints(hint)<<shift
+}
+
 // insert puts a line with no valid sectors at a place.
 func (s *tagStore) insert(at place, nonTemporal bool) {
-	s.hints[at.set*s.ways+at.way] = at.tag.hint()
+	s.setHint(at, at.tag.hint())
 	*s.line(at) = line{tagLow: uint32(at.tag), tagHigh: uint16(at.tag >> 32)}
 	s.policy.Insert(at.set, at.way, nonTemporal)
 }
 
 // drop empties a place.
-func (s *tagStore) drop(at place) { s.hints[at.set*s.ways+at.way] = 0 }
+func (s *tagStore) drop(at place) { s.setHint(at, 0) }

@@ -57,7 +57,7 @@ func (w *wave) counterFell(now sim.Cycle) {
 	}
 	index := w.ops[w.cursor].Inst
 	w.charge(index, w.waiting, now+1)
-	w.checkCounters(index, &w.die.program.insts[index])
+	w.checkCounters(index, &w.die.code[index])
 	w.simd.wake(w.simd.slots[w.slot].ready)
 }
 

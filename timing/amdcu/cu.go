@@ -16,7 +16,6 @@ package amdcu
 
 import (
 	"github.com/lockstep/lockstep/isa"
-	"github.com/lockstep/lockstep/mem"
 	"github.com/lockstep/lockstep/mem/cache"
 	"github.com/lockstep/lockstep/mem/hierarchy"
 	"github.com/lockstep/lockstep/mem/scratchpad"
@@ -29,7 +28,6 @@ import (
 type CU struct {
 	die    *Die
 	number int
-	alarm  sim.Alarm
 	simds  []simd
 
 	vector, scalar, fetch accessUnit
@@ -64,17 +62,10 @@ func newCU(d *Die, number int, p *sim.Partition, paths *hierarchy.Paths) *CU {
 	cu.vector.init(cu, p, paths.Vector, c.CU.MemoryQueue, &d.counts.VectorRequests, (*wave).vectorReply)
 	cu.scalar.init(cu, p, paths.Scalar, c.CU.ScalarQueue, &d.counts.ScalarRequests, (*wave).scalarReply)
 	cu.fetch.init(cu, p, paths.Instruction, c.CU.SIMDs*c.CU.Waves, &d.counts.FetchRequests, (*wave).fetchReply)
-	cu.alarm = p.Add(cu)
 	for i := range cu.simds {
-		cu.simds[i] = simd{cu: cu, number: sim.Cycle(i), period: d.spec.turn, vectorHolder: VectorPipe}
+		cu.simds[i].init(cu, p, i)
 	}
 	return cu
-}
-
-// Tick gives one SIMD its turn.
-func (cu *CU) Tick(now sim.Cycle) {
-	_, turn := mem.DivMod(uint64(now), uint64(len(cu.simds)))
-	cu.simds[turn].takeTurn(now)
 }
 
 // HasRoom reports whether another workgroup of the current launch fits.

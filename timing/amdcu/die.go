@@ -21,6 +21,8 @@ type Die struct {
 	// empty until the die gets a workgroup.
 	Insts []InstCounts
 
+	// code is that of program.
+	code    []inst
 	spec    *Spec
 	number  int
 	program *Program
@@ -55,7 +57,7 @@ func NewDie(spec *Spec, number int, memory *hierarchy.Die, counters *sim.Counter
 
 // Begin prepares for the die's share of a launch.
 func (d *Die) Begin(program *Program, share *grid.Share) {
-	d.program, d.share, d.Insts = program, share, d.Insts[:0]
+	d.program, d.code, d.share, d.Insts = program, program.insts, share, d.Insts[:0]
 	if share.HasWaiting() {
 		d.Insts = slices.Grow(d.Insts, len(program.insts))[:len(program.insts)]
 		clear(d.Insts)

@@ -16,7 +16,7 @@ type Scheduler struct {
 	// Before reports whether a goes ahead of b, after a turn in cycle now in
 	// which some wave issued.
 	Before func(a, b Candidate, now sim.Cycle) bool
-	// Fixed is set if issuing never changes the order.
+	// Fixed is set if issuing never changes the order. LastIssue is then not kept.
 	Fixed bool
 }
 

@@ -5,26 +5,41 @@ import (
 
 	"github.com/lockstep/lockstep/isa"
 	"github.com/lockstep/lockstep/mem"
+	"github.com/lockstep/lockstep/mem/space"
 	"github.com/lockstep/lockstep/sim"
 )
 
 // simd is one SIMD: its waves, its arbiter and its ALUs.
 type simd struct {
+	die   *Die
+	alarm sim.Alarm
 	// slots is in the order in which the arbiter considers the waves.
 	slots []slot
+	// Its turns are the cycles that equal number modulo period.
+	number, period uint8
+	// vectorHolder is the pipe that last held the vector ALU.
+	vectorHolder Stall
+	// untidy is set if slots may be empty or out of order, and fixed if issuing
+	// does not make them so.
+	untidy, fixed bool
+	lastTurn      sim.Cycle
+
 	// free has the first cycle in which each port takes an instruction.
 	free [numPorts]sim.Cycle
 	// matrixFree is when the matrix core itself is free. Its port also needs
 	// the vector ALU's.
 	matrixFree sim.Cycle
-	// vectorHolder is the pipe that last held the vector ALU.
-	vectorHolder Stall
-	// reorder is set if slots may be out of order, and ended if some are empty.
-	reorder, ended bool
-	// Its turns are the cycles that equal number modulo period.
-	number, period sim.Cycle
-	lastTurn       sim.Cycle
-	cu             *CU
+	cu         *CU
+	// storage backs slots, so that they lie beside the rest in the host's cache.
+	storage [8]slot
+}
+
+func (s *simd) init(cu *CU, p *sim.Partition, number int) {
+	spec := cu.die.spec
+	*s = simd{
+		die: cu.die, cu: cu, alarm: p.Add(s), slots: s.storage[:0],
+		number: uint8(number), period: uint8(spec.turn), vectorHolder: VectorPipe, fixed: spec.scheduler.Fixed,
+	}
 }
 
 // slot is all that the arbiter needs of a wave.
@@ -38,51 +53,55 @@ type slot struct {
 
 // turnAt returns the SIMD's first turn at or after cycle t.
 func (s *simd) turnAt(t sim.Cycle) sim.Cycle {
-	_, late := mem.DivMod(uint64(t-s.number+s.period-1), uint64(s.period))
-	return t + s.period - 1 - sim.Cycle(late)
+	period := sim.Cycle(s.period)
+	_, late := mem.DivMod(uint64(t+period-1-sim.Cycle(s.number)), uint64(period))
+	return t + period - 1 - sim.Cycle(late)
 }
 
 // wake has the SIMD take its first turn at or after cycle t, which lies ahead.
 func (s *simd) wake(t sim.Cycle) {
 	if t < sim.Never {
-		s.cu.alarm.At(s.turnAt(t))
+		s.alarm.At(s.turnAt(t))
 	}
 }
 
-// takeTurn issues what can issue, and sleeps until something else may.
-func (s *simd) takeTurn(now sim.Cycle) {
-	next, issued := sim.Never, false
+// Tick is a turn. It issues what can issue, and sleeps until something else may.
+func (s *simd) Tick(now sim.Cycle) {
+	next := sim.Never
 	s.lastTurn = now
-	s.free[portShared] = max(s.free[portShared], s.cu.shared.Free())
 	for i := range s.slots {
 		sl := &s.slots[i]
-		if sl.ready <= now && sl.port == portBurst {
-			sl.wave.runBurst(now)
-			sl.wave.prepare(now)
+		if max(sl.ready, s.free[sl.port%numPorts]) <= now && !s.issue(now, sl) {
+			continue
 		}
-		if sl.ready <= now && s.free[sl.port] <= now {
-			if !s.issue(now, sl.wave) {
-				continue
-			}
-			issued = true
-		}
-		next = min(next, max(sl.ready, s.free[sl.port]))
+		next = min(next, max(sl.ready, s.free[sl.port%numPorts]))
 	}
-	if s.ended || s.reorder || issued && !s.cu.die.spec.scheduler.Fixed {
+	if s.untidy {
 		s.arrange(now)
 	}
-	s.wake(max(next, now+1))
+	if turn := now + sim.Cycle(s.period); next <= turn {
+		s.alarm.At(turn)
+	} else {
+		s.wake(next)
+	}
 }
 
-// issue issues a wave's next instruction, unless a memory queue is full. The
-// queue then wakes the SIMD when it has room.
-func (s *simd) issue(now sim.Cycle, w *wave) bool {
-	cu, d := s.cu, w.die
+// issue issues a wave's next instruction if it can. It returns false if a memory
+// queue is full; the queue then wakes the SIMD when it has room.
+func (s *simd) issue(now sim.Cycle, sl *slot) bool {
+	cu, d, w := s.cu, s.die, sl.wave
+	if sl.port == portBurst {
+		w.runBurst(now)
+		w.prepare(now)
+		if sl.ready > now || s.free[sl.port] > now || sl.port == portBurst {
+			return true
+		}
+	}
 	op := &w.ops[w.cursor]
-	in := &d.program.insts[op.Inst]
+	in := &d.code[op.Inst]
 	passedOver := ScalarPipe
 
-	switch in.port {
+	switch sl.port {
 	case portVector:
 		passedOver = s.vectorHolder
 		s.holdVector(now, sim.Cycle(in.busy), in.pipe)
@@ -113,6 +132,9 @@ func (s *simd) issue(now sim.Cycle, w *wave) bool {
 		w.issueVector(now, in, op)
 		s.free[portMemory] = now + 1
 	case portShared:
+		if s.free[portShared] = cu.shared.Free(); s.free[portShared] > now {
+			return true
+		}
 		passedOver = SharedQueue
 		w.issueShared(now, op)
 		s.free[portShared] = now + 1
@@ -121,12 +143,21 @@ func (s *simd) issue(now sim.Cycle, w *wave) bool {
 	counts := &d.Insts[op.Inst]
 	counts.Stalls[passedOver] += uint64(now - w.accounted)
 	counts.Stalls[Issue] += uint64(s.period)
-	w.accounted = now + s.period
+	w.accounted = now + sim.Cycle(s.period)
 	counts.Executions++
 	counts.Lanes += uint64(op.Lanes)
-	w.candidate.LastIssue = now
+	if !s.fixed {
+		w.candidate.LastIssue, s.untidy = now, true
+	}
 	w.cursor++
-	if in.port != portControl || s.control(now, w, in, op) {
+	if in.port == portControl && !s.control(now, w, in, op) {
+		return true
+	}
+	// Most instructions follow on in the buffer and wait for no counter.
+	if int(w.cursor) < len(w.ops) && w.ops[w.cursor].Inst == op.Inst+1 && in.leadsOn {
+		next := &d.code[op.Inst+1]
+		w.pc, sl.ready, sl.port = next.PC+space.Addr(next.Size), w.accounted, next.port
+	} else {
 		w.prepare(now)
 	}
 	return true
@@ -144,13 +175,13 @@ func (s *simd) control(now sim.Cycle, w *wave, in *inst, op *isa.Op) bool {
 	case isa.Idle:
 		w.charge(op.Inst, Sleep, now+sim.Cycle(in.busy))
 	case isa.SetPriority:
-		w.priority, s.reorder = in.Priority, true
+		w.priority, s.untidy = in.Priority, true
 	case isa.Barrier:
 		w.group.arrive(now, w)
 		return false
 	case isa.End:
 		s.slots[w.slot] = slot{ready: sim.Never}
-		s.ended = true
+		s.untidy = true
 		s.cu.retire(now, w)
 		return false
 	}
@@ -161,14 +192,14 @@ func (s *simd) control(now sim.Cycle, w *wave, in *inst, op *isa.Op) bool {
 func (s *simd) admit(w *wave) {
 	w.slot = uint8(len(s.slots))
 	s.slots = append(s.slots, slot{ready: sim.Never, wave: w})
-	s.reorder = true
+	s.untidy = true
 }
 
 // arrange drops empty slots, and sorts the rest by priority and then by the
 // scheduler. They are nearly in order already.
 func (s *simd) arrange(now sim.Cycle) {
 	s.slots = slices.DeleteFunc(s.slots, func(sl slot) bool { return sl.wave == nil })
-	before := s.cu.die.spec.scheduler.Before
+	before := s.die.spec.scheduler.Before
 	for i := 1; i < len(s.slots); i++ {
 		for j := i; j > 0; j-- {
 			a, b := s.slots[j].wave, s.slots[j-1].wave
@@ -181,5 +212,5 @@ func (s *simd) arrange(now sim.Cycle) {
 	for i, sl := range s.slots {
 		sl.wave.slot = uint8(i)
 	}
-	s.reorder, s.ended = false, false
+	s.untidy = false
 }

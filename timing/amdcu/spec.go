@@ -74,6 +74,9 @@ type inst struct {
 	pipe Stall
 	// waits is set if Wait can hold it up.
 	waits bool
+	// leadsOn is set if the next in the program follows it in one line of the
+	// instruction cache, and does not wait.
+	leadsOn bool
 	// busy is how long it occupies its pipe, or its wave if it idles.
 	busy int32
 }
@@ -103,7 +106,7 @@ func (s *Spec) NewProgram(launch isa.Launch, wavesPerSIMD, groups int) *Program 
 	p := &Program{make([]inst, len(code)), wavesPerSIMD, groups, launch.Resources()}
 	for i := range code {
 		in := &p.insts[i]
-		*in = inst{Inst: code[i], port: ports[code[i].Unit], pipe: VectorPipe, waits: true}
+		*in = inst{Inst: code[i], port: ports[code[i].Unit], pipe: VectorPipe}
 		in.busy = int32(min(sim.Round(pass[in.Unit]*float64(in.Passes)), math.MaxInt32))
 		switch in.Unit {
 		case isa.UnitTranscendental:
@@ -112,6 +115,10 @@ func (s *Spec) NewProgram(launch isa.Launch, wavesPerSIMD, groups int) *Program 
 			in.pipe = DoublePipe
 		}
 		in.Wait, in.waits = waitOf(&code[i])
+		if i > 0 {
+			before := &p.insts[i-1]
+			before.leadsOn = !in.waits && in.PC == before.PC+space.Addr(before.Size) && (in.PC^before.PC)>>s.fetchLineShift == 0
+		}
 	}
 	return p
 }

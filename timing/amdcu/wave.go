@@ -95,7 +95,7 @@ func (w *wave) prepare(now sim.Cycle) {
 		return
 	}
 	index := w.ops[w.cursor].Inst
-	in := &w.die.program.insts[index]
+	in := &w.die.code[index]
 	inBuffer := in.PC == w.pc && (in.PC^w.fetched)>>w.die.spec.fetchLineShift == 0
 	if inBuffer || w.fetch(now, index, in) {
 		w.decode(index, in)
@@ -138,7 +138,7 @@ func (w *wave) fetch(now sim.Cycle, index uint32, in *inst) bool {
 func (w *wave) fetchReply(now sim.Cycle, _ uint8) {
 	index := w.ops[w.cursor].Inst
 	w.charge(index, Fetch, now+1)
-	w.decode(index, &w.die.program.insts[index])
+	w.decode(index, &w.die.code[index])
 	w.simd.wake(w.simd.slots[w.slot].ready)
 }
 

@@ -32,6 +32,9 @@ const (
 	// The first period is this many instructions, and more for each resident wave.
 	firstPeriod   = 1 << 16
 	periodPerWave = 256
+	// A fingerprint costs as much as dozens of instructions, so a wave's is
+	// compared only on every so many returns to the same instruction.
+	visitsPerLook = 4
 	// strikesToHang guards against seeing a wave's last turn of a loop that it
 	// is about to leave because the scratchpad changed.
 	strikesToHang = 3
@@ -138,6 +141,7 @@ type loopWatch struct {
 	watch       uint32
 	next        uint32
 	fingerprint uint64
+	visits      uint32
 
 	recurred, passesBarrier, starved bool
 }
@@ -149,8 +153,10 @@ func (l *loopWatch) observe(watch uint32, w *Wave) {
 		return
 	case l.watch != watch:
 		*l = loopWatch{watch: watch, next: w.Next(), fingerprint: w.state.Fingerprint()}
-	case !l.recurred:
-		l.recurred = w.Next() == l.next && w.state.Fingerprint() == l.fingerprint
+	case !l.recurred && w.Next() == l.next:
+		if l.visits++; l.visits%visitsPerLook == 0 {
+			l.recurred = w.state.Fingerprint() == l.fingerprint
+		}
 	}
 	l.passesBarrier = l.passesBarrier || w.Stop == isa.StopBarrier
 }
