@@ -79,7 +79,10 @@ func (w *wave) Run(now isa.Clock, trace *isa.Trace, budget int) (int, isa.Stop) 
 	for n := 0; n < budget; n++ {
 		o := &ops[pc]
 		if trace != nil {
-			trace.Ops = append(trace.Ops, isa.Op{Inst: pc, Lanes: uint8(bits.OnesCount64(w.Exec()))})
+			// Filled in place: copying a record that was just built stalls the host.
+			trace.Ops = append(trace.Ops, isa.Op{})
+			record := &trace.Ops[len(trace.Ops)-1]
+			record.Inst, record.Lanes = pc, uint8(bits.OnesCount64(w.Exec()))
 		}
 		switch o.kind {
 		case idle:

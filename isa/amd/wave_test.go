@@ -267,3 +267,12 @@ func BenchmarkStart(b *testing.B) {
 		r.group.Start(isa.Dim{}, isa.Placement{})
 	}
 }
+
+func BenchmarkTracing(b *testing.B) {
+	const burst = 64
+	r, trace := newRig(b, "again:;"+strings.Repeat("s_nop 0;", 100)+"s_branch @again"), new(isa.Trace)
+	for n := 0; n < b.N; n += burst {
+		trace.Ops = trace.Ops[:0]
+		r.Run(isa.Clock{}, trace, burst)
+	}
+}
