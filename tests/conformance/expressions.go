@@ -25,11 +25,11 @@ var (
 		"ones($x)", "leading_zeros($x)", "trailing_zeros($x)", "reverse($x)", "swap_bytes($x)",
 		"funnel($x, $x, $n)", "funnel($x, $x, $k)", "merge($x, $x, $x)", "merge($K, $x, $x)",
 		"($x >> $k) & (($W(1) << $k) - 1)", "($x >> $n % $B) & (($W(1) << $n % $B) - 1)", "$T($W($x) << $k) >> $k",
-		"$i", "$i", "to_integer<$T>($f)", "to_integer<$T>($f)", "exponent($f)", "dot($V, $n)", "$V[$n % 2]",
+		"$i", "$i", "to_integer<$T>($f)", "to_integer<$T>($f)", "exponent($f)", "dot($V, $r)", "$V[$n % 2]",
 		"primes[$n % 16]",
 	}
 	floatOperators = []string{
-		"$x + $x", "$x - $x", "$x * $x", "$x / $x", "$T(1) / $x", "-$x", "magnitude($x)", "-magnitude($x) * $x",
+		"$x + $x", "$r - $x", "$x * $x", "$x / $x", "$T(1) / $x", "-$x", "magnitude($x)", "-magnitude($x) * $x",
 		"fused($x, $x, $x)", "fused($x, $K, $x)", "fused(-$x, $x, $K)", "fused($T($f), $T($f), $x)",
 		"root(magnitude($x))", "root($x)", "least($x, $x)", "most($x, $x)", "least($x, least($x, $x))",
 		"least(most($x, $T(0)), $T(1))", "with_sign($x, $x)", "scale($x, $n)", "fraction($x)",
@@ -45,7 +45,7 @@ var (
 		"$U($x) << ($U($x) & ($B - 1))", "$x >> ($x & ($B - 1))", "$x >> $k", "add_saturated($x, $x)", "sub_saturated($x, $x)",
 	}
 	floatVectorOperators = []string{
-		"$x + $x", "$x - $x", "$x * $x", "$x / $x", "-$x * $x", "$x * $e", "magnitude($x)", "fused($x, $x, $x)",
+		"$x + $x", "$r - $x", "$x * $x", "$x / $x", "-$x * $x", "$x * $e", "magnitude($x)", "fused($x, $x, $x)",
 		"fused(reversed($x), -$x, $x)",
 	}
 
@@ -80,6 +80,10 @@ func (g *generator) placeholder(name byte, s scope, t valueType) string {
 		return g.constant(t)
 	case 'l': // a value with no operator
 		return g.leaf(s, t)
+	case 'r':
+		// Fresh input, where the optimiser must not see how a value came about:
+		// LLVM 22 takes 0 - x for -x even if x is 0, and can drop a minus before a dot product.
+		return g.input(t, s.uniform)
 	case 'c':
 		return g.condition(s)
 	case 's':
@@ -148,12 +152,13 @@ func (g *generator) condition(s scope) string {
 }
 
 func (g *generator) leaf(s scope, t valueType) string {
+	if g.oneIn(8) {
+		return g.constant(t)
+	}
 	choices := slices.DeleteFunc(slices.Concat(s.variables, s.counters, s.arrays), func(v variable) bool {
 		return v.typ != t || s.uniform && !v.uniform
 	})
 	switch {
-	case g.oneIn(8):
-		return g.constant(t)
 	case g.oneIn(8):
 		return g.expand("input<$T>(in, $n)", s.shallow(), t)
 	case len(choices) == 0 || g.oneIn(3): // fresh input keeps values from decaying to 0 and NaN

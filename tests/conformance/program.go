@@ -6,6 +6,15 @@
 // operations whose results are exactly defined. They are written against
 // common.h and the few names that a platform's header (host.h, amd.h) supplies,
 // so another vendor needs only a header and a [Dialect].
+//
+// To run more programs than the default, and keep their sources and binaries:
+//
+//	go test ./tests/conformance -run Random -first-seed 100 -seeds 50 -keep DIR
+//
+// Optimised code also tests the compiler, so read the disassembly before blaming
+// the simulator. The generator avoids the commoner faults of LLVM 22.1, but at
+// -O3 about one program in fifty still meets one: the wrong sign of a zero, the
+// carry of an addition that was merged with another, or a lost register spill.
 package conformance
 
 import (

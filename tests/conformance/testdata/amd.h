@@ -23,7 +23,10 @@ template <class T> FUNCTION T atomic_compare_exchange(T *p, T expected, T x) { r
 
 FUNCTION u32 shuffle(u32 x, u32 lane) { return __builtin_amdgcn_ds_bpermute(4 * lane, x); }
 FUNCTION u32 read_lane(u32 x, u32 lane) { return __builtin_amdgcn_readlane(x, lane); }
-FUNCTION u64 ballot(bool c) { return __builtin_amdgcn_ballot_w64(c); }
+FUNCTION u64 ballot(u32 c) {
+  asm("" : "+v"(c)); // given the comparison itself, LLVM 22 turns an ordered "not equal" into an unordered one
+  return __builtin_amdgcn_ballot_w64(c);
+}
 FUNCTION u64 ballot_among(bool active, bool c) { return active ? ballot(c) : 0; }
 FUNCTION u32 first_among(bool active, u32 x) { return active ? __builtin_amdgcn_readfirstlane(x) : x; }
 FUNCTION u32 lanes_below(u64 mask) { return __builtin_amdgcn_mbcnt_hi(mask >> 32, __builtin_amdgcn_mbcnt_lo(mask, 0)); }
