@@ -45,7 +45,7 @@ func RandomCore(random *rand.Rand) string {
 	c := chooser{random: random}
 	c.choose("compute", "engines:1,3")
 	c.choose("dispatch", "launch_latency:0,100 group_interval:0,8 wave_interval:0,3 wave_latency:0,20")
-	c.choose("cu", `simds:1,3,4 waves:4,10 barriers:1,16 scheduler:oldest,greedy,round-robin vector_pass:0,1,4,6 matrix_pass:1,4
+	c.choose("cu", `simds:1,3,4 waves:4,10 vector_registers:2048 barriers:1,16 scheduler:oldest,greedy,round-robin vector_pass:0,1,4,6 matrix_pass:1,4
 		branch_penalty:0,16 memory_queue:1,8 scalar_queue:1,8 address_lanes:4,64 data_rate:24B/cycle,4KiB/cycle`)
 	c.choose("shared", "banks:1,7,32 bank_width:4B,8B latency:0,40 queue:1,16")
 	return c.String()
