@@ -3,12 +3,13 @@
 package lanes
 
 // kernels holds the forms of each named operation.
-var kernels = map[string]forms{
+var kernels = map[string]forms[Op]{
 	"Move":               {avx2: avx2Move, avx512: avx512Move},
 	"Move64":             {avx2: avx2Move64, avx512: avx512Move64},
 	"Broadcast":          {avx2: avx2Broadcast, avx512: avx512Broadcast},
 	"Broadcast64":        {avx2: avx2Broadcast64, avx512: avx512Broadcast64},
 	"SpreadQuarters":     {avx2: avx2SpreadQuarters, avx512: avx512SpreadQuarters},
+	"PermuteQuarters":    {avx2: avx2PermuteQuarters, avx512: avx512PermuteQuarters},
 	"Select":             {avx2: avx2Select, avx512: avx512Select},
 	"Add":                {avx2: avx2Add, avx512: avx512Add},
 	"Sub":                {avx2: avx2Sub, avx512: avx512Sub},
@@ -142,4 +143,19 @@ var kernels = map[string]forms{
 	"F32ToFP8":           {avx2: avx2F32ToFP8, avx512: avx512F32ToFP8},
 	"F32ToBF8":           {avx2: avx2F32ToBF8, avx512: avx512F32ToBF8},
 	"FlushF16":           {avx2: avx2FlushF16, avx512: avx512FlushF16},
+	"SplitF16":           {avx2: avx2SplitF16, avx512: avx512SplitF16},
+	"SplitBF16":          {avx2: avx2SplitBF16, avx512: avx512SplitBF16},
+	"SplitFP8":           {avx2: avx2SplitFP8, avx512: avx512SplitFP8},
+	"SplitBF8":           {avx2: avx2SplitBF8, avx512: avx512SplitBF8},
+	"SplitI8":            {avx2: avx2SplitI8, avx512: avx512SplitI8},
+}
+
+// multipliers holds those of each Multiplier.
+var multipliers = map[string]forms[Multiplier]{
+	"MultiplyF32":        {avx2: avx2MultiplyF32, avx512: avx512MultiplyF32},
+	"MultiplyFoursF32":   {avx2: avx2MultiplyFoursF32, avx512: avx512MultiplyFoursF32},
+	"MultiplyF64":        {avx2: avx2MultiplyF64, avx512: avx512MultiplyF64},
+	"MultiplyFoursF64":   {avx2: avx2MultiplyFoursF64, avx512: avx512MultiplyFoursF64},
+	"MultiplyPairs":      {avx2: avx2MultiplyPairs, avx512: avx512MultiplyPairs},
+	"MultiplyFoursPairs": {avx2: avx2MultiplyFoursPairs, avx512: avx512MultiplyFoursPairs},
 }

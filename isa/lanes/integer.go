@@ -12,6 +12,9 @@ var (
 	// SpreadQuarters fills each quarter of d with one lane of a. The low four
 	// bytes of scalar name the lanes, modulo 64.
 	SpreadQuarters = define("SpreadQuarters", spreadQuarters)
+	// PermuteQuarters gives each lane that of a, in the same quarter, which b
+	// names modulo 16.
+	PermuteQuarters = define("PermuteQuarters", permuteQuarters)
 	// Select is b in the lanes whose flag is set, and a in the others.
 	Select = define("Select", MapFlags(func(a, b, _, flag uint32) (uint32, uint32) { return a ^ (a^b)&-flag, 0 }))
 )
@@ -27,6 +30,15 @@ func spreadQuarters(d, a, _, _ *Vec, mask, scalar uint64) uint64 {
 	values := [4]uint32{a[scalar%Count], a[scalar>>8%Count], a[scalar>>16%Count], a[scalar>>24%Count]}
 	for ; mask != 0; mask &= mask - 1 {
 		d[first(mask)] = values[first(mask)/(Count/4)]
+	}
+	return 0
+}
+
+func permuteQuarters(d, a, b, _ *Vec, mask, _ uint64) uint64 {
+	const quarter = Count / 4
+	for source := *a; mask != 0; mask &= mask - 1 {
+		i := first(mask)
+		d[i] = source[i-i%quarter+uint(b[i]%quarter)]
 	}
 	return 0
 }

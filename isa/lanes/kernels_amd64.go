@@ -33,6 +33,12 @@ func avx2SpreadQuarters(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint
 func avx512SpreadQuarters(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 
 //go:noescape
+func avx2PermuteQuarters(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx512PermuteQuarters(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
 func avx2Select(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 
 //go:noescape
@@ -829,3 +835,69 @@ func avx2FlushF16(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) ui
 
 //go:noescape
 func avx512FlushF16(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx2SplitF16(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx512SplitF16(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx2SplitBF16(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx512SplitBF16(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx2SplitFP8(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx512SplitFP8(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx2SplitBF8(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx512SplitBF8(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx2SplitI8(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx512SplitI8(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx2MultiplyF32(d *Vec, a *Vec, b *Vec, tiles []Tile, terms []uint32)
+
+//go:noescape
+func avx512MultiplyF32(d *Vec, a *Vec, b *Vec, tiles []Tile, terms []uint32)
+
+//go:noescape
+func avx2MultiplyFoursF32(d *Vec, a *Vec, b *Vec, tiles []Tile, terms []uint32)
+
+//go:noescape
+func avx512MultiplyFoursF32(d *Vec, a *Vec, b *Vec, tiles []Tile, terms []uint32)
+
+//go:noescape
+func avx2MultiplyF64(d *Vec, a *Vec, b *Vec, tiles []Tile, terms []uint32)
+
+//go:noescape
+func avx512MultiplyF64(d *Vec, a *Vec, b *Vec, tiles []Tile, terms []uint32)
+
+//go:noescape
+func avx2MultiplyFoursF64(d *Vec, a *Vec, b *Vec, tiles []Tile, terms []uint32)
+
+//go:noescape
+func avx512MultiplyFoursF64(d *Vec, a *Vec, b *Vec, tiles []Tile, terms []uint32)
+
+//go:noescape
+func avx2MultiplyPairs(d *Vec, a *Vec, b *Vec, tiles []Tile, terms []uint32)
+
+//go:noescape
+func avx512MultiplyPairs(d *Vec, a *Vec, b *Vec, tiles []Tile, terms []uint32)
+
+//go:noescape
+func avx2MultiplyFoursPairs(d *Vec, a *Vec, b *Vec, tiles []Tile, terms []uint32)
+
+//go:noescape
+func avx512MultiplyFoursPairs(d *Vec, a *Vec, b *Vec, tiles []Tile, terms []uint32)

@@ -600,6 +600,173 @@ start:
 	VZEROUPPER
 	RET
 
+// func avx2PermuteQuarters(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX2
+TEXT ·avx2PermuteQuarters(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      (SI)(AX*1), Y1
+	VMOVUPS      32(BX)(AX*1), Y2
+	VPSLLD       $0x1c, Y1, Y3
+	VPERMD       Y2, Y1, Y4
+	VPERMD       Y0, Y1, Y1
+	VBLENDVPS    Y3, Y4, Y1, Y1
+	VMOVUPS      32(SI)(AX*1), Y3
+	VPSLLD       $0x1c, Y3, Y4
+	VPERMD       Y2, Y3, Y2
+	VPERMD       Y0, Y3, Y0
+	VBLENDVPS    Y4, Y2, Y0, Y0
+	VMOVD        CX, X2
+	VPBROADCASTD X2, Y2
+	VANDPS       Y5, Y2, Y2
+	VPCMPEQD     Y5, Y2, Y2
+	RORQ         $0x08, CX
+	VMOVUPS      (DI)(AX*1), Y3
+	VBLENDVPS    Y2, Y1, Y3, Y1
+	VMOVUPS      Y1, (DI)(AX*1)
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y5, Y1, Y1
+	VPCMPEQD     Y5, Y1, Y1
+	RORQ         $0x08, CX
+	VMOVUPS      32(DI)(AX*1), Y2
+	VBLENDVPS    Y1, Y0, Y2, Y0
+	VMOVUPS      Y0, 32(DI)(AX*1)
+	ADDQ         $0x40, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ      mask+32(FP), CX
+	MOVQ      scalar+40(FP), AX
+	XORL      DX, DX
+	XORL      AX, AX
+	MOVQ      a+8(FP), BX
+	MOVQ      b+16(FP), SI
+	VMOVUPS   k0<>+0(SB), Y5
+	MOVQ      d+0(FP), DI
+	CMPQ      CX, $-1
+	JNE       loop
+	VMOVUPS   (BX), Y0
+	VMOVUPS   (SI), Y1
+	VMOVUPS   32(BX), Y2
+	VPSLLD    $0x1c, Y1, Y3
+	VPERMD    Y2, Y1, Y4
+	VPERMD    Y0, Y1, Y1
+	VBLENDVPS Y3, Y4, Y1, Y1
+	VMOVUPS   32(SI), Y3
+	VPSLLD    $0x1c, Y3, Y4
+	VPERMD    Y2, Y3, Y2
+	VPERMD    Y0, Y3, Y0
+	VBLENDVPS Y4, Y2, Y0, Y0
+	VMOVUPS   Y1, (DI)
+	VMOVUPS   Y0, 32(DI)
+	VMOVUPS   64(BX), Y0
+	VMOVUPS   64(SI), Y1
+	VMOVUPS   96(BX), Y2
+	VPSLLD    $0x1c, Y1, Y3
+	VPERMD    Y2, Y1, Y4
+	VPERMD    Y0, Y1, Y1
+	VBLENDVPS Y3, Y4, Y1, Y1
+	VMOVUPS   96(SI), Y3
+	VPSLLD    $0x1c, Y3, Y4
+	VPERMD    Y2, Y3, Y2
+	VPERMD    Y0, Y3, Y0
+	VBLENDVPS Y4, Y2, Y0, Y0
+	VMOVUPS   Y1, 64(DI)
+	VMOVUPS   Y0, 96(DI)
+	VMOVUPS   128(BX), Y0
+	VMOVUPS   128(SI), Y1
+	VMOVUPS   160(BX), Y2
+	VPSLLD    $0x1c, Y1, Y3
+	VPERMD    Y2, Y1, Y4
+	VPERMD    Y0, Y1, Y1
+	VBLENDVPS Y3, Y4, Y1, Y1
+	VMOVUPS   160(SI), Y3
+	VPSLLD    $0x1c, Y3, Y4
+	VPERMD    Y2, Y3, Y2
+	VPERMD    Y0, Y3, Y0
+	VBLENDVPS Y4, Y2, Y0, Y0
+	VMOVUPS   Y1, 128(DI)
+	VMOVUPS   Y0, 160(DI)
+	VMOVUPS   192(BX), Y0
+	VMOVUPS   192(SI), Y1
+	VMOVUPS   224(BX), Y2
+	VPSLLD    $0x1c, Y1, Y3
+	VPERMD    Y2, Y1, Y4
+	VPERMD    Y0, Y1, Y1
+	VBLENDVPS Y3, Y4, Y1, Y1
+	VMOVUPS   224(SI), Y3
+	VPSLLD    $0x1c, Y3, Y4
+	VPERMD    Y2, Y3, Y2
+	VPERMD    Y0, Y3, Y0
+	VBLENDVPS Y4, Y2, Y0, Y0
+	VMOVUPS   Y1, 192(DI)
+	VMOVUPS   Y0, 224(DI)
+	MOVQ      DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func avx512PermuteQuarters(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512PermuteQuarters(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS    (BX)(AX*1), Z0
+	VMOVUPS    (SI)(AX*1), Z1
+	VPERMD     Z0, Z1, Z0
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z1
+	RORQ       $0x10, CX
+	VMOVUPS    (DI)(AX*1), Z2
+	VMOVAPS    Z1, Z1
+	VPTERNLOGD $0xca, Z2, Z0, Z1
+	VMOVUPS    Z1, (DI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    d+0(FP), DI
+	CMPQ    CX, $-1
+	JNE     loop
+	VMOVUPS (BX), Z0
+	VMOVUPS (SI), Z1
+	VPERMD  Z0, Z1, Z0
+	VMOVUPS Z0, (DI)
+	VMOVUPS 64(BX), Z0
+	VMOVUPS 64(SI), Z1
+	VPERMD  Z0, Z1, Z0
+	VMOVUPS Z0, 64(DI)
+	VMOVUPS 128(BX), Z0
+	VMOVUPS 128(SI), Z1
+	VPERMD  Z0, Z1, Z0
+	VMOVUPS Z0, 128(DI)
+	VMOVUPS 192(BX), Z0
+	VMOVUPS 192(SI), Z1
+	VPERMD  Z0, Z1, Z0
+	VMOVUPS Z0, 192(DI)
+	MOVQ    DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func avx2Select(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2Select(SB), NOSPLIT, $0-56
@@ -25882,26 +26049,22 @@ TEXT ·avx2FP8ToF32(SB), NOSPLIT, $0-56
 
 loop:
 	VMOVUPS      (BX)(AX*1), Y0
-	VANDPS       Y1, Y0, Y0
-	VANDPS       Y2, Y0, Y6
-	VPSLLD       $0x14, Y6, Y7
-	VPADDD       Y3, Y7, Y7
-	VCVTDQ2PS    Y6, Y8
-	VMULPS       Y4, Y8, Y8
-	VPCMPGTD     Y6, Y5, Y6
-	VBLENDVPS    Y6, Y8, Y7, Y6
-	VPSRLD       $0x07, Y0, Y7
-	VPSLLD       $0x1f, Y7, Y7
-	VORPS        Y7, Y6, Y6
-	VPBROADCASTD k111<>+0(SB), Y7
-	VPCMPEQD     Y7, Y0, Y0
-	VPBROADCASTD k79<>+0(SB), Y7
-	VBLENDVPS    Y0, Y7, Y6, Y0
-	VMOVUPS      k0<>+0(SB), Y6
-	VMOVD        CX, X7
-	VPBROADCASTD X7, Y7
-	VANDPS       Y6, Y7, Y7
-	VPCMPEQD     Y6, Y7, Y6
+	VPSLLD       $0x18, Y0, Y0
+	VPSRLD       $0x04, Y0, Y6
+	VANDPS       Y1, Y6, Y6
+	VPADDD       Y2, Y6, Y6
+	VADDPS       Y6, Y6, Y7
+	VSUBPS       Y3, Y7, Y7
+	VMINPS       Y7, Y6, Y6
+	VANDPS       Y4, Y0, Y0
+	VORPS        Y0, Y6, Y0
+	VPCMPEQD     Y4, Y0, Y6
+	VPSLLD       $0x16, Y6, Y6
+	VORPS        Y6, Y0, Y0
+	VMOVD        CX, X6
+	VPBROADCASTD X6, Y6
+	VANDPS       Y5, Y6, Y6
+	VPCMPEQD     Y5, Y6, Y6
 	RORQ         $0x08, CX
 	VMOVUPS      (SI)(AX*1), Y7
 	VBLENDVPS    Y6, Y0, Y7, Y0
@@ -25921,167 +26084,137 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	VPBROADCASTD k107<>+0(SB), Y1
-	VPBROADCASTD k13<>+0(SB), Y2
-	VPBROADCASTD k108<>+0(SB), Y3
-	VPBROADCASTD k109<>+0(SB), Y4
-	VPBROADCASTD k110<>+0(SB), Y5
+	VPBROADCASTD k108<>+0(SB), Y2
+	VPBROADCASTD k109<>+0(SB), Y3
+	VPBROADCASTD k30<>+0(SB), Y4
+	VMOVUPS      k0<>+0(SB), Y5
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
 	VMOVUPS      (BX), Y0
-	VANDPS       Y1, Y0, Y0
-	VANDPS       Y2, Y0, Y6
-	VPSLLD       $0x14, Y6, Y7
-	VPADDD       Y3, Y7, Y7
-	VCVTDQ2PS    Y6, Y8
-	VMULPS       Y4, Y8, Y8
-	VPCMPGTD     Y6, Y5, Y6
-	VBLENDVPS    Y6, Y8, Y7, Y6
-	VPSRLD       $0x07, Y0, Y7
-	VPSLLD       $0x1f, Y7, Y7
-	VORPS        Y7, Y6, Y6
-	VPBROADCASTD k111<>+0(SB), Y7
-	VPCMPEQD     Y7, Y0, Y0
-	VPBROADCASTD k79<>+0(SB), Y7
-	VBLENDVPS    Y0, Y7, Y6, Y0
+	VPSLLD       $0x18, Y0, Y0
+	VPSRLD       $0x04, Y0, Y5
+	VANDPS       Y1, Y5, Y5
+	VPADDD       Y2, Y5, Y5
+	VADDPS       Y5, Y5, Y6
+	VSUBPS       Y3, Y6, Y6
+	VMINPS       Y6, Y5, Y5
+	VANDPS       Y4, Y0, Y0
+	VORPS        Y0, Y5, Y0
+	VPCMPEQD     Y4, Y0, Y5
+	VPSLLD       $0x16, Y5, Y5
+	VORPS        Y5, Y0, Y0
 	VMOVUPS      Y0, (SI)
 	VMOVUPS      32(BX), Y0
-	VANDPS       Y1, Y0, Y0
-	VANDPS       Y2, Y0, Y6
-	VPSLLD       $0x14, Y6, Y7
-	VPADDD       Y3, Y7, Y7
-	VCVTDQ2PS    Y6, Y8
-	VMULPS       Y4, Y8, Y8
-	VPCMPGTD     Y6, Y5, Y6
-	VBLENDVPS    Y6, Y8, Y7, Y6
-	VPSRLD       $0x07, Y0, Y7
-	VPSLLD       $0x1f, Y7, Y7
-	VORPS        Y7, Y6, Y6
-	VPBROADCASTD k111<>+0(SB), Y7
-	VPCMPEQD     Y7, Y0, Y0
-	VPBROADCASTD k79<>+0(SB), Y7
-	VBLENDVPS    Y0, Y7, Y6, Y0
+	VPSLLD       $0x18, Y0, Y0
+	VPSRLD       $0x04, Y0, Y5
+	VANDPS       Y1, Y5, Y5
+	VPADDD       Y2, Y5, Y5
+	VADDPS       Y5, Y5, Y6
+	VSUBPS       Y3, Y6, Y6
+	VMINPS       Y6, Y5, Y5
+	VANDPS       Y4, Y0, Y0
+	VORPS        Y0, Y5, Y0
+	VPCMPEQD     Y4, Y0, Y5
+	VPSLLD       $0x16, Y5, Y5
+	VORPS        Y5, Y0, Y0
 	VMOVUPS      Y0, 32(SI)
 	VMOVUPS      64(BX), Y0
-	VANDPS       Y1, Y0, Y0
-	VANDPS       Y2, Y0, Y6
-	VPSLLD       $0x14, Y6, Y7
-	VPADDD       Y3, Y7, Y7
-	VCVTDQ2PS    Y6, Y8
-	VMULPS       Y4, Y8, Y8
-	VPCMPGTD     Y6, Y5, Y6
-	VBLENDVPS    Y6, Y8, Y7, Y6
-	VPSRLD       $0x07, Y0, Y7
-	VPSLLD       $0x1f, Y7, Y7
-	VORPS        Y7, Y6, Y6
-	VPBROADCASTD k111<>+0(SB), Y7
-	VPCMPEQD     Y7, Y0, Y0
-	VPBROADCASTD k79<>+0(SB), Y7
-	VBLENDVPS    Y0, Y7, Y6, Y0
+	VPSLLD       $0x18, Y0, Y0
+	VPSRLD       $0x04, Y0, Y5
+	VANDPS       Y1, Y5, Y5
+	VPADDD       Y2, Y5, Y5
+	VADDPS       Y5, Y5, Y6
+	VSUBPS       Y3, Y6, Y6
+	VMINPS       Y6, Y5, Y5
+	VANDPS       Y4, Y0, Y0
+	VORPS        Y0, Y5, Y0
+	VPCMPEQD     Y4, Y0, Y5
+	VPSLLD       $0x16, Y5, Y5
+	VORPS        Y5, Y0, Y0
 	VMOVUPS      Y0, 64(SI)
 	VMOVUPS      96(BX), Y0
-	VANDPS       Y1, Y0, Y0
-	VANDPS       Y2, Y0, Y6
-	VPSLLD       $0x14, Y6, Y7
-	VPADDD       Y3, Y7, Y7
-	VCVTDQ2PS    Y6, Y8
-	VMULPS       Y4, Y8, Y8
-	VPCMPGTD     Y6, Y5, Y6
-	VBLENDVPS    Y6, Y8, Y7, Y6
-	VPSRLD       $0x07, Y0, Y7
-	VPSLLD       $0x1f, Y7, Y7
-	VORPS        Y7, Y6, Y6
-	VPBROADCASTD k111<>+0(SB), Y7
-	VPCMPEQD     Y7, Y0, Y0
-	VPBROADCASTD k79<>+0(SB), Y7
-	VBLENDVPS    Y0, Y7, Y6, Y0
+	VPSLLD       $0x18, Y0, Y0
+	VPSRLD       $0x04, Y0, Y5
+	VANDPS       Y1, Y5, Y5
+	VPADDD       Y2, Y5, Y5
+	VADDPS       Y5, Y5, Y6
+	VSUBPS       Y3, Y6, Y6
+	VMINPS       Y6, Y5, Y5
+	VANDPS       Y4, Y0, Y0
+	VORPS        Y0, Y5, Y0
+	VPCMPEQD     Y4, Y0, Y5
+	VPSLLD       $0x16, Y5, Y5
+	VORPS        Y5, Y0, Y0
 	VMOVUPS      Y0, 96(SI)
 	VMOVUPS      128(BX), Y0
-	VANDPS       Y1, Y0, Y0
-	VANDPS       Y2, Y0, Y6
-	VPSLLD       $0x14, Y6, Y7
-	VPADDD       Y3, Y7, Y7
-	VCVTDQ2PS    Y6, Y8
-	VMULPS       Y4, Y8, Y8
-	VPCMPGTD     Y6, Y5, Y6
-	VBLENDVPS    Y6, Y8, Y7, Y6
-	VPSRLD       $0x07, Y0, Y7
-	VPSLLD       $0x1f, Y7, Y7
-	VORPS        Y7, Y6, Y6
-	VPBROADCASTD k111<>+0(SB), Y7
-	VPCMPEQD     Y7, Y0, Y0
-	VPBROADCASTD k79<>+0(SB), Y7
-	VBLENDVPS    Y0, Y7, Y6, Y0
+	VPSLLD       $0x18, Y0, Y0
+	VPSRLD       $0x04, Y0, Y5
+	VANDPS       Y1, Y5, Y5
+	VPADDD       Y2, Y5, Y5
+	VADDPS       Y5, Y5, Y6
+	VSUBPS       Y3, Y6, Y6
+	VMINPS       Y6, Y5, Y5
+	VANDPS       Y4, Y0, Y0
+	VORPS        Y0, Y5, Y0
+	VPCMPEQD     Y4, Y0, Y5
+	VPSLLD       $0x16, Y5, Y5
+	VORPS        Y5, Y0, Y0
 	VMOVUPS      Y0, 128(SI)
 	VMOVUPS      160(BX), Y0
-	VANDPS       Y1, Y0, Y0
-	VANDPS       Y2, Y0, Y6
-	VPSLLD       $0x14, Y6, Y7
-	VPADDD       Y3, Y7, Y7
-	VCVTDQ2PS    Y6, Y8
-	VMULPS       Y4, Y8, Y8
-	VPCMPGTD     Y6, Y5, Y6
-	VBLENDVPS    Y6, Y8, Y7, Y6
-	VPSRLD       $0x07, Y0, Y7
-	VPSLLD       $0x1f, Y7, Y7
-	VORPS        Y7, Y6, Y6
-	VPBROADCASTD k111<>+0(SB), Y7
-	VPCMPEQD     Y7, Y0, Y0
-	VPBROADCASTD k79<>+0(SB), Y7
-	VBLENDVPS    Y0, Y7, Y6, Y0
+	VPSLLD       $0x18, Y0, Y0
+	VPSRLD       $0x04, Y0, Y5
+	VANDPS       Y1, Y5, Y5
+	VPADDD       Y2, Y5, Y5
+	VADDPS       Y5, Y5, Y6
+	VSUBPS       Y3, Y6, Y6
+	VMINPS       Y6, Y5, Y5
+	VANDPS       Y4, Y0, Y0
+	VORPS        Y0, Y5, Y0
+	VPCMPEQD     Y4, Y0, Y5
+	VPSLLD       $0x16, Y5, Y5
+	VORPS        Y5, Y0, Y0
 	VMOVUPS      Y0, 160(SI)
 	VMOVUPS      192(BX), Y0
-	VANDPS       Y1, Y0, Y0
-	VANDPS       Y2, Y0, Y6
-	VPSLLD       $0x14, Y6, Y7
-	VPADDD       Y3, Y7, Y7
-	VCVTDQ2PS    Y6, Y8
-	VMULPS       Y4, Y8, Y8
-	VPCMPGTD     Y6, Y5, Y6
-	VBLENDVPS    Y6, Y8, Y7, Y6
-	VPSRLD       $0x07, Y0, Y7
-	VPSLLD       $0x1f, Y7, Y7
-	VORPS        Y7, Y6, Y6
-	VPBROADCASTD k111<>+0(SB), Y7
-	VPCMPEQD     Y7, Y0, Y0
-	VPBROADCASTD k79<>+0(SB), Y7
-	VBLENDVPS    Y0, Y7, Y6, Y0
+	VPSLLD       $0x18, Y0, Y0
+	VPSRLD       $0x04, Y0, Y5
+	VANDPS       Y1, Y5, Y5
+	VPADDD       Y2, Y5, Y5
+	VADDPS       Y5, Y5, Y6
+	VSUBPS       Y3, Y6, Y6
+	VMINPS       Y6, Y5, Y5
+	VANDPS       Y4, Y0, Y0
+	VORPS        Y0, Y5, Y0
+	VPCMPEQD     Y4, Y0, Y5
+	VPSLLD       $0x16, Y5, Y5
+	VORPS        Y5, Y0, Y0
 	VMOVUPS      Y0, 192(SI)
 	VMOVUPS      224(BX), Y0
-	VANDPS       Y1, Y0, Y0
-	VANDPS       Y2, Y0, Y1
-	VPSLLD       $0x14, Y1, Y2
-	VPADDD       Y3, Y2, Y2
-	VCVTDQ2PS    Y1, Y3
-	VMULPS       Y4, Y3, Y3
-	VPCMPGTD     Y1, Y5, Y1
-	VBLENDVPS    Y1, Y3, Y2, Y1
-	VPSRLD       $0x07, Y0, Y2
-	VPSLLD       $0x1f, Y2, Y2
-	VORPS        Y2, Y1, Y1
-	VPBROADCASTD k111<>+0(SB), Y2
-	VPCMPEQD     Y2, Y0, Y0
-	VPBROADCASTD k79<>+0(SB), Y2
-	VBLENDVPS    Y0, Y2, Y1, Y0
+	VPSLLD       $0x18, Y0, Y0
+	VPSRLD       $0x04, Y0, Y5
+	VANDPS       Y1, Y5, Y1
+	VPADDD       Y2, Y1, Y1
+	VADDPS       Y1, Y1, Y2
+	VSUBPS       Y3, Y2, Y2
+	VMINPS       Y2, Y1, Y1
+	VANDPS       Y4, Y0, Y0
+	VORPS        Y0, Y1, Y0
+	VPCMPEQD     Y4, Y0, Y1
+	VPSLLD       $0x16, Y1, Y1
+	VORPS        Y1, Y0, Y0
 	VMOVUPS      Y0, 224(SI)
 	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
-DATA k107<>+0(SB)/4, $0x000000ff
+DATA k107<>+0(SB)/4, $0x07f00000
 GLOBL k107<>(SB), RODATA|NOPTR, $4
 
 DATA k108<>+0(SB)/4, $0x3b800000
 GLOBL k108<>(SB), RODATA|NOPTR, $4
 
-DATA k109<>+0(SB)/4, $0x3a800000
+DATA k109<>+0(SB)/4, $0x3c000000
 GLOBL k109<>(SB), RODATA|NOPTR, $4
-
-DATA k110<>+0(SB)/4, $0x00000008
-GLOBL k110<>(SB), RODATA|NOPTR, $4
-
-DATA k111<>+0(SB)/4, $0x00000080
-GLOBL k111<>(SB), RODATA|NOPTR, $4
 
 // func avx512FP8ToF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -26089,38 +26222,32 @@ TEXT ·avx512FP8ToF32(SB), NOSPLIT, $0-56
 	JMP start
 
 loop:
-	VMOVUPS      (BX)(AX*1), Z0
-	VANDPS       Z1, Z0, Z0
-	VANDPS       Z2, Z0, Z6
-	VPSLLD       $0x14, Z6, Z7
-	VPADDD       Z3, Z7, Z7
-	VCVTDQ2PS    Z6, Z8
-	VMULPS       Z4, Z8, Z8
-	VPCMPGTD     Z6, Z5, K1
-	VPMOVM2D     K1, Z6
-	VMOVAPS      Z6, Z6
-	VPTERNLOGD   $0xca, Z7, Z8, Z6
-	VPSRLD       $0x07, Z0, Z7
-	VPSLLD       $0x1f, Z7, Z7
-	VORPS        Z7, Z6, Z6
-	VPBROADCASTD k111<>+0(SB), Z7
-	VPCMPEQD     Z7, Z0, K1
-	VPMOVM2D     K1, Z0
-	VPBROADCASTD k79<>+0(SB), Z7
-	VMOVAPS      Z0, Z0
-	VPTERNLOGD   $0xca, Z6, Z7, Z0
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z6
-	RORQ         $0x10, CX
-	VMOVUPS      (SI)(AX*1), Z7
-	VMOVAPS      Z6, Z6
-	VPTERNLOGD   $0xca, Z7, Z0, Z6
-	VMOVUPS      Z6, (SI)(AX*1)
-	ADDQ         $0x40, AX
-	CMPQ         AX, $0x00000100
-	JNE          loop
-	ANDQ         CX, DX
-	MOVQ         DX, ret+48(FP)
+	VMOVUPS    (BX)(AX*1), Z0
+	VPSLLD     $0x18, Z0, Z0
+	VPSRLD     $0x04, Z0, Z5
+	VANDPS     Z1, Z5, Z5
+	VPADDD     Z2, Z5, Z5
+	VADDPS     Z5, Z5, Z6
+	VSUBPS     Z3, Z6, Z6
+	VMINPS     Z6, Z5, Z5
+	VANDPS     Z4, Z0, Z0
+	VORPS      Z0, Z5, Z0
+	VPCMPEQD   Z4, Z0, K1
+	VPMOVM2D   K1, Z5
+	VPSLLD     $0x16, Z5, Z5
+	VORPS      Z5, Z0, Z0
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z5
+	RORQ       $0x10, CX
+	VMOVUPS    (SI)(AX*1), Z6
+	VMOVAPS    Z5, Z5
+	VPTERNLOGD $0xca, Z6, Z0, Z5
+	VMOVUPS    Z5, (SI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
@@ -26131,96 +26258,71 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	VPBROADCASTD k107<>+0(SB), Z1
-	VPBROADCASTD k13<>+0(SB), Z2
-	VPBROADCASTD k108<>+0(SB), Z3
-	VPBROADCASTD k109<>+0(SB), Z4
-	VPBROADCASTD k110<>+0(SB), Z5
+	VPBROADCASTD k108<>+0(SB), Z2
+	VPBROADCASTD k109<>+0(SB), Z3
+	VPBROADCASTD k30<>+0(SB), Z4
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
 	VMOVUPS      (BX), Z0
-	VANDPS       Z1, Z0, Z0
-	VANDPS       Z2, Z0, Z6
-	VPSLLD       $0x14, Z6, Z7
-	VPADDD       Z3, Z7, Z7
-	VCVTDQ2PS    Z6, Z8
-	VMULPS       Z4, Z8, Z8
-	VPCMPGTD     Z6, Z5, K1
-	VPMOVM2D     K1, Z6
-	VMOVAPS      Z6, Z6
-	VPTERNLOGD   $0xca, Z7, Z8, Z6
-	VPSRLD       $0x07, Z0, Z7
-	VPSLLD       $0x1f, Z7, Z7
-	VORPS        Z7, Z6, Z6
-	VPBROADCASTD k111<>+0(SB), Z7
-	VPCMPEQD     Z7, Z0, K1
-	VPMOVM2D     K1, Z0
-	VPBROADCASTD k79<>+0(SB), Z7
-	VMOVAPS      Z0, Z0
-	VPTERNLOGD   $0xca, Z6, Z7, Z0
+	VPSLLD       $0x18, Z0, Z0
+	VPSRLD       $0x04, Z0, Z5
+	VANDPS       Z1, Z5, Z5
+	VPADDD       Z2, Z5, Z5
+	VADDPS       Z5, Z5, Z6
+	VSUBPS       Z3, Z6, Z6
+	VMINPS       Z6, Z5, Z5
+	VANDPS       Z4, Z0, Z0
+	VORPS        Z0, Z5, Z0
+	VPCMPEQD     Z4, Z0, K1
+	VPMOVM2D     K1, Z5
+	VPSLLD       $0x16, Z5, Z5
+	VORPS        Z5, Z0, Z0
 	VMOVUPS      Z0, (SI)
 	VMOVUPS      64(BX), Z0
-	VANDPS       Z1, Z0, Z0
-	VANDPS       Z2, Z0, Z6
-	VPSLLD       $0x14, Z6, Z7
-	VPADDD       Z3, Z7, Z7
-	VCVTDQ2PS    Z6, Z8
-	VMULPS       Z4, Z8, Z8
-	VPCMPGTD     Z6, Z5, K1
-	VPMOVM2D     K1, Z6
-	VMOVAPS      Z6, Z6
-	VPTERNLOGD   $0xca, Z7, Z8, Z6
-	VPSRLD       $0x07, Z0, Z7
-	VPSLLD       $0x1f, Z7, Z7
-	VORPS        Z7, Z6, Z6
-	VPBROADCASTD k111<>+0(SB), Z7
-	VPCMPEQD     Z7, Z0, K1
-	VPMOVM2D     K1, Z0
-	VPBROADCASTD k79<>+0(SB), Z7
-	VMOVAPS      Z0, Z0
-	VPTERNLOGD   $0xca, Z6, Z7, Z0
+	VPSLLD       $0x18, Z0, Z0
+	VPSRLD       $0x04, Z0, Z5
+	VANDPS       Z1, Z5, Z5
+	VPADDD       Z2, Z5, Z5
+	VADDPS       Z5, Z5, Z6
+	VSUBPS       Z3, Z6, Z6
+	VMINPS       Z6, Z5, Z5
+	VANDPS       Z4, Z0, Z0
+	VORPS        Z0, Z5, Z0
+	VPCMPEQD     Z4, Z0, K1
+	VPMOVM2D     K1, Z5
+	VPSLLD       $0x16, Z5, Z5
+	VORPS        Z5, Z0, Z0
 	VMOVUPS      Z0, 64(SI)
 	VMOVUPS      128(BX), Z0
-	VANDPS       Z1, Z0, Z0
-	VANDPS       Z2, Z0, Z6
-	VPSLLD       $0x14, Z6, Z7
-	VPADDD       Z3, Z7, Z7
-	VCVTDQ2PS    Z6, Z8
-	VMULPS       Z4, Z8, Z8
-	VPCMPGTD     Z6, Z5, K1
-	VPMOVM2D     K1, Z6
-	VMOVAPS      Z6, Z6
-	VPTERNLOGD   $0xca, Z7, Z8, Z6
-	VPSRLD       $0x07, Z0, Z7
-	VPSLLD       $0x1f, Z7, Z7
-	VORPS        Z7, Z6, Z6
-	VPBROADCASTD k111<>+0(SB), Z7
-	VPCMPEQD     Z7, Z0, K1
-	VPMOVM2D     K1, Z0
-	VPBROADCASTD k79<>+0(SB), Z7
-	VMOVAPS      Z0, Z0
-	VPTERNLOGD   $0xca, Z6, Z7, Z0
+	VPSLLD       $0x18, Z0, Z0
+	VPSRLD       $0x04, Z0, Z5
+	VANDPS       Z1, Z5, Z5
+	VPADDD       Z2, Z5, Z5
+	VADDPS       Z5, Z5, Z6
+	VSUBPS       Z3, Z6, Z6
+	VMINPS       Z6, Z5, Z5
+	VANDPS       Z4, Z0, Z0
+	VORPS        Z0, Z5, Z0
+	VPCMPEQD     Z4, Z0, K1
+	VPMOVM2D     K1, Z5
+	VPSLLD       $0x16, Z5, Z5
+	VORPS        Z5, Z0, Z0
 	VMOVUPS      Z0, 128(SI)
 	VMOVUPS      192(BX), Z0
-	VANDPS       Z1, Z0, Z0
-	VANDPS       Z2, Z0, Z1
-	VPSLLD       $0x14, Z1, Z2
-	VPADDD       Z3, Z2, Z2
-	VCVTDQ2PS    Z1, Z3
-	VMULPS       Z4, Z3, Z3
-	VPCMPGTD     Z1, Z5, K1
+	VPSLLD       $0x18, Z0, Z0
+	VPSRLD       $0x04, Z0, Z5
+	VANDPS       Z1, Z5, Z1
+	VPADDD       Z2, Z1, Z1
+	VADDPS       Z1, Z1, Z2
+	VSUBPS       Z3, Z2, Z2
+	VMINPS       Z2, Z1, Z1
+	VANDPS       Z4, Z0, Z0
+	VORPS        Z0, Z1, Z0
+	VPCMPEQD     Z4, Z0, K1
 	VPMOVM2D     K1, Z1
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z2, Z3, Z1
-	VPSRLD       $0x07, Z0, Z2
-	VPSLLD       $0x1f, Z2, Z2
-	VORPS        Z2, Z1, Z1
-	VPBROADCASTD k111<>+0(SB), Z2
-	VPCMPEQD     Z2, Z0, K1
-	VPMOVM2D     K1, Z0
-	VPBROADCASTD k79<>+0(SB), Z2
-	VMOVAPS      Z0, Z0
-	VPTERNLOGD   $0xca, Z1, Z2, Z0
+	VPSLLD       $0x16, Z1, Z1
+	VORPS        Z1, Z0, Z0
 	VMOVUPS      Z0, 192(SI)
 	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
@@ -26233,26 +26335,22 @@ TEXT ·avx2BF8ToF32(SB), NOSPLIT, $0-56
 
 loop:
 	VMOVUPS      (BX)(AX*1), Y0
-	VANDPS       Y1, Y0, Y0
-	VANDPS       Y2, Y0, Y6
-	VPSLLD       $0x15, Y6, Y7
-	VPADDD       Y3, Y7, Y7
-	VCVTDQ2PS    Y6, Y8
-	VMULPS       Y4, Y8, Y8
-	VPCMPGTD     Y6, Y5, Y6
-	VBLENDVPS    Y6, Y8, Y7, Y6
-	VPSRLD       $0x07, Y0, Y7
-	VPSLLD       $0x1f, Y7, Y7
-	VORPS        Y7, Y6, Y6
-	VPBROADCASTD k111<>+0(SB), Y7
-	VPCMPEQD     Y7, Y0, Y0
-	VPBROADCASTD k79<>+0(SB), Y7
-	VBLENDVPS    Y0, Y7, Y6, Y0
-	VMOVUPS      k0<>+0(SB), Y6
-	VMOVD        CX, X7
-	VPBROADCASTD X7, Y7
-	VANDPS       Y6, Y7, Y7
-	VPCMPEQD     Y6, Y7, Y6
+	VPSLLD       $0x18, Y0, Y0
+	VPSRLD       $0x03, Y0, Y6
+	VANDPS       Y1, Y6, Y6
+	VPADDD       Y2, Y6, Y6
+	VADDPS       Y6, Y6, Y7
+	VSUBPS       Y3, Y7, Y7
+	VMINPS       Y7, Y6, Y6
+	VANDPS       Y4, Y0, Y0
+	VORPS        Y0, Y6, Y0
+	VPCMPEQD     Y4, Y0, Y6
+	VPSLLD       $0x16, Y6, Y6
+	VORPS        Y6, Y0, Y0
+	VMOVD        CX, X6
+	VPBROADCASTD X6, Y6
+	VANDPS       Y5, Y6, Y6
+	VPCMPEQD     Y5, Y6, Y6
 	RORQ         $0x08, CX
 	VMOVUPS      (SI)(AX*1), Y7
 	VBLENDVPS    Y6, Y0, Y7, Y0
@@ -26271,162 +26369,138 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k107<>+0(SB), Y1
-	VPBROADCASTD k13<>+0(SB), Y2
+	VPBROADCASTD k110<>+0(SB), Y1
+	VPBROADCASTD k111<>+0(SB), Y2
 	VPBROADCASTD k112<>+0(SB), Y3
-	VPBROADCASTD k113<>+0(SB), Y4
-	VPBROADCASTD k114<>+0(SB), Y5
+	VPBROADCASTD k30<>+0(SB), Y4
+	VMOVUPS      k0<>+0(SB), Y5
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
 	VMOVUPS      (BX), Y0
-	VANDPS       Y1, Y0, Y0
-	VANDPS       Y2, Y0, Y6
-	VPSLLD       $0x15, Y6, Y7
-	VPADDD       Y3, Y7, Y7
-	VCVTDQ2PS    Y6, Y8
-	VMULPS       Y4, Y8, Y8
-	VPCMPGTD     Y6, Y5, Y6
-	VBLENDVPS    Y6, Y8, Y7, Y6
-	VPSRLD       $0x07, Y0, Y7
-	VPSLLD       $0x1f, Y7, Y7
-	VORPS        Y7, Y6, Y6
-	VPBROADCASTD k111<>+0(SB), Y7
-	VPCMPEQD     Y7, Y0, Y0
-	VPBROADCASTD k79<>+0(SB), Y7
-	VBLENDVPS    Y0, Y7, Y6, Y0
+	VPSLLD       $0x18, Y0, Y0
+	VPSRLD       $0x03, Y0, Y5
+	VANDPS       Y1, Y5, Y5
+	VPADDD       Y2, Y5, Y5
+	VADDPS       Y5, Y5, Y6
+	VSUBPS       Y3, Y6, Y6
+	VMINPS       Y6, Y5, Y5
+	VANDPS       Y4, Y0, Y0
+	VORPS        Y0, Y5, Y0
+	VPCMPEQD     Y4, Y0, Y5
+	VPSLLD       $0x16, Y5, Y5
+	VORPS        Y5, Y0, Y0
 	VMOVUPS      Y0, (SI)
 	VMOVUPS      32(BX), Y0
-	VANDPS       Y1, Y0, Y0
-	VANDPS       Y2, Y0, Y6
-	VPSLLD       $0x15, Y6, Y7
-	VPADDD       Y3, Y7, Y7
-	VCVTDQ2PS    Y6, Y8
-	VMULPS       Y4, Y8, Y8
-	VPCMPGTD     Y6, Y5, Y6
-	VBLENDVPS    Y6, Y8, Y7, Y6
-	VPSRLD       $0x07, Y0, Y7
-	VPSLLD       $0x1f, Y7, Y7
-	VORPS        Y7, Y6, Y6
-	VPBROADCASTD k111<>+0(SB), Y7
-	VPCMPEQD     Y7, Y0, Y0
-	VPBROADCASTD k79<>+0(SB), Y7
-	VBLENDVPS    Y0, Y7, Y6, Y0
+	VPSLLD       $0x18, Y0, Y0
+	VPSRLD       $0x03, Y0, Y5
+	VANDPS       Y1, Y5, Y5
+	VPADDD       Y2, Y5, Y5
+	VADDPS       Y5, Y5, Y6
+	VSUBPS       Y3, Y6, Y6
+	VMINPS       Y6, Y5, Y5
+	VANDPS       Y4, Y0, Y0
+	VORPS        Y0, Y5, Y0
+	VPCMPEQD     Y4, Y0, Y5
+	VPSLLD       $0x16, Y5, Y5
+	VORPS        Y5, Y0, Y0
 	VMOVUPS      Y0, 32(SI)
 	VMOVUPS      64(BX), Y0
-	VANDPS       Y1, Y0, Y0
-	VANDPS       Y2, Y0, Y6
-	VPSLLD       $0x15, Y6, Y7
-	VPADDD       Y3, Y7, Y7
-	VCVTDQ2PS    Y6, Y8
-	VMULPS       Y4, Y8, Y8
-	VPCMPGTD     Y6, Y5, Y6
-	VBLENDVPS    Y6, Y8, Y7, Y6
-	VPSRLD       $0x07, Y0, Y7
-	VPSLLD       $0x1f, Y7, Y7
-	VORPS        Y7, Y6, Y6
-	VPBROADCASTD k111<>+0(SB), Y7
-	VPCMPEQD     Y7, Y0, Y0
-	VPBROADCASTD k79<>+0(SB), Y7
-	VBLENDVPS    Y0, Y7, Y6, Y0
+	VPSLLD       $0x18, Y0, Y0
+	VPSRLD       $0x03, Y0, Y5
+	VANDPS       Y1, Y5, Y5
+	VPADDD       Y2, Y5, Y5
+	VADDPS       Y5, Y5, Y6
+	VSUBPS       Y3, Y6, Y6
+	VMINPS       Y6, Y5, Y5
+	VANDPS       Y4, Y0, Y0
+	VORPS        Y0, Y5, Y0
+	VPCMPEQD     Y4, Y0, Y5
+	VPSLLD       $0x16, Y5, Y5
+	VORPS        Y5, Y0, Y0
 	VMOVUPS      Y0, 64(SI)
 	VMOVUPS      96(BX), Y0
-	VANDPS       Y1, Y0, Y0
-	VANDPS       Y2, Y0, Y6
-	VPSLLD       $0x15, Y6, Y7
-	VPADDD       Y3, Y7, Y7
-	VCVTDQ2PS    Y6, Y8
-	VMULPS       Y4, Y8, Y8
-	VPCMPGTD     Y6, Y5, Y6
-	VBLENDVPS    Y6, Y8, Y7, Y6
-	VPSRLD       $0x07, Y0, Y7
-	VPSLLD       $0x1f, Y7, Y7
-	VORPS        Y7, Y6, Y6
-	VPBROADCASTD k111<>+0(SB), Y7
-	VPCMPEQD     Y7, Y0, Y0
-	VPBROADCASTD k79<>+0(SB), Y7
-	VBLENDVPS    Y0, Y7, Y6, Y0
+	VPSLLD       $0x18, Y0, Y0
+	VPSRLD       $0x03, Y0, Y5
+	VANDPS       Y1, Y5, Y5
+	VPADDD       Y2, Y5, Y5
+	VADDPS       Y5, Y5, Y6
+	VSUBPS       Y3, Y6, Y6
+	VMINPS       Y6, Y5, Y5
+	VANDPS       Y4, Y0, Y0
+	VORPS        Y0, Y5, Y0
+	VPCMPEQD     Y4, Y0, Y5
+	VPSLLD       $0x16, Y5, Y5
+	VORPS        Y5, Y0, Y0
 	VMOVUPS      Y0, 96(SI)
 	VMOVUPS      128(BX), Y0
-	VANDPS       Y1, Y0, Y0
-	VANDPS       Y2, Y0, Y6
-	VPSLLD       $0x15, Y6, Y7
-	VPADDD       Y3, Y7, Y7
-	VCVTDQ2PS    Y6, Y8
-	VMULPS       Y4, Y8, Y8
-	VPCMPGTD     Y6, Y5, Y6
-	VBLENDVPS    Y6, Y8, Y7, Y6
-	VPSRLD       $0x07, Y0, Y7
-	VPSLLD       $0x1f, Y7, Y7
-	VORPS        Y7, Y6, Y6
-	VPBROADCASTD k111<>+0(SB), Y7
-	VPCMPEQD     Y7, Y0, Y0
-	VPBROADCASTD k79<>+0(SB), Y7
-	VBLENDVPS    Y0, Y7, Y6, Y0
+	VPSLLD       $0x18, Y0, Y0
+	VPSRLD       $0x03, Y0, Y5
+	VANDPS       Y1, Y5, Y5
+	VPADDD       Y2, Y5, Y5
+	VADDPS       Y5, Y5, Y6
+	VSUBPS       Y3, Y6, Y6
+	VMINPS       Y6, Y5, Y5
+	VANDPS       Y4, Y0, Y0
+	VORPS        Y0, Y5, Y0
+	VPCMPEQD     Y4, Y0, Y5
+	VPSLLD       $0x16, Y5, Y5
+	VORPS        Y5, Y0, Y0
 	VMOVUPS      Y0, 128(SI)
 	VMOVUPS      160(BX), Y0
-	VANDPS       Y1, Y0, Y0
-	VANDPS       Y2, Y0, Y6
-	VPSLLD       $0x15, Y6, Y7
-	VPADDD       Y3, Y7, Y7
-	VCVTDQ2PS    Y6, Y8
-	VMULPS       Y4, Y8, Y8
-	VPCMPGTD     Y6, Y5, Y6
-	VBLENDVPS    Y6, Y8, Y7, Y6
-	VPSRLD       $0x07, Y0, Y7
-	VPSLLD       $0x1f, Y7, Y7
-	VORPS        Y7, Y6, Y6
-	VPBROADCASTD k111<>+0(SB), Y7
-	VPCMPEQD     Y7, Y0, Y0
-	VPBROADCASTD k79<>+0(SB), Y7
-	VBLENDVPS    Y0, Y7, Y6, Y0
+	VPSLLD       $0x18, Y0, Y0
+	VPSRLD       $0x03, Y0, Y5
+	VANDPS       Y1, Y5, Y5
+	VPADDD       Y2, Y5, Y5
+	VADDPS       Y5, Y5, Y6
+	VSUBPS       Y3, Y6, Y6
+	VMINPS       Y6, Y5, Y5
+	VANDPS       Y4, Y0, Y0
+	VORPS        Y0, Y5, Y0
+	VPCMPEQD     Y4, Y0, Y5
+	VPSLLD       $0x16, Y5, Y5
+	VORPS        Y5, Y0, Y0
 	VMOVUPS      Y0, 160(SI)
 	VMOVUPS      192(BX), Y0
-	VANDPS       Y1, Y0, Y0
-	VANDPS       Y2, Y0, Y6
-	VPSLLD       $0x15, Y6, Y7
-	VPADDD       Y3, Y7, Y7
-	VCVTDQ2PS    Y6, Y8
-	VMULPS       Y4, Y8, Y8
-	VPCMPGTD     Y6, Y5, Y6
-	VBLENDVPS    Y6, Y8, Y7, Y6
-	VPSRLD       $0x07, Y0, Y7
-	VPSLLD       $0x1f, Y7, Y7
-	VORPS        Y7, Y6, Y6
-	VPBROADCASTD k111<>+0(SB), Y7
-	VPCMPEQD     Y7, Y0, Y0
-	VPBROADCASTD k79<>+0(SB), Y7
-	VBLENDVPS    Y0, Y7, Y6, Y0
+	VPSLLD       $0x18, Y0, Y0
+	VPSRLD       $0x03, Y0, Y5
+	VANDPS       Y1, Y5, Y5
+	VPADDD       Y2, Y5, Y5
+	VADDPS       Y5, Y5, Y6
+	VSUBPS       Y3, Y6, Y6
+	VMINPS       Y6, Y5, Y5
+	VANDPS       Y4, Y0, Y0
+	VORPS        Y0, Y5, Y0
+	VPCMPEQD     Y4, Y0, Y5
+	VPSLLD       $0x16, Y5, Y5
+	VORPS        Y5, Y0, Y0
 	VMOVUPS      Y0, 192(SI)
 	VMOVUPS      224(BX), Y0
-	VANDPS       Y1, Y0, Y0
-	VANDPS       Y2, Y0, Y1
-	VPSLLD       $0x15, Y1, Y2
-	VPADDD       Y3, Y2, Y2
-	VCVTDQ2PS    Y1, Y3
-	VMULPS       Y4, Y3, Y3
-	VPCMPGTD     Y1, Y5, Y1
-	VBLENDVPS    Y1, Y3, Y2, Y1
-	VPSRLD       $0x07, Y0, Y2
-	VPSLLD       $0x1f, Y2, Y2
-	VORPS        Y2, Y1, Y1
-	VPBROADCASTD k111<>+0(SB), Y2
-	VPCMPEQD     Y2, Y0, Y0
-	VPBROADCASTD k79<>+0(SB), Y2
-	VBLENDVPS    Y0, Y2, Y1, Y0
+	VPSLLD       $0x18, Y0, Y0
+	VPSRLD       $0x03, Y0, Y5
+	VANDPS       Y1, Y5, Y1
+	VPADDD       Y2, Y1, Y1
+	VADDPS       Y1, Y1, Y2
+	VSUBPS       Y3, Y2, Y2
+	VMINPS       Y2, Y1, Y1
+	VANDPS       Y4, Y0, Y0
+	VORPS        Y0, Y1, Y0
+	VPCMPEQD     Y4, Y0, Y1
+	VPSLLD       $0x16, Y1, Y1
+	VORPS        Y1, Y0, Y0
 	VMOVUPS      Y0, 224(SI)
 	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
-DATA k112<>+0(SB)/4, $0x37800000
+DATA k110<>+0(SB)/4, $0x0fe00000
+GLOBL k110<>(SB), RODATA|NOPTR, $4
+
+DATA k111<>+0(SB)/4, $0x37800000
+GLOBL k111<>(SB), RODATA|NOPTR, $4
+
+DATA k112<>+0(SB)/4, $0x38000000
 GLOBL k112<>(SB), RODATA|NOPTR, $4
-
-DATA k113<>+0(SB)/4, $0x37000000
-GLOBL k113<>(SB), RODATA|NOPTR, $4
-
-DATA k114<>+0(SB)/4, $0x00000004
-GLOBL k114<>(SB), RODATA|NOPTR, $4
 
 // func avx512BF8ToF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -26434,38 +26508,32 @@ TEXT ·avx512BF8ToF32(SB), NOSPLIT, $0-56
 	JMP start
 
 loop:
-	VMOVUPS      (BX)(AX*1), Z0
-	VANDPS       Z1, Z0, Z0
-	VANDPS       Z2, Z0, Z6
-	VPSLLD       $0x15, Z6, Z7
-	VPADDD       Z3, Z7, Z7
-	VCVTDQ2PS    Z6, Z8
-	VMULPS       Z4, Z8, Z8
-	VPCMPGTD     Z6, Z5, K1
-	VPMOVM2D     K1, Z6
-	VMOVAPS      Z6, Z6
-	VPTERNLOGD   $0xca, Z7, Z8, Z6
-	VPSRLD       $0x07, Z0, Z7
-	VPSLLD       $0x1f, Z7, Z7
-	VORPS        Z7, Z6, Z6
-	VPBROADCASTD k111<>+0(SB), Z7
-	VPCMPEQD     Z7, Z0, K1
-	VPMOVM2D     K1, Z0
-	VPBROADCASTD k79<>+0(SB), Z7
-	VMOVAPS      Z0, Z0
-	VPTERNLOGD   $0xca, Z6, Z7, Z0
-	KMOVW        CX, K1
-	VPMOVM2D     K1, Z6
-	RORQ         $0x10, CX
-	VMOVUPS      (SI)(AX*1), Z7
-	VMOVAPS      Z6, Z6
-	VPTERNLOGD   $0xca, Z7, Z0, Z6
-	VMOVUPS      Z6, (SI)(AX*1)
-	ADDQ         $0x40, AX
-	CMPQ         AX, $0x00000100
-	JNE          loop
-	ANDQ         CX, DX
-	MOVQ         DX, ret+48(FP)
+	VMOVUPS    (BX)(AX*1), Z0
+	VPSLLD     $0x18, Z0, Z0
+	VPSRLD     $0x03, Z0, Z5
+	VANDPS     Z1, Z5, Z5
+	VPADDD     Z2, Z5, Z5
+	VADDPS     Z5, Z5, Z6
+	VSUBPS     Z3, Z6, Z6
+	VMINPS     Z6, Z5, Z5
+	VANDPS     Z4, Z0, Z0
+	VORPS      Z0, Z5, Z0
+	VPCMPEQD   Z4, Z0, K1
+	VPMOVM2D   K1, Z5
+	VPSLLD     $0x16, Z5, Z5
+	VORPS      Z5, Z0, Z0
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z5
+	RORQ       $0x10, CX
+	VMOVUPS    (SI)(AX*1), Z6
+	VMOVAPS    Z5, Z5
+	VPTERNLOGD $0xca, Z6, Z0, Z5
+	VMOVUPS    Z5, (SI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
@@ -26475,97 +26543,72 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k107<>+0(SB), Z1
-	VPBROADCASTD k13<>+0(SB), Z2
+	VPBROADCASTD k110<>+0(SB), Z1
+	VPBROADCASTD k111<>+0(SB), Z2
 	VPBROADCASTD k112<>+0(SB), Z3
-	VPBROADCASTD k113<>+0(SB), Z4
-	VPBROADCASTD k114<>+0(SB), Z5
+	VPBROADCASTD k30<>+0(SB), Z4
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
 	JNE          loop
 	VMOVUPS      (BX), Z0
-	VANDPS       Z1, Z0, Z0
-	VANDPS       Z2, Z0, Z6
-	VPSLLD       $0x15, Z6, Z7
-	VPADDD       Z3, Z7, Z7
-	VCVTDQ2PS    Z6, Z8
-	VMULPS       Z4, Z8, Z8
-	VPCMPGTD     Z6, Z5, K1
-	VPMOVM2D     K1, Z6
-	VMOVAPS      Z6, Z6
-	VPTERNLOGD   $0xca, Z7, Z8, Z6
-	VPSRLD       $0x07, Z0, Z7
-	VPSLLD       $0x1f, Z7, Z7
-	VORPS        Z7, Z6, Z6
-	VPBROADCASTD k111<>+0(SB), Z7
-	VPCMPEQD     Z7, Z0, K1
-	VPMOVM2D     K1, Z0
-	VPBROADCASTD k79<>+0(SB), Z7
-	VMOVAPS      Z0, Z0
-	VPTERNLOGD   $0xca, Z6, Z7, Z0
+	VPSLLD       $0x18, Z0, Z0
+	VPSRLD       $0x03, Z0, Z5
+	VANDPS       Z1, Z5, Z5
+	VPADDD       Z2, Z5, Z5
+	VADDPS       Z5, Z5, Z6
+	VSUBPS       Z3, Z6, Z6
+	VMINPS       Z6, Z5, Z5
+	VANDPS       Z4, Z0, Z0
+	VORPS        Z0, Z5, Z0
+	VPCMPEQD     Z4, Z0, K1
+	VPMOVM2D     K1, Z5
+	VPSLLD       $0x16, Z5, Z5
+	VORPS        Z5, Z0, Z0
 	VMOVUPS      Z0, (SI)
 	VMOVUPS      64(BX), Z0
-	VANDPS       Z1, Z0, Z0
-	VANDPS       Z2, Z0, Z6
-	VPSLLD       $0x15, Z6, Z7
-	VPADDD       Z3, Z7, Z7
-	VCVTDQ2PS    Z6, Z8
-	VMULPS       Z4, Z8, Z8
-	VPCMPGTD     Z6, Z5, K1
-	VPMOVM2D     K1, Z6
-	VMOVAPS      Z6, Z6
-	VPTERNLOGD   $0xca, Z7, Z8, Z6
-	VPSRLD       $0x07, Z0, Z7
-	VPSLLD       $0x1f, Z7, Z7
-	VORPS        Z7, Z6, Z6
-	VPBROADCASTD k111<>+0(SB), Z7
-	VPCMPEQD     Z7, Z0, K1
-	VPMOVM2D     K1, Z0
-	VPBROADCASTD k79<>+0(SB), Z7
-	VMOVAPS      Z0, Z0
-	VPTERNLOGD   $0xca, Z6, Z7, Z0
+	VPSLLD       $0x18, Z0, Z0
+	VPSRLD       $0x03, Z0, Z5
+	VANDPS       Z1, Z5, Z5
+	VPADDD       Z2, Z5, Z5
+	VADDPS       Z5, Z5, Z6
+	VSUBPS       Z3, Z6, Z6
+	VMINPS       Z6, Z5, Z5
+	VANDPS       Z4, Z0, Z0
+	VORPS        Z0, Z5, Z0
+	VPCMPEQD     Z4, Z0, K1
+	VPMOVM2D     K1, Z5
+	VPSLLD       $0x16, Z5, Z5
+	VORPS        Z5, Z0, Z0
 	VMOVUPS      Z0, 64(SI)
 	VMOVUPS      128(BX), Z0
-	VANDPS       Z1, Z0, Z0
-	VANDPS       Z2, Z0, Z6
-	VPSLLD       $0x15, Z6, Z7
-	VPADDD       Z3, Z7, Z7
-	VCVTDQ2PS    Z6, Z8
-	VMULPS       Z4, Z8, Z8
-	VPCMPGTD     Z6, Z5, K1
-	VPMOVM2D     K1, Z6
-	VMOVAPS      Z6, Z6
-	VPTERNLOGD   $0xca, Z7, Z8, Z6
-	VPSRLD       $0x07, Z0, Z7
-	VPSLLD       $0x1f, Z7, Z7
-	VORPS        Z7, Z6, Z6
-	VPBROADCASTD k111<>+0(SB), Z7
-	VPCMPEQD     Z7, Z0, K1
-	VPMOVM2D     K1, Z0
-	VPBROADCASTD k79<>+0(SB), Z7
-	VMOVAPS      Z0, Z0
-	VPTERNLOGD   $0xca, Z6, Z7, Z0
+	VPSLLD       $0x18, Z0, Z0
+	VPSRLD       $0x03, Z0, Z5
+	VANDPS       Z1, Z5, Z5
+	VPADDD       Z2, Z5, Z5
+	VADDPS       Z5, Z5, Z6
+	VSUBPS       Z3, Z6, Z6
+	VMINPS       Z6, Z5, Z5
+	VANDPS       Z4, Z0, Z0
+	VORPS        Z0, Z5, Z0
+	VPCMPEQD     Z4, Z0, K1
+	VPMOVM2D     K1, Z5
+	VPSLLD       $0x16, Z5, Z5
+	VORPS        Z5, Z0, Z0
 	VMOVUPS      Z0, 128(SI)
 	VMOVUPS      192(BX), Z0
-	VANDPS       Z1, Z0, Z0
-	VANDPS       Z2, Z0, Z1
-	VPSLLD       $0x15, Z1, Z2
-	VPADDD       Z3, Z2, Z2
-	VCVTDQ2PS    Z1, Z3
-	VMULPS       Z4, Z3, Z3
-	VPCMPGTD     Z1, Z5, K1
+	VPSLLD       $0x18, Z0, Z0
+	VPSRLD       $0x03, Z0, Z5
+	VANDPS       Z1, Z5, Z1
+	VPADDD       Z2, Z1, Z1
+	VADDPS       Z1, Z1, Z2
+	VSUBPS       Z3, Z2, Z2
+	VMINPS       Z2, Z1, Z1
+	VANDPS       Z4, Z0, Z0
+	VORPS        Z0, Z1, Z0
+	VPCMPEQD     Z4, Z0, K1
 	VPMOVM2D     K1, Z1
-	VMOVAPS      Z1, Z1
-	VPTERNLOGD   $0xca, Z2, Z3, Z1
-	VPSRLD       $0x07, Z0, Z2
-	VPSLLD       $0x1f, Z2, Z2
-	VORPS        Z2, Z1, Z1
-	VPBROADCASTD k111<>+0(SB), Z2
-	VPCMPEQD     Z2, Z0, K1
-	VPMOVM2D     K1, Z0
-	VPBROADCASTD k79<>+0(SB), Z2
-	VMOVAPS      Z0, Z0
-	VPTERNLOGD   $0xca, Z1, Z2, Z0
+	VPSLLD       $0x16, Z1, Z1
+	VORPS        Z1, Z0, Z0
 	VMOVUPS      Z0, 192(SI)
 	MOVQ         DX, ret+48(FP)
 	VZEROUPPER
@@ -26587,10 +26630,10 @@ loop:
 	VPSUBD       Y7, Y4, Y4
 	VADDPS       Y8, Y2, Y5
 	VPSUBD       Y8, Y5, Y5
-	VPBROADCASTD k118<>+0(SB), Y9
+	VPBROADCASTD k109<>+0(SB), Y9
 	VPCMPGTD     Y2, Y9, Y2
 	VBLENDVPS    Y2, Y5, Y4, Y2
-	VPBROADCASTD k111<>+0(SB), Y4
+	VPBROADCASTD k116<>+0(SB), Y4
 	VPMINSD      Y4, Y2, Y2
 	VPSRLD       $0x1f, Y0, Y0
 	VPSLLD       $0x07, Y0, Y0
@@ -26627,24 +26670,24 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	VPBROADCASTD k30<>+0(SB), Y1
-	VPBROADCASTD k115<>+0(SB), Y3
+	VPBROADCASTD k113<>+0(SB), Y3
 	VPBROADCASTD k2<>+0(SB), Y6
-	VPBROADCASTD k116<>+0(SB), Y7
-	VPBROADCASTD k117<>+0(SB), Y8
+	VPBROADCASTD k114<>+0(SB), Y7
+	VPBROADCASTD k115<>+0(SB), Y8
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
-DATA k115<>+0(SB)/4, $0x0007ffff
+DATA k113<>+0(SB)/4, $0x0007ffff
+GLOBL k113<>(SB), RODATA|NOPTR, $4
+
+DATA k114<>+0(SB)/4, $0x000003b8
+GLOBL k114<>(SB), RODATA|NOPTR, $4
+
+DATA k115<>+0(SB)/4, $0x46000000
 GLOBL k115<>(SB), RODATA|NOPTR, $4
 
-DATA k116<>+0(SB)/4, $0x000003b8
+DATA k116<>+0(SB)/4, $0x00000080
 GLOBL k116<>(SB), RODATA|NOPTR, $4
-
-DATA k117<>+0(SB)/4, $0x46000000
-GLOBL k117<>(SB), RODATA|NOPTR, $4
-
-DATA k118<>+0(SB)/4, $0x3c000000
-GLOBL k118<>(SB), RODATA|NOPTR, $4
 
 // func avx512F32ToFP8(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -26662,12 +26705,12 @@ loop:
 	VPSUBD       Z7, Z4, Z4
 	VADDPS       Z8, Z2, Z5
 	VPSUBD       Z8, Z5, Z5
-	VPBROADCASTD k118<>+0(SB), Z9
+	VPBROADCASTD k109<>+0(SB), Z9
 	VPCMPGTD     Z2, Z9, K1
 	VPMOVM2D     K1, Z2
 	VMOVAPS      Z2, Z2
 	VPTERNLOGD   $0xca, Z4, Z5, Z2
-	VPBROADCASTD k111<>+0(SB), Z4
+	VPBROADCASTD k116<>+0(SB), Z4
 	VPMINSD      Z4, Z2, Z2
 	VPSRLD       $0x1f, Z0, Z0
 	VPSLLD       $0x07, Z0, Z0
@@ -26703,10 +26746,10 @@ start:
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
 	VPBROADCASTD k30<>+0(SB), Z1
-	VPBROADCASTD k115<>+0(SB), Z3
+	VPBROADCASTD k113<>+0(SB), Z3
 	VPBROADCASTD k2<>+0(SB), Z6
-	VPBROADCASTD k116<>+0(SB), Z7
-	VPBROADCASTD k117<>+0(SB), Z8
+	VPBROADCASTD k114<>+0(SB), Z7
+	VPBROADCASTD k115<>+0(SB), Z8
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
@@ -26726,10 +26769,10 @@ loop:
 	VPSUBD       Y7, Y4, Y4
 	VADDPS       Y8, Y2, Y5
 	VPSUBD       Y8, Y5, Y5
-	VPBROADCASTD k121<>+0(SB), Y9
+	VPBROADCASTD k112<>+0(SB), Y9
 	VPCMPGTD     Y2, Y9, Y2
 	VBLENDVPS    Y2, Y5, Y4, Y2
-	VPBROADCASTD k111<>+0(SB), Y4
+	VPBROADCASTD k116<>+0(SB), Y4
 	VPMINSD      Y4, Y2, Y2
 	VPSRLD       $0x1f, Y0, Y0
 	VPSLLD       $0x07, Y0, Y0
@@ -26768,19 +26811,16 @@ start:
 	VPBROADCASTD k30<>+0(SB), Y1
 	VPBROADCASTD k53<>+0(SB), Y3
 	VPBROADCASTD k2<>+0(SB), Y6
-	VPBROADCASTD k119<>+0(SB), Y7
-	VPBROADCASTD k120<>+0(SB), Y8
+	VPBROADCASTD k117<>+0(SB), Y7
+	VPBROADCASTD k118<>+0(SB), Y8
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
-DATA k119<>+0(SB)/4, $0x000001bc
-GLOBL k119<>(SB), RODATA|NOPTR, $4
+DATA k117<>+0(SB)/4, $0x000001bc
+GLOBL k117<>(SB), RODATA|NOPTR, $4
 
-DATA k120<>+0(SB)/4, $0x42800000
-GLOBL k120<>(SB), RODATA|NOPTR, $4
-
-DATA k121<>+0(SB)/4, $0x38000000
-GLOBL k121<>(SB), RODATA|NOPTR, $4
+DATA k118<>+0(SB)/4, $0x42800000
+GLOBL k118<>(SB), RODATA|NOPTR, $4
 
 // func avx512F32ToBF8(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -26798,12 +26838,12 @@ loop:
 	VPSUBD       Z7, Z4, Z4
 	VADDPS       Z8, Z2, Z5
 	VPSUBD       Z8, Z5, Z5
-	VPBROADCASTD k121<>+0(SB), Z9
+	VPBROADCASTD k112<>+0(SB), Z9
 	VPCMPGTD     Z2, Z9, K1
 	VPMOVM2D     K1, Z2
 	VMOVAPS      Z2, Z2
 	VPTERNLOGD   $0xca, Z4, Z5, Z2
-	VPBROADCASTD k111<>+0(SB), Z4
+	VPBROADCASTD k116<>+0(SB), Z4
 	VPMINSD      Z4, Z2, Z2
 	VPSRLD       $0x1f, Z0, Z0
 	VPSLLD       $0x07, Z0, Z0
@@ -26841,8 +26881,8 @@ start:
 	VPBROADCASTD k30<>+0(SB), Z1
 	VPBROADCASTD k53<>+0(SB), Z3
 	VPBROADCASTD k2<>+0(SB), Z6
-	VPBROADCASTD k119<>+0(SB), Z7
-	VPBROADCASTD k120<>+0(SB), Z8
+	VPBROADCASTD k117<>+0(SB), Z7
+	VPBROADCASTD k118<>+0(SB), Z8
 	MOVQ         d+0(FP), SI
 	JMP          loop
 
@@ -26879,9 +26919,9 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k122<>+0(SB), Y1
+	VPBROADCASTD k119<>+0(SB), Y1
 	VPBROADCASTD k1<>+0(SB), Y3
-	VPBROADCASTD k123<>+0(SB), Y4
+	VPBROADCASTD k120<>+0(SB), Y4
 	VPBROADCASTD k65<>+0(SB), Y5
 	VMOVUPS      k0<>+0(SB), Y6
 	MOVQ         d+0(FP), SI
@@ -26939,11 +26979,11 @@ start:
 	VZEROUPPER
 	RET
 
-DATA k122<>+0(SB)/4, $0x00007c00
-GLOBL k122<>(SB), RODATA|NOPTR, $4
+DATA k119<>+0(SB)/4, $0x00007c00
+GLOBL k119<>(SB), RODATA|NOPTR, $4
 
-DATA k123<>+0(SB)/4, $0x00008000
-GLOBL k123<>(SB), RODATA|NOPTR, $4
+DATA k120<>+0(SB)/4, $0x00008000
+GLOBL k120<>(SB), RODATA|NOPTR, $4
 
 // func avx512FlushF16(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -26979,9 +27019,9 @@ start:
 	XORL         DX, DX
 	XORL         AX, AX
 	MOVQ         a+8(FP), BX
-	VPBROADCASTD k122<>+0(SB), Z1
+	VPBROADCASTD k119<>+0(SB), Z1
 	VPBROADCASTD k1<>+0(SB), Z3
-	VPBROADCASTD k123<>+0(SB), Z4
+	VPBROADCASTD k120<>+0(SB), Z4
 	VPBROADCASTD k65<>+0(SB), Z5
 	MOVQ         d+0(FP), SI
 	CMPQ         CX, $-1
@@ -27019,5 +27059,2290 @@ start:
 	VANDPS       Z1, Z0, Z0
 	VMOVUPS      Z0, 192(SI)
 	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func avx2SplitF16(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX2, F16C
+TEXT ·avx2SplitF16(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS      (BX)(AX*1), Y0
+	VANDPS       Y1, Y0, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKUSDW    X3, X2, X2
+	VCVTPH2PS    X2, Y2
+	VPSRLD       $0x10, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X3
+	VPACKUSDW    X3, X0, X0
+	VCVTPH2PS    X0, Y0
+	VMOVD        CX, X3
+	VPBROADCASTD X3, Y3
+	VANDPS       Y4, Y3, Y3
+	VPCMPEQD     Y4, Y3, Y3
+	RORQ         $0x08, CX
+	VMOVUPS      (SI)(AX*1), Y5
+	VBLENDVPS    Y3, Y2, Y5, Y2
+	VMOVUPS      256(SI)(AX*1), Y5
+	VBLENDVPS    Y3, Y0, Y5, Y0
+	VMOVUPS      Y2, (SI)(AX*1)
+	VMOVUPS      Y0, 256(SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k65<>+0(SB), Y1
+	VMOVUPS      k0<>+0(SB), Y4
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKUSDW    X3, X2, X2
+	VCVTPH2PS    X2, Y2
+	VPSRLD       $0x10, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X3
+	VPACKUSDW    X3, X0, X0
+	VCVTPH2PS    X0, Y0
+	VMOVUPS      Y2, (SI)
+	VMOVUPS      Y0, 256(SI)
+	VMOVUPS      32(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKUSDW    X3, X2, X2
+	VCVTPH2PS    X2, Y2
+	VPSRLD       $0x10, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X3
+	VPACKUSDW    X3, X0, X0
+	VCVTPH2PS    X0, Y0
+	VMOVUPS      Y2, 32(SI)
+	VMOVUPS      Y0, 288(SI)
+	VMOVUPS      64(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKUSDW    X3, X2, X2
+	VCVTPH2PS    X2, Y2
+	VPSRLD       $0x10, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X3
+	VPACKUSDW    X3, X0, X0
+	VCVTPH2PS    X0, Y0
+	VMOVUPS      Y2, 64(SI)
+	VMOVUPS      Y0, 320(SI)
+	VMOVUPS      96(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKUSDW    X3, X2, X2
+	VCVTPH2PS    X2, Y2
+	VPSRLD       $0x10, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X3
+	VPACKUSDW    X3, X0, X0
+	VCVTPH2PS    X0, Y0
+	VMOVUPS      Y2, 96(SI)
+	VMOVUPS      Y0, 352(SI)
+	VMOVUPS      128(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKUSDW    X3, X2, X2
+	VCVTPH2PS    X2, Y2
+	VPSRLD       $0x10, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X3
+	VPACKUSDW    X3, X0, X0
+	VCVTPH2PS    X0, Y0
+	VMOVUPS      Y2, 128(SI)
+	VMOVUPS      Y0, 384(SI)
+	VMOVUPS      160(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKUSDW    X3, X2, X2
+	VCVTPH2PS    X2, Y2
+	VPSRLD       $0x10, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X3
+	VPACKUSDW    X3, X0, X0
+	VCVTPH2PS    X0, Y0
+	VMOVUPS      Y2, 160(SI)
+	VMOVUPS      Y0, 416(SI)
+	VMOVUPS      192(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKUSDW    X3, X2, X2
+	VCVTPH2PS    X2, Y2
+	VPSRLD       $0x10, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X3
+	VPACKUSDW    X3, X0, X0
+	VCVTPH2PS    X0, Y0
+	VMOVUPS      Y2, 192(SI)
+	VMOVUPS      Y0, 448(SI)
+	VMOVUPS      224(BX), Y0
+	VANDPS       Y1, Y0, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKUSDW    X3, X2, X2
+	VCVTPH2PS    X2, Y2
+	VPSRLD       $0x10, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X0
+	VCVTPH2PS    X0, Y0
+	VMOVUPS      Y2, 224(SI)
+	VMOVUPS      Y0, 480(SI)
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func avx512SplitF16(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512SplitF16(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS    (BX)(AX*1), Z0
+	VPMOVDW    Z0, Y1
+	VCVTPH2PS  Y1, Z1
+	VPSRLD     $0x10, Z0, Z0
+	VPMOVDW    Z0, Y0
+	VCVTPH2PS  Y0, Z0
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z2
+	RORQ       $0x10, CX
+	VMOVUPS    (SI)(AX*1), Z3
+	VMOVAPS    Z2, Z4
+	VPTERNLOGD $0xca, Z3, Z1, Z4
+	VMOVUPS    256(SI)(AX*1), Z1
+	VMOVAPS    Z2, Z2
+	VPTERNLOGD $0xca, Z1, Z0, Z2
+	VMOVUPS    Z4, (SI)(AX*1)
+	VMOVUPS    Z2, 256(SI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ      mask+32(FP), CX
+	MOVQ      scalar+40(FP), AX
+	XORL      DX, DX
+	XORL      AX, AX
+	MOVQ      a+8(FP), BX
+	MOVQ      d+0(FP), SI
+	CMPQ      CX, $-1
+	JNE       loop
+	VMOVUPS   (BX), Z0
+	VPMOVDW   Z0, Y1
+	VCVTPH2PS Y1, Z1
+	VPSRLD    $0x10, Z0, Z0
+	VPMOVDW   Z0, Y0
+	VCVTPH2PS Y0, Z0
+	VMOVUPS   Z1, (SI)
+	VMOVUPS   Z0, 256(SI)
+	VMOVUPS   64(BX), Z0
+	VPMOVDW   Z0, Y1
+	VCVTPH2PS Y1, Z1
+	VPSRLD    $0x10, Z0, Z0
+	VPMOVDW   Z0, Y0
+	VCVTPH2PS Y0, Z0
+	VMOVUPS   Z1, 64(SI)
+	VMOVUPS   Z0, 320(SI)
+	VMOVUPS   128(BX), Z0
+	VPMOVDW   Z0, Y1
+	VCVTPH2PS Y1, Z1
+	VPSRLD    $0x10, Z0, Z0
+	VPMOVDW   Z0, Y0
+	VCVTPH2PS Y0, Z0
+	VMOVUPS   Z1, 128(SI)
+	VMOVUPS   Z0, 384(SI)
+	VMOVUPS   192(BX), Z0
+	VPMOVDW   Z0, Y1
+	VCVTPH2PS Y1, Z1
+	VPSRLD    $0x10, Z0, Z0
+	VPMOVDW   Z0, Y0
+	VCVTPH2PS Y0, Z0
+	VMOVUPS   Z1, 192(SI)
+	VMOVUPS   Z0, 448(SI)
+	MOVQ      DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func avx2SplitBF16(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX2
+TEXT ·avx2SplitBF16(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS      (BX)(AX*1), Y0
+	VPSLLD       $0x10, Y0, Y1
+	VANDPS       Y2, Y0, Y0
+	VMOVD        CX, X4
+	VPBROADCASTD X4, Y4
+	VANDPS       Y3, Y4, Y4
+	VPCMPEQD     Y3, Y4, Y4
+	RORQ         $0x08, CX
+	VMOVUPS      (SI)(AX*1), Y5
+	VBLENDVPS    Y4, Y1, Y5, Y1
+	VMOVUPS      256(SI)(AX*1), Y5
+	VBLENDVPS    Y4, Y0, Y5, Y0
+	VMOVUPS      Y1, (SI)(AX*1)
+	VMOVUPS      Y0, 256(SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k121<>+0(SB), Y2
+	VMOVUPS      k0<>+0(SB), Y3
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Y0
+	VPSLLD       $0x10, Y0, Y1
+	VANDPS       Y2, Y0, Y0
+	VMOVUPS      Y1, (SI)
+	VMOVUPS      Y0, 256(SI)
+	VMOVUPS      32(BX), Y0
+	VPSLLD       $0x10, Y0, Y1
+	VANDPS       Y2, Y0, Y0
+	VMOVUPS      Y1, 32(SI)
+	VMOVUPS      Y0, 288(SI)
+	VMOVUPS      64(BX), Y0
+	VPSLLD       $0x10, Y0, Y1
+	VANDPS       Y2, Y0, Y0
+	VMOVUPS      Y1, 64(SI)
+	VMOVUPS      Y0, 320(SI)
+	VMOVUPS      96(BX), Y0
+	VPSLLD       $0x10, Y0, Y1
+	VANDPS       Y2, Y0, Y0
+	VMOVUPS      Y1, 96(SI)
+	VMOVUPS      Y0, 352(SI)
+	VMOVUPS      128(BX), Y0
+	VPSLLD       $0x10, Y0, Y1
+	VANDPS       Y2, Y0, Y0
+	VMOVUPS      Y1, 128(SI)
+	VMOVUPS      Y0, 384(SI)
+	VMOVUPS      160(BX), Y0
+	VPSLLD       $0x10, Y0, Y1
+	VANDPS       Y2, Y0, Y0
+	VMOVUPS      Y1, 160(SI)
+	VMOVUPS      Y0, 416(SI)
+	VMOVUPS      192(BX), Y0
+	VPSLLD       $0x10, Y0, Y1
+	VANDPS       Y2, Y0, Y0
+	VMOVUPS      Y1, 192(SI)
+	VMOVUPS      Y0, 448(SI)
+	VMOVUPS      224(BX), Y0
+	VPSLLD       $0x10, Y0, Y1
+	VANDPS       Y2, Y0, Y0
+	VMOVUPS      Y1, 224(SI)
+	VMOVUPS      Y0, 480(SI)
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+DATA k121<>+0(SB)/4, $0xffff0000
+GLOBL k121<>(SB), RODATA|NOPTR, $4
+
+// func avx512SplitBF16(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512SplitBF16(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS    (BX)(AX*1), Z0
+	VPSLLD     $0x10, Z0, Z1
+	VANDPS     Z2, Z0, Z0
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z3
+	RORQ       $0x10, CX
+	VMOVUPS    (SI)(AX*1), Z4
+	VMOVAPS    Z3, Z5
+	VPTERNLOGD $0xca, Z4, Z1, Z5
+	VMOVUPS    256(SI)(AX*1), Z1
+	VMOVAPS    Z3, Z3
+	VPTERNLOGD $0xca, Z1, Z0, Z3
+	VMOVUPS    Z5, (SI)(AX*1)
+	VMOVUPS    Z3, 256(SI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), AX
+	XORL         DX, DX
+	XORL         AX, AX
+	MOVQ         a+8(FP), BX
+	VPBROADCASTD k121<>+0(SB), Z2
+	MOVQ         d+0(FP), SI
+	CMPQ         CX, $-1
+	JNE          loop
+	VMOVUPS      (BX), Z0
+	VPSLLD       $0x10, Z0, Z1
+	VANDPS       Z2, Z0, Z0
+	VMOVUPS      Z1, (SI)
+	VMOVUPS      Z0, 256(SI)
+	VMOVUPS      64(BX), Z0
+	VPSLLD       $0x10, Z0, Z1
+	VANDPS       Z2, Z0, Z0
+	VMOVUPS      Z1, 64(SI)
+	VMOVUPS      Z0, 320(SI)
+	VMOVUPS      128(BX), Z0
+	VPSLLD       $0x10, Z0, Z1
+	VANDPS       Z2, Z0, Z0
+	VMOVUPS      Z1, 128(SI)
+	VMOVUPS      Z0, 384(SI)
+	VMOVUPS      192(BX), Z0
+	VPSLLD       $0x10, Z0, Z1
+	VANDPS       Z2, Z0, Z0
+	VMOVUPS      Z1, 192(SI)
+	VMOVUPS      Z0, 448(SI)
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func avx2SplitFP8(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX2
+TEXT ·avx2SplitFP8(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS      (SI)(AX*1), Y0
+	VPSRLVD      Y1, Y0, Y0
+	VPSLLD       $0x18, Y0, Y6
+	VPSRLD       $0x04, Y6, Y7
+	VANDPS       Y2, Y7, Y7
+	VPADDD       Y3, Y7, Y7
+	VADDPS       Y7, Y7, Y8
+	VSUBPS       Y4, Y8, Y8
+	VMINPS       Y8, Y7, Y7
+	VANDPS       Y5, Y6, Y6
+	VORPS        Y6, Y7, Y6
+	VPCMPEQD     Y5, Y6, Y7
+	VPSLLD       $0x16, Y7, Y7
+	VORPS        Y7, Y6, Y6
+	VPSLLD       $0x10, Y0, Y0
+	VPSRLD       $0x04, Y0, Y7
+	VANDPS       Y2, Y7, Y7
+	VPADDD       Y3, Y7, Y7
+	VADDPS       Y7, Y7, Y8
+	VSUBPS       Y4, Y8, Y8
+	VMINPS       Y8, Y7, Y7
+	VANDPS       Y5, Y0, Y0
+	VORPS        Y0, Y7, Y0
+	VPCMPEQD     Y5, Y0, Y7
+	VPSLLD       $0x16, Y7, Y7
+	VORPS        Y7, Y0, Y0
+	CMPQ         CX, $-1
+	JEQ          store
+	VMOVUPS      k0<>+0(SB), Y7
+	VMOVD        CX, X8
+	VPBROADCASTD X8, Y8
+	VANDPS       Y7, Y8, Y8
+	VPCMPEQD     Y7, Y8, Y7
+	RORQ         $0x08, CX
+	VMOVUPS      (DX)(AX*1), Y8
+	VBLENDVPS    Y7, Y6, Y8, Y6
+	VMOVAPS      Y6, Y6
+	VMOVUPS      256(DX)(AX*1), Y8
+	VBLENDVPS    Y7, Y0, Y8, Y0
+	VMOVAPS      Y0, Y0
+
+store:
+	VMOVUPS Y6, (DX)(AX*1)
+	VMOVUPS Y0, 256(DX)(AX*1)
+	ADDQ    $0x20, AX
+	CMPQ    AX, $0x00000100
+	JNE     loop
+	ANDQ    CX, BX
+	MOVQ    BX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), DX
+	XORL         BX, BX
+	XORL         AX, AX
+	MOVQ         a+8(FP), SI
+	SHRQ         $0x00, DX
+	VMOVD        DX, X0
+	VPBROADCASTD X0, Y0
+	VPBROADCASTD k5<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VMOVAPS      Y0, Y1
+	VPBROADCASTD k107<>+0(SB), Y2
+	VPBROADCASTD k108<>+0(SB), Y3
+	VPBROADCASTD k109<>+0(SB), Y4
+	VPBROADCASTD k30<>+0(SB), Y5
+	MOVQ         d+0(FP), DX
+	JMP          loop
+
+// func avx512SplitFP8(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512SplitFP8(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS    (SI)(AX*1), Z0
+	VPSRLVD    Z1, Z0, Z0
+	VPSLLD     $0x18, Z0, Z6
+	VPSRLD     $0x04, Z6, Z7
+	VANDPS     Z2, Z7, Z7
+	VPADDD     Z3, Z7, Z7
+	VADDPS     Z7, Z7, Z8
+	VSUBPS     Z4, Z8, Z8
+	VMINPS     Z8, Z7, Z7
+	VANDPS     Z5, Z6, Z6
+	VORPS      Z6, Z7, Z6
+	VPCMPEQD   Z5, Z6, K1
+	VPMOVM2D   K1, Z7
+	VPSLLD     $0x16, Z7, Z7
+	VORPS      Z7, Z6, Z6
+	VPSLLD     $0x10, Z0, Z0
+	VPSRLD     $0x04, Z0, Z7
+	VANDPS     Z2, Z7, Z7
+	VPADDD     Z3, Z7, Z7
+	VADDPS     Z7, Z7, Z8
+	VSUBPS     Z4, Z8, Z8
+	VMINPS     Z8, Z7, Z7
+	VANDPS     Z5, Z0, Z0
+	VORPS      Z0, Z7, Z0
+	VPCMPEQD   Z5, Z0, K1
+	VPMOVM2D   K1, Z7
+	VPSLLD     $0x16, Z7, Z7
+	VORPS      Z7, Z0, Z0
+	CMPQ       CX, $-1
+	JEQ        store
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z7
+	RORQ       $0x10, CX
+	VMOVUPS    (DX)(AX*1), Z8
+	VMOVAPS    Z7, Z9
+	VPTERNLOGD $0xca, Z8, Z6, Z9
+	VMOVAPS    Z9, Z6
+	VMOVUPS    256(DX)(AX*1), Z8
+	VMOVAPS    Z7, Z7
+	VPTERNLOGD $0xca, Z8, Z0, Z7
+	VMOVAPS    Z7, Z0
+
+store:
+	VMOVUPS Z6, (DX)(AX*1)
+	VMOVUPS Z0, 256(DX)(AX*1)
+	ADDQ    $0x40, AX
+	CMPQ    AX, $0x00000100
+	JNE     loop
+	ANDQ    CX, BX
+	MOVQ    BX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), DX
+	XORL         BX, BX
+	XORL         AX, AX
+	MOVQ         a+8(FP), SI
+	SHRQ         $0x00, DX
+	VMOVD        DX, X0
+	VPBROADCASTD X0, Z0
+	VPBROADCASTD k5<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VMOVAPS      Z0, Z1
+	VPBROADCASTD k107<>+0(SB), Z2
+	VPBROADCASTD k108<>+0(SB), Z3
+	VPBROADCASTD k109<>+0(SB), Z4
+	VPBROADCASTD k30<>+0(SB), Z5
+	MOVQ         d+0(FP), DX
+	JMP          loop
+
+// func avx2SplitBF8(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX2
+TEXT ·avx2SplitBF8(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS      (SI)(AX*1), Y0
+	VPSRLVD      Y1, Y0, Y0
+	VPSLLD       $0x18, Y0, Y6
+	VPSRLD       $0x03, Y6, Y7
+	VANDPS       Y2, Y7, Y7
+	VPADDD       Y3, Y7, Y7
+	VADDPS       Y7, Y7, Y8
+	VSUBPS       Y4, Y8, Y8
+	VMINPS       Y8, Y7, Y7
+	VANDPS       Y5, Y6, Y6
+	VORPS        Y6, Y7, Y6
+	VPCMPEQD     Y5, Y6, Y7
+	VPSLLD       $0x16, Y7, Y7
+	VORPS        Y7, Y6, Y6
+	VPSLLD       $0x10, Y0, Y0
+	VPSRLD       $0x03, Y0, Y7
+	VANDPS       Y2, Y7, Y7
+	VPADDD       Y3, Y7, Y7
+	VADDPS       Y7, Y7, Y8
+	VSUBPS       Y4, Y8, Y8
+	VMINPS       Y8, Y7, Y7
+	VANDPS       Y5, Y0, Y0
+	VORPS        Y0, Y7, Y0
+	VPCMPEQD     Y5, Y0, Y7
+	VPSLLD       $0x16, Y7, Y7
+	VORPS        Y7, Y0, Y0
+	CMPQ         CX, $-1
+	JEQ          store
+	VMOVUPS      k0<>+0(SB), Y7
+	VMOVD        CX, X8
+	VPBROADCASTD X8, Y8
+	VANDPS       Y7, Y8, Y8
+	VPCMPEQD     Y7, Y8, Y7
+	RORQ         $0x08, CX
+	VMOVUPS      (DX)(AX*1), Y8
+	VBLENDVPS    Y7, Y6, Y8, Y6
+	VMOVAPS      Y6, Y6
+	VMOVUPS      256(DX)(AX*1), Y8
+	VBLENDVPS    Y7, Y0, Y8, Y0
+	VMOVAPS      Y0, Y0
+
+store:
+	VMOVUPS Y6, (DX)(AX*1)
+	VMOVUPS Y0, 256(DX)(AX*1)
+	ADDQ    $0x20, AX
+	CMPQ    AX, $0x00000100
+	JNE     loop
+	ANDQ    CX, BX
+	MOVQ    BX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), DX
+	XORL         BX, BX
+	XORL         AX, AX
+	MOVQ         a+8(FP), SI
+	SHRQ         $0x00, DX
+	VMOVD        DX, X0
+	VPBROADCASTD X0, Y0
+	VPBROADCASTD k5<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VMOVAPS      Y0, Y1
+	VPBROADCASTD k110<>+0(SB), Y2
+	VPBROADCASTD k111<>+0(SB), Y3
+	VPBROADCASTD k112<>+0(SB), Y4
+	VPBROADCASTD k30<>+0(SB), Y5
+	MOVQ         d+0(FP), DX
+	JMP          loop
+
+// func avx512SplitBF8(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512SplitBF8(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS    (SI)(AX*1), Z0
+	VPSRLVD    Z1, Z0, Z0
+	VPSLLD     $0x18, Z0, Z6
+	VPSRLD     $0x03, Z6, Z7
+	VANDPS     Z2, Z7, Z7
+	VPADDD     Z3, Z7, Z7
+	VADDPS     Z7, Z7, Z8
+	VSUBPS     Z4, Z8, Z8
+	VMINPS     Z8, Z7, Z7
+	VANDPS     Z5, Z6, Z6
+	VORPS      Z6, Z7, Z6
+	VPCMPEQD   Z5, Z6, K1
+	VPMOVM2D   K1, Z7
+	VPSLLD     $0x16, Z7, Z7
+	VORPS      Z7, Z6, Z6
+	VPSLLD     $0x10, Z0, Z0
+	VPSRLD     $0x03, Z0, Z7
+	VANDPS     Z2, Z7, Z7
+	VPADDD     Z3, Z7, Z7
+	VADDPS     Z7, Z7, Z8
+	VSUBPS     Z4, Z8, Z8
+	VMINPS     Z8, Z7, Z7
+	VANDPS     Z5, Z0, Z0
+	VORPS      Z0, Z7, Z0
+	VPCMPEQD   Z5, Z0, K1
+	VPMOVM2D   K1, Z7
+	VPSLLD     $0x16, Z7, Z7
+	VORPS      Z7, Z0, Z0
+	CMPQ       CX, $-1
+	JEQ        store
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z7
+	RORQ       $0x10, CX
+	VMOVUPS    (DX)(AX*1), Z8
+	VMOVAPS    Z7, Z9
+	VPTERNLOGD $0xca, Z8, Z6, Z9
+	VMOVAPS    Z9, Z6
+	VMOVUPS    256(DX)(AX*1), Z8
+	VMOVAPS    Z7, Z7
+	VPTERNLOGD $0xca, Z8, Z0, Z7
+	VMOVAPS    Z7, Z0
+
+store:
+	VMOVUPS Z6, (DX)(AX*1)
+	VMOVUPS Z0, 256(DX)(AX*1)
+	ADDQ    $0x40, AX
+	CMPQ    AX, $0x00000100
+	JNE     loop
+	ANDQ    CX, BX
+	MOVQ    BX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ         mask+32(FP), CX
+	MOVQ         scalar+40(FP), DX
+	XORL         BX, BX
+	XORL         AX, AX
+	MOVQ         a+8(FP), SI
+	SHRQ         $0x00, DX
+	VMOVD        DX, X0
+	VPBROADCASTD X0, Z0
+	VPBROADCASTD k5<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VMOVAPS      Z0, Z1
+	VPBROADCASTD k110<>+0(SB), Z2
+	VPBROADCASTD k111<>+0(SB), Z3
+	VPBROADCASTD k112<>+0(SB), Z4
+	VPBROADCASTD k30<>+0(SB), Z5
+	MOVQ         d+0(FP), DX
+	JMP          loop
+
+// func avx2SplitI8(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX2
+TEXT ·avx2SplitI8(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS      (BX)(AX*1), Y0
+	VPSLLD       $0x08, Y0, Y1
+	VPSRAW       $0x08, Y1, Y1
+	VPSRAW       $0x08, Y0, Y0
+	VMOVD        CX, X3
+	VPBROADCASTD X3, Y3
+	VANDPS       Y2, Y3, Y3
+	VPCMPEQD     Y2, Y3, Y3
+	RORQ         $0x08, CX
+	VMOVUPS      (SI)(AX*1), Y4
+	VBLENDVPS    Y3, Y1, Y4, Y1
+	VMOVUPS      256(SI)(AX*1), Y4
+	VBLENDVPS    Y3, Y0, Y4, Y0
+	VMOVUPS      Y1, (SI)(AX*1)
+	VMOVUPS      Y0, 256(SI)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, $0x00000100
+	JNE          loop
+	ANDQ         CX, DX
+	MOVQ         DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	VMOVUPS k0<>+0(SB), Y2
+	MOVQ    d+0(FP), SI
+	CMPQ    CX, $-1
+	JNE     loop
+	VMOVUPS (BX), Y0
+	VPSLLD  $0x08, Y0, Y1
+	VPSRAW  $0x08, Y1, Y1
+	VPSRAW  $0x08, Y0, Y0
+	VMOVUPS Y1, (SI)
+	VMOVUPS Y0, 256(SI)
+	VMOVUPS 32(BX), Y0
+	VPSLLD  $0x08, Y0, Y1
+	VPSRAW  $0x08, Y1, Y1
+	VPSRAW  $0x08, Y0, Y0
+	VMOVUPS Y1, 32(SI)
+	VMOVUPS Y0, 288(SI)
+	VMOVUPS 64(BX), Y0
+	VPSLLD  $0x08, Y0, Y1
+	VPSRAW  $0x08, Y1, Y1
+	VPSRAW  $0x08, Y0, Y0
+	VMOVUPS Y1, 64(SI)
+	VMOVUPS Y0, 320(SI)
+	VMOVUPS 96(BX), Y0
+	VPSLLD  $0x08, Y0, Y1
+	VPSRAW  $0x08, Y1, Y1
+	VPSRAW  $0x08, Y0, Y0
+	VMOVUPS Y1, 96(SI)
+	VMOVUPS Y0, 352(SI)
+	VMOVUPS 128(BX), Y0
+	VPSLLD  $0x08, Y0, Y1
+	VPSRAW  $0x08, Y1, Y1
+	VPSRAW  $0x08, Y0, Y0
+	VMOVUPS Y1, 128(SI)
+	VMOVUPS Y0, 384(SI)
+	VMOVUPS 160(BX), Y0
+	VPSLLD  $0x08, Y0, Y1
+	VPSRAW  $0x08, Y1, Y1
+	VPSRAW  $0x08, Y0, Y0
+	VMOVUPS Y1, 160(SI)
+	VMOVUPS Y0, 416(SI)
+	VMOVUPS 192(BX), Y0
+	VPSLLD  $0x08, Y0, Y1
+	VPSRAW  $0x08, Y1, Y1
+	VPSRAW  $0x08, Y0, Y0
+	VMOVUPS Y1, 192(SI)
+	VMOVUPS Y0, 448(SI)
+	VMOVUPS 224(BX), Y0
+	VPSLLD  $0x08, Y0, Y1
+	VPSRAW  $0x08, Y1, Y1
+	VPSRAW  $0x08, Y0, Y0
+	VMOVUPS Y1, 224(SI)
+	VMOVUPS Y0, 480(SI)
+	MOVQ    DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func avx512SplitI8(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·avx512SplitI8(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS    (BX)(AX*1), Z0
+	VPSLLD     $0x08, Z0, Z1
+	VPSRAW     $0x08, Z1, Z1
+	VPSRAW     $0x08, Z0, Z0
+	KMOVW      CX, K1
+	VPMOVM2D   K1, Z2
+	RORQ       $0x10, CX
+	VMOVUPS    (SI)(AX*1), Z3
+	VMOVAPS    Z2, Z4
+	VPTERNLOGD $0xca, Z3, Z1, Z4
+	VMOVUPS    256(SI)(AX*1), Z1
+	VMOVAPS    Z2, Z2
+	VPTERNLOGD $0xca, Z1, Z0, Z2
+	VMOVUPS    Z4, (SI)(AX*1)
+	VMOVUPS    Z2, 256(SI)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, $0x00000100
+	JNE        loop
+	ANDQ       CX, DX
+	MOVQ       DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ    mask+32(FP), CX
+	MOVQ    scalar+40(FP), AX
+	XORL    DX, DX
+	XORL    AX, AX
+	MOVQ    a+8(FP), BX
+	MOVQ    d+0(FP), SI
+	CMPQ    CX, $-1
+	JNE     loop
+	VMOVUPS (BX), Z0
+	VPSLLD  $0x08, Z0, Z1
+	VPSRAW  $0x08, Z1, Z1
+	VPSRAW  $0x08, Z0, Z0
+	VMOVUPS Z1, (SI)
+	VMOVUPS Z0, 256(SI)
+	VMOVUPS 64(BX), Z0
+	VPSLLD  $0x08, Z0, Z1
+	VPSRAW  $0x08, Z1, Z1
+	VPSRAW  $0x08, Z0, Z0
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z0, 320(SI)
+	VMOVUPS 128(BX), Z0
+	VPSLLD  $0x08, Z0, Z1
+	VPSRAW  $0x08, Z1, Z1
+	VPSRAW  $0x08, Z0, Z0
+	VMOVUPS Z1, 128(SI)
+	VMOVUPS Z0, 384(SI)
+	VMOVUPS 192(BX), Z0
+	VPSLLD  $0x08, Z0, Z1
+	VPSRAW  $0x08, Z1, Z1
+	VPSRAW  $0x08, Z0, Z0
+	VMOVUPS Z1, 192(SI)
+	VMOVUPS Z0, 448(SI)
+	MOVQ    DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func avx2MultiplyF32(d *Vec, a *Vec, b *Vec, tiles []Tile, terms []uint32)
+// Requires: AVX, FMA3
+TEXT ·avx2MultiplyF32(SB), NOSPLIT, $0-72
+	MOVQ tiles_base+24(FP), AX
+	MOVQ tiles_len+32(FP), CX
+	JMP  tiles_test
+
+tiles:
+	MOVQ    d+0(FP), DX
+	MOVL    (AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	MOVQ    a+8(FP), DX
+	MOVL    16(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	MOVQ    d+0(FP), BX
+	MOVL    4(AX), SI
+	LEAQ    (BX)(SI*4), BX
+	VMOVUPS (BX), Y2
+	VMOVUPS 32(BX), Y3
+	MOVQ    a+8(FP), BX
+	MOVL    20(AX), SI
+	LEAQ    (BX)(SI*4), BX
+	MOVQ    d+0(FP), SI
+	MOVL    8(AX), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Y4
+	VMOVUPS 32(SI), Y5
+	MOVQ    a+8(FP), SI
+	MOVL    24(AX), DI
+	LEAQ    (SI)(DI*4), SI
+	MOVQ    d+0(FP), DI
+	MOVL    12(AX), R8
+	LEAQ    (DI)(R8*4), DI
+	VMOVUPS (DI), Y6
+	VMOVUPS 32(DI), Y7
+	MOVQ    a+8(FP), DI
+	MOVL    28(AX), R8
+	LEAQ    (DI)(R8*4), DI
+	MOVQ    b+16(FP), R8
+	MOVL    32(AX), R9
+	LEAQ    (R8)(R9*4), R8
+	MOVQ    terms_base+48(FP), R9
+	MOVQ    terms_len+56(FP), R10
+	JMP     terms0_test
+
+terms0:
+	MOVL         (R9), R11
+	VMOVUPS      (R8)(R11*4), Y8
+	VMOVUPS      32(R8)(R11*4), Y9
+	VBROADCASTSS (DX)(R11*4), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS (BX)(R11*4), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS (SI)(R11*4), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS (DI)(R11*4), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	ADDQ         $0x04, R9
+
+terms0_test:
+	DECQ    R10
+	JGE     terms0
+	MOVQ    d+0(FP), DX
+	MOVL    (AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	MOVQ    d+0(FP), DX
+	MOVL    4(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VMOVUPS Y2, (DX)
+	VMOVUPS Y3, 32(DX)
+	MOVQ    d+0(FP), DX
+	MOVL    8(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VMOVUPS Y4, (DX)
+	VMOVUPS Y5, 32(DX)
+	MOVQ    d+0(FP), DX
+	MOVL    12(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VMOVUPS Y6, (DX)
+	VMOVUPS Y7, 32(DX)
+	ADDQ    $0x24, AX
+
+tiles_test:
+	DECQ CX
+	JGE  tiles
+	VZEROUPPER
+	RET
+
+// func avx512MultiplyF32(d *Vec, a *Vec, b *Vec, tiles []Tile, terms []uint32)
+// Requires: AVX, AVX512F
+TEXT ·avx512MultiplyF32(SB), NOSPLIT, $0-72
+	MOVQ tiles_base+24(FP), AX
+	MOVQ tiles_len+32(FP), CX
+	JMP  tiles_test
+
+tiles:
+	MOVQ    d+0(FP), DX
+	MOVL    (AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VMOVUPS (DX), Z0
+	MOVQ    a+8(FP), DX
+	MOVL    16(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	MOVQ    d+0(FP), BX
+	MOVL    4(AX), SI
+	LEAQ    (BX)(SI*4), BX
+	VMOVUPS (BX), Z1
+	MOVQ    a+8(FP), BX
+	MOVL    20(AX), SI
+	LEAQ    (BX)(SI*4), BX
+	MOVQ    d+0(FP), SI
+	MOVL    8(AX), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z2
+	MOVQ    a+8(FP), SI
+	MOVL    24(AX), DI
+	LEAQ    (SI)(DI*4), SI
+	MOVQ    d+0(FP), DI
+	MOVL    12(AX), R8
+	LEAQ    (DI)(R8*4), DI
+	VMOVUPS (DI), Z3
+	MOVQ    a+8(FP), DI
+	MOVL    28(AX), R8
+	LEAQ    (DI)(R8*4), DI
+	MOVQ    b+16(FP), R8
+	MOVL    32(AX), R9
+	LEAQ    (R8)(R9*4), R8
+	MOVQ    terms_base+48(FP), R9
+	MOVQ    terms_len+56(FP), R10
+	JMP     terms0_test
+
+terms0:
+	MOVL         (R9), R11
+	VMOVUPS      (R8)(R11*4), Z4
+	VBROADCASTSS (DX)(R11*4), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS (BX)(R11*4), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (SI)(R11*4), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (DI)(R11*4), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         $0x04, R9
+
+terms0_test:
+	DECQ    R10
+	JGE     terms0
+	MOVQ    d+0(FP), DX
+	MOVL    (AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VMOVUPS Z0, (DX)
+	MOVQ    d+0(FP), DX
+	MOVL    4(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VMOVUPS Z1, (DX)
+	MOVQ    d+0(FP), DX
+	MOVL    8(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VMOVUPS Z2, (DX)
+	MOVQ    d+0(FP), DX
+	MOVL    12(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VMOVUPS Z3, (DX)
+	ADDQ    $0x24, AX
+
+tiles_test:
+	DECQ CX
+	JGE  tiles
+	VZEROUPPER
+	RET
+
+// func avx2MultiplyFoursF32(d *Vec, a *Vec, b *Vec, tiles []Tile, terms []uint32)
+// Requires: AVX, FMA3
+TEXT ·avx2MultiplyFoursF32(SB), NOSPLIT, $0-72
+	MOVQ tiles_base+24(FP), AX
+	MOVQ tiles_len+32(FP), CX
+	JMP  tiles_test
+
+tiles:
+	MOVQ    d+0(FP), DX
+	MOVL    (AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	MOVQ    a+8(FP), DX
+	MOVL    16(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	MOVQ    d+0(FP), BX
+	MOVL    4(AX), SI
+	LEAQ    (BX)(SI*4), BX
+	VMOVUPS (BX), Y2
+	VMOVUPS 32(BX), Y3
+	MOVQ    a+8(FP), BX
+	MOVL    20(AX), SI
+	LEAQ    (BX)(SI*4), BX
+	MOVQ    d+0(FP), SI
+	MOVL    8(AX), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Y4
+	VMOVUPS 32(SI), Y5
+	MOVQ    a+8(FP), SI
+	MOVL    24(AX), DI
+	LEAQ    (SI)(DI*4), SI
+	MOVQ    d+0(FP), DI
+	MOVL    12(AX), R8
+	LEAQ    (DI)(R8*4), DI
+	VMOVUPS (DI), Y6
+	VMOVUPS 32(DI), Y7
+	MOVQ    a+8(FP), DI
+	MOVL    28(AX), R8
+	LEAQ    (DI)(R8*4), DI
+	MOVQ    b+16(FP), R8
+	MOVL    32(AX), R9
+	LEAQ    (R8)(R9*4), R8
+	MOVQ    terms_base+48(FP), R9
+	MOVQ    terms_len+56(FP), R10
+	JMP     terms0_test
+
+terms0:
+	MOVL        (R9), R11
+	VMOVUPS     (R8)(R11*4), Y8
+	VMOVUPS     32(R8)(R11*4), Y9
+	VPERMILPS   $0x00, (DX)(R11*4), Y10
+	VPERMILPS   $0x00, 32(DX)(R11*4), Y11
+	VFMADD231PS Y8, Y10, Y0
+	VFMADD231PS Y9, Y11, Y1
+	VPERMILPS   $0x00, (BX)(R11*4), Y10
+	VPERMILPS   $0x00, 32(BX)(R11*4), Y11
+	VFMADD231PS Y8, Y10, Y2
+	VFMADD231PS Y9, Y11, Y3
+	VPERMILPS   $0x00, (SI)(R11*4), Y10
+	VPERMILPS   $0x00, 32(SI)(R11*4), Y11
+	VFMADD231PS Y8, Y10, Y4
+	VFMADD231PS Y9, Y11, Y5
+	VPERMILPS   $0x00, (DI)(R11*4), Y10
+	VPERMILPS   $0x00, 32(DI)(R11*4), Y11
+	VFMADD231PS Y8, Y10, Y6
+	VFMADD231PS Y9, Y11, Y7
+	ADDQ        $0x04, R9
+
+terms0_test:
+	DECQ    R10
+	JGE     terms0
+	MOVQ    d+0(FP), DX
+	MOVL    (AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	MOVQ    d+0(FP), DX
+	MOVL    4(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VMOVUPS Y2, (DX)
+	VMOVUPS Y3, 32(DX)
+	MOVQ    d+0(FP), DX
+	MOVL    8(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VMOVUPS Y4, (DX)
+	VMOVUPS Y5, 32(DX)
+	MOVQ    d+0(FP), DX
+	MOVL    12(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VMOVUPS Y6, (DX)
+	VMOVUPS Y7, 32(DX)
+	ADDQ    $0x24, AX
+
+tiles_test:
+	DECQ CX
+	JGE  tiles
+	VZEROUPPER
+	RET
+
+// func avx512MultiplyFoursF32(d *Vec, a *Vec, b *Vec, tiles []Tile, terms []uint32)
+// Requires: AVX, AVX512F
+TEXT ·avx512MultiplyFoursF32(SB), NOSPLIT, $0-72
+	MOVQ tiles_base+24(FP), AX
+	MOVQ tiles_len+32(FP), CX
+	JMP  tiles_test
+
+tiles:
+	MOVQ    d+0(FP), DX
+	MOVL    (AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VMOVUPS (DX), Z0
+	MOVQ    a+8(FP), DX
+	MOVL    16(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	MOVQ    d+0(FP), BX
+	MOVL    4(AX), SI
+	LEAQ    (BX)(SI*4), BX
+	VMOVUPS (BX), Z1
+	MOVQ    a+8(FP), BX
+	MOVL    20(AX), SI
+	LEAQ    (BX)(SI*4), BX
+	MOVQ    d+0(FP), SI
+	MOVL    8(AX), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z2
+	MOVQ    a+8(FP), SI
+	MOVL    24(AX), DI
+	LEAQ    (SI)(DI*4), SI
+	MOVQ    d+0(FP), DI
+	MOVL    12(AX), R8
+	LEAQ    (DI)(R8*4), DI
+	VMOVUPS (DI), Z3
+	MOVQ    a+8(FP), DI
+	MOVL    28(AX), R8
+	LEAQ    (DI)(R8*4), DI
+	MOVQ    b+16(FP), R8
+	MOVL    32(AX), R9
+	LEAQ    (R8)(R9*4), R8
+	MOVQ    terms_base+48(FP), R9
+	MOVQ    terms_len+56(FP), R10
+	JMP     terms0_test
+
+terms0:
+	MOVL        (R9), R11
+	VMOVUPS     (R8)(R11*4), Z4
+	VPERMILPS   $0x00, (DX)(R11*4), Z5
+	VFMADD231PS Z4, Z5, Z0
+	VPERMILPS   $0x00, (BX)(R11*4), Z5
+	VFMADD231PS Z4, Z5, Z1
+	VPERMILPS   $0x00, (SI)(R11*4), Z5
+	VFMADD231PS Z4, Z5, Z2
+	VPERMILPS   $0x00, (DI)(R11*4), Z5
+	VFMADD231PS Z4, Z5, Z3
+	ADDQ        $0x04, R9
+
+terms0_test:
+	DECQ    R10
+	JGE     terms0
+	MOVQ    d+0(FP), DX
+	MOVL    (AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VMOVUPS Z0, (DX)
+	MOVQ    d+0(FP), DX
+	MOVL    4(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VMOVUPS Z1, (DX)
+	MOVQ    d+0(FP), DX
+	MOVL    8(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VMOVUPS Z2, (DX)
+	MOVQ    d+0(FP), DX
+	MOVL    12(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VMOVUPS Z3, (DX)
+	ADDQ    $0x24, AX
+
+tiles_test:
+	DECQ CX
+	JGE  tiles
+	VZEROUPPER
+	RET
+
+// func avx2MultiplyF64(d *Vec, a *Vec, b *Vec, tiles []Tile, terms []uint32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·avx2MultiplyF64(SB), NOSPLIT, $0-72
+	MOVQ tiles_base+24(FP), AX
+	MOVQ tiles_len+32(FP), CX
+	JMP  tiles_test
+
+tiles:
+	MOVQ       d+0(FP), DX
+	MOVL       (AX), BX
+	LEAQ       (DX)(BX*4), DX
+	VMOVUPS    (DX), Y0
+	VMOVUPS    256(DX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	MOVQ       a+8(FP), DX
+	MOVL       16(AX), BX
+	LEAQ       (DX)(BX*4), DX
+	MOVQ       d+0(FP), BX
+	MOVL       4(AX), SI
+	LEAQ       (BX)(SI*4), BX
+	VMOVUPS    (BX), Y1
+	VMOVUPS    256(BX), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	MOVQ       a+8(FP), BX
+	MOVL       20(AX), SI
+	LEAQ       (BX)(SI*4), BX
+	MOVQ       d+0(FP), SI
+	MOVL       8(AX), DI
+	LEAQ       (SI)(DI*4), SI
+	VMOVUPS    (SI), Y3
+	VMOVUPS    256(SI), Y5
+	VPUNPCKLDQ Y5, Y3, Y6
+	VPUNPCKHDQ Y5, Y3, Y3
+	MOVQ       a+8(FP), SI
+	MOVL       24(AX), DI
+	LEAQ       (SI)(DI*4), SI
+	MOVQ       d+0(FP), DI
+	MOVL       12(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	VMOVUPS    (DI), Y5
+	VMOVUPS    256(DI), Y7
+	VPUNPCKLDQ Y7, Y5, Y8
+	VPUNPCKHDQ Y7, Y5, Y5
+	MOVQ       a+8(FP), DI
+	MOVL       28(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	MOVQ       b+16(FP), R8
+	MOVL       32(AX), R9
+	LEAQ       (R8)(R9*4), R8
+	MOVQ       terms_base+48(FP), R9
+	MOVQ       terms_len+56(FP), R10
+	JMP        terms0_test
+
+terms0:
+	MOVL         (R9), R11
+	VMOVUPS      (R8)(R11*4), Y7
+	VMOVUPS      256(R8)(R11*4), Y9
+	VPUNPCKLDQ   Y9, Y7, Y10
+	VPUNPCKHDQ   Y9, Y7, Y7
+	VBROADCASTSS (DX)(R11*4), Y9
+	VBROADCASTSS 256(DX)(R11*4), Y11
+	VPUNPCKLDQ   Y11, Y9, Y9
+	VFMADD231PD  Y10, Y9, Y2
+	VFMADD231PD  Y7, Y9, Y0
+	VBROADCASTSS (BX)(R11*4), Y9
+	VBROADCASTSS 256(BX)(R11*4), Y11
+	VPUNPCKLDQ   Y11, Y9, Y9
+	VFMADD231PD  Y10, Y9, Y4
+	VFMADD231PD  Y7, Y9, Y1
+	VBROADCASTSS (SI)(R11*4), Y9
+	VBROADCASTSS 256(SI)(R11*4), Y11
+	VPUNPCKLDQ   Y11, Y9, Y9
+	VFMADD231PD  Y10, Y9, Y6
+	VFMADD231PD  Y7, Y9, Y3
+	VBROADCASTSS (DI)(R11*4), Y9
+	VBROADCASTSS 256(DI)(R11*4), Y11
+	VPUNPCKLDQ   Y11, Y9, Y9
+	VFMADD231PD  Y10, Y9, Y8
+	VFMADD231PD  Y7, Y9, Y5
+	ADDQ         $0x04, R9
+
+terms0_test:
+	DECQ       R10
+	JGE        terms0
+	MOVQ       d+0(FP), DX
+	MOVL       (AX), BX
+	LEAQ       (DX)(BX*4), DX
+	VSHUFPS    $0x88, Y0, Y2, Y7
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVUPS    Y7, (DX)
+	VMOVUPS    Y0, 256(DX)
+	MOVQ       d+0(FP), DX
+	MOVL       4(AX), BX
+	LEAQ       (DX)(BX*4), DX
+	VSHUFPS    $0x88, Y1, Y4, Y0
+	VSHUFPS    $0xdd, Y1, Y4, Y1
+	VMOVUPS    Y0, (DX)
+	VMOVUPS    Y1, 256(DX)
+	MOVQ       d+0(FP), DX
+	MOVL       8(AX), BX
+	LEAQ       (DX)(BX*4), DX
+	VSHUFPS    $0x88, Y3, Y6, Y0
+	VSHUFPS    $0xdd, Y3, Y6, Y1
+	VMOVUPS    Y0, (DX)
+	VMOVUPS    Y1, 256(DX)
+	MOVQ       d+0(FP), DX
+	MOVL       12(AX), BX
+	LEAQ       (DX)(BX*4), DX
+	VSHUFPS    $0x88, Y5, Y8, Y0
+	VSHUFPS    $0xdd, Y5, Y8, Y1
+	VMOVUPS    Y0, (DX)
+	VMOVUPS    Y1, 256(DX)
+	MOVQ       d+0(FP), DX
+	MOVL       (AX), BX
+	LEAQ       (DX)(BX*4), DX
+	VMOVUPS    32(DX), Y0
+	VMOVUPS    288(DX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	MOVQ       a+8(FP), DX
+	MOVL       16(AX), BX
+	LEAQ       (DX)(BX*4), DX
+	MOVQ       d+0(FP), BX
+	MOVL       4(AX), SI
+	LEAQ       (BX)(SI*4), BX
+	VMOVUPS    32(BX), Y1
+	VMOVUPS    288(BX), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	MOVQ       a+8(FP), BX
+	MOVL       20(AX), SI
+	LEAQ       (BX)(SI*4), BX
+	MOVQ       d+0(FP), SI
+	MOVL       8(AX), DI
+	LEAQ       (SI)(DI*4), SI
+	VMOVUPS    32(SI), Y3
+	VMOVUPS    288(SI), Y5
+	VPUNPCKLDQ Y5, Y3, Y6
+	VPUNPCKHDQ Y5, Y3, Y3
+	MOVQ       a+8(FP), SI
+	MOVL       24(AX), DI
+	LEAQ       (SI)(DI*4), SI
+	MOVQ       d+0(FP), DI
+	MOVL       12(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	VMOVUPS    32(DI), Y5
+	VMOVUPS    288(DI), Y7
+	VPUNPCKLDQ Y7, Y5, Y8
+	VPUNPCKHDQ Y7, Y5, Y5
+	MOVQ       a+8(FP), DI
+	MOVL       28(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	MOVQ       b+16(FP), R8
+	MOVL       32(AX), R9
+	LEAQ       (R8)(R9*4), R8
+	MOVQ       terms_base+48(FP), R9
+	MOVQ       terms_len+56(FP), R10
+	JMP        terms8_test
+
+terms8:
+	MOVL         (R9), R11
+	VMOVUPS      32(R8)(R11*4), Y7
+	VMOVUPS      288(R8)(R11*4), Y9
+	VPUNPCKLDQ   Y9, Y7, Y10
+	VPUNPCKHDQ   Y9, Y7, Y7
+	VBROADCASTSS (DX)(R11*4), Y9
+	VBROADCASTSS 256(DX)(R11*4), Y11
+	VPUNPCKLDQ   Y11, Y9, Y9
+	VFMADD231PD  Y10, Y9, Y2
+	VFMADD231PD  Y7, Y9, Y0
+	VBROADCASTSS (BX)(R11*4), Y9
+	VBROADCASTSS 256(BX)(R11*4), Y11
+	VPUNPCKLDQ   Y11, Y9, Y9
+	VFMADD231PD  Y10, Y9, Y4
+	VFMADD231PD  Y7, Y9, Y1
+	VBROADCASTSS (SI)(R11*4), Y9
+	VBROADCASTSS 256(SI)(R11*4), Y11
+	VPUNPCKLDQ   Y11, Y9, Y9
+	VFMADD231PD  Y10, Y9, Y6
+	VFMADD231PD  Y7, Y9, Y3
+	VBROADCASTSS (DI)(R11*4), Y9
+	VBROADCASTSS 256(DI)(R11*4), Y11
+	VPUNPCKLDQ   Y11, Y9, Y9
+	VFMADD231PD  Y10, Y9, Y8
+	VFMADD231PD  Y7, Y9, Y5
+	ADDQ         $0x04, R9
+
+terms8_test:
+	DECQ    R10
+	JGE     terms8
+	MOVQ    d+0(FP), DX
+	MOVL    (AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VSHUFPS $0x88, Y0, Y2, Y7
+	VSHUFPS $0xdd, Y0, Y2, Y0
+	VMOVUPS Y7, 32(DX)
+	VMOVUPS Y0, 288(DX)
+	MOVQ    d+0(FP), DX
+	MOVL    4(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VSHUFPS $0x88, Y1, Y4, Y0
+	VSHUFPS $0xdd, Y1, Y4, Y1
+	VMOVUPS Y0, 32(DX)
+	VMOVUPS Y1, 288(DX)
+	MOVQ    d+0(FP), DX
+	MOVL    8(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VSHUFPS $0x88, Y3, Y6, Y0
+	VSHUFPS $0xdd, Y3, Y6, Y1
+	VMOVUPS Y0, 32(DX)
+	VMOVUPS Y1, 288(DX)
+	MOVQ    d+0(FP), DX
+	MOVL    12(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VSHUFPS $0x88, Y5, Y8, Y0
+	VSHUFPS $0xdd, Y5, Y8, Y1
+	VMOVUPS Y0, 32(DX)
+	VMOVUPS Y1, 288(DX)
+	ADDQ    $0x24, AX
+
+tiles_test:
+	DECQ CX
+	JGE  tiles
+	VZEROUPPER
+	RET
+
+// func avx512MultiplyF64(d *Vec, a *Vec, b *Vec, tiles []Tile, terms []uint32)
+// Requires: AVX, AVX512F
+TEXT ·avx512MultiplyF64(SB), NOSPLIT, $0-72
+	MOVQ tiles_base+24(FP), AX
+	MOVQ tiles_len+32(FP), CX
+	JMP  tiles_test
+
+tiles:
+	MOVQ       d+0(FP), DX
+	MOVL       (AX), BX
+	LEAQ       (DX)(BX*4), DX
+	VMOVUPS    (DX), Z0
+	VMOVUPS    256(DX), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	MOVQ       a+8(FP), DX
+	MOVL       16(AX), BX
+	LEAQ       (DX)(BX*4), DX
+	MOVQ       d+0(FP), BX
+	MOVL       4(AX), SI
+	LEAQ       (BX)(SI*4), BX
+	VMOVUPS    (BX), Z1
+	VMOVUPS    256(BX), Z3
+	VPUNPCKLDQ Z3, Z1, Z4
+	VPUNPCKHDQ Z3, Z1, Z1
+	MOVQ       a+8(FP), BX
+	MOVL       20(AX), SI
+	LEAQ       (BX)(SI*4), BX
+	MOVQ       d+0(FP), SI
+	MOVL       8(AX), DI
+	LEAQ       (SI)(DI*4), SI
+	VMOVUPS    (SI), Z3
+	VMOVUPS    256(SI), Z5
+	VPUNPCKLDQ Z5, Z3, Z6
+	VPUNPCKHDQ Z5, Z3, Z3
+	MOVQ       a+8(FP), SI
+	MOVL       24(AX), DI
+	LEAQ       (SI)(DI*4), SI
+	MOVQ       d+0(FP), DI
+	MOVL       12(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	VMOVUPS    (DI), Z5
+	VMOVUPS    256(DI), Z7
+	VPUNPCKLDQ Z7, Z5, Z8
+	VPUNPCKHDQ Z7, Z5, Z5
+	MOVQ       a+8(FP), DI
+	MOVL       28(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	MOVQ       b+16(FP), R8
+	MOVL       32(AX), R9
+	LEAQ       (R8)(R9*4), R8
+	MOVQ       terms_base+48(FP), R9
+	MOVQ       terms_len+56(FP), R10
+	JMP        terms0_test
+
+terms0:
+	MOVL         (R9), R11
+	VMOVUPS      (R8)(R11*4), Z7
+	VMOVUPS      256(R8)(R11*4), Z9
+	VPUNPCKLDQ   Z9, Z7, Z10
+	VPUNPCKHDQ   Z9, Z7, Z7
+	VBROADCASTSS (DX)(R11*4), Z9
+	VBROADCASTSS 256(DX)(R11*4), Z11
+	VPUNPCKLDQ   Z11, Z9, Z9
+	VFMADD231PD  Z10, Z9, Z2
+	VFMADD231PD  Z7, Z9, Z0
+	VBROADCASTSS (BX)(R11*4), Z9
+	VBROADCASTSS 256(BX)(R11*4), Z11
+	VPUNPCKLDQ   Z11, Z9, Z9
+	VFMADD231PD  Z10, Z9, Z4
+	VFMADD231PD  Z7, Z9, Z1
+	VBROADCASTSS (SI)(R11*4), Z9
+	VBROADCASTSS 256(SI)(R11*4), Z11
+	VPUNPCKLDQ   Z11, Z9, Z9
+	VFMADD231PD  Z10, Z9, Z6
+	VFMADD231PD  Z7, Z9, Z3
+	VBROADCASTSS (DI)(R11*4), Z9
+	VBROADCASTSS 256(DI)(R11*4), Z11
+	VPUNPCKLDQ   Z11, Z9, Z9
+	VFMADD231PD  Z10, Z9, Z8
+	VFMADD231PD  Z7, Z9, Z5
+	ADDQ         $0x04, R9
+
+terms0_test:
+	DECQ    R10
+	JGE     terms0
+	MOVQ    d+0(FP), DX
+	MOVL    (AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VSHUFPS $0x88, Z0, Z2, Z7
+	VSHUFPS $0xdd, Z0, Z2, Z0
+	VMOVUPS Z7, (DX)
+	VMOVUPS Z0, 256(DX)
+	MOVQ    d+0(FP), DX
+	MOVL    4(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VSHUFPS $0x88, Z1, Z4, Z0
+	VSHUFPS $0xdd, Z1, Z4, Z1
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 256(DX)
+	MOVQ    d+0(FP), DX
+	MOVL    8(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VSHUFPS $0x88, Z3, Z6, Z0
+	VSHUFPS $0xdd, Z3, Z6, Z1
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 256(DX)
+	MOVQ    d+0(FP), DX
+	MOVL    12(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VSHUFPS $0x88, Z5, Z8, Z0
+	VSHUFPS $0xdd, Z5, Z8, Z1
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 256(DX)
+	ADDQ    $0x24, AX
+
+tiles_test:
+	DECQ CX
+	JGE  tiles
+	VZEROUPPER
+	RET
+
+// func avx2MultiplyFoursF64(d *Vec, a *Vec, b *Vec, tiles []Tile, terms []uint32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·avx2MultiplyFoursF64(SB), NOSPLIT, $0-72
+	MOVQ tiles_base+24(FP), AX
+	MOVQ tiles_len+32(FP), CX
+	JMP  tiles_test
+
+tiles:
+	MOVQ       d+0(FP), DX
+	MOVL       (AX), BX
+	LEAQ       (DX)(BX*4), DX
+	VMOVUPS    (DX), Y0
+	VMOVUPS    256(DX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	MOVQ       a+8(FP), DX
+	MOVL       16(AX), BX
+	LEAQ       (DX)(BX*4), DX
+	MOVQ       d+0(FP), BX
+	MOVL       4(AX), SI
+	LEAQ       (BX)(SI*4), BX
+	VMOVUPS    (BX), Y1
+	VMOVUPS    256(BX), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	MOVQ       a+8(FP), BX
+	MOVL       20(AX), SI
+	LEAQ       (BX)(SI*4), BX
+	MOVQ       d+0(FP), SI
+	MOVL       8(AX), DI
+	LEAQ       (SI)(DI*4), SI
+	VMOVUPS    (SI), Y3
+	VMOVUPS    256(SI), Y5
+	VPUNPCKLDQ Y5, Y3, Y6
+	VPUNPCKHDQ Y5, Y3, Y3
+	MOVQ       a+8(FP), SI
+	MOVL       24(AX), DI
+	LEAQ       (SI)(DI*4), SI
+	MOVQ       d+0(FP), DI
+	MOVL       12(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	VMOVUPS    (DI), Y5
+	VMOVUPS    256(DI), Y7
+	VPUNPCKLDQ Y7, Y5, Y8
+	VPUNPCKHDQ Y7, Y5, Y5
+	MOVQ       a+8(FP), DI
+	MOVL       28(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	MOVQ       b+16(FP), R8
+	MOVL       32(AX), R9
+	LEAQ       (R8)(R9*4), R8
+	MOVQ       terms_base+48(FP), R9
+	MOVQ       terms_len+56(FP), R10
+	JMP        terms0_test
+
+terms0:
+	MOVL        (R9), R11
+	VMOVUPS     (R8)(R11*4), Y7
+	VMOVUPS     256(R8)(R11*4), Y9
+	VPUNPCKLDQ  Y9, Y7, Y10
+	VPUNPCKHDQ  Y9, Y7, Y7
+	VPERMILPS   $0x00, (DX)(R11*4), Y9
+	VPERMILPS   $0x00, 256(DX)(R11*4), Y11
+	VPUNPCKLDQ  Y11, Y9, Y9
+	VFMADD231PD Y10, Y9, Y2
+	VFMADD231PD Y7, Y9, Y0
+	VPERMILPS   $0x00, (BX)(R11*4), Y9
+	VPERMILPS   $0x00, 256(BX)(R11*4), Y11
+	VPUNPCKLDQ  Y11, Y9, Y9
+	VFMADD231PD Y10, Y9, Y4
+	VFMADD231PD Y7, Y9, Y1
+	VPERMILPS   $0x00, (SI)(R11*4), Y9
+	VPERMILPS   $0x00, 256(SI)(R11*4), Y11
+	VPUNPCKLDQ  Y11, Y9, Y9
+	VFMADD231PD Y10, Y9, Y6
+	VFMADD231PD Y7, Y9, Y3
+	VPERMILPS   $0x00, (DI)(R11*4), Y9
+	VPERMILPS   $0x00, 256(DI)(R11*4), Y11
+	VPUNPCKLDQ  Y11, Y9, Y9
+	VFMADD231PD Y10, Y9, Y8
+	VFMADD231PD Y7, Y9, Y5
+	ADDQ        $0x04, R9
+
+terms0_test:
+	DECQ       R10
+	JGE        terms0
+	MOVQ       d+0(FP), DX
+	MOVL       (AX), BX
+	LEAQ       (DX)(BX*4), DX
+	VSHUFPS    $0x88, Y0, Y2, Y7
+	VSHUFPS    $0xdd, Y0, Y2, Y0
+	VMOVUPS    Y7, (DX)
+	VMOVUPS    Y0, 256(DX)
+	MOVQ       d+0(FP), DX
+	MOVL       4(AX), BX
+	LEAQ       (DX)(BX*4), DX
+	VSHUFPS    $0x88, Y1, Y4, Y0
+	VSHUFPS    $0xdd, Y1, Y4, Y1
+	VMOVUPS    Y0, (DX)
+	VMOVUPS    Y1, 256(DX)
+	MOVQ       d+0(FP), DX
+	MOVL       8(AX), BX
+	LEAQ       (DX)(BX*4), DX
+	VSHUFPS    $0x88, Y3, Y6, Y0
+	VSHUFPS    $0xdd, Y3, Y6, Y1
+	VMOVUPS    Y0, (DX)
+	VMOVUPS    Y1, 256(DX)
+	MOVQ       d+0(FP), DX
+	MOVL       12(AX), BX
+	LEAQ       (DX)(BX*4), DX
+	VSHUFPS    $0x88, Y5, Y8, Y0
+	VSHUFPS    $0xdd, Y5, Y8, Y1
+	VMOVUPS    Y0, (DX)
+	VMOVUPS    Y1, 256(DX)
+	MOVQ       d+0(FP), DX
+	MOVL       (AX), BX
+	LEAQ       (DX)(BX*4), DX
+	VMOVUPS    32(DX), Y0
+	VMOVUPS    288(DX), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	MOVQ       a+8(FP), DX
+	MOVL       16(AX), BX
+	LEAQ       (DX)(BX*4), DX
+	MOVQ       d+0(FP), BX
+	MOVL       4(AX), SI
+	LEAQ       (BX)(SI*4), BX
+	VMOVUPS    32(BX), Y1
+	VMOVUPS    288(BX), Y3
+	VPUNPCKLDQ Y3, Y1, Y4
+	VPUNPCKHDQ Y3, Y1, Y1
+	MOVQ       a+8(FP), BX
+	MOVL       20(AX), SI
+	LEAQ       (BX)(SI*4), BX
+	MOVQ       d+0(FP), SI
+	MOVL       8(AX), DI
+	LEAQ       (SI)(DI*4), SI
+	VMOVUPS    32(SI), Y3
+	VMOVUPS    288(SI), Y5
+	VPUNPCKLDQ Y5, Y3, Y6
+	VPUNPCKHDQ Y5, Y3, Y3
+	MOVQ       a+8(FP), SI
+	MOVL       24(AX), DI
+	LEAQ       (SI)(DI*4), SI
+	MOVQ       d+0(FP), DI
+	MOVL       12(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	VMOVUPS    32(DI), Y5
+	VMOVUPS    288(DI), Y7
+	VPUNPCKLDQ Y7, Y5, Y8
+	VPUNPCKHDQ Y7, Y5, Y5
+	MOVQ       a+8(FP), DI
+	MOVL       28(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	MOVQ       b+16(FP), R8
+	MOVL       32(AX), R9
+	LEAQ       (R8)(R9*4), R8
+	MOVQ       terms_base+48(FP), R9
+	MOVQ       terms_len+56(FP), R10
+	JMP        terms8_test
+
+terms8:
+	MOVL        (R9), R11
+	VMOVUPS     32(R8)(R11*4), Y7
+	VMOVUPS     288(R8)(R11*4), Y9
+	VPUNPCKLDQ  Y9, Y7, Y10
+	VPUNPCKHDQ  Y9, Y7, Y7
+	VPERMILPS   $0x00, 32(DX)(R11*4), Y9
+	VPERMILPS   $0x00, 288(DX)(R11*4), Y11
+	VPUNPCKLDQ  Y11, Y9, Y9
+	VFMADD231PD Y10, Y9, Y2
+	VFMADD231PD Y7, Y9, Y0
+	VPERMILPS   $0x00, 32(BX)(R11*4), Y9
+	VPERMILPS   $0x00, 288(BX)(R11*4), Y11
+	VPUNPCKLDQ  Y11, Y9, Y9
+	VFMADD231PD Y10, Y9, Y4
+	VFMADD231PD Y7, Y9, Y1
+	VPERMILPS   $0x00, 32(SI)(R11*4), Y9
+	VPERMILPS   $0x00, 288(SI)(R11*4), Y11
+	VPUNPCKLDQ  Y11, Y9, Y9
+	VFMADD231PD Y10, Y9, Y6
+	VFMADD231PD Y7, Y9, Y3
+	VPERMILPS   $0x00, 32(DI)(R11*4), Y9
+	VPERMILPS   $0x00, 288(DI)(R11*4), Y11
+	VPUNPCKLDQ  Y11, Y9, Y9
+	VFMADD231PD Y10, Y9, Y8
+	VFMADD231PD Y7, Y9, Y5
+	ADDQ        $0x04, R9
+
+terms8_test:
+	DECQ    R10
+	JGE     terms8
+	MOVQ    d+0(FP), DX
+	MOVL    (AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VSHUFPS $0x88, Y0, Y2, Y7
+	VSHUFPS $0xdd, Y0, Y2, Y0
+	VMOVUPS Y7, 32(DX)
+	VMOVUPS Y0, 288(DX)
+	MOVQ    d+0(FP), DX
+	MOVL    4(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VSHUFPS $0x88, Y1, Y4, Y0
+	VSHUFPS $0xdd, Y1, Y4, Y1
+	VMOVUPS Y0, 32(DX)
+	VMOVUPS Y1, 288(DX)
+	MOVQ    d+0(FP), DX
+	MOVL    8(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VSHUFPS $0x88, Y3, Y6, Y0
+	VSHUFPS $0xdd, Y3, Y6, Y1
+	VMOVUPS Y0, 32(DX)
+	VMOVUPS Y1, 288(DX)
+	MOVQ    d+0(FP), DX
+	MOVL    12(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VSHUFPS $0x88, Y5, Y8, Y0
+	VSHUFPS $0xdd, Y5, Y8, Y1
+	VMOVUPS Y0, 32(DX)
+	VMOVUPS Y1, 288(DX)
+	ADDQ    $0x24, AX
+
+tiles_test:
+	DECQ CX
+	JGE  tiles
+	VZEROUPPER
+	RET
+
+// func avx512MultiplyFoursF64(d *Vec, a *Vec, b *Vec, tiles []Tile, terms []uint32)
+// Requires: AVX, AVX512F
+TEXT ·avx512MultiplyFoursF64(SB), NOSPLIT, $0-72
+	MOVQ tiles_base+24(FP), AX
+	MOVQ tiles_len+32(FP), CX
+	JMP  tiles_test
+
+tiles:
+	MOVQ       d+0(FP), DX
+	MOVL       (AX), BX
+	LEAQ       (DX)(BX*4), DX
+	VMOVUPS    (DX), Z0
+	VMOVUPS    256(DX), Z1
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	MOVQ       a+8(FP), DX
+	MOVL       16(AX), BX
+	LEAQ       (DX)(BX*4), DX
+	MOVQ       d+0(FP), BX
+	MOVL       4(AX), SI
+	LEAQ       (BX)(SI*4), BX
+	VMOVUPS    (BX), Z1
+	VMOVUPS    256(BX), Z3
+	VPUNPCKLDQ Z3, Z1, Z4
+	VPUNPCKHDQ Z3, Z1, Z1
+	MOVQ       a+8(FP), BX
+	MOVL       20(AX), SI
+	LEAQ       (BX)(SI*4), BX
+	MOVQ       d+0(FP), SI
+	MOVL       8(AX), DI
+	LEAQ       (SI)(DI*4), SI
+	VMOVUPS    (SI), Z3
+	VMOVUPS    256(SI), Z5
+	VPUNPCKLDQ Z5, Z3, Z6
+	VPUNPCKHDQ Z5, Z3, Z3
+	MOVQ       a+8(FP), SI
+	MOVL       24(AX), DI
+	LEAQ       (SI)(DI*4), SI
+	MOVQ       d+0(FP), DI
+	MOVL       12(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	VMOVUPS    (DI), Z5
+	VMOVUPS    256(DI), Z7
+	VPUNPCKLDQ Z7, Z5, Z8
+	VPUNPCKHDQ Z7, Z5, Z5
+	MOVQ       a+8(FP), DI
+	MOVL       28(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	MOVQ       b+16(FP), R8
+	MOVL       32(AX), R9
+	LEAQ       (R8)(R9*4), R8
+	MOVQ       terms_base+48(FP), R9
+	MOVQ       terms_len+56(FP), R10
+	JMP        terms0_test
+
+terms0:
+	MOVL        (R9), R11
+	VMOVUPS     (R8)(R11*4), Z7
+	VMOVUPS     256(R8)(R11*4), Z9
+	VPUNPCKLDQ  Z9, Z7, Z10
+	VPUNPCKHDQ  Z9, Z7, Z7
+	VPERMILPS   $0x00, (DX)(R11*4), Z9
+	VPERMILPS   $0x00, 256(DX)(R11*4), Z11
+	VPUNPCKLDQ  Z11, Z9, Z9
+	VFMADD231PD Z10, Z9, Z2
+	VFMADD231PD Z7, Z9, Z0
+	VPERMILPS   $0x00, (BX)(R11*4), Z9
+	VPERMILPS   $0x00, 256(BX)(R11*4), Z11
+	VPUNPCKLDQ  Z11, Z9, Z9
+	VFMADD231PD Z10, Z9, Z4
+	VFMADD231PD Z7, Z9, Z1
+	VPERMILPS   $0x00, (SI)(R11*4), Z9
+	VPERMILPS   $0x00, 256(SI)(R11*4), Z11
+	VPUNPCKLDQ  Z11, Z9, Z9
+	VFMADD231PD Z10, Z9, Z6
+	VFMADD231PD Z7, Z9, Z3
+	VPERMILPS   $0x00, (DI)(R11*4), Z9
+	VPERMILPS   $0x00, 256(DI)(R11*4), Z11
+	VPUNPCKLDQ  Z11, Z9, Z9
+	VFMADD231PD Z10, Z9, Z8
+	VFMADD231PD Z7, Z9, Z5
+	ADDQ        $0x04, R9
+
+terms0_test:
+	DECQ    R10
+	JGE     terms0
+	MOVQ    d+0(FP), DX
+	MOVL    (AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VSHUFPS $0x88, Z0, Z2, Z7
+	VSHUFPS $0xdd, Z0, Z2, Z0
+	VMOVUPS Z7, (DX)
+	VMOVUPS Z0, 256(DX)
+	MOVQ    d+0(FP), DX
+	MOVL    4(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VSHUFPS $0x88, Z1, Z4, Z0
+	VSHUFPS $0xdd, Z1, Z4, Z1
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 256(DX)
+	MOVQ    d+0(FP), DX
+	MOVL    8(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VSHUFPS $0x88, Z3, Z6, Z0
+	VSHUFPS $0xdd, Z3, Z6, Z1
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 256(DX)
+	MOVQ    d+0(FP), DX
+	MOVL    12(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VSHUFPS $0x88, Z5, Z8, Z0
+	VSHUFPS $0xdd, Z5, Z8, Z1
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 256(DX)
+	ADDQ    $0x24, AX
+
+tiles_test:
+	DECQ CX
+	JGE  tiles
+	VZEROUPPER
+	RET
+
+// func avx2MultiplyPairs(d *Vec, a *Vec, b *Vec, tiles []Tile, terms []uint32)
+// Requires: AVX, AVX2
+TEXT ·avx2MultiplyPairs(SB), NOSPLIT, $0-72
+	MOVQ tiles_base+24(FP), AX
+	MOVQ tiles_len+32(FP), CX
+	JMP  tiles_test
+
+tiles:
+	MOVQ    d+0(FP), DX
+	MOVL    (AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	MOVQ    a+8(FP), DX
+	MOVL    16(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	MOVQ    d+0(FP), BX
+	MOVL    4(AX), SI
+	LEAQ    (BX)(SI*4), BX
+	VMOVUPS (BX), Y2
+	VMOVUPS 32(BX), Y3
+	MOVQ    a+8(FP), BX
+	MOVL    20(AX), SI
+	LEAQ    (BX)(SI*4), BX
+	MOVQ    d+0(FP), SI
+	MOVL    8(AX), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Y4
+	VMOVUPS 32(SI), Y5
+	MOVQ    a+8(FP), SI
+	MOVL    24(AX), DI
+	LEAQ    (SI)(DI*4), SI
+	MOVQ    d+0(FP), DI
+	MOVL    12(AX), R8
+	LEAQ    (DI)(R8*4), DI
+	VMOVUPS (DI), Y6
+	VMOVUPS 32(DI), Y7
+	MOVQ    a+8(FP), DI
+	MOVL    28(AX), R8
+	LEAQ    (DI)(R8*4), DI
+	MOVQ    b+16(FP), R8
+	MOVL    32(AX), R9
+	LEAQ    (R8)(R9*4), R8
+	MOVQ    terms_base+48(FP), R9
+	MOVQ    terms_len+56(FP), R10
+	JMP     terms0_test
+
+terms0:
+	MOVL         (R9), R11
+	VMOVUPS      (R8)(R11*4), Y8
+	VMOVUPS      32(R8)(R11*4), Y9
+	VBROADCASTSS (DX)(R11*4), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y0, Y0
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y1, Y1
+	VBROADCASTSS (BX)(R11*4), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y2, Y2
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y3, Y3
+	VBROADCASTSS (SI)(R11*4), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y4, Y4
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y5, Y5
+	VBROADCASTSS (DI)(R11*4), Y10
+	VPMADDWD     Y8, Y10, Y8
+	VPADDD       Y8, Y6, Y6
+	VPMADDWD     Y9, Y10, Y8
+	VPADDD       Y8, Y7, Y7
+	ADDQ         $0x04, R9
+
+terms0_test:
+	DECQ    R10
+	JGE     terms0
+	MOVQ    d+0(FP), DX
+	MOVL    (AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	MOVQ    d+0(FP), DX
+	MOVL    4(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VMOVUPS Y2, (DX)
+	VMOVUPS Y3, 32(DX)
+	MOVQ    d+0(FP), DX
+	MOVL    8(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VMOVUPS Y4, (DX)
+	VMOVUPS Y5, 32(DX)
+	MOVQ    d+0(FP), DX
+	MOVL    12(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VMOVUPS Y6, (DX)
+	VMOVUPS Y7, 32(DX)
+	ADDQ    $0x24, AX
+
+tiles_test:
+	DECQ CX
+	JGE  tiles
+	VZEROUPPER
+	RET
+
+// func avx512MultiplyPairs(d *Vec, a *Vec, b *Vec, tiles []Tile, terms []uint32)
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·avx512MultiplyPairs(SB), NOSPLIT, $0-72
+	MOVQ tiles_base+24(FP), AX
+	MOVQ tiles_len+32(FP), CX
+	JMP  tiles_test
+
+tiles:
+	MOVQ    d+0(FP), DX
+	MOVL    (AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VMOVUPS (DX), Z0
+	MOVQ    a+8(FP), DX
+	MOVL    16(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	MOVQ    d+0(FP), BX
+	MOVL    4(AX), SI
+	LEAQ    (BX)(SI*4), BX
+	VMOVUPS (BX), Z1
+	MOVQ    a+8(FP), BX
+	MOVL    20(AX), SI
+	LEAQ    (BX)(SI*4), BX
+	MOVQ    d+0(FP), SI
+	MOVL    8(AX), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z2
+	MOVQ    a+8(FP), SI
+	MOVL    24(AX), DI
+	LEAQ    (SI)(DI*4), SI
+	MOVQ    d+0(FP), DI
+	MOVL    12(AX), R8
+	LEAQ    (DI)(R8*4), DI
+	VMOVUPS (DI), Z3
+	MOVQ    a+8(FP), DI
+	MOVL    28(AX), R8
+	LEAQ    (DI)(R8*4), DI
+	MOVQ    b+16(FP), R8
+	MOVL    32(AX), R9
+	LEAQ    (R8)(R9*4), R8
+	MOVQ    terms_base+48(FP), R9
+	MOVQ    terms_len+56(FP), R10
+	JMP     terms0_test
+
+terms0:
+	MOVL         (R9), R11
+	VMOVUPS      (R8)(R11*4), Z4
+	VBROADCASTSS (DX)(R11*4), Z5
+	VPMADDWD     Z4, Z5, Z5
+	VPADDD       Z5, Z0, Z0
+	VBROADCASTSS (BX)(R11*4), Z5
+	VPMADDWD     Z4, Z5, Z5
+	VPADDD       Z5, Z1, Z1
+	VBROADCASTSS (SI)(R11*4), Z5
+	VPMADDWD     Z4, Z5, Z5
+	VPADDD       Z5, Z2, Z2
+	VBROADCASTSS (DI)(R11*4), Z5
+	VPMADDWD     Z4, Z5, Z4
+	VPADDD       Z4, Z3, Z3
+	ADDQ         $0x04, R9
+
+terms0_test:
+	DECQ    R10
+	JGE     terms0
+	MOVQ    d+0(FP), DX
+	MOVL    (AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VMOVUPS Z0, (DX)
+	MOVQ    d+0(FP), DX
+	MOVL    4(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VMOVUPS Z1, (DX)
+	MOVQ    d+0(FP), DX
+	MOVL    8(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VMOVUPS Z2, (DX)
+	MOVQ    d+0(FP), DX
+	MOVL    12(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VMOVUPS Z3, (DX)
+	ADDQ    $0x24, AX
+
+tiles_test:
+	DECQ CX
+	JGE  tiles
+	VZEROUPPER
+	RET
+
+// func avx2MultiplyFoursPairs(d *Vec, a *Vec, b *Vec, tiles []Tile, terms []uint32)
+// Requires: AVX, AVX2
+TEXT ·avx2MultiplyFoursPairs(SB), NOSPLIT, $0-72
+	MOVQ tiles_base+24(FP), AX
+	MOVQ tiles_len+32(FP), CX
+	JMP  tiles_test
+
+tiles:
+	MOVQ    d+0(FP), DX
+	MOVL    (AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	MOVQ    a+8(FP), DX
+	MOVL    16(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	MOVQ    d+0(FP), BX
+	MOVL    4(AX), SI
+	LEAQ    (BX)(SI*4), BX
+	VMOVUPS (BX), Y2
+	VMOVUPS 32(BX), Y3
+	MOVQ    a+8(FP), BX
+	MOVL    20(AX), SI
+	LEAQ    (BX)(SI*4), BX
+	MOVQ    d+0(FP), SI
+	MOVL    8(AX), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Y4
+	VMOVUPS 32(SI), Y5
+	MOVQ    a+8(FP), SI
+	MOVL    24(AX), DI
+	LEAQ    (SI)(DI*4), SI
+	MOVQ    d+0(FP), DI
+	MOVL    12(AX), R8
+	LEAQ    (DI)(R8*4), DI
+	VMOVUPS (DI), Y6
+	VMOVUPS 32(DI), Y7
+	MOVQ    a+8(FP), DI
+	MOVL    28(AX), R8
+	LEAQ    (DI)(R8*4), DI
+	MOVQ    b+16(FP), R8
+	MOVL    32(AX), R9
+	LEAQ    (R8)(R9*4), R8
+	MOVQ    terms_base+48(FP), R9
+	MOVQ    terms_len+56(FP), R10
+	JMP     terms0_test
+
+terms0:
+	MOVL      (R9), R11
+	VMOVUPS   (R8)(R11*4), Y8
+	VMOVUPS   32(R8)(R11*4), Y9
+	VPERMILPS $0x00, (DX)(R11*4), Y10
+	VPERMILPS $0x00, 32(DX)(R11*4), Y11
+	VPMADDWD  Y8, Y10, Y10
+	VPADDD    Y10, Y0, Y0
+	VPMADDWD  Y9, Y11, Y10
+	VPADDD    Y10, Y1, Y1
+	VPERMILPS $0x00, (BX)(R11*4), Y10
+	VPERMILPS $0x00, 32(BX)(R11*4), Y11
+	VPMADDWD  Y8, Y10, Y10
+	VPADDD    Y10, Y2, Y2
+	VPMADDWD  Y9, Y11, Y10
+	VPADDD    Y10, Y3, Y3
+	VPERMILPS $0x00, (SI)(R11*4), Y10
+	VPERMILPS $0x00, 32(SI)(R11*4), Y11
+	VPMADDWD  Y8, Y10, Y10
+	VPADDD    Y10, Y4, Y4
+	VPMADDWD  Y9, Y11, Y10
+	VPADDD    Y10, Y5, Y5
+	VPERMILPS $0x00, (DI)(R11*4), Y10
+	VPERMILPS $0x00, 32(DI)(R11*4), Y11
+	VPMADDWD  Y8, Y10, Y8
+	VPADDD    Y8, Y6, Y6
+	VPMADDWD  Y9, Y11, Y8
+	VPADDD    Y8, Y7, Y7
+	ADDQ      $0x04, R9
+
+terms0_test:
+	DECQ    R10
+	JGE     terms0
+	MOVQ    d+0(FP), DX
+	MOVL    (AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	MOVQ    d+0(FP), DX
+	MOVL    4(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VMOVUPS Y2, (DX)
+	VMOVUPS Y3, 32(DX)
+	MOVQ    d+0(FP), DX
+	MOVL    8(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VMOVUPS Y4, (DX)
+	VMOVUPS Y5, 32(DX)
+	MOVQ    d+0(FP), DX
+	MOVL    12(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VMOVUPS Y6, (DX)
+	VMOVUPS Y7, 32(DX)
+	ADDQ    $0x24, AX
+
+tiles_test:
+	DECQ CX
+	JGE  tiles
+	VZEROUPPER
+	RET
+
+// func avx512MultiplyFoursPairs(d *Vec, a *Vec, b *Vec, tiles []Tile, terms []uint32)
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·avx512MultiplyFoursPairs(SB), NOSPLIT, $0-72
+	MOVQ tiles_base+24(FP), AX
+	MOVQ tiles_len+32(FP), CX
+	JMP  tiles_test
+
+tiles:
+	MOVQ    d+0(FP), DX
+	MOVL    (AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VMOVUPS (DX), Z0
+	MOVQ    a+8(FP), DX
+	MOVL    16(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	MOVQ    d+0(FP), BX
+	MOVL    4(AX), SI
+	LEAQ    (BX)(SI*4), BX
+	VMOVUPS (BX), Z1
+	MOVQ    a+8(FP), BX
+	MOVL    20(AX), SI
+	LEAQ    (BX)(SI*4), BX
+	MOVQ    d+0(FP), SI
+	MOVL    8(AX), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z2
+	MOVQ    a+8(FP), SI
+	MOVL    24(AX), DI
+	LEAQ    (SI)(DI*4), SI
+	MOVQ    d+0(FP), DI
+	MOVL    12(AX), R8
+	LEAQ    (DI)(R8*4), DI
+	VMOVUPS (DI), Z3
+	MOVQ    a+8(FP), DI
+	MOVL    28(AX), R8
+	LEAQ    (DI)(R8*4), DI
+	MOVQ    b+16(FP), R8
+	MOVL    32(AX), R9
+	LEAQ    (R8)(R9*4), R8
+	MOVQ    terms_base+48(FP), R9
+	MOVQ    terms_len+56(FP), R10
+	JMP     terms0_test
+
+terms0:
+	MOVL      (R9), R11
+	VMOVUPS   (R8)(R11*4), Z4
+	VPERMILPS $0x00, (DX)(R11*4), Z5
+	VPMADDWD  Z4, Z5, Z5
+	VPADDD    Z5, Z0, Z0
+	VPERMILPS $0x00, (BX)(R11*4), Z5
+	VPMADDWD  Z4, Z5, Z5
+	VPADDD    Z5, Z1, Z1
+	VPERMILPS $0x00, (SI)(R11*4), Z5
+	VPMADDWD  Z4, Z5, Z5
+	VPADDD    Z5, Z2, Z2
+	VPERMILPS $0x00, (DI)(R11*4), Z5
+	VPMADDWD  Z4, Z5, Z4
+	VPADDD    Z4, Z3, Z3
+	ADDQ      $0x04, R9
+
+terms0_test:
+	DECQ    R10
+	JGE     terms0
+	MOVQ    d+0(FP), DX
+	MOVL    (AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VMOVUPS Z0, (DX)
+	MOVQ    d+0(FP), DX
+	MOVL    4(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VMOVUPS Z1, (DX)
+	MOVQ    d+0(FP), DX
+	MOVL    8(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VMOVUPS Z2, (DX)
+	MOVQ    d+0(FP), DX
+	MOVL    12(AX), BX
+	LEAQ    (DX)(BX*4), DX
+	VMOVUPS Z3, (DX)
+	ADDQ    $0x24, AX
+
+tiles_test:
+	DECQ CX
+	JGE  tiles
 	VZEROUPPER
 	RET

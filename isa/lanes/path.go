@@ -19,7 +19,7 @@ const (
 var pathNames = []string{"portable", "avx2", "avx512"}
 
 // forms holds one operation for each path.
-type forms [avx512 + 1]Op
+type forms[F any] [avx512 + 1]F
 
 var chosen, errSetting = choosePath(os.Getenv("LOCKSTEP_SIMD"))
 
@@ -43,10 +43,12 @@ func choosePath(setting string) (path, error) {
 }
 
 // define records the portable form of an operation and returns the one to use.
-func define(name string, reference Op) Op {
-	k := kernels[name]
+func define(name string, reference Op) Op { return record(kernels, name, reference) }
+
+func record[F any](index map[string]forms[F], name string, reference F) F {
+	k := index[name]
 	k[portable] = reference
-	kernels[name] = k
+	index[name] = k
 	return k[chosen]
 }
 
@@ -68,6 +70,14 @@ func agree(p, q path) bool {
 			if k[q](&got[0], &operands[0], &operands[2], &operands[4], mask, scalar) != flags || got != want {
 				return false
 			}
+		}
+	}
+	tiles, terms := []Tile{{D: [TileRows]uint32{16, 0, 48, 32}, A: [TileRows]uint32{3, 0, 9, 6}, B: 8}}, []uint32{32, 0}
+	for _, m := range multipliers {
+		want, got := [2]Vec(operands[4:]), [2]Vec(operands[4:])
+		m[p](&want[0], &operands[0], &operands[2], tiles, terms)
+		if m[q](&got[0], &operands[0], &operands[2], tiles, terms); got != want {
+			return false
 		}
 	}
 	return true

@@ -2,7 +2,6 @@ package matrix
 
 import (
 	"math"
-	"sync"
 
 	"github.com/lockstep/lockstep/isa/amd/state"
 	"github.com/lockstep/lockstep/isa/lanes"
@@ -12,26 +11,26 @@ import (
 const maxTerms = 8
 
 // element is a type of input. A term is what one multiply-add takes of it: one
-// float, or four integers.
+// float, or two integers.
 type element struct {
 	// widen turns each term of the source registers into a register, or a pair.
 	widen func(terms, source []lanes.Vec, mode state.Mode)
 	// terms is the number of terms in a register or a pair, of words registers.
 	terms, words int
-	multiplyAdd  *lanes.Op
+	multiply     *lanes.Multipliers
 	// exclusive marks the types that borrow the multipliers of the vector unit.
 	exclusive bool
 }
 
 var (
-	f32  = element{widen: flushed, terms: 1, words: 1, multiplyAdd: &lanes.F32.FMA, exclusive: true}
-	xf32 = element{widen: truncated, terms: 1, words: 1, multiplyAdd: &lanes.F32.FMA}
-	f16  = element{widen: halves, terms: 2, words: 1, multiplyAdd: &lanes.F32.FMA}
-	bf16 = element{widen: bfloats, terms: 2, words: 1, multiplyAdd: &lanes.F32.FMA}
-	fp8  = element{widen: byteFloats(lanes.FP8), terms: 4, words: 1, multiplyAdd: &lanes.F32.FMA}
-	bf8  = element{widen: byteFloats(lanes.BF8), terms: 4, words: 1, multiplyAdd: &lanes.F32.FMA}
-	i8   = element{widen: unchanged, terms: 1, words: 1, multiplyAdd: &lanes.Dot4I}
-	f64  = element{widen: unchanged, terms: 1, words: 2, multiplyAdd: &lanes.F64.FMA, exclusive: true}
+	f32  = element{widen: flushed, terms: 1, words: 1, multiply: &lanes.MultiplyF32, exclusive: true}
+	xf32 = element{widen: truncated, terms: 1, words: 1, multiply: &lanes.MultiplyF32}
+	f16  = element{widen: inTwo(lanes.SplitF16), terms: 2, words: 1, multiply: &lanes.MultiplyF32}
+	bf16 = element{widen: inTwo(lanes.SplitBF16), terms: 2, words: 1, multiply: &lanes.MultiplyF32}
+	fp8  = element{widen: inFour(lanes.SplitFP8), terms: 4, words: 1, multiply: &lanes.MultiplyF32}
+	bf8  = element{widen: inFour(lanes.SplitBF8), terms: 4, words: 1, multiply: &lanes.MultiplyF32}
+	i8   = element{widen: inTwo(lanes.SplitI8), terms: 2, words: 1, multiply: &lanes.MultiplyPairs}
+	f64  = element{widen: unchanged, terms: 1, words: 2, multiply: &lanes.MultiplyF64, exclusive: true}
 )
 
 func unchanged(terms, source []lanes.Vec, _ state.Mode) { copy(terms, source) }
@@ -60,36 +59,20 @@ func truncated(terms, source []lanes.Vec, _ state.Mode) {
 	}
 }
 
-func halves(terms, source []lanes.Vec, _ state.Mode) {
-	for i := range source {
-		apply(lanes.F16ToF32, &terms[2*i], &source[i], 0)
-		apply(lanes.F16ToF32, &terms[2*i+1], &source[i], 16)
-	}
-}
-
-func bfloats(terms, source []lanes.Vec, _ state.Mode) {
-	for i := range source {
-		apply(lanes.Shl, &terms[2*i], &source[i], 16)
-		apply(lanes.And, &terms[2*i+1], &source[i], 0xffff0000)
-	}
-}
-
-func byteFloats(format lanes.Format) func(terms, source []lanes.Vec, _ state.Mode) {
-	table := sync.OnceValue(func() *[256]uint32 {
-		var singles [256]uint32
-		for b := range singles {
-			singles[b] = uint32(lanes.Single.Round(format.Value(uint64(b)), lanes.NearestEven))
-		}
-		return &singles
-	})
+// inTwo widens each register to two terms.
+func inTwo(split lanes.Op) func(terms, source []lanes.Vec, _ state.Mode) {
 	return func(terms, source []lanes.Vec, _ state.Mode) {
-		single := table()
 		for i := range source {
-			t := (*[4]lanes.Vec)(terms[4*i:])
-			for lane, word := range &source[i] {
-				t[0][lane], t[1][lane] = single[uint8(word)], single[uint8(word>>8)]
-				t[2][lane], t[3][lane] = single[uint8(word>>16)], single[word>>24]
-			}
+			split(&terms[2*i], &source[i], nil, nil, lanes.All, 0)
+		}
+	}
+}
+
+// inFour widens each half of a register to two terms.
+func inFour(split lanes.Op) func(terms, source []lanes.Vec, _ state.Mode) {
+	return func(terms, source []lanes.Vec, _ state.Mode) {
+		for half := range 2 * len(source) {
+			split(&terms[2*half], &source[half/2], nil, nil, lanes.All, uint64(16*half))
 		}
 	}
 }

@@ -1,9 +1,6 @@
 package matrix
 
-import (
-	"github.com/lockstep/lockstep/isa/amd/insts"
-	"github.com/lockstep/lockstep/isa/lanes"
-)
+import "github.com/lockstep/lockstep/isa/lanes"
 
 // shape is the size of a product: in each block A is m×k, B is k×n, and m = n.
 //
@@ -21,33 +18,35 @@ var lanePatterns = [8][4]int{
 	{0, 0, 0, 0}, {1, 1, 1, 1}, {2, 2, 2, 2}, {3, 3, 3, 3},
 }
 
-// factors says where one register (or pair) of D finds its first terms. It
-// divides into runs of 16 lanes, or of 4 if n is 4, each within one row of one block.
-type factors struct {
-	// a and b give, for each run, the lane of its row of A and that of its first
-	// column of B.
-	a, b [lanes.Count / 4]uint8
-	// block is the first block in the register.
-	block uint8
+// terms returns the places of the terms of a row of A or a column of B, in order
+// of k and counting from the first. A lane holds so many, each of words registers.
+func (s shape) terms(perLane, words int) (places []uint32) {
+	for lane := 0; lane < lanes.Count; lane += s.m * s.blocks {
+		for term := range perLane {
+			places = append(places, uint32(term*words*lanes.Count+lane))
+		}
+	}
+	return places
 }
 
-// factors returns an entry for each register of D, or pair if words is 2.
-func (s shape) factors(words int, controls insts.Matrix) []factors {
-	all := make([]factors, s.blocks*s.m*s.n/lanes.Count)
-	width := min(s.n, quarter)
-	for register := range all {
-		f := &all[register]
-		for lane := 0; lane < lanes.Count; lane += width {
-			block, row := s.rowAt(words, register, lane/s.n)
-			blockOfA := block
-			if controls.CBSZ != 0 {
-				blockOfA = block>>controls.CBSZ<<controls.CBSZ + int(controls.ABID)
+// tiles cuts D into quarters of a register (or of a pair, if words is 2), and
+// groups those that share their columns of B.
+func (s shape) tiles(words int) []lanes.Tile {
+	registers := s.blocks * s.m * s.n / lanes.Count
+	tiles := make([]lanes.Tile, registers)
+	for register := range registers {
+		for lane := 0; lane < lanes.Count; lane += quarter {
+			// The rows of a tile are in four registers, or else D has only one.
+			tile, i := &tiles[0], lane/quarter
+			if registers > 1 {
+				tile, i = &tiles[register-register%lanes.TileRows+lane/quarter], register%lanes.TileRows
 			}
-			f.a[lane/width], f.b[lane/width] = uint8(blockOfA*s.m+row), uint8(block*s.n+lane%s.n)
+			block, row := s.rowAt(words, register, lane/s.n)
+			tile.D[i], tile.A[i] = uint32(register*words*lanes.Count+lane), uint32(block*s.m+row)
+			tile.B = uint32(block*s.n + lane%s.n)
 		}
-		f.block = f.b[0] / uint8(s.n)
 	}
-	return all
+	return tiles
 }
 
 // rowAt says which row of D is in the slot-th n lanes of a register or pair.

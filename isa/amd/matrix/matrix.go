@@ -54,7 +54,12 @@ func (p *product) checkControls(m insts.Matrix) error {
 }
 
 func newStep(p *product, in *insts.Inst, layout state.Layout) (*step, error) {
-	s := &step{product: p, words: int(in.Dst.Dwords), sources: int(in.Src[0].Dwords), factors: p.factors(p.a.words, in.Matrix)}
+	s := &step{product: p, words: int(in.Dst.Dwords), sources: int(in.Src[0].Dwords)}
+	s.group, s.leader = 1<<in.Matrix.CBSZ, int(in.Matrix.ABID)
+	s.multiply, s.tiles, s.terms = p.a.multiply.Whole, p.tiles(p.a.words), p.terms(s.sources/p.a.words*p.a.terms, p.a.words)
+	if p.n < lanes.TileColumns {
+		s.multiply = p.a.multiply.InFours
+	}
 	if p.a == &f64 {
 		s.negate = in.Matrix.BLGP
 	} else {
@@ -84,37 +89,45 @@ type step struct {
 	constant *uint64
 	// pattern indexes lanePatterns, and bit i of negate negates source i.
 	pattern, negate uint8
-	factors         []factors
-}
+	// Each group of so many blocks takes A from its leader.
+	group, leader int
 
-// maxResult is the most registers that D has.
-const maxResult = 32
-
-// workspace is how a step divides the temporary registers.
-type workspace struct {
-	// a and b hold the inputs, widened to one term in a register or a pair.
-	a, b []lanes.Vec
-	// left and right hold the factors of one term.
-	left, right []lanes.Vec
+	multiply lanes.Multiplier
+	tiles    []lanes.Tile
+	terms    []uint32
 }
 
 func (s *step) run(r *state.Registers) {
-	t := r.Temps
-	w := workspace{a: t[:maxTerms], b: t[maxTerms : 2*maxTerms], left: t[2*maxTerms:][:maxResult], right: t[2*maxTerms+maxResult:]}
-	s.a.widen(w.a, r.V[s.at[1]:][:s.sources], r.Mode)
-	s.b.widen(w.b, s.rearranged(r.V[s.at[2]:][:s.sources], w.right), r.Mode)
+	// a and b hold the inputs, widened to one term in a register or a pair.
+	a, b, spare := r.Temps[:maxTerms], r.Temps[maxTerms:2*maxTerms], r.Temps[2*maxTerms:]
+	s.a.widen(a, s.broadcast(r.V[s.at[1]:][:s.sources], spare), r.Mode)
+	s.b.widen(b, s.rearranged(r.V[s.at[2]:][:s.sources], spare), r.Mode)
 
 	// D may overlap A and B, which by now have been copied.
 	d := r.V[s.at[0]:][:s.words]
 	s.loadC(d, r.V)
 	if s.negate != 0 {
-		for i, matrix := range [...][]lanes.Vec{w.a[:2], w.b[:2], d} {
+		for i, matrix := range [...][]lanes.Vec{a[:2], b[:2], d} {
 			if s.negate>>i&1 != 0 {
 				negateDoubles(matrix)
 			}
 		}
 	}
-	s.accumulate(d, &w)
+	s.multiply(&d[0], &a[0], &b[0], s.tiles, s.terms)
+}
+
+// broadcast returns A with one block of each group standing in for the others,
+// using spare if need be.
+func (s *step) broadcast(a, spare []lanes.Vec) []lanes.Vec {
+	if s.group == 1 {
+		return a
+	}
+	for i := range a {
+		for block := range s.blocks {
+			copy(spare[i][block*s.m:][:s.m], a[i][(block&-s.group+s.leader)*s.m:])
+		}
+	}
+	return spare[:len(a)]
 }
 
 // rearranged returns B with its lane pattern applied, using spare if need be.

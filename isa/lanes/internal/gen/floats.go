@@ -125,8 +125,8 @@ var conversions = []kernel{
 		x := fromHalf(half)
 		put(andNot(x, and(single.isNaN(x), andNot(single.quietBit(), shl(half, 13)))))
 	}},
-	{"FP8ToF32", func() { fromMini(3, 8) }},
-	{"BF8ToF32", func() { fromMini(2, 16) }},
+	{"FP8ToF32", func() { put(fromMini(shl(a(), 24), 3, 8)) }},
+	{"BF8ToF32", func() { put(fromMini(shl(a(), 24), 2, 16)) }},
 	{"F32ToFP8", func() { toMini(3, 8) }},
 	{"F32ToBF8", func() { toMini(2, 16) }},
 	{"FlushF16", func() {
@@ -330,13 +330,14 @@ func toHalf(mode int) { put(op(build.VPMOVZXWD, into(newHalfVec(), build.VCVTPS2
 
 func fromHalf(x vec) vec { return op(build.VCVTPH2PS, packWords(x)) }
 
-func fromMini(fracBits, bias int) {
-	x := and(a(), word(0xff))
-	size := and(x, word(0x7f))
-	normal := add(shl(size, 23-fracBits), word(uint32(127-bias)<<23))
-	denormal := op(single.mul, op(build.VCVTDQ2PS, size), single.number(math.Ldexp(1, 1-bias-fracBits)))
-	value := or(choose(less(size, word(1<<fracBits)), denormal, normal), shl(shrU(x, 7), 31))
-	put(choose(equal(x, word(0x80)), word(0xffc00000), value))
+// fromMini converts the top byte of x. Read as if it were normal, a denormal is
+// half way from its value to the least normal number.
+func fromMini(x vec, fracBits, bias int) vec {
+	f := single
+	normal := add(and(shrU(x, 1+fracBits), word(0x7f<<(23-fracBits))), word(uint32(127-bias)<<23))
+	denormal := op(f.sub, op(f.add, normal, normal), f.number(math.Ldexp(1, 1-bias)))
+	value := or(op(f.min, normal, denormal), and(x, f.signBit()))
+	return or(value, shl(equal(value, f.signBit()), 22)) // -0 stands for NaN
 }
 
 func toMini(fracBits, bias int) {

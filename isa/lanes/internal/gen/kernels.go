@@ -10,7 +10,7 @@ import (
 )
 
 func kernels() []kernel {
-	return slices.Concat(integers, single.kernels(), double.kernels(), singles, doubles, conversions)
+	return slices.Concat(integers, single.kernels(), double.kernels(), singles, doubles, conversions, splits)
 }
 
 const signBit = 1 << 31
@@ -21,6 +21,7 @@ var integers = []kernel{
 	{"Broadcast", func() { put(ofScalar(0, same)) }},
 	{"Broadcast64", func() { put(ofScalar(0, same), ofScalar(32, same)) }},
 	{"SpreadQuarters", spreadQuarters},
+	{"PermuteQuarters", permuteQuarters},
 	{"Select", func() { put(choose(nextFlags(loop.scalar), b(), a())) }},
 
 	{"Add", func() { put(add(a(), b())) }},
@@ -133,6 +134,23 @@ func spreadQuarters() {
 		quarter = shrU(spread(loop.offset), 6)
 	}
 	put(op(build.VPERMD, quarter, values))
+}
+
+// permuteQuarters takes a whole quarter at a time, which is two vecs of AVX2.
+func permuteQuarters() {
+	low, index := a(), b()
+	if avx512 {
+		put(op(build.VPERMD, index, low))
+		return
+	}
+	loop.start += 4 * lanes()
+	high := a()
+	pick := func(i vec) vec { return choose(shl(i, 28), op(build.VPERMD, i, high), op(build.VPERMD, i, low)) }
+	results := []vec{pick(index), pick(b())}
+	loop.start -= 4 * lanes()
+	put(results[0])
+	loop.start += 4 * lanes()
+	put(results[1])
 }
 
 // carry has in its sign bits the carries out of sum = x + y + carry-in.
