@@ -31,6 +31,8 @@ type allocation struct {
 	name string
 	// reserved is where its unmapped gap ends.
 	reserved Addr
+	// counted says that it takes up some of the capacity.
+	counted bool
 }
 
 // Alloc returns the address of size zeroed bytes; name identifies them in
@@ -44,8 +46,24 @@ func (s *Space) Alloc(size uint64, name string) (Addr, error) {
 	addr, err := s.place(&s.user, size, name)
 	if err == nil {
 		s.used += size
+		s.live[addr].counted = true
 	}
 	return addr, err
+}
+
+// AllocHost is Alloc for host memory that kernels can reach, which does not
+// count against the capacity.
+func (s *Space) AllocHost(size uint64, name string) (Addr, error) {
+	return s.place(&s.user, size, name)
+}
+
+// Find returns the start and the size of the allocation that holds addr.
+func (s *Space) Find(addr Addr) (start Addr, size uint64, ok bool) {
+	if !s.holds(addr, addr+1) {
+		return 0, 0, false
+	}
+	a := s.owner(addr)
+	return a.low, uint64(a.high - a.low), true
 }
 
 // AllocSystem is Alloc for what the runtime needs: code, globals and kernel
@@ -70,6 +88,8 @@ func (s *Space) Free(addr Addr) error {
 	from := &s.system
 	if addr >= userBase {
 		from = &s.user
+	}
+	if a.counted {
 		s.used -= uint64(a.high - a.low)
 	}
 	from.give(span{a.low, a.reserved})
@@ -86,9 +106,13 @@ func (s *Space) place(in *arena, size uint64, name string) (Addr, error) {
 	if !ok {
 		return 0, fmt.Errorf("%w: no range of addresses is left for the %s of %s", ErrOutOfMemory, humanize.IBytes(size), name)
 	}
-	a := &allocation{span{low, low + Addr(size)}, name, low + reserve}
+	a := &allocation{span: span{low, low + Addr(size)}, name: name, reserved: low + reserve}
 	if more := int(roundUp(a.reserved, regionSize)/regionSize) - len(s.regions); more > 0 {
 		s.regions = append(s.regions, slices.Repeat([]region{{pages: &zeroTable}}, more)...)
+	}
+	if err := s.back(a.low, a.reserved); err != nil {
+		in.give(span{a.low, a.reserved})
+		return 0, fmt.Errorf("%w: the host cannot hold the %s of %s: %w", ErrOutOfMemory, humanize.IBytes(size), name, err)
 	}
 	s.assign(a, a)
 	s.live[low] = a

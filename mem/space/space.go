@@ -10,6 +10,7 @@ package space
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 )
 
@@ -47,6 +48,7 @@ type Space struct {
 	regions        []region
 	system, user   arena
 	live           map[Addr]*allocation
+	backing        Backing
 }
 
 // New returns an empty space in which capacity bytes can be allocated.
@@ -83,6 +85,26 @@ func (s *Space) Write(addr Addr, data []byte) error {
 	return nil
 }
 
+// Copy copies size bytes, each end within one allocation. The ends may overlap.
+func (s *Space) Copy(dst, src Addr, size uint64) error {
+	if fault := cmp.Or(s.check("read", -1, src, size), s.check("write", -1, dst, size)); fault != nil {
+		return fault
+	}
+	backward := src < dst && dst < src+Addr(size)
+	for left := Addr(size); left > 0; {
+		at := Addr(size) - left
+		n := min(left, pageSize-(src+at)%pageSize, pageSize-(dst+at)%pageSize)
+		if backward {
+			n = min(left, (src+left-1)%pageSize+1, (dst+left-1)%pageSize+1)
+			at = left - n
+		}
+		to := s.writable(dst + at)[(dst+at)%pageSize:][:n]
+		copy(to, s.readable(src + at)[(src+at)%pageSize:])
+		left -= n
+	}
+	return nil
+}
+
 // Fill repeats pattern over size bytes at addr, all within one allocation. An
 // empty pattern means zeros, which take no host memory.
 func (s *Space) Fill(addr Addr, size uint64, pattern []byte) error {
@@ -107,11 +129,14 @@ func (s *Space) Fill(addr Addr, size uint64, pattern []byte) error {
 
 // erase zeroes the bytes from low up to high, and gives up whole pages.
 func (s *Space) erase(low, high Addr) {
+	if s.backing != nil && high-low >= worthDiscarding && s.backing.Discard(low, uint64(high-low)) == nil {
+		return
+	}
 	for at := low; at < high; {
 		next := min(high, at-at%pageSize+pageSize)
 		switch p := s.readable(at); {
 		case p == &zeroPage:
-		case next-at == pageSize:
+		case next-at == pageSize && s.backing == nil:
 			s.regions[at/regionSize].pages[at%regionSize/pageSize] = &zeroPage
 		default:
 			clear(p[at%pageSize:][:next-at])
