@@ -12,6 +12,19 @@ const MaxSize = 8
 // ErrTruncated means that the code ends inside an instruction.
 var ErrTruncated = errors.New("the code ends inside an instruction")
 
+// GraphicsError is an instruction of a kind that only graphics uses. Its operands
+// are not decoded.
+type GraphicsError struct {
+	// Name is how the mnemonics of its kind begin.
+	Name string
+	// Size is the encoded length in bytes.
+	Size uint8
+}
+
+func (e *GraphicsError) Error() string {
+	return e.Name + " instructions are for graphics and textures, and are not supported"
+}
+
 // Decode decodes the instruction at the start of code. It refuses words that
 // name no opcode, and operands or modifiers that their opcode cannot have.
 func Decode(target Target, code []byte) (Inst, error) {
@@ -23,6 +36,9 @@ func Decode(target Target, code []byte) (Inst, error) {
 	bits := binary.LittleEndian.Uint64(words[:])
 	format, number, op := identify(target, uint32(bits))
 	if op == nil {
+		if kind := graphicsKind(target, uint32(bits)); kind != nil {
+			return Inst{}, &GraphicsError{kind.name, kind.size}
+		}
 		return Inst{}, fmt.Errorf("%#08x is not an instruction of %v", uint32(bits), target)
 	}
 

@@ -15,52 +15,58 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the golden file with llvm-mc")
 
-const goldenFile = "testdata/gfx942.txt"
-
 // TestGolden checks encodings of every opcode against the text that LLVM gave.
+// An older target's file has only what the next newer target reads differently.
 func TestGolden(t *testing.T) {
-	if *update {
-		writeGolden(t)
-	}
-	golden, err := os.ReadFile(goldenFile)
-	if err != nil {
-		t.Fatal(err)
-	}
 	seen := map[string]bool{}
-	for line := range strings.Lines(string(golden)) {
-		digits, want, _ := strings.Cut(strings.TrimSpace(line), " ")
-		code := unhex(t, digits)
-		in, err := Decode(GFX942, code)
-		if err != nil || in.String() != want || int(in.Size) != len(code) {
-			t.Errorf("%s: got %q of %d bytes, %v; want %q", digits, in, in.Size, err, want)
+	for _, target := range Targets() {
+		file := "testdata/" + target.String() + ".txt"
+		if *update {
+			writeGolden(t, target, file)
 		}
-		seen[in.Name] = true
-	}
-	for _, e := range Examples(GFX942) {
-		if !seen[e.Inst.Name] {
-			t.Errorf("%s lacks %s; run the test with -update", goldenFile, e.Inst.Name)
+		golden, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for line := range strings.Lines(string(golden)) {
+			digits, want, _ := strings.Cut(strings.TrimSpace(line), " ")
+			code := unhex(t, digits)
+			in, err := Decode(target, code)
+			if err != nil || in.String() != want || int(in.Size) != len(code) {
+				t.Errorf("%v %s: got %q of %d bytes, %v; want %q", target, digits, in, in.Size, err, want)
+			}
+			seen[in.Name] = true
+		}
+		for _, e := range Examples(target) {
+			if !seen[e.Inst.Name] {
+				t.Errorf("%s lacks %s; run the test with -update", file, e.Inst.Name)
+			}
 		}
 	}
 }
 
 // writeGolden keeps one random variant of each encoding of each opcode.
-func writeGolden(t *testing.T) {
+func writeGolden(t *testing.T, target Target, file string) {
 	t.Helper()
 	var codes [][]byte
 	seen := map[string]bool{}
-	for _, bits := range randomEncodings(200) {
+	for _, bits := range randomEncodings(target, 200) {
 		code := binary.LittleEndian.AppendUint64(nil, bits)
-		in, err := Decode(GFX942, code)
-		if key := fmt.Sprint(in.Name, in.Format, in.Extension); err == nil && !seen[key] {
+		in, err := Decode(target, code)
+		key := fmt.Sprint(in.Name, in.Format, in.Extension)
+		if err != nil || seen[key] {
+			continue
+		}
+		if newer, _ := Disassemble(target-1, code); target == GFX942 || newer != in.String() {
 			seen[key] = true
 			codes = append(codes, code[:in.Size])
 		}
 	}
 	var golden []byte
-	for i, text := range llvmDisassemble(t, codes) {
+	for i, text := range llvmDisassemble(t, target, codes) {
 		golden = fmt.Appendf(golden, "%x %s\n", codes[i], text)
 	}
-	if err := os.WriteFile(goldenFile, golden, 0o644); err != nil {
+	if err := os.WriteFile(file, golden, 0o644); err != nil {
 		t.Fatal(err)
 	}
 }

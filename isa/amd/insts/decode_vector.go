@@ -46,13 +46,14 @@ func (d *decoder) vectorSources(codes ...uint32) {
 		d.require(d.Src[i].Dwords <= 2 || d.Src[i].isVector(), "a wide source must be in vector registers")
 	}
 	if op.is(readsLane | registerSource | accSource) {
-		d.require(d.Src[0].isVector(), "its source must be a vector register")
+		direct := op.is(readsLane) && d.Target.IsVega() && d.Src[0].Kind == Special && d.Src[0].Reg == LDSDirect
+		d.require(d.Src[0].isVector() || direct, "its source must be a vector register")
 	}
 	if op.is(writesLane) {
 		d.require(!d.Src[0].isVector(), "its source must be scalar")
 	}
 	if op.is(readsLane | writesLane) {
-		d.require(!d.Src[1].isVector(), "its lane number must be scalar")
+		d.require(!d.Src[1].isVector() && d.Src[1].Reg != LDSDirect, "its lane number must be scalar")
 	}
 }
 
@@ -81,6 +82,7 @@ func (d *decoder) dpp(src1 uint32) {
 	}
 	d.require(d.Format != VOPC, "a compare has no DPP form")
 	d.require(dppName(d.DPP.Control) != "", "its DPP control is reserved")
+	d.require(d.DPP.Control&^15 != DPPRowNewBcast || !d.Target.IsVega(), "its DPP control is reserved")
 	if d.Dst.Dwords == 2 || d.Src[0].Dwords == 2 {
 		d.require(d.DPP.Control&^15 == DPPRowNewBcast, "64-bit DPP can only broadcast")
 	}

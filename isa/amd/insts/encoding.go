@@ -57,3 +57,22 @@ func identify(target Target, word uint32) (Format, uint16, *opcode) {
 	}
 	return 0, 0, nil
 }
+
+// graphics holds the encodings that are recognised only to be refused. CDNA 2
+// kept the first.
+var graphics = [...]encoding{
+	{name: "image", mask: 0xfc000000, match: 0xf0000000, size: 8},
+	{name: "exp", mask: 0xfc000000, match: 0xc4000000, size: 8},
+	{name: "v_interp", mask: 0xfc000000, match: 0xd4000000, size: 4},
+	{name: "v_interp", mask: 0xfff80000, match: 0xd2700000, size: 8},
+}
+
+// graphicsKind returns the entry of graphics for a first word, or nil.
+func graphicsKind(target Target, word uint32) *encoding {
+	for i := range graphics {
+		if e := &graphics[i]; word&e.mask == e.match && (target.IsVega() || target == GFX90A && i == 0) {
+			return e
+		}
+	}
+	return nil
+}

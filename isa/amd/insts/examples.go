@@ -57,8 +57,8 @@ func exampleBits(format Format, number uint16, op *opcode) uint64 {
 		if op.args[1] != no {
 			bits |= 1 << 17 // an immediate offset
 		}
-	case DS:
-		if op.is(onlyGDS) {
+	case DS, MUBUF:
+		if op.is(onlyGDS | fromLDS) {
 			bits |= 1 << 16
 		}
 	}

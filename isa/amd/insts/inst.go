@@ -7,15 +7,6 @@
 // for their operand's type, so one meaning serves every encoding of an opcode.
 package insts
 
-// Target is a GPU instruction set.
-type Target uint8
-
-// The targets.
-const (
-	// GFX942 is CDNA 3: MI300A and MI300X.
-	GFX942 Target = iota
-)
-
 // Format is an instruction encoding.
 type Format uint8
 
@@ -258,7 +249,7 @@ type SDWA struct {
 }
 
 // Matrix holds the broadcast controls of a matrix instruction. In the f64
-// instructions, bit i of BLGP negates Src[i] instead.
+// instructions of gfx942, bit i of BLGP negates Src[i] instead.
 type Matrix struct {
 	CBSZ, ABID, BLGP uint8
 }
@@ -283,13 +274,15 @@ type Memory struct {
 	Offset, Offset1 int32
 	// HasOffset says that an SMEM instruction encodes an Offset, if only zero.
 	HasOffset bool
-	// SC0, SC1 and NT are the cache controls. SMEM's glc is SC0. On an atomic,
-	// SC0 asks for the old value.
+	// SC0, SC1 and NT are the cache controls, which SMEM and older targets call
+	// glc, scc and slc. On an atomic, SC0 asks for the old value.
 	SC0, SC1, NT bool
 	IdxEn, OffEn bool
 	// LDS sends a load's data to LDS.
 	LDS bool
 	GDS bool
+	// TFE adds a status register to a buffer access, for textures that are partly resident.
+	TFE bool
 	// DataFormat and NumFormat are the element format of MTBUF.
 	DataFormat, NumFormat uint8
 }

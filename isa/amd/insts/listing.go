@@ -3,6 +3,7 @@ package insts
 import (
 	"bufio"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 )
@@ -23,12 +24,14 @@ func WriteListing(w io.Writer, target Target, code []byte, start uint64) error {
 }
 
 // Disassemble returns the text and the size of whatever is at the start of
-// code: an instruction, or else a .long or a .byte.
+// code: an instruction, or else a .quad, a .long or a .byte.
 func Disassemble(target Target, code []byte) (text string, size int) {
 	in, err := Decode(target, code)
-	switch {
+	switch graphics, ok := errors.AsType[*GraphicsError](err); {
 	case err == nil:
 		return in.String(), int(in.Size)
+	case ok && graphics.Size == 8 && len(code) >= 8:
+		return fmt.Sprintf(".quad 0x%016x // %s", binary.LittleEndian.Uint64(code), graphics.Name), 8
 	case len(code) >= 4:
 		return fmt.Sprintf(".long 0x%08x", binary.LittleEndian.Uint32(code)), 4
 	case len(code) > 0:

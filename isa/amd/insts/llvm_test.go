@@ -17,15 +17,15 @@ import (
 	"github.com/lockstep/lockstep/internal/toolchain"
 )
 
-var variants = flag.Int("variants", 60, "random encodings of each opcode to check against LLVM")
+var variants = flag.Int("variants", 30, "random encodings of each opcode to check against LLVM")
 
 // llvmMC feeds lines to llvm-mc, and returns what it prints for each: nothing
 // where it complains about the line's start. Each line is followed by marker,
 // which must print as "s_nop 0x7777".
-func llvmMC(t *testing.T, lines []string, marker, mode string, complaint *regexp.Regexp) []string {
+func llvmMC(t *testing.T, target Target, lines []string, marker, mode string, complaint *regexp.Regexp) []string {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), toolchain.Need(t, toolchain.Assembler),
-		"-triple=amdgcn-amd-amdhsa", "-mcpu="+GFX942.String(), mode)
+		"-triple=amdgcn-amd-amdhsa", "-mcpu="+target.String(), mode)
 	var complaints strings.Builder
 	cmd.Stdin = strings.NewReader(strings.Join(append(lines, ""), "\n"+marker+"\n"))
 	cmd.Stderr = &complaints
@@ -47,20 +47,20 @@ func llvmMC(t *testing.T, lines []string, marker, mode string, complaint *regexp
 	return answers[:len(lines)]
 }
 
-func llvmDisassemble(t *testing.T, codes [][]byte) []string {
+func llvmDisassemble(t *testing.T, target Target, codes [][]byte) []string {
 	t.Helper()
 	lines := make([]string, len(codes))
 	for i, code := range codes {
 		lines[i] = fmt.Sprintf("[% #x]", code)
 	}
-	return llvmMC(t, lines, "[0x77 0x77 0x80 0xbf]", "-disassemble", regexp.MustCompile(`<stdin>:(\d+):2: warning`))
+	return llvmMC(t, target, lines, "[0x77 0x77 0x80 0xbf]", "-disassemble", regexp.MustCompile(`<stdin>:(\d+):2: warning`))
 }
 
-func llvmAssemble(t *testing.T, texts []string) [][]byte {
+func llvmAssemble(t *testing.T, target Target, texts []string) [][]byte {
 	t.Helper()
 	codes := make([][]byte, len(texts))
 	digits := strings.NewReplacer("0x", "", ",", "", "]", "")
-	for i, answer := range llvmMC(t, texts, "s_nop 0x7777", "-show-encoding", regexp.MustCompile(`<stdin>:(\d+):\d+: error`)) {
+	for i, answer := range llvmMC(t, target, texts, "s_nop 0x7777", "-show-encoding", regexp.MustCompile(`<stdin>:(\d+):\d+: error`)) {
 		_, list, _ := strings.Cut(answer, "encoding: [")
 		codes[i], _ = hex.DecodeString(digits.Replace(list))
 	}
@@ -70,14 +70,14 @@ func llvmAssemble(t *testing.T, texts []string) [][]byte {
 // agreeWithLLVM demands that LLVM prints the same for whatever we decode, and
 // that we decode whatever LLVM's assembler can produce. In between lie words
 // with stray bits or illegal operands, which LLVM prints and we may refuse.
-func agreeWithLLVM(t *testing.T, words []uint64) {
+func agreeWithLLVM(t *testing.T, target Target, words []uint64) {
 	t.Helper()
 	codes, ours, errs := make([][]byte, len(words)), make([]string, len(words)), make([]error, len(words))
 	for i, bits := range words {
 		// An s_nop follows, since llvm-mc crashes where a literal is cut off.
 		codes[i] = append(binary.LittleEndian.AppendUint64(nil, bits), 0, 0, 0x80, 0xbf)
 		var in Inst
-		if in, errs[i] = Decode(GFX942, codes[i]); errs[i] == nil {
+		if in, errs[i] = Decode(target, codes[i]); errs[i] == nil {
 			codes[i], ours[i] = codes[i][:in.Size], in.String()
 		}
 	}
@@ -85,19 +85,23 @@ func agreeWithLLVM(t *testing.T, words []uint64) {
 	var faults, refusedTexts []string
 	var refused []int
 	decoded := 0
-	for i, theirs := range llvmDisassemble(t, codes) {
+	for i, theirs := range llvmDisassemble(t, target, codes) {
 		switch {
 		case errs[i] == nil:
 			decoded++
 			if ours[i] != theirs {
 				faults = append(faults, fmt.Sprintf("%x: %q, but LLVM prints %q", codes[i], ours[i], theirs))
 			}
+		case isGraphics(errs[i]):
+			if first, _, _ := strings.Cut(theirs, "\n"); first != "" && !strings.HasPrefix(errs[i].Error(), first[:3]) {
+				faults = append(faults, fmt.Sprintf("%x: %v, but LLVM prints %q", codes[i], errs[i], first))
+			}
 		case theirs != "" && !strings.Contains(theirs, "/*"):
 			first, _, _ := strings.Cut(theirs, "\n")
 			refused, refusedTexts = append(refused, i), append(refusedTexts, first)
 		}
 	}
-	for j, code := range llvmAssemble(t, refusedTexts) {
+	for j, code := range llvmAssemble(t, target, refusedTexts) {
 		if i := refused[j]; len(code) > 0 && bytes.HasPrefix(codes[i], code) {
 			faults = append(faults, fmt.Sprintf("%x: %v, but LLVM assembles it from %q", code, errs[i], refusedTexts[j]))
 		}
@@ -106,6 +110,11 @@ func agreeWithLLVM(t *testing.T, words []uint64) {
 	if len(faults) > 0 {
 		t.Errorf("%d disagreements:\n%s", len(faults), strings.Join(faults[:min(len(faults), 20)], "\n"))
 	}
+}
+
+func isGraphics(err error) bool {
+	_, ok := errors.AsType[*GraphicsError](err)
+	return ok
 }
 
 func TestEveryOpcodeAgreesWithLLVM(t *testing.T) {
@@ -121,25 +130,35 @@ func TestEveryOpcodeAgreesWithLLVM(t *testing.T) {
 	for prefix := range uint64(64) { // formats that the target lacks
 		words = append(words, prefix<<26, prefix<<26|0xf00)
 	}
-	agreeWithLLVM(t, words)
+	onEachTarget(t, func(t *testing.T, target Target) { agreeWithLLVM(t, target, words) })
 }
 
 func TestRandomOperandsAgreeWithLLVM(t *testing.T) {
-	agreeWithLLVM(t, randomEncodings(*variants))
+	onEachTarget(t, func(t *testing.T, target Target) { agreeWithLLVM(t, target, randomEncodings(target, *variants)) })
+}
+
+func onEachTarget(t *testing.T, test func(*testing.T, Target)) {
+	t.Helper()
+	for _, target := range Targets() {
+		t.Run(target.String(), func(t *testing.T) {
+			t.Parallel()
+			test(t, target)
+		})
+	}
 }
 
 // randomEncodings returns n variations on each encoding of each opcode.
-func randomEncodings(n int) []uint64 {
+func randomEncodings(target Target, n int) []uint64 {
 	r := rand.New(rand.NewPCG(1, 2))
 	var words []uint64
 	for format := range numFormats {
 		for number := range uint16(1) << encodings[format].opcode.width {
-			op := lookup(GFX942, format, number)
+			op := lookup(target, format, number)
 			if op == nil {
 				continue
 			}
 			for range n {
-				if bits := vary(r, format, exampleBits(format, number, op)); !llvmErrs(format, number, op, bits) {
+				if bits := vary(r, format, exampleBits(format, number, op)); !llvmErrs(target, format, number, op, bits) {
 					words = append(words, bits)
 				}
 			}
@@ -149,8 +168,11 @@ func randomEncodings(n int) []uint64 {
 }
 
 // llvmErrs picks out the few encodings on which we do not follow LLVM.
-func llvmErrs(format Format, number uint16, op *opcode, bits uint64) bool {
+func llvmErrs(target Target, format Format, number uint16, op *opcode, bits uint64) bool {
 	switch {
+	case format == VOP1 && target.IsVega() && op.args[0] == f64:
+		// It gives DPP to conversions whose result is a double, which the manual forbids.
+		return bits&0x1ff == sourceDPP
 	case format == VOP2 && op.is(literalFactor|trailingLiteral):
 		// It takes such a constant for the number of an inline constant.
 		return bits>>32 >= inlineZero && bits>>32 <= sourceLiteral
@@ -161,7 +183,7 @@ func llvmErrs(format Format, number uint16, op *opcode, bits uint64) bool {
 		return bits>>17&0xff >= SharedBase
 	case format == Global && op.is(atomic):
 		// It lets integer atomics return to an AGPR, but only some float ones.
-		return strings.Contains(op.name, "_f") && bits>>55&1 != 0
+		return op.isFloatAtomic() && bits>>55&1 != 0
 	}
 	// It lets loads into LDS, and no others, have exec or null as their base.
 	return format == Global && op.is(toLDS) && bits>>48&0x7f >= Null

@@ -100,8 +100,9 @@ const (
 
 	// atomic returns its result only if sc0 is set.
 	atomic
-	// toLDS loads into LDS: always in global and scratch, on request in MUBUF.
+	// toLDS loads into LDS: always if it has no result, and otherwise on request.
 	toLDS
+	fromLDS
 	twoOffsets
 	swizzle
 	onlyGDS
@@ -119,21 +120,6 @@ func (o *opcode) sources() int {
 		n++
 	}
 	return n
-}
-
-// instructionSet holds one table for each format. A target that differs from
-// another in a few formats shares the tables of the rest.
-type instructionSet struct {
-	name   string
-	tables [numFormats]*[]opcode
-}
-
-var instructionSets = [...]instructionSet{
-	GFX942: {"gfx942", [numFormats]*[]opcode{
-		SOP1: &sop1, SOP2: &sop2, SOPC: &sopc, SOPK: &sopk, SOPP: &sopp, SMEM: &smem,
-		VOP1: &vop1, VOP2: &vop2, VOPC: &vopc, VOP3: &vop3, VOP3P: &vop3p, MFMA: &mfma,
-		DS: &ds, Flat: &flat, Global: &global, Scratch: &scratch, MUBUF: &mubuf, MTBUF: &mtbuf,
-	}},
 }
 
 // Where the opcodes of the short vector formats lie among those of VOP3.
@@ -154,25 +140,4 @@ func home(format Format, number uint16) (Format, uint16) {
 		return VOP2, number - vop2InVOP3
 	}
 	return VOPC, number
-}
-
-// lookup returns an opcode's row, or nil if there is none.
-func lookup(target Target, format Format, number uint16) *opcode {
-	if int(target) >= len(instructionSets) || format >= numFormats {
-		return nil
-	}
-	format, number = home(format, number)
-	table := *instructionSets[target].tables[format]
-	if int(number) >= len(table) || table[number].name == "" {
-		return nil
-	}
-	return &table[number]
-}
-
-// String returns the target's name in LLVM.
-func (t Target) String() string {
-	if int(t) >= len(instructionSets) {
-		return "an unknown target"
-	}
-	return instructionSets[t].name
 }

@@ -85,7 +85,7 @@ func (d *decoder) vector(reg uint32, a arg, acc bool) Operand {
 	}
 	n := uint32(shapes[a].dwords)
 	d.require(reg+n <= numVGPRs, "a range of vector registers runs past the last")
-	d.require(n == 1 || reg%2 == 0, "a range of vector registers is misaligned")
+	d.require(n == 1 || reg%2 == 0 || d.Target.IsVega(), "a range of vector registers is misaligned")
 	if acc {
 		return a.operand(AGPR, reg)
 	}

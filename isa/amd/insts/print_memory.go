@@ -80,9 +80,13 @@ func swizzleMasks(and, or, xor uint16) string {
 }
 
 func (p *printer) cacheOptions() {
-	p.option(p.Mem.SC0, "sc0")
-	p.option(p.Mem.NT, "nt")
-	p.option(p.Mem.SC1, "sc1")
+	names := [...]string{"glc", "slc", "scc"}
+	if p.Target.HasScopeBits() {
+		names = [...]string{"sc0", "nt", "sc1"}
+	}
+	for i, set := range [...]bool{p.Mem.SC0, p.Mem.NT, p.Mem.SC1} {
+		p.option(set, "%s", names[i])
+	}
 }
 
 func (p *printer) flat() {
@@ -95,15 +99,16 @@ func (p *printer) flat() {
 	}
 	p.option(m.Offset != 0, "offset:%d", m.Offset)
 	p.cacheOptions()
+	p.option(m.LDS && !p.op.is(toLDS), "lds")
 }
 
 func (p *printer) buffer() {
 	m := &p.Mem
-	if m.Base.Kind != None {
+	if p.op.args != (args{}) {
 		p.list(p.dataOrResult())
 		p.word(m.Addr.String())
-		p.list(m.Base, m.SOffset)
 	}
+	p.list(m.Base, m.SOffset)
 	if p.Format == MTBUF {
 		format := elementFormat(m.DataFormat, m.NumFormat)
 		p.option(format != "", "format:[%s]", format)
@@ -111,8 +116,10 @@ func (p *printer) buffer() {
 	p.option(m.IdxEn, "idxen")
 	p.option(m.OffEn, "offen")
 	p.option(m.Offset != 0, "offset:%d", m.Offset)
+	p.option(p.op.is(fromLDS), "lds")
 	p.cacheOptions()
-	p.option(m.LDS, "lds")
+	p.option(m.LDS && !p.op.is(fromLDS), "lds")
+	p.option(m.TFE, "tfe")
 }
 
 var (

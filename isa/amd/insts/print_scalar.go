@@ -8,7 +8,7 @@ import (
 
 func (p *printer) scalarALU() {
 	if p.op.is(immHwreg) && p.Dst.Kind == None {
-		p.word(hwreg(p.Imm))
+		p.word(p.hwreg())
 		if p.op.is(trailingLiteral) {
 			p.word(number(p.Src[0].Bits))
 		} else {
@@ -35,7 +35,7 @@ func (p *printer) immediate() string {
 	case immHex:
 		return fmt.Sprintf("%#x", p.Imm)
 	case immHwreg:
-		return hwreg(p.Imm)
+		return p.hwreg()
 	case immWaitcnt:
 		return waitcnt(p.Imm)
 	case immMessage:
@@ -53,10 +53,13 @@ var hwregNames = [...]string{
 	23: "SQ_PERF_SNAPSHOT_PC_LO", 24: "SQ_PERF_SNAPSHOT_PC_HI",
 }
 
-func hwreg(imm uint16) string {
-	id, offset, width := imm&63, imm>>6&31, imm>>11+1
+// firstCDNA3Hwreg is the first of the hardware registers that only gfx942 has.
+const firstCDNA3Hwreg = 20
+
+func (p *printer) hwreg() string {
+	id, offset, width := p.Imm&63, p.Imm>>6&31, p.Imm>>11+1
 	name := strconv.Itoa(int(id))
-	if known := nameAt(hwregNames[:], id); known != "" {
+	if known := nameAt(hwregNames[:], id); known != "" && (id < firstCDNA3Hwreg || p.Target == GFX942) {
 		name = "HW_REG_" + known
 	}
 	if offset == 0 && width == 32 {

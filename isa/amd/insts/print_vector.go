@@ -68,7 +68,7 @@ func (p *printer) matrixModifiers() {
 	m := p.Matrix
 	p.option(m.CBSZ != 0, "cbsz:%d", m.CBSZ)
 	p.option(m.ABID != 0, "abid:%d", m.ABID)
-	if p.Dst.Type == F64 {
+	if p.Dst.Type == F64 && p.Target == GFX942 {
 		p.option(m.BLGP != 0, "neg:%s", fieldList(m.BLGP, 3, 1))
 	} else {
 		p.option(m.BLGP != 0, "blgp:%d", m.BLGP)
