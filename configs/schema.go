@@ -10,7 +10,9 @@ type Config struct {
 	Clock   Hertz  `toml:"clock" range:"1MHz,100GHz" comment:"Core clock; every cycle count is in its cycles"`
 
 	Compute     Compute   `toml:"compute" comment:"How many compute units there are, and how they are grouped"`
+	Partition   Partition `toml:"partition" comment:"How the GPU is divided into devices"`
 	Dispatch    Dispatch  `toml:"dispatch" comment:"Launching kernels, workgroups and waves"`
+	Copy        Copy      `toml:"copy" comment:"Copies and fills that a program asks of the runtime"`
 	CU          CU        `toml:"cu" comment:"One compute unit"`
 	Shared      Shared    `toml:"shared" comment:"The scratchpad (LDS) of one compute unit"`
 	L1          CoreCache `toml:"l1" comment:"The vector L1 cache"`
@@ -30,8 +32,31 @@ type Compute struct {
 	Units   int `toml:"units" range:"1,256" comment:"Compute units on each die"`
 }
 
+// Partition is a pair of the MI300's partition modes.
+type Partition struct {
+	Compute string `toml:"compute" oneof:"spx,cpx" comment:"spx is one device; cpx makes each compute die a device"`
+	Memory  string `toml:"memory" oneof:"nps1,nps4" comment:"nps1 interleaves over all memory; nps4 keeps each device's on its own I/O die"`
+}
+
+// Devices returns the number of devices that the GPU appears as.
+func (c *Config) Devices() int {
+	if c.Partition.Compute == "cpx" {
+		return c.Compute.Dies
+	}
+	return 1
+}
+
+// Copy describes the engines that copy and fill. Each does one thing at a time.
+type Copy struct {
+	HostLatency   Time `toml:"host_latency" range:"0ns,1ms" comment:"What a copy to or from the host takes beyond its bytes"`
+	HostRate      Rate `toml:"host_rate" range:"1MB/s,100TB/s" comment:"Each way between the host and the GPU"`
+	DeviceLatency Time `toml:"device_latency" range:"0ns,1ms" comment:"What a copy or fill within the GPU takes beyond its bytes"`
+	DeviceRate    Rate `toml:"device_rate" range:"1MB/s,100TB/s" comment:"Bytes read plus bytes written by one"`
+}
+
 // Dispatch describes the command processor and the workgroup dispatchers.
 type Dispatch struct {
+	Queues            int  `toml:"queues" range:"1,32" comment:"Launches that one device runs at once"`
 	LaunchLatency     Time `toml:"launch_latency" range:"0ns,1ms" comment:"From the start of a launch to its first workgroup"`
 	CompletionLatency Time `toml:"completion_latency" range:"0ns,1ms" comment:"From the last cache flush to the end of the launch"`
 	GroupInterval     Time `toml:"group_interval" range:"0ns,1ms" comment:"Least time between workgroups on one die"`

@@ -15,7 +15,7 @@ import (
 // A column is one heading of the CSV, and its value in the i-th row.
 type column struct {
 	name  string
-	value func(i int, k *LaunchResult) any
+	value func(k *LaunchResult) any
 }
 
 // WriteCSV writes a heading and one row for each launch.
@@ -29,7 +29,7 @@ func (r *Result) WriteCSV(w io.Writer) error {
 	_ = out.Write(row) // out.Error reports the first failure
 	for i := range r.Kernels {
 		for c, column := range columns {
-			row[c] = cell(column.value(i, &r.Kernels[i]))
+			row[c] = cell(column.value(&r.Kernels[i]))
 		}
 		_ = out.Write(row)
 	}
@@ -39,35 +39,46 @@ func (r *Result) WriteCSV(w io.Writer) error {
 
 func (r *Result) columns() []column {
 	columns := []column{
-		{"launch", func(i int, _ *LaunchResult) any { return i + 1 }},
-		{"name", func(_ int, k *LaunchResult) any { return k.Name }},
-		{"gpu", func(int, *LaunchResult) any { return r.GPU }},
-		{"mode", func(int, *LaunchResult) any { return r.Mode }},
-		{"complete", func(_ int, k *LaunchResult) any { return k.Complete }},
+		{"launch", func(k *LaunchResult) any { return k.Launch }},
+		{"name", func(k *LaunchResult) any { return k.Name }},
+		{"gpu", func(*LaunchResult) any { return r.GPU }},
+		{"mode", func(k *LaunchResult) any { return map[bool]Mode{false: Functional, true: Timing}[k.Timed] }},
+		{"complete", func(k *LaunchResult) any { return k.Complete }},
 	}
 	for axis, name := range axes {
-		columns = append(columns, column{"grid_" + name, func(_ int, k *LaunchResult) any { return k.Grid[axis] }})
+		columns = append(columns, column{"grid_" + name, func(k *LaunchResult) any { return k.Grid[axis] }})
 	}
 	for axis, name := range axes {
-		columns = append(columns, column{"block_" + name, func(_ int, k *LaunchResult) any { return k.Block[axis] }})
+		columns = append(columns, column{"block_" + name, func(k *LaunchResult) any { return k.Block[axis] }})
 	}
 	columns = append(columns,
-		column{"instructions", func(_ int, k *LaunchResult) any { return k.Instructions }},
-		column{"occupancy.waves", func(_ int, k *LaunchResult) any { return k.Occupancy.Waves }},
-		column{"occupancy.slots", func(_ int, k *LaunchResult) any { return k.Occupancy.Slots }},
-		column{"occupancy.limiter", func(_ int, k *LaunchResult) any { return k.Occupancy.Limiter }},
+		column{"device", func(k *LaunchResult) any { return k.Device }},
+		column{"stream", func(k *LaunchResult) any { return k.Stream }},
+		column{"instructions", func(k *LaunchResult) any { return k.Instructions }},
+		column{"occupancy.waves", func(k *LaunchResult) any { return k.Occupancy.Waves }},
+		column{"occupancy.slots", func(k *LaunchResult) any { return k.Occupancy.Slots }},
+		column{"occupancy.limiter", func(k *LaunchResult) any { return k.Occupancy.Limiter }},
 	)
 	if r.Mode == Functional {
 		return columns
 	}
-	columns = append(columns,
-		column{"occupancy.achieved_waves", func(_ int, k *LaunchResult) any { return k.Occupancy.AchievedWaves }},
-		column{"cycles", func(_ int, k *LaunchResult) any { return k.Cycles }},
-		column{"time_ns", func(_ int, k *LaunchResult) any { return k.TimeNS }},
-	)
-	return slices.Concat(columns,
+	timed := []column{
+		{"occupancy.achieved_waves", func(k *LaunchResult) any { return k.Occupancy.AchievedWaves }},
+		{"cycles", func(k *LaunchResult) any { return k.Cycles }},
+		{"time_ns", func(k *LaunchResult) any { return k.TimeNS }},
+		{"start_ns", func(k *LaunchResult) any { return k.StartNS }},
+	}
+	for _, c := range slices.Concat(timed,
 		r.countColumns("stalls.", func(k *LaunchResult) Counts { return k.Stalls }),
-		r.countColumns("", func(k *LaunchResult) Counts { return k.Counters }))
+		r.countColumns("", func(k *LaunchResult) Counts { return k.Counters })) {
+		columns = append(columns, column{c.name, func(k *LaunchResult) any {
+			if !k.Timed {
+				return ""
+			}
+			return c.value(k)
+		}})
+	}
+	return columns
 }
 
 // countColumns makes a column of each count that any launch has.
@@ -78,7 +89,7 @@ func (r *Result) countColumns(prefix string, counts func(*LaunchResult) Counts) 
 	}
 	var columns []column
 	for _, name := range slices.Sorted(maps.Keys(all)) {
-		columns = append(columns, column{prefix + name, func(_ int, k *LaunchResult) any {
+		columns = append(columns, column{prefix + name, func(k *LaunchResult) any {
 			count, _ := counts(k).Get(name)
 			return count
 		}})

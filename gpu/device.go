@@ -1,7 +1,8 @@
 // Package gpu is Lockstep's Go API. Build a [Device], put data in its memory,
 // load a binary, launch its kernels, and read the [Result].
 //
-// Launches run one after another, and copies take no simulated time. A Device,
+// [Kernel.Launch] runs one kernel to its end, and a [Buffer] is read and written
+// in no simulated time. A [Stream] overlaps launches and times copies. A Device,
 // with its buffers and kernels, is for one goroutine at a time; separate Devices
 // share nothing.
 //
@@ -43,7 +44,9 @@ type Options struct {
 	Mode Mode
 	// Threads is the most host threads to use. It never changes a result.
 	Threads int
-	// MaxCycles, if not zero, limits the cycles of all launches together.
+	// Timed, if set, chooses the launches to time. The others run functionally.
+	Timed *Selection
+	// MaxCycles, if not zero, limits the simulated time.
 	// Functional mode counts a cycle for each instruction of a compute unit.
 	MaxCycles Cycles
 	// Progress, if set, is called as each launch begins, and about ten times a
@@ -73,12 +76,25 @@ type Device struct {
 	config  configs.Config
 	options Options
 	memory  *space.Space
-	runner  timing.Runner
 	meter   meter
+	// timed is nil in functional mode.
+	timed, functional timing.Runner
 
-	running  *Kernel
+	// stream is the one that Kernel.Launch uses, and streams those with something queued.
+	stream                            *Stream
+	streams                           []*Stream
+	streamsMade, launchesMade, queued int
+	running                           []*pendingLaunch
+	// copies has those under way, in order of their ends.
+	copies  []*pendingCopy
+	engines copyEngines
+	// hostTime is when the latest sync returned, and elapsed when anything last ended.
+	hostTime, elapsed Cycles
+
 	launches []LaunchResult
 	profiles []*profile
+	// stalls and counters are those of the latest timed launch, whose names the next shares.
+	stalls, counters Counts
 	// failure is what cut a launch short; no other can follow it.
 	failure *KernelError
 }
@@ -116,13 +132,16 @@ func New(config *configs.Config, options Options) (*Device, error) {
 	if options.Progress != nil {
 		runnerOptions.Progress = d.report
 	}
-	newRunner := timing.NewTimed
-	if options.Mode == Functional {
-		newRunner = timing.NewFunctional
-	}
-	d.memory = space.New(uint64(config.DRAM.Size))
+	d.memory, d.stream = space.New(uint64(config.DRAM.Size)), d.NewStream(0)
 	var err error
-	if d.runner, err = newRunner(&d.config, d.memory, runnerOptions); err != nil {
+	if d.options.Mode == Timing {
+		if d.timed, err = timing.NewTimed(&d.config, d.memory, runnerOptions); err != nil {
+			return nil, err
+		}
+		// The launches that are not chosen for timing take no time.
+		runnerOptions.MaxCycles = 0
+	}
+	if d.functional, err = timing.NewFunctional(&d.config, d.memory, runnerOptions); err != nil {
 		return nil, err
 	}
 	return d, nil
@@ -132,6 +151,8 @@ func (o Options) check() error {
 	switch {
 	case o.Mode != Timing && o.Mode != Functional:
 		return fmt.Errorf("unknown mode %q; %s", o.Mode, suggest.Hint(string(o.Mode), []string{string(Timing), string(Functional)}))
+	case o.Timed != nil && o.Mode != Timing:
+		return errors.New("launches can be chosen for timing only in timing mode")
 	case o.Threads < 0:
 		return errors.New("the number of threads cannot be negative; 0 uses every core")
 	case o.Window < 0:
@@ -152,9 +173,10 @@ func (d *Device) Config() *configs.Config {
 func (d *Device) Result() *Result {
 	result := &Result{
 		Schema: Schema, Version: Version(), GPU: d.config.Name, Mode: d.options.Mode, Complete: true, Config: d.Config(),
-		Kernels: append([]LaunchResult{}, d.launches...),
-		Code:    make([]KernelCode, len(d.profiles)),
-		Host:    d.meter.read(),
+		ElapsedNS: d.Nanoseconds(d.elapsed),
+		Kernels:   append([]LaunchResult{}, d.launches...),
+		Code:      make([]KernelCode, len(d.profiles)),
+		Host:      d.meter.read(),
 	}
 	for i, p := range d.profiles {
 		result.Code[i] = p.code()
@@ -165,13 +187,12 @@ func (d *Device) Result() *Result {
 	return result
 }
 
-func (d *Device) report(p timing.Progress) {
-	d.options.Progress(Progress{
-		Kernel: d.running.Name(), Launch: len(d.launches) + 1,
-		GroupsDone: p.GroupsDone, Groups: p.Groups, Instructions: p.Instructions, Cycles: p.Cycles,
-	})
+// Nanoseconds converts cycles of the device's clock.
+func (d *Device) Nanoseconds(cycles Cycles) float64 {
+	return float64(cycles) * 1e9 / float64(d.config.Clock)
 }
 
+// computeUnits counts those that one launch can use.
 func computeUnits(config *configs.Config) float64 {
-	return float64(config.Compute.Dies * config.Compute.Units)
+	return float64(config.Compute.Dies / config.Devices() * config.Compute.Units)
 }

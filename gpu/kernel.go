@@ -5,10 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
-	"slices"
-	"time"
 
 	"github.com/lockstep/lockstep/isa"
 	"github.com/lockstep/lockstep/isa/amd"
@@ -30,8 +27,8 @@ var ErrCycleLimit = timing.ErrCycleLimit
 // KernelError reports a launch that was cut short. The device's [Result] has
 // its figures so far, and the device can launch no more.
 type KernelError struct {
+	// Launch counts from 1. It is 0, and Kernel empty, if only a copy was under way.
 	Kernel string
-	// Launch counts from 1.
 	Launch int
 	// Err is a [*Fault], a [*Hang], [ErrCycleLimit], or the context's error.
 	Err error
@@ -41,6 +38,9 @@ func (e *KernelError) Error() string {
 	reason := e.Err.Error()
 	if errors.Is(e.Err, context.Canceled) {
 		reason = "interrupted"
+	}
+	if e.Launch == 0 {
+		return reason
 	}
 	return fmt.Sprintf("kernel %s (launch %d): %s", e.Kernel, e.Launch, reason)
 }
@@ -56,12 +56,14 @@ type Kernel struct {
 	params []parameter
 	// profile is nil until the first launch.
 	profile *profile
+	// spelt is nil until spellings is called.
+	spelt []string
 }
 
 // Name returns the kernel's plain name.
 func (k *Kernel) Name() string { return k.name }
 
-// Launch runs the kernel to its end. The arguments are the kernel's own; the
+// Launch runs the kernel to its end, and all else that is queued. The arguments are the kernel's own; the
 // hidden ones are supplied.
 //
 //   - A pointer takes a [Buffer], an [Addr] or nil.
@@ -72,27 +74,21 @@ func (k *Kernel) Name() string { return k.name }
 //     must have the parameter's size.
 //   - An OpenCL __local pointer takes its size in bytes.
 func (k *Kernel) Launch(ctx context.Context, geometry Geometry, args ...any) error {
-	d := k.device
-	if d.failure != nil {
-		return fmt.Errorf("the device stopped at an earlier launch: %w", d.failure)
-	}
-	launch, block, err := k.bind(geometry, args)
-	if err != nil {
+	if err := k.device.stream.Launch(k, geometry, args...); err != nil {
 		return err
 	}
-	number := len(d.launches) + 1
-	stats, err := k.run(ctx, launch)
-	if stats == nil && ctx.Err() == nil {
-		return errors.Join(k.refuse(err), launch.Release())
-	}
-	if stats != nil {
-		k.record(launch, block, stats, err == nil)
-	}
+	return k.device.Sync(ctx)
+}
+
+// Occupancy returns how many blocks, with so much dynamic shared memory, a
+// compute unit holds at once.
+func (k *Kernel) Occupancy(block Dim, shared int) (Occupancy, error) {
+	launch, _, err := k.prepare(Geometry{Grid: Dim{1}, Block: block, Shared: shared}, make([]byte, k.code.KernargSize))
 	if err != nil {
-		d.failure = &KernelError{Kernel: k.name, Launch: number, Err: err}
-		return d.failure
+		return Occupancy{}, err
 	}
-	return launch.Release()
+	most, err := timing.OccupancyOf(&k.device.config, launch.Resources(), math.MaxUint64)
+	return occupancyOf(most, launch.Resources()), errors.Join(err, launch.Release())
 }
 
 // Check reports why Launch would refuse this geometry or these arguments, and
@@ -108,10 +104,17 @@ func (k *Kernel) Check(geometry Geometry, args ...any) error {
 func (k *Kernel) refuse(err error) error { return fmt.Errorf("kernel %s: %w", k.name, err) }
 
 func (k *Kernel) bind(geometry Geometry, args []any) (*amd.Launch, isa.Dim, error) {
+	packed, err := k.pack(args)
+	if err != nil {
+		return nil, isa.Dim{}, k.refuse(err)
+	}
+	return k.prepare(geometry, packed)
+}
+
+func (k *Kernel) prepare(geometry Geometry, packed []byte) (*amd.Launch, isa.Dim, error) {
 	grid, gridErr := geometry.Grid.expand("the grid")
 	block, blockErr := geometry.Block.expand("the block")
-	packed, argsErr := k.pack(args)
-	if err := cmp.Or(gridErr, blockErr, argsErr); err != nil {
+	if err := cmp.Or(gridErr, blockErr); err != nil {
 		return nil, block, k.refuse(err)
 	}
 	if geometry.Shared < 0 || geometry.Shared > math.MaxInt32 {
@@ -121,97 +124,8 @@ func (k *Kernel) bind(geometry Geometry, args []any) (*amd.Launch, isa.Dim, erro
 	if err != nil {
 		return nil, block, k.refuse(err)
 	}
-	if err := timing.Fits(&k.device.config, launch.Resources()); err != nil {
+	if _, err := timing.OccupancyOf(&k.device.config, launch.Resources(), 1); err != nil {
 		return nil, block, errors.Join(k.refuse(err), launch.Release())
 	}
 	return launch, block, nil
-}
-
-func (k *Kernel) run(ctx context.Context, launch *amd.Launch) (*timing.Stats, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	d := k.device
-	d.running = k
-	if d.options.Progress != nil {
-		d.report(timing.Progress{Groups: launch.Grid().Count()})
-	}
-	start := time.Now()
-	stats, err := d.runner.Run(ctx, launch)
-	d.meter.launching += time.Since(start)
-	return stats, err
-}
-
-// record adds a launch to the device's results.
-func (k *Kernel) record(launch *amd.Launch, block isa.Dim, stats *timing.Stats, complete bool) {
-	d := k.device
-	if k.profile == nil {
-		k.profile = &profile{kernel: k, index: len(d.profiles)}
-		d.profiles = append(d.profiles, k.profile)
-	}
-	k.profile.add(launch, stats.Code)
-
-	var last LaunchResult
-	if len(d.launches) > 0 {
-		last = d.launches[len(d.launches)-1]
-	}
-	needs, most := launch.Resources(), stats.Occupancy
-	result := LaunchResult{
-		Name: k.name, Code: k.profile.index, Grid: launch.Grid(), Block: block, Complete: complete,
-		Cycles: stats.Cycles, Instructions: stats.Instructions,
-		Stalls: countsOf(stats.Stalls, last.Stalls), Counters: countsOf(stats.Counters, last.Counters),
-		Occupancy: Occupancy{
-			Groups: most.Groups, Waves: most.Waves, Slots: most.Slots, Limiter: most.Limiter,
-			VectorRegisters: needs.VectorRegisters, ScalarRegisters: needs.ScalarRegisters, SharedBytes: needs.SharedBytes,
-		},
-	}
-	if stats.Cycles > 0 {
-		result.TimeNS = float64(stats.Cycles) * 1e9 / float64(d.config.Clock)
-		result.Occupancy.AchievedWaves = float64(stats.WaveCycles) / float64(stats.Cycles) / computeUnits(&d.config)
-	}
-	d.launches = append(d.launches, result)
-}
-
-// A profile sums what each instruction of one kernel has done. Keeping this for
-// each launch would make memory grow with launches times instructions.
-type profile struct {
-	kernel   *Kernel
-	index    int // in Result.Code
-	launches int
-	// reached is keyed by index in the kernel's code.
-	reached map[uint32]*instructionSum
-}
-
-type instructionSum struct {
-	Instruction
-	stalls map[string]uint64
-}
-
-func (p *profile) add(launch *amd.Launch, code []timing.InstStats) {
-	p.launches++
-	if p.reached == nil {
-		p.reached = make(map[uint32]*instructionSum, len(code))
-	}
-	for _, stats := range code {
-		sum := p.reached[stats.Inst]
-		if sum == nil {
-			sum = &instructionSum{Instruction{Offset: launch.Offset(stats.Inst), Text: launch.Text(stats.Inst)}, map[string]uint64{}}
-			p.reached[stats.Inst] = sum
-		}
-		sum.Executions += stats.Executions
-		sum.Lanes += stats.Lanes
-		addCounts(sum.stalls, maps.All(stats.Stalls))
-	}
-}
-
-// code returns a copy of the sums.
-func (p *profile) code() KernelCode {
-	code := KernelCode{Name: p.kernel.name, Symbol: p.kernel.code.Name, Launches: p.launches}
-	for _, sum := range p.reached {
-		instruction := sum.Instruction
-		instruction.Stalls = countsOf(sum.stalls, Counts{})
-		code.Instructions = append(code.Instructions, instruction)
-	}
-	slices.SortFunc(code.Instructions, func(a, b Instruction) int { return cmp.Compare(a.Offset, b.Offset) })
-	return code
 }

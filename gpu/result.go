@@ -29,7 +29,9 @@ type Result struct {
 	// Error says why the run is incomplete, or how its check failed.
 	Error  string          `json:"error,omitempty"`
 	Config *configs.Config `json:"config"`
-	// Kernels has an entry for each launch, in order.
+	// ElapsedNS is the simulated time to the end of the last launch or copy.
+	ElapsedNS float64 `json:"elapsed_ns,omitzero"`
+	// Kernels has an entry for each launch, in the order of queueing.
 	Kernels []LaunchResult `json:"kernels"`
 	// Code has an entry for each distinct kernel, in order of first launch.
 	Code []KernelCode `json:"code"`
@@ -38,16 +40,25 @@ type Result struct {
 
 // LaunchResult is what one launch did.
 type LaunchResult struct {
-	Name string `json:"name"`
+	// Launch counts from 1.
+	Launch int    `json:"launch"`
+	Name   string `json:"name"`
 	// Code is the index of the kernel in Result.Code.
 	Code  int       `json:"code"`
 	Grid  [3]uint32 `json:"grid"`
 	Block [3]uint32 `json:"block"`
+	// Device is the partition that it ran on, and Stream numbers its stream.
+	Device int `json:"device"`
+	Stream int `json:"stream"`
+	// Timed is false if it ran functionally.
+	Timed bool `json:"timed"`
 	// Complete is false if the launch was cut short.
 	Complete bool `json:"complete"`
 
 	Cycles Cycles  `json:"cycles,omitzero"`
 	TimeNS float64 `json:"time_ns,omitzero"`
+	// StartNS is when it began; it is absent for the launch that begins the run.
+	StartNS float64 `json:"start_ns,omitzero"`
 	// Instructions counts wave instructions.
 	Instructions uint64    `json:"instructions"`
 	Occupancy    Occupancy `json:"occupancy"`

@@ -66,15 +66,24 @@ func (p *page) item(label, format string, args ...any) {
 // one kernel are summed.
 func (r *Result) WriteSummary(w io.Writer) error {
 	var all tally
-	kernels := make([]tally, len(r.Code))
+	// A kernel's timed launches and its others are summed apart.
+	kernels := make([]tally, 2*len(r.Code))
 	for i := range r.Kernels {
 		all.add(&r.Kernels[i])
-		kernels[r.Kernels[i].Code].add(&r.Kernels[i])
+		row := 2 * r.Kernels[i].Code
+		if !r.Kernels[i].Timed {
+			row++
+		}
+		kernels[row].add(&r.Kernels[i])
 	}
+	kernels = slices.DeleteFunc(kernels, func(t tally) bool { return t.launches == 0 })
 	var p page
 	heading := fmt.Sprintf("%s, %s mode: %s", printable.Fit(r.GPU, 24), r.Mode, launches(all.launches))
 	if all.Cycles > 0 {
 		heading += " in " + duration(all.TimeNS)
+		if elapsed := duration(r.ElapsedNS); r.ElapsedNS > 0 && elapsed != duration(all.TimeNS) {
+			heading += "; " + elapsed + " with copies and overlap"
+		}
 	}
 	p.line("%s", heading)
 	shown := heaviest(kernels)
@@ -93,9 +102,11 @@ func (r *Result) WriteSummary(w io.Writer) error {
 
 // heaviest returns the kernels that take longest, in order of first launch.
 func heaviest(kernels []tally) []tally {
-	slices.SortStableFunc(kernels, func(a, b tally) int { return cmp.Compare(b.weight(), a.weight()) })
+	slices.SortStableFunc(kernels, func(a, b tally) int {
+		return cmp.Or(cmp.Compare(b.Cycles, a.Cycles), cmp.Compare(b.weight(), a.weight()))
+	})
 	kernels = kernels[:min(len(kernels), summaryKernels)]
-	slices.SortFunc(kernels, func(a, b tally) int { return a.Code - b.Code })
+	slices.SortStableFunc(kernels, func(a, b tally) int { return a.Code - b.Code })
 	return kernels
 }
 
@@ -107,6 +118,9 @@ func (r *Result) summarise(p *page, t *tally) {
 	}
 	p.item("Launches", "%s, %sgrid %s, block %s", commas(t.launches), longest, shape(t.Grid), shape(t.Block))
 	if t.Cycles == 0 {
+		if r.Mode == Timing {
+			p.item("Time", "not timed")
+		}
 		p.item("Instructions", "%s", commas(t.Instructions))
 		t.occupancy(p)
 		return

@@ -136,3 +136,10 @@ func (f *Fault) Error() string {
 	return fmt.Sprintf("%s\n  at %#x: %s\n  in workgroup (%d, %d, %d), wave %d%s",
 		f.Reason, f.Offset, f.Instruction, f.Group[0], f.Group[1], f.Group[2], f.Wave, lane)
 }
+
+// Server is a Launch whose waves may call on the host, as printf does.
+type Server interface {
+	// Serve answers the calls that have been posted, and reports whether it
+	// changed memory. It is called on one thread after every commit.
+	Serve() (changed bool)
+}

@@ -83,10 +83,14 @@ func shuffleXOR(piece, channels uint64) uint64 { return FoldXOR(piece, channels)
 // address bits 11:8 choose one of a stack's 16 channels, 13:12 the I/O die and
 // 14 the stack, each XORed with higher bits. The result is ordered die, stack,
 // channel, so that neighbouring channel numbers share a die.
-func shuffleMI300(piece, _ uint64) uint64 {
+func shuffleMI300(piece, channels uint64) uint64 {
 	// Each selector takes every seventh bit from some point on.
 	everySeventh := func(x uint64) uint64 { return x ^ x>>7 ^ x>>14 ^ x>>21 ^ x>>28 }
 	channel := (piece ^ piece>>4&7 ^ everySeventh(piece>>7)) & 15
+	if channels <= 32 {
+		// Within one I/O die, the stack takes the place of the die.
+		return piece&^31 | (piece>>4^everySeventh(piece>>11))&1<<4 | channel
+	}
 	stack := (piece>>6 ^ everySeventh(piece>>11)) & 1
 	die := (piece>>4 ^ everySeventh(piece>>12)) & 3
 	return piece&^127 | die<<5 | stack<<4 | channel

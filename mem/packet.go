@@ -99,6 +99,8 @@ type Packet struct {
 	NonTemporal bool
 	// Repeats counts the further operations that an atomic makes on one word.
 	Repeats uint8
+	// Owner is the launch that it is counted against.
+	Owner sim.Owner
 }
 
 // Addr returns the address of the first sector.
@@ -119,6 +121,8 @@ type Fanout struct {
 	Ports []*Port
 	// Map chooses the channel.
 	Map AddressMap
+	// First is the number of the channel that Map calls zero.
+	First uint16
 	// Granule is the most that the level takes in one packet.
 	Granule Granule
 	// ByteTime is how long a byte of a request occupies its port.

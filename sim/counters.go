@@ -2,40 +2,66 @@ package sim
 
 import "reflect"
 
+// Owner numbers the launches that run at once, so that each has its own counts.
+type Owner uint8
+
 // Counters names the event counts of a model. Components count in plain structs
 // of uint64 fields, each tagged `counter:"name"`, which one partition writes.
 type Counters struct {
-	fields map[string][]*uint64
+	// Owners is how many there can be. Set it before the first Count.
+	Owners int
+	groups map[string]*counterGroup
 }
 
-// Count returns a new struct of counts, whose fields add to the counters
-// prefix.name.
-func Count[T any](c *Counters, prefix string) *T {
-	// Different threads write neighbouring allocations.
-	padded := new(struct {
-		counts T
-		_      cacheLine
-	})
-	if c.fields == nil {
-		c.fields = map[string][]*uint64{}
-	}
-	for field, value := range reflect.ValueOf(&padded.counts).Elem().Fields() {
-		name := prefix + "." + field.Tag.Get("counter")
-		c.fields[name] = append(c.fields[name], value.Addr().Interface().(*uint64))
-	}
-	return &padded.counts
+// counterGroup is the structs that share a prefix.
+type counterGroup struct {
+	// names has one for each field; it is empty for a field with no tag.
+	names []string
+	// slices has a struct for each owner, for each caller of Count.
+	slices []reflect.Value
 }
 
-// Take returns every counter's total, and sets them all to zero.
-func (c *Counters) Take() map[string]uint64 {
-	totals := make(map[string]uint64, len(c.fields))
-	for name, fields := range c.fields {
-		sum := uint64(0)
-		for _, field := range fields {
-			sum += *field
-			*field = 0
+// Count returns a new struct of counts for each Owner, whose fields add to the
+// counters prefix.name.
+func Count[T any](c *Counters, prefix string) []T {
+	if c.groups == nil {
+		c.groups = map[string]*counterGroup{}
+	}
+	group := c.groups[prefix]
+	if group == nil {
+		group = &counterGroup{}
+		for field := range reflect.TypeFor[T]().Fields() {
+			name := field.Tag.Get("counter")
+			if name != "" {
+				name = prefix + "." + name
+			}
+			group.names = append(group.names, name)
 		}
-		totals[name] = sum
+		c.groups[prefix] = group
+	}
+	// The spare capacity keeps apart what different threads write.
+	owners := max(c.Owners, 1)
+	counts := make([]T, owners, owners+len(cacheLine{})/8/len(group.names)+1)
+	group.slices = append(group.slices, reflect.ValueOf(counts))
+	return counts
+}
+
+// Take returns the total of each of an owner's counters, and sets them to zero.
+func (c *Counters) Take(owner Owner) map[string]uint64 {
+	totals := make(map[string]uint64, 128)
+	for _, group := range c.groups {
+		for i, name := range group.names {
+			if name == "" {
+				continue
+			}
+			sum := uint64(0)
+			for _, slice := range group.slices {
+				field := slice.Index(int(owner)).Field(i)
+				sum += field.Uint()
+				field.SetUint(0)
+			}
+			totals[name] = sum
+		}
 	}
 	return totals
 }

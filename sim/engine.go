@@ -28,6 +28,7 @@ type Engine struct {
 	epoch      Cycle
 	now        Cycle
 	windowEnd  Cycle
+	until      Cycle
 	busy       bool
 	crew       *Crew
 	endOfEpoch func(now Cycle) error
@@ -51,11 +52,11 @@ func (e *Engine) NewPartition() *Partition {
 // Now returns the first cycle that has not been simulated.
 func (e *Engine) Now() Cycle { return e.now }
 
-// Run simulates until no alarm is set. After each epoch in which anything
-// happened it calls endOfEpoch, on one thread, with the first cycle of the next;
-// an error from that stops the run and is returned.
-func (e *Engine) Run(endOfEpoch func(now Cycle) error) error {
-	e.endOfEpoch, e.err = endOfEpoch, nil
+// Run simulates the epochs that begin before until, or until no alarm is set.
+// After each in which anything happened it calls endOfEpoch, on one thread, with
+// the first cycle of the next; an error from that stops the run and is returned.
+func (e *Engine) Run(until Cycle, endOfEpoch func(now Cycle) error) error {
+	e.until, e.endOfEpoch, e.err = until, endOfEpoch, nil
 	e.crew = NewCrew(e.Threads, len(e.partitions), func(i int) { e.partitions[i].advance(e.windowEnd) })
 	defer e.crew.Dismiss()
 	e.schedule(e.earliest())
@@ -64,6 +65,9 @@ func (e *Engine) Run(endOfEpoch func(now Cycle) error) error {
 	}
 	return e.err
 }
+
+// Idle reports whether no alarm is set.
+func (e *Engine) Idle() bool { return e.earliest() == Never }
 
 func (e *Engine) earliest() Cycle {
 	next := Never
@@ -74,7 +78,7 @@ func (e *Engine) earliest() Cycle {
 }
 
 func (e *Engine) schedule(start Cycle) {
-	if start != Never {
+	if start != Never && start/e.epoch*e.epoch < e.until {
 		e.event.start = start
 		e.events.Schedule(&e.event)
 	}

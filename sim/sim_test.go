@@ -16,7 +16,7 @@ func (f tickFunc) Tick(now sim.Cycle) { f(now) }
 
 func run(t *testing.T, e *sim.Engine) {
 	t.Helper()
-	if err := e.Run(func(sim.Cycle) error { return nil }); err != nil {
+	if err := e.Run(sim.Never, func(sim.Cycle) error { return nil }); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -29,7 +29,7 @@ func TestAlarmsRingOnceInOrder(t *testing.T) {
 		alarm.At(at)
 	}
 	epochs := 0
-	if err := e.Run(func(sim.Cycle) error { epochs++; return nil }); err != nil {
+	if err := e.Run(sim.Never, func(sim.Cycle) error { epochs++; return nil }); err != nil {
 		t.Fatal(err)
 	}
 	if diff := cmp.Diff([]sim.Cycle{0, 3, 510, 511, 512, 100_000, 1 << 40}, got); diff != "" {
@@ -46,7 +46,7 @@ func TestErrorStopsTheRun(t *testing.T) {
 	alarm = e.NewPartition().Add(tickFunc(func(sim.Cycle) { alarm.Soon() }))
 	alarm.Soon()
 	stop := errors.New("stop")
-	if err := e.Run(func(sim.Cycle) error { return stop }); !errors.Is(err, stop) || e.Now() != 64 {
+	if err := e.Run(sim.Never, func(sim.Cycle) error { return stop }); !errors.Is(err, stop) || e.Now() != 64 {
 		t.Errorf("got %v in cycle %d, want the error after one epoch", err, e.Now())
 	}
 }
@@ -186,11 +186,12 @@ func TestCountersSumAndReset(t *testing.T) {
 	type counts struct {
 		Hits uint64 `counter:"hits"`
 	}
-	var counters sim.Counters
-	sim.Count[counts](&counters, "l1").Hits = 2
-	sim.Count[counts](&counters, "l1").Hits = 3
-	sim.Count[counts](&counters, "l2").Hits = 7
-	got := []map[string]uint64{counters.Take(), counters.Take()}
+	counters := sim.Counters{Owners: 2}
+	sim.Count[counts](&counters, "l1")[1].Hits = 2
+	sim.Count[counts](&counters, "l1")[1].Hits = 3
+	l2 := sim.Count[counts](&counters, "l2")
+	l2[0].Hits, l2[1].Hits = 100, 7
+	got := []map[string]uint64{counters.Take(1), counters.Take(1)}
 	if diff := cmp.Diff([]map[string]uint64{{"l1.hits": 5, "l2.hits": 7}, {"l1.hits": 0, "l2.hits": 0}}, got); diff != "" {
 		t.Error(diff)
 	}

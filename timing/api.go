@@ -10,22 +10,46 @@ import (
 	"github.com/lockstep/lockstep/isa"
 	"github.com/lockstep/lockstep/mem"
 	"github.com/lockstep/lockstep/sim"
+	"github.com/lockstep/lockstep/timing/grid"
 )
 
-// Runner runs launches one after another on one GPU.
+// Runner runs launches on one GPU, several at once.
 type Runner interface {
-	// Run runs a launch to its end. If it is cut short, by ctx, ErrCycleLimit, an
-	// *isa.Fault or a *Hang, Run returns the statistics so far with the error,
-	// and the Runner cannot be used again. A launch that cannot start returns
-	// no statistics.
-	Run(ctx context.Context, launch isa.Launch) (*Stats, error)
+	// HasQueue reports whether a device can start another launch.
+	HasQueue(device int) bool
+	// Start begins a launch on a device that has a queue for it, in cycle at or
+	// as soon after as the queue was free. It fails if a workgroup cannot fit.
+	Start(launch isa.Launch, device int, at sim.Cycle) (*Job, error)
+	// Advance runs until a job ends, and returns it, or else until cycle until.
+	// The caller may then change memory, so until also defers the verdict of a hang.
+	//
+	// If ctx, ErrCycleLimit, an *isa.Fault or a *Hang cuts the run short, Advance
+	// returns the job to blame, if any is running, with the error. Only Abandon
+	// may follow.
+	Advance(ctx context.Context, until sim.Cycle) (*Job, error)
+	// Abandon gives the running jobs their statistics so far.
+	Abandon()
+}
+
+// Job is a launch that has been started.
+type Job struct {
+	// Start and End bound it in time. They are equal in functional mode.
+	Start, End sim.Cycle
+	// Stats is complete once the job has ended or been abandoned.
+	Stats
+
+	launch isa.Launch
+	device int
+	shares []*grid.Share
+	// server is the launch, if it calls on the host.
+	server isa.Server
 }
 
 // Options adjusts a Runner.
 type Options struct {
 	// Threads is the most host threads to use. It never changes a result.
 	Threads int
-	// MaxCycles, if not zero, limits the cycles of all launches together.
+	// MaxCycles, if not zero, is the cycle beyond which nothing runs.
 	// Functional mode counts a cycle for each instruction of a compute unit.
 	MaxCycles sim.Cycle
 	// Progress, if set, is called about ten times a second during long launches.
@@ -39,6 +63,8 @@ type Options struct {
 
 // Progress says how far a launch has come.
 type Progress struct {
+	// Job is the oldest that is running.
+	Job                *Job
 	GroupsDone, Groups uint64
 	Instructions       uint64
 	Cycles             sim.Cycle
@@ -49,7 +75,6 @@ var ErrCycleLimit = errors.New("the cycle limit was reached")
 
 // Stats is what one launch did. Functional mode fills only Instructions and Occupancy.
 type Stats struct {
-	Cycles       sim.Cycle
 	Instructions uint64
 	Occupancy    Occupancy
 	// WaveCycles is the sum of all waves' lifetimes.

@@ -15,16 +15,17 @@ var unitCounters = [isa.NumUnits]string{
 	isa.UnitScalarMemory: "issued.scalar_memory", isa.UnitVectorMemory: "issued.vector_memory", isa.UnitShared: "issued.shared",
 }
 
-// collect sums the dies' counts of the launch that has just run.
-func (t *timed) collect(launch isa.Launch) *Stats {
-	stats := &Stats{Counters: t.counters.Take(), Stalls: map[string]uint64{}}
+// collect sums the dies' counts into the statistics of a queue's job.
+func (t *timed) collect(q *queue) {
+	stats := &q.job.Stats
+	stats.Counters, stats.Stalls = t.counters.Take(q.owner), map[string]uint64{}
 	stats.WaveCycles = stats.Counters["cu.wave_cycles"]
 	var issued [isa.NumUnits]uint64
 	var stalls [amdcu.NumStalls]uint64
 
-	code := launch.Code()
+	code := q.job.launch.Code()
 	for i := range code {
-		sum := t.instCounts(i)
+		sum := q.instCounts(i)
 		if sum == (amdcu.InstCounts{}) {
 			continue
 		}
@@ -47,15 +48,14 @@ func (t *timed) collect(launch isa.Launch) *Stats {
 	for unit, count := range issued {
 		stats.Counters[unitCounters[unit]] = count
 	}
-	return stats
 }
 
-func (t *timed) instCounts(inst int) (sum amdcu.InstCounts) {
-	for _, d := range t.dispatchers {
-		if len(d.cores.Insts) == 0 {
+func (q *queue) instCounts(inst int) (sum amdcu.InstCounts) {
+	for _, part := range q.parts {
+		if len(part.Insts) == 0 {
 			continue
 		}
-		counts := &d.cores.Insts[inst]
+		counts := &part.Insts[inst]
 		sum.Executions += counts.Executions
 		sum.Lanes += counts.Lanes
 		for reason, cycles := range &counts.Stalls {

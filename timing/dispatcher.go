@@ -1,15 +1,17 @@
 package timing
 
 import (
+	"slices"
+
 	"github.com/lockstep/lockstep/configs"
 	"github.com/lockstep/lockstep/mem/hierarchy"
 	"github.com/lockstep/lockstep/sim"
 	"github.com/lockstep/lockstep/timing/amdcu"
-	"github.com/lockstep/lockstep/timing/grid"
 )
 
-// dispatcher places one die's workgroups on its compute units, in order and at a
-// bounded rate, and flushes the die's caches when the last has ended.
+// dispatcher places one die's workgroups on its compute units, at a bounded rate
+// and the oldest launch's first, and flushes the die's caches when a launch's
+// last has ended.
 type dispatcher struct {
 	alarm  sim.Alarm
 	cores  *amdcu.Die
@@ -20,11 +22,17 @@ type dispatcher struct {
 	engines                     []shaderEngine
 	nextEngine                  int
 
-	share *grid.Share
-	waves int
-	// flushing is set once the share is done, and finished is when the flush ended.
-	flushing bool
-	finished sim.Cycle
+	// parts has the launches whose flush has not begun.
+	parts []*timedPart
+}
+
+// timedPart is one die's part in a launch.
+type timedPart struct {
+	*amdcu.Work
+	owner sim.Owner
+	// ready is when the first workgroup may be placed, and flushed when the
+	// die's flush ended, or sim.Never.
+	ready, flushed sim.Cycle
 }
 
 // shaderEngine is a set of compute units with one launcher of waves.
@@ -50,60 +58,63 @@ func newDispatcher(c *configs.Config, spec *amdcu.Spec, number int, memory *hier
 	return d
 }
 
-// begin has the die start on its share of a launch in cycle start.
-func (d *dispatcher) begin(start sim.Cycle, program *amdcu.Program, share *grid.Share, waves int) {
-	d.cores.Begin(program, share)
-	d.share, d.waves, d.flushing, d.finished = share, waves, false, sim.Never
-	d.nextEngine = 0
-	for i := range d.engines {
-		d.engines[i].nextUnit = 0
+// begin has the die take up its part in a launch.
+func (d *dispatcher) begin(part *timedPart) {
+	if len(d.parts) == 0 {
+		d.nextEngine = 0
+		for i := range d.engines {
+			d.engines[i].nextUnit = 0
+		}
 	}
-	d.alarm.At(start)
+	d.parts = append(d.parts, part)
+	d.alarm.At(part.ready)
 }
 
 // Tick places what can be placed in this cycle.
 func (d *dispatcher) Tick(now sim.Cycle) {
-	for d.share.HasWaiting() {
-		if free := d.groups.Free(); free > now {
-			d.alarm.At(free)
-			return
+	for _, part := range d.parts {
+		for part.ready <= now && part.Share.HasWaiting() && d.place(now, part.Work) {
+			d.groups.Book(now, d.groupInterval)
 		}
-		if !d.place(now) {
-			return
+	}
+	d.parts = slices.DeleteFunc(d.parts, func(part *timedPart) bool {
+		done := part.ready <= now && part.Share.Done()
+		if done {
+			d.memory.EndKernel(now, part.owner, func(now sim.Cycle) { part.flushed = now })
 		}
-		d.groups.Book(now, d.groupInterval)
-	}
-	if d.share.Done() && !d.flushing {
-		d.flushing = true
-		d.memory.EndKernel(now, func(now sim.Cycle) { d.finished = now })
-	}
+		return done
+	})
 }
 
 // place tries the engines in turn. If none takes the group, the dispatcher is
 // woken by a busy launcher coming free, or by a compute unit making room.
-func (d *dispatcher) place(now sim.Cycle) bool {
+func (d *dispatcher) place(now sim.Cycle, work *amdcu.Work) bool {
+	if free := d.groups.Free(); free > now {
+		d.alarm.At(free)
+		return false
+	}
 	for range d.engines {
 		number := d.nextEngine
 		engine := &d.engines[number]
 		d.nextEngine = (number + 1) % len(d.engines)
 		if free := engine.launcher.Free(); free > now {
 			d.alarm.At(free)
-		} else if unit := engine.unitWithRoom(); unit != nil {
-			engine.launcher.Book(now, d.waveInterval*sim.Fine(d.waves))
-			unit.Place(now, number, d.waveInterval)
+		} else if unit := engine.unitWithRoom(work); unit != nil {
+			engine.launcher.Book(now, d.waveInterval*sim.Fine(work.Waves()))
+			unit.Place(now, work, number, d.waveInterval)
 			return true
 		}
 	}
 	return false
 }
 
-func (e *shaderEngine) unitWithRoom() *amdcu.CU {
+func (e *shaderEngine) unitWithRoom(work *amdcu.Work) *amdcu.CU {
 	for range e.units {
 		unit := e.units[e.nextUnit]
 		if e.nextUnit++; e.nextUnit == len(e.units) {
 			e.nextUnit = 0
 		}
-		if unit.HasRoom() {
+		if unit.HasRoom(work) {
 			return unit
 		}
 	}

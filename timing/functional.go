@@ -2,6 +2,7 @@ package timing
 
 import (
 	"context"
+	"slices"
 
 	"github.com/lockstep/lockstep/configs"
 	"github.com/lockstep/lockstep/isa"
@@ -26,58 +27,82 @@ const (
 // functional executes launches without timing them.
 type functional struct {
 	supervisor
-	config *configs.Config
-	// cycles is a nominal time: see functionalDie.cycles.
+	// parts has, for each die, its part in each running launch.
+	parts [][]*functionalPart
+	// cycles is a nominal time: see functionalPart.cycles.
 	cycles sim.Cycle
 }
 
-// NewFunctional returns a Runner that only executes. It holds no more
-// workgroups at once than the GPU would, so a kernel that deadlocks there does here.
+// NewFunctional returns a Runner that only executes. It holds no more of a
+// launch's workgroups at once than the GPU would, so a kernel that deadlocks
+// there does here.
 func NewFunctional(c *configs.Config, memory *space.Space, options Options) (Runner, error) {
-	return &functional{supervisor: newSupervisor(memory, c.Compute.Dies, options), config: c}, Check(c)
+	return &functional{supervisor: newSupervisor(c, memory, options), parts: make([][]*functionalPart, c.Compute.Dies)}, Check(c)
 }
 
-func (f *functional) Run(ctx context.Context, launch isa.Launch) (*Stats, error) {
-	if f.spent {
-		return nil, errSpent
-	}
-	fit, err := fitOf(f.config, launch.Resources(), launch.Grid())
-	if err != nil {
+func (f *functional) Start(launch isa.Launch, device int, at sim.Cycle) (*Job, error) {
+	job := new(Job)
+	if err := f.begin(job, launch, device, at); err != nil {
 		return nil, err
 	}
-	f.begin(launch, nil)
-	dies := make([]functionalDie, len(f.shares))
-	for i := range dies {
-		dies[i] = functionalDie{config: f.config, share: f.shares[i], memory: f.views[i], number: i, room: fit.groups * f.config.Compute.Units, start: f.cycles}
+	first, _ := f.dies(device)
+	for i, share := range job.shares {
+		f.parts[first+i] = append(f.parts[first+i], &functionalPart{
+			config: f.config, share: share, memory: f.views[first+i], die: first + i,
+			room: job.Occupancy.Groups * f.config.Compute.Units, start: f.cycles,
+		})
 	}
-	crew := sim.NewCrew(f.options.Threads, len(dies), func(i int) { dies[i].runRound() })
+	return job, nil
+}
+
+func (f *functional) Advance(ctx context.Context, _ sim.Cycle) (*Job, error) {
+	f.resume()
+	crew := sim.NewCrew(f.options.Threads, len(f.parts), func(die int) {
+		for _, part := range f.parts[die] {
+			part.runRound()
+		}
+	})
 	defer crew.Dismiss()
 
-	stats := &Stats{Occupancy: fit.occupancy}
-	for busy := false; err == nil && !f.done(); {
-		crew.Run(busy)
-		before := stats.Instructions
-		stats.Instructions = 0
-		for i := range dies {
-			stats.Instructions += dies[i].share.Executed
-			f.cycles = max(f.cycles, dies[i].cycles())
+	for busy := false; len(f.jobs) > 0; {
+		if i := slices.IndexFunc(f.jobs, (*Job).executed); i >= 0 {
+			job := f.jobs[i]
+			f.end(job)
+			return job, nil
 		}
-		busy = stats.Instructions-before > roundLength+functionalBurst
-		err = f.endEpoch(ctx, 0)
+		crew.Run(busy)
+		executed := uint64(0)
+		for _, job := range f.jobs {
+			before := job.Instructions
+			job.Instructions = job.progress(0).Instructions
+			executed += job.Instructions - before
+		}
+		busy = executed > roundLength/2
+		for die, parts := range f.parts {
+			for _, part := range parts {
+				f.cycles = max(f.cycles, part.cycles())
+			}
+			f.parts[die] = slices.DeleteFunc(parts, func(part *functionalPart) bool { return part.share.Done() })
+		}
+		err := f.endEpoch(ctx, 0, slices.ContainsFunc(f.jobs, (*Job).executed))
 		if limit := f.options.MaxCycles; err == nil && limit > 0 && f.cycles > limit {
 			err = ErrCycleLimit
 		}
+		if err != nil {
+			return f.culprit(), err
+		}
 	}
-	f.spent = err != nil
-	return stats, err
+	return nil, nil
 }
 
-// functionalDie executes one die's share of a launch.
-type functionalDie struct {
+func (f *functional) Abandon() {}
+
+// functionalPart executes one die's share of a launch.
+type functionalPart struct {
 	config *configs.Config
 	share  *grid.Share
 	memory *space.View
-	number int
+	die    int
 	// room is how many groups can be resident.
 	room  int
 	start sim.Cycle
@@ -92,19 +117,20 @@ type functionalDie struct {
 
 // cycles is the nominal time, which waves read and the cycle limit bounds: each
 // compute unit in use executes one instruction a cycle.
-func (d *functionalDie) cycles() sim.Cycle {
+func (d *functionalPart) cycles() sim.Cycle {
 	return d.start + sim.Cycle(d.share.Executed)/sim.Cycle(max(min(d.started, d.config.Compute.Units), 1))
 }
 
 // runRound gives resident groups their turns, and starts new ones when all have had theirs.
-func (d *functionalDie) runRound() {
+func (d *functionalPart) runRound() {
 	s := d.share
 	for _, w := range d.committing {
 		w.Stop = isa.StopPaused
 	}
 	d.committing = d.committing[:0]
 
-	for end, lap := s.Executed+roundLength, s.Executed; s.Executed < end && s.Fault == nil && d.memory.Pending() < mostPending; {
+	pending := d.memory.Pending() + mostPending
+	for end, lap := s.Executed+roundLength, s.Executed; s.Executed < end && s.Fault == nil && d.memory.Pending() < pending; {
 		if d.cursor == len(s.Resident) {
 			if !s.HasWaiting() || len(s.Resident) == d.room {
 				if d.cursor = 0; s.Executed == lap {
@@ -114,7 +140,7 @@ func (d *functionalDie) runRound() {
 				continue
 			}
 			units := d.config.Compute.Units
-			s.Start(isa.Placement{Die: d.number, Engine: d.started % units % d.config.Compute.Engines, Core: d.started % units})
+			s.Start(isa.Placement{Die: d.die, Engine: d.started % units % d.config.Compute.Engines, Core: d.started % units})
 			d.started++
 		}
 		g := s.Resident[d.cursor]
@@ -129,7 +155,7 @@ func (d *functionalDie) runRound() {
 }
 
 // pass runs a burst of each wave that can run, and reports whether any can run again.
-func (d *functionalDie) pass(g *grid.Group) (moving bool) {
+func (d *functionalPart) pass(g *grid.Group) (moving bool) {
 	clock := grid.ClockAt(d.cycles(), d.config.Clock)
 	atBarrier := 0
 	for i := range g.Waves {

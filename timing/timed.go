@@ -1,8 +1,11 @@
 package timing
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/lockstep/lockstep/configs"
 	"github.com/lockstep/lockstep/isa"
@@ -11,6 +14,9 @@ import (
 	"github.com/lockstep/lockstep/sim"
 	"github.com/lockstep/lockstep/timing/amdcu"
 )
+
+// maxQueues is how many owners a packet can tell apart.
+const maxQueues = 256
 
 // Check reports what is wrong with a config as a whole: a policy that does not
 // exist, or values that cannot go together.
@@ -22,22 +28,37 @@ func Check(c *configs.Config) error {
 func specsOf(c *configs.Config) (*amdcu.Spec, *hierarchy.Spec, error) {
 	cores, coreErr := amdcu.NewSpec(c)
 	memory, memoryErr := hierarchy.NewSpec(c)
-	return cores, memory, errors.Join(coreErr, memoryErr)
+	var queueErr error
+	if queues := c.Dispatch.Queues * c.Devices(); queues > maxQueues {
+		queueErr = fmt.Errorf("dispatch.queues gives %d devices %d queues in all, and the limit is %d", c.Devices(), queues, maxQueues)
+	}
+	return cores, memory, errors.Join(coreErr, memoryErr, queueErr)
 }
 
 // timed runs launches cycle by cycle.
 type timed struct {
 	supervisor
-	config      *configs.Config
 	engine      *sim.Engine
 	counters    sim.Counters
 	cores       *amdcu.Spec
 	system      *hierarchy.System
 	dispatchers []*dispatcher
-	observers   []isa.Observer
-	// elapsed sums the cycles of the launches so far. The engine may be further
-	// on, since write-backs to DRAM are let finish between launches.
-	elapsed, lastEnd sim.Cycle
+	// queues is indexed by owner, device by device; running has those in use.
+	queues  []queue
+	running []*queue
+	// limit is the last cycle, and stopped is set to it once it is reached.
+	limit, stopped sim.Cycle
+}
+
+// queue is a hardware queue, which runs one launch at a time.
+type queue struct {
+	owner sim.Owner
+	// job is nil if the queue has been free since cycle free.
+	job   *Job
+	free  sim.Cycle
+	parts []timedPart
+	// drained is set once the dies have flushed; see hierarchy.System.EndKernel.
+	drained func() bool
 }
 
 // NewTimed returns a Runner that times launches on the GPU that c describes.
@@ -46,84 +67,136 @@ func NewTimed(c *configs.Config, memory *space.Space, options Options) (Runner, 
 	if err != nil {
 		return nil, err
 	}
-	t := &timed{supervisor: newSupervisor(memory, c.Compute.Dies, options), config: c, engine: sim.NewEngine(), cores: cores}
+	t := &timed{supervisor: newSupervisor(c, memory, options), engine: sim.NewEngine(), cores: cores, limit: sim.Never}
+	if options.MaxCycles > 0 {
+		t.limit = options.MaxCycles
+	}
+	t.counters.Owners = c.Dispatch.Queues * c.Devices()
+	for owner := range t.counters.Owners {
+		t.queues = append(t.queues, queue{owner: sim.Owner(owner)})
+	}
 	t.engine.Threads, t.engine.Window = options.Threads, options.Window
 	t.system = memorySpec.Build(t.engine, &t.counters, options.DRAM)
 	for i, die := range t.system.Dies {
-		d := newDispatcher(c, cores, i, die, &t.counters)
-		t.dispatchers, t.observers = append(t.dispatchers, d), append(t.observers, d.cores)
+		t.dispatchers = append(t.dispatchers, newDispatcher(c, cores, i, die, &t.counters))
 	}
 	return t, nil
 }
 
 func (t *timed) cycles(time configs.Time) sim.Cycle { return sim.Round(time.Cycles(t.config.Clock)) }
 
-func (t *timed) Run(ctx context.Context, launch isa.Launch) (*Stats, error) {
-	if t.spent {
-		return nil, errSpent
+// freeQueue returns the first of a device's queues that can start a launch soonest.
+func (t *timed) freeQueue(device int, at sim.Cycle) (best *queue) {
+	for i := range t.config.Dispatch.Queues {
+		q := &t.queues[device*t.config.Dispatch.Queues+i]
+		if q.job == nil && (best == nil || max(q.free, at) < max(best.free, at)) {
+			best = q
+		}
 	}
-	fit, err := fitOf(t.config, launch.Resources(), launch.Grid())
-	if err != nil {
+	return best
+}
+
+func (t *timed) Start(launch isa.Launch, device int, at sim.Cycle) (*Job, error) {
+	q, job := t.freeQueue(device, at), new(Job)
+	if err := t.begin(job, launch, device, max(at, q.free)); err != nil {
 		return nil, err
 	}
-	t.begin(launch, t.observers)
-	program := t.cores.NewProgram(launch, fit.wavesPerSIMD, fit.groups)
-	start := max(t.lastEnd, t.engine.Now())
-	for i, d := range t.dispatchers {
-		d.begin(start+t.cycles(t.config.Dispatch.LaunchLatency), program, t.shares[i], launch.Resources().Waves)
-	}
+	q.job, q.drained, q.parts = job, nil, make([]timedPart, len(job.shares))
+	t.running = append(t.running, q)
 
-	limit := sim.Never
-	if t.options.MaxCycles > 0 {
-		limit = start + min(t.options.MaxCycles, sim.Never) - t.elapsed
+	program := t.cores.NewProgram(launch)
+	ready := max(job.Start+t.cycles(t.config.Dispatch.LaunchLatency), t.engine.Now())
+	first, _ := t.dies(device)
+	for i, share := range job.shares {
+		d := t.dispatchers[first+i]
+		q.parts[i] = timedPart{Work: d.cores.Work(q.owner), owner: q.owner, ready: ready, flushed: sim.Never}
+		share.Observer = q.parts[i].Work
+		q.parts[i].Begin(program, share)
+		d.begin(&q.parts[i])
 	}
-	end, err := t.simulate(ctx, start, limit)
-	if err != nil {
-		t.spent = true
-		for _, d := range t.dispatchers {
-			d.cores.Abandon()
-		}
-	}
-	t.elapsed, t.lastEnd = t.elapsed+end-start, end
-	stats := t.collect(launch)
-	stats.Cycles, stats.Occupancy = end-start, fit.occupancy
-	return stats, err
+	return job, nil
 }
 
-// simulate runs the current launch, and returns the cycle in which it ended or was stopped.
-func (t *timed) simulate(ctx context.Context, start, limit sim.Cycle) (sim.Cycle, error) {
-	endEpoch := func(now sim.Cycle) error {
-		err := t.endEpoch(ctx, now-start)
-		for _, d := range t.dispatchers {
-			d.cores.Committed(now)
-		}
-		if err == nil && now > limit && t.flushed() == sim.Never {
-			return ErrCycleLimit
-		}
-		return err
+// errEnded stops the engine when a job has ended.
+var errEnded = errors.New("a job has ended")
+
+func (t *timed) Advance(ctx context.Context, until sim.Cycle) (*Job, error) {
+	t.resume()
+	ended := t.ended()
+	var err error
+	if ended == nil {
+		err = t.engine.Run(min(until, t.limit+1), func(now sim.Cycle) error {
+			if err := t.endEpoch(ctx, now, until != sim.Never || t.changing(now)); err != nil {
+				return err
+			}
+			for _, d := range t.dispatchers {
+				d.cores.Committed(now)
+			}
+			if ended = t.ended(); ended != nil {
+				return errEnded
+			}
+			return nil
+		})
 	}
-	err := t.engine.Run(endEpoch)
-	if err == nil {
-		t.system.EndKernel()
-		err = t.engine.Run(endEpoch)
-	}
-	if err != nil {
-		return min(t.engine.Now(), limit), err
-	}
-	if t.flushed() == sim.Never {
+	switch {
+	case ended != nil && ended.job.End <= t.limit:
+		return t.finish(ended), nil
+	case ended == nil && err != nil:
+		return t.culprit(), err
+	case ended == nil && until == sim.Never && len(t.jobs) > 0 && t.engine.Idle():
 		panic("timing: the model went idle with a launch unfinished")
+	case ended != nil || until > t.limit:
+		t.stopped = t.limit
+		return t.culprit(), ErrCycleLimit
 	}
-	end := t.flushed() + t.cycles(t.config.Dispatch.CompletionLatency)
-	if end > limit {
-		return limit, ErrCycleLimit
-	}
-	return end, nil
+	return nil, nil
 }
 
-// flushed returns when the last die finished its flush, or sim.Never.
-func (t *timed) flushed() (last sim.Cycle) {
-	for _, d := range t.dispatchers {
-		last = max(last, d.finished)
+// changing reports whether a launch is about to start or end.
+func (t *timed) changing(now sim.Cycle) bool {
+	for _, q := range t.running {
+		if q.parts[0].ready >= now || len(t.running) > 1 && q.job.executed() {
+			return true
+		}
 	}
-	return last
+	return false
+}
+
+// ended returns a queue whose job has ended, and whose counts are complete.
+func (t *timed) ended() *queue {
+	for _, q := range t.running {
+		if q.drained == nil {
+			flushed := sim.Cycle(0)
+			for i := range q.parts {
+				flushed = max(flushed, q.parts[i].flushed)
+			}
+			if flushed == sim.Never {
+				continue
+			}
+			q.job.End, q.drained = flushed+t.cycles(t.config.Dispatch.CompletionLatency), t.system.EndKernel(q.owner)
+		}
+		if q.drained() {
+			return q
+		}
+	}
+	return nil
+}
+
+func (t *timed) finish(q *queue) *Job {
+	job := q.job
+	t.collect(q)
+	t.end(job)
+	t.running = slices.DeleteFunc(t.running, func(other *queue) bool { return other == q })
+	q.job, q.free = nil, job.End
+	return job
+}
+
+func (t *timed) Abandon() {
+	for _, d := range t.dispatchers {
+		d.cores.Abandon()
+	}
+	for _, q := range t.running {
+		q.job.End = max(q.job.Start, cmp.Or(t.stopped, min(t.engine.Now(), t.limit)))
+		t.collect(q)
+	}
 }

@@ -25,22 +25,46 @@ const plain = `compute.dies=1 compute.units=1 compute.engines=1
 	shared.latency=40 shared.bus_rate=64B/cycle l1.latency=99 scalar.latency=38 l1.persistent=true scalar.persistent=true l2.persistent=true
 	tlb.l2_latency=0 tlb.walk_latency=0`
 
-func newRunner(t *testing.T, options timing.Options, settings ...string) timing.Runner {
+type runner struct {
+	timing.Runner
+	now sim.Cycle
+}
+
+func newRunner(t *testing.T, options timing.Options, settings ...string) *runner {
 	t.Helper()
-	runner, err := timing.NewTimed(testconfig.MI300X(t, settings...), space.New(1<<30), options)
+	timed, err := timing.NewTimed(testconfig.MI300X(t, settings...), space.New(1<<30), options)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return runner
+	return &runner{Runner: timed}
+}
+
+type result struct {
+	timing.Stats
+	Cycles sim.Cycle
+}
+
+// run runs a launch when the one before has ended.
+func run(t *testing.T, runner *runner, launch isa.Launch) (*result, error) {
+	t.Helper()
+	job, err := runner.Start(launch, 0, runner.now)
+	if err != nil {
+		return nil, err
+	}
+	if _, err = runner.Advance(t.Context(), sim.Never); err != nil {
+		runner.Abandon()
+	}
+	runner.now = job.End
+	return &result{job.Stats, job.End - job.Start}, err
 }
 
 // warm runs a launch twice, and returns the second run, in which every cache hits.
-func warm(t *testing.T, settings string, launch isa.Launch) (stats *timing.Stats) {
+func warm(t *testing.T, settings string, launch isa.Launch) (stats *result) {
 	t.Helper()
 	runner := newRunner(t, timing.Options{}, plain, settings)
 	for range 2 {
 		var err error
-		if stats, err = runner.Run(t.Context(), launch); err != nil {
+		if stats, err = run(t, runner, launch); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -147,7 +171,7 @@ func TestStallsBelongToTheWaitingInstruction(t *testing.T) {
 func TestColdInstructionCache(t *testing.T) {
 	runner := newRunner(t, timing.Options{}, plain, "instruction.line=64B")
 	for _, want := range []uint64{7, 0} {
-		stats, err := runner.Run(t.Context(), newScript(1, 1, times(100, on(isa.UnitVector))...))
+		stats, err := run(t, runner, newScript(1, 1, times(100, on(isa.UnitVector))...))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -199,7 +223,7 @@ func TestOccupancy(t *testing.T) {
 	} {
 		launch := newScript(c.groups, 1)
 		launch.resources = c.need
-		stats, err := newRunner(t, timing.Options{}, "cu.barriers=12").Run(t.Context(), launch)
+		stats, err := run(t, newRunner(t, timing.Options{}, "cu.barriers=12"), launch)
 		got := fmt.Sprint(err)
 		if err == nil {
 			got = fmt.Sprint(stats.Occupancy.Groups, " groups by ", stats.Occupancy.Limiter)
@@ -213,10 +237,10 @@ func TestOccupancy(t *testing.T) {
 func TestKernelBoundaries(t *testing.T) {
 	runner := newRunner(t, timing.Options{}, "compute.dies=1")
 	launch := newScript(1, 1, access(isa.UnitVectorMemory, isa.Load, data, 4), access(isa.UnitVectorMemory, isa.Store, data+4096, 4))
-	var stats *timing.Stats
+	var stats *result
 	for range 2 {
 		var err error
-		if stats, err = runner.Run(t.Context(), launch); err != nil {
+		if stats, err = run(t, runner, launch); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -234,15 +258,12 @@ func TestKernelBoundaries(t *testing.T) {
 func TestCycleLimit(t *testing.T) {
 	runner := newRunner(t, timing.Options{MaxCycles: 5000}, plain)
 	launch := newScript(1, 1, times(3, control(isa.Idle, 250))...)
-	first, err := runner.Run(t.Context(), launch)
+	first, err := run(t, runner, launch)
 	if err != nil {
 		t.Fatal(err)
 	}
-	second, err := runner.Run(t.Context(), launch)
+	second, err := run(t, runner, launch)
 	if !errors.Is(err, timing.ErrCycleLimit) || first.Cycles+second.Cycles != 5000 || second.Instructions == 0 {
 		t.Errorf("got %v after %d and %d cycles, want the limit at 5000 in all", err, first.Cycles, second.Cycles)
-	}
-	if _, err := runner.Run(t.Context(), launch); err == nil {
-		t.Error("a runner that was cut short ran again")
 	}
 }

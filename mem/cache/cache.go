@@ -26,7 +26,7 @@ type Cache struct {
 	FenceNext bool
 
 	spec   *Spec
-	counts *Counts
+	counts []Counts
 	alarm  sim.Alarm
 	id     uint16
 	array  sim.Pipe
@@ -70,7 +70,7 @@ const (
 // New adds a cache to a partition. id is its From at the next level, and wire is
 // how long requests take to reach it, and fill how long responses from below do.
 // The caller sets Clients and Next.
-func New(p *sim.Partition, spec *Spec, counts *Counts, id int, wire, fill sim.Cycle) *Cache {
+func New(p *sim.Partition, spec *Spec, counts []Counts, id int, wire, fill sim.Cycle) *Cache {
 	c := &Cache{spec: spec, counts: counts, id: uint16(id)}
 	c.alarm = p.Add(c)
 	c.Requests.Init(c.alarm, spec.queue, wire+spec.latency)
@@ -93,7 +93,7 @@ func (c *Cache) Tick(now sim.Cycle) {
 	}
 	for c.outgoing.Len() == 0 || c.send(now) {
 		p := c.Requests.Peek(now)
-		if p == nil || c.flush.scanning {
+		if p == nil || c.flush.scanning() {
 			return
 		}
 		if free := c.array.Free(); free > now {
@@ -103,7 +103,7 @@ func (c *Cache) Tick(now sim.Cycle) {
 		if !c.lookUp(now, p) {
 			return
 		}
-		c.counts.QueueCycles += uint64(now - c.Requests.Arrival())
+		c.counts[p.Owner].QueueCycles += uint64(now - c.Requests.Arrival())
 		c.Requests.Pop(now)
 	}
 }
@@ -163,7 +163,7 @@ func (c *Cache) touch(at place) { c.store.policy.Touch(at.set, at.way) }
 // Stream is a read by a client that fetches ahead, and so hides the latency of
 // a hit. If the sector at addr is present, it books the data array for bytes and
 // returns when that read begins. If not, the client must send a request.
-func (c *Cache) Stream(now sim.Cycle, addr space.Addr, bytes uint64) (start sim.Cycle, ok bool) {
+func (c *Cache) Stream(now sim.Cycle, owner sim.Owner, addr space.Addr, bytes uint64) (start sim.Cycle, ok bool) {
 	if c.store.hints == nil {
 		return 0, false
 	}
@@ -172,8 +172,8 @@ func (c *Cache) Stream(now sim.Cycle, addr space.Addr, bytes uint64) (start sim.
 		return 0, false
 	}
 	c.touch(at)
-	c.counts.ReadHits++
-	c.counts.ReadBytes += bytes
+	c.counts[owner].ReadHits++
+	c.counts[owner].ReadBytes += bytes
 	return c.array.Book(now, sim.Fine(bytes)*c.spec.readTime), true
 }
 
@@ -189,14 +189,14 @@ func (c *Cache) read(now sim.Cycle, p *mem.Packet) bool {
 	case stalled:
 		return false
 	case missed:
-		c.counts.ReadMisses++
+		c.counts[p.Owner].ReadMisses++
 	case merged:
-		c.counts.ReadMerges++
-		c.counts.ReadHits++
+		c.counts[p.Owner].ReadMerges++
+		c.counts[p.Owner].ReadHits++
 	case hit:
-		c.counts.ReadHits++
+		c.counts[p.Owner].ReadHits++
 	}
-	c.counts.ReadBytes += p.Sectors.Bytes()
+	c.counts[p.Owner].ReadBytes += p.Sectors.Bytes()
 	return true
 }
 
@@ -220,11 +220,11 @@ func (c *Cache) write(now sim.Cycle, p *mem.Packet) bool {
 	}
 	if present {
 		c.touch(at)
-		c.counts.WriteHits++
+		c.counts[p.Owner].WriteHits++
 	} else {
-		c.counts.WriteMisses++
+		c.counts[p.Owner].WriteMisses++
 	}
-	c.counts.WriteBytes += p.Sectors.Bytes()
+	c.counts[p.Owner].WriteBytes += p.Sectors.Bytes()
 	return true
 }
 
@@ -238,7 +238,7 @@ func (c *Cache) atomic(now sim.Cycle, p *mem.Packet) bool {
 	} else if c.bypass(p, at) == stalled {
 		return false
 	}
-	c.counts.Atomics++
+	c.counts[p.Owner].Atomics++
 	return true
 }
 

@@ -28,7 +28,7 @@ type bench struct {
 	engine *sim.Engine
 	cache  *cache.Cache
 	memory *memtest.Memory
-	counts cache.Counts
+	counts [1]cache.Counts
 }
 
 func newBench(t *testing.T, settings string) *bench {
@@ -42,7 +42,7 @@ func newBench(t *testing.T, settings string) *bench {
 	}
 	b := &bench{t: t, engine: sim.NewEngine()}
 	p := b.engine.NewPartition()
-	b.Client, b.cache = memtest.NewClient(p), cache.New(p, spec, &b.counts, 0, 0, 0)
+	b.Client, b.cache = memtest.NewClient(p), cache.New(p, spec, b.counts[:], 0, 0, 0)
 	b.memory = memtest.NewMemory(p, 64, 100, &b.cache.Fills)
 	b.Target, b.cache.Clients = &b.cache.Requests, []*mem.Port{b.Replies}
 	b.cache.Next = &mem.Fanout{Ports: []*mem.Port{b.memory.Requests}, Granule: mem.GranuleOf(256)}
@@ -86,7 +86,7 @@ func TestMissMergeAndHit(t *testing.T) {
 	b.At(500, read(96))
 	b.expect("R0+128", miss, miss, 500+hit)
 	want := cache.Counts{ReadHits: 2, ReadMerges: 1, ReadMisses: 1, ReadBytes: 96, NextReadBytes: 128, NextRequests: 1, QueueCycles: 1}
-	if diff := cmp.Diff(want, b.counts); diff != "" {
+	if diff := cmp.Diff(want, b.counts[0]); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -140,8 +140,8 @@ func TestReplacement(t *testing.T) {
 		b := newBench(t, "l2.replacement="+c.policy)
 		b.inTurn(append(append([]mem.Packet{read(0)}, c.middle...), read(0))...)
 		memtest.Run(b.engine)
-		if b.counts.ReadHits != c.hits {
-			t.Errorf("%s: %d hits, want %d", name, b.counts.ReadHits, c.hits)
+		if b.counts[0].ReadHits != c.hits {
+			t.Errorf("%s: %d hits, want %d", name, b.counts[0].ReadHits, c.hits)
 		}
 	}
 }
@@ -202,7 +202,7 @@ func TestEndOfKernel(t *testing.T) {
 		b.At(0, write(0, 32))
 		memtest.Run(b.engine)
 		start, flush := b.engine.Now(), sim.Cycle(0)
-		b.cache.EndKernel(func(now sim.Cycle) { flush = now - start })
+		b.cache.EndKernel(0, func(now sim.Cycle) { flush = now - start })
 		b.At(1000, read(0))
 		b.expect(want.memory, hit, 1000+want.read)
 		if flush != want.flush {

@@ -10,12 +10,11 @@ import (
 
 // flushState tracks dirty data, and the fences that wait for it to leave.
 type flushState struct {
-	// scanning is set while dirty lines are being written back, one a cycle.
-	// No request is looked up meanwhile.
-	scanning bool
 	// filled is set if any line has been claimed since the cache was last emptied.
 	filled bool
-	fences sim.Queue[fence]
+	// fences is in order of arrival. The first scanned have sent their write-backs.
+	fences  sim.Queue[fence]
+	scanned int
 
 	// dirty has a bit for each line with dirty sectors; none is set below cursor.
 	dirty      []uint64
@@ -29,12 +28,17 @@ type flushState struct {
 type fence struct {
 	held entry
 	// done is set for a call of EndKernel.
-	done func(now sim.Cycle)
+	done  func(now sim.Cycle)
+	owner sim.Owner
 	// evicted is how many write-backs had been sent when its scan ended.
 	evicted uint64
 }
 
 func (f *flushState) active() bool { return f.fences.Len() > 0 }
+
+// scanning reports whether dirty lines are being written back, one a cycle. No
+// request is looked up meanwhile.
+func (f *flushState) scanning() bool { return f.scanned < f.fences.Len() }
 
 // soil marks sectors of a line dirty.
 func (c *Cache) soil(index int, sectors mem.Sectors) {
@@ -50,7 +54,7 @@ func (c *Cache) soil(index int, sectors mem.Sectors) {
 }
 
 // clean writes a line's dirty sectors back, unless too many write-backs are unanswered.
-func (c *Cache) clean(index int) bool {
+func (c *Cache) clean(index int, owner sim.Owner) bool {
 	f, l := &c.flush, &c.store.lines[index]
 	if l.dirty == 0 {
 		return true
@@ -60,14 +64,16 @@ func (c *Cache) clean(index int) bool {
 	}
 	addr := space.Addr(l.tag()) << c.spec.lineShift
 	p := mem.Packet{
-		Kind: mem.Write, Scope: mem.ScopeWave,
+		Kind: mem.Write, Scope: mem.ScopeWave, Owner: owner,
 		Block: addr &^ (mem.BlockBytes - 1), Sectors: l.dirty, Whole: l.dirty & l.valid,
 	}
-	f.evicted += uint64(c.emit(&p, tagEviction, c.spec.store))
+	pieces := uint64(c.emit(&p, tagEviction, c.spec.store))
+	f.evicted += pieces
+	c.counts[owner].Unanswered += pieces
 	l.dirty = 0
 	f.dirty[index/64] &^= 1 << (index % 64)
 	f.dirtyLines--
-	c.counts.WriteBacks++
+	c.counts[owner].WriteBacks++
 	return true
 }
 
@@ -108,13 +114,13 @@ func (c *Cache) fence(p *mem.Packet) bool {
 	if c.held.used() == c.spec.outstanding {
 		return false
 	}
-	c.beginFence(fence{held: c.hold(p)})
+	c.beginFence(fence{held: c.hold(p), owner: p.Owner})
 	return true
 }
 
 // EndKernel writes back and empties a cache that is not persistent. It reports
 // whether that takes time, and if so calls done once the next level has the data.
-func (c *Cache) EndKernel(done func(now sim.Cycle)) bool {
+func (c *Cache) EndKernel(owner sim.Owner, done func(now sim.Cycle)) bool {
 	if c.spec.persistent {
 		return false
 	}
@@ -122,24 +128,24 @@ func (c *Cache) EndKernel(done func(now sim.Cycle)) bool {
 		c.empty()
 		return false
 	}
-	c.beginFence(fence{done: done})
+	c.beginFence(fence{done: done, owner: owner})
 	return true
 }
 
 func (c *Cache) beginFence(f fence) {
 	*c.flush.fences.Push() = f
-	c.flush.scanning, c.flush.cursor = true, 0
+	c.flush.cursor = 0
 	c.alarm.Soon()
 }
 
-// advanceFlush takes the newest fence's scan one step, and completes the
+// advanceFlush takes the current scan one step, and completes the
 // fences whose write-backs have all been answered.
 func (c *Cache) advanceFlush(now sim.Cycle) {
 	f := &c.flush
-	if f.scanning && c.send(now) {
-		c.scan(now, f.fences.At(f.fences.Len()-1))
+	if f.scanning() && c.send(now) {
+		c.scan(now, f.fences.At(f.scanned))
 	}
-	for ; f.fences.Len() > 1 || f.fences.Len() == 1 && !f.scanning; f.fences.Pop() {
+	for ; f.scanned > 0; f.scanned-- {
 		oldest := f.fences.Front()
 		switch {
 		case f.acknowledged < oldest.evicted:
@@ -152,19 +158,20 @@ func (c *Cache) advanceFlush(now sim.Cycle) {
 		default:
 			c.complete(now, oldest.held)
 		}
+		f.fences.Pop()
 	}
 }
 
-func (c *Cache) scan(now sim.Cycle, newest *fence) {
+func (c *Cache) scan(now sim.Cycle, current *fence) {
 	f := &c.flush
-	if f.dirtyLines > 0 && (newest.done != nil || c.held.at(newest.held).packet.Scope > c.spec.writeScope) {
+	if f.dirtyLines > 0 && (current.done != nil || c.held.at(current.held).packet.Scope > c.spec.writeScope) {
 		for f.dirty[f.cursor] == 0 {
 			f.cursor++
 		}
 		index := f.cursor*64 + bits.TrailingZeros64(f.dirty[f.cursor])
 		busy := sim.Fine(c.store.lines[index].dirty.Bytes()) * c.spec.readTime
 		if c.array.Free() <= now {
-			if !c.clean(index) {
+			if !c.clean(index, current.owner) {
 				return
 			}
 			c.array.Book(now, max(busy, sim.OneCycle))
@@ -172,13 +179,16 @@ func (c *Cache) scan(now sim.Cycle, newest *fence) {
 		c.alarm.At(c.array.Free())
 		return
 	}
-	f.scanning, newest.evicted = false, f.evicted
-	if newest.done == nil && c.FenceNext {
-		h := c.held.at(newest.held)
+	current.evicted = f.evicted
+	if f.scanned++; f.scanning() {
+		c.alarm.Soon()
+	}
+	if current.done == nil && c.FenceNext {
+		h := c.held.at(current.held)
 		for channel := range c.Next.Ports {
 			p := c.outgoing.Push()
 			*p = h.packet
-			p.Tag, p.From, p.To = tagHeld|uint32(newest.held), c.id, uint16(channel)
+			p.Tag, p.From, p.To = tagHeld|uint32(current.held), c.id, uint16(channel)
 			h.pieces++
 		}
 	}

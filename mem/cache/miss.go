@@ -65,7 +65,7 @@ func (c *Cache) obtain(now sim.Cycle, p *mem.Packet, at *place) outcome {
 func (c *Cache) claim(p *mem.Packet, at *place) bool {
 	way, empty := c.store.victim(at.set)
 	claimed := place{at.tag, at.set, way}
-	if !empty && (way < 0 || !c.clean(c.store.index(claimed))) {
+	if !empty && (way < 0 || !c.clean(c.store.index(claimed), p.Owner)) {
 		return false
 	}
 	*at = claimed
@@ -78,7 +78,7 @@ func (c *Cache) claim(p *mem.Packet, at *place) bool {
 // would be stale afterwards, so that is written back and dropped.
 func (c *Cache) bypass(p *mem.Packet, at place) outcome {
 	if at.way >= 0 && c.store.line(at).miss == 0 {
-		if !c.clean(c.store.index(at)) {
+		if !c.clean(c.store.index(at), p.Owner) {
 			return stalled
 		}
 		c.store.drop(at)
@@ -114,15 +114,15 @@ func (c *Cache) emit(p *mem.Packet, tag uint32, granule mem.Granule) (pieces uin
 		*piece = *p
 		piece.Sectors = granule.First(rest) & rest
 		piece.Whole &= piece.Sectors
-		piece.Tag, piece.From, piece.To = tag, c.id, c.Next.Map.Channel(piece.Addr())
+		piece.Tag, piece.From, piece.To = tag, c.id, c.Next.First+c.Next.Map.Channel(piece.Addr())
 		rest &^= piece.Sectors
 	}
-	c.counts.NextRequests += uint64(pieces)
+	c.counts[p.Owner].NextRequests += uint64(pieces)
 	switch p.Kind {
 	case mem.Read:
-		c.counts.NextReadBytes += p.Sectors.Bytes()
+		c.counts[p.Owner].NextReadBytes += p.Sectors.Bytes()
 	case mem.Write:
-		c.counts.NextWriteBytes += p.Sectors.Bytes()
+		c.counts[p.Owner].NextWriteBytes += p.Sectors.Bytes()
 	}
 	return pieces
 }
@@ -145,6 +145,7 @@ func (c *Cache) fill(now sim.Cycle, p *mem.Packet) {
 	switch id := entry(p.Tag); p.Tag & tagKinds {
 	case tagEviction:
 		c.flush.acknowledged++
+		c.counts[p.Owner].Unanswered--
 	case tagHeld:
 		h := c.held.at(id)
 		if h.pieces--; h.pieces == 0 && h.packet.Kind != mem.WriteBack {

@@ -91,4 +91,7 @@ type Counts struct {
 	NextRequests   uint64 `counter:"next_requests"`
 	WriteBacks     uint64 `counter:"write_backs"`
 	QueueCycles    uint64 `counter:"queue_cycles"`
+
+	// Unanswered is not a counter, but the write-back packets now on their way.
+	Unanswered uint64
 }

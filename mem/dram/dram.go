@@ -63,7 +63,7 @@ type Channel struct {
 	Requests *mem.Port
 
 	spec   *Spec
-	counts *Counts
+	counts []Counts
 	alarm  sim.Alarm
 	reply  *mem.Port
 
@@ -97,7 +97,7 @@ type bank struct {
 const inFlight = 4
 
 // New builds a channel. The channels of a map refresh in turn.
-func New(site mem.Site, spec *Spec, counts *Counts) *Channel {
+func New(site mem.Site, spec *Spec, counts []Counts) *Channel {
 	c := &Channel{spec: spec, counts: counts, reply: site.Reply, nextRefresh: sim.Never.Fine()}
 	c.alarm = site.Partition.Add(c)
 	c.Requests = sim.NewPort[mem.Packet](c.alarm, inFlight, 1)
@@ -167,14 +167,14 @@ func (c *Channel) activation(r *request) sim.Fine {
 // serve starts the transfer of a queued request.
 func (c *Channel) serve(i int, start sim.Fine) {
 	s, r := c.spec, &c.queue[i]
-	b := &c.banks[r.bank]
+	b, counts := &c.banks[r.bank], &c.counts[r.packet.Owner]
 	if b.row == r.row {
-		c.counts.RowHits++
+		counts.RowHits++
 	} else {
 		at := c.activation(r)
 		*b = bank{row: r.row, closable: at + s.rowActive}
 		c.activateFree = at + s.activateInterval
-		c.counts.RowMisses++
+		counts.RowMisses++
 	}
 
 	bytes := r.packet.Sectors.Bytes()
@@ -182,14 +182,14 @@ func (c *Channel) serve(i int, start sim.Fine) {
 	c.writing = r.packet.Kind == mem.Write
 	if c.writing {
 		b.closable = max(b.closable, c.busFree+s.writeRecovery)
-		c.counts.Writes++
-		c.counts.WriteBytes += bytes
+		counts.Writes++
+		counts.WriteBytes += bytes
 	} else {
 		b.closable = max(b.closable, c.busFree)
-		c.counts.Reads++
-		c.counts.ReadBytes += bytes
+		counts.Reads++
+		counts.ReadBytes += bytes
 	}
-	c.counts.QueueCycles += uint64((start - r.arrival).Floor())
+	counts.QueueCycles += uint64((start - r.arrival).Floor())
 	c.reply.Send((c.busFree + s.column + s.latency).Ceil(), &r.packet, 0)
 
 	c.passedOver++

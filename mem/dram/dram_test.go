@@ -35,11 +35,11 @@ func run(t *testing.T, settings string, script func(*memtest.Client)) ([]sim.Cyc
 	e := sim.NewEngine()
 	p := e.NewPartition()
 	client := memtest.NewClient(p)
-	var counts dram.Counts
-	client.Target = dram.New(mem.Site{Partition: p, Reply: client.Replies}, spec, &counts).Requests
+	var counts [1]dram.Counts
+	client.Target = dram.New(mem.Site{Partition: p, Reply: client.Replies}, spec, counts[:]).Requests
 	script(client)
 	memtest.Run(e)
-	return client.Answered, counts
+	return client.Answered, counts[0]
 }
 
 func read(addr space.Addr) mem.Packet  { return memtest.Access(mem.Read, addr, 128) }

@@ -32,7 +32,7 @@ func read(t *testing.T, settings string, die int, channels ...uint16) (answered 
 		client.At(0, request)
 	}
 	memtest.Run(e)
-	return client.Answered, counters.Take()["fabric.hop_bytes"]
+	return client.Answered, counters.Take(0)["fabric.hop_bytes"]
 }
 
 // local is 20 up, 5 in the memory, 1 to the router, 20 down and 1 to the client.

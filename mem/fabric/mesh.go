@@ -57,8 +57,8 @@ func NewMesh(e *sim.Engine, c *configs.Fabric, clock configs.Hertz, counters *si
 			next := m.nextDie(from, to)
 			if _, built := links[next]; !built {
 				links[next] = hop{
-					m.link(d.partition, m.dies[next].requests, c.HopLatency, c.HopRate, &counts.HopBytes),
-					m.link(d.partition, m.dies[next].responses, c.HopLatency, c.HopRate, &counts.HopBytes),
+					m.link(d.partition, m.dies[next].requests, c.HopLatency, c.HopRate, counts),
+					m.link(d.partition, m.dies[next].responses, c.HopLatency, c.HopRate, counts),
 				}
 			}
 			d.toward[to] = links[next]
@@ -82,31 +82,35 @@ func (m *Mesh) nextDie(from, to int) int {
 	}
 }
 
-func (m *Mesh) link(from *sim.Partition, to *router, latency configs.Time, rate configs.Rate, crossed *uint64) *exit {
+func (m *Mesh) link(from *sim.Partition, to *router, latency configs.Time, rate configs.Rate, crossed []Counts) *exit {
 	port := sim.NewLink[mem.Packet](m.engine, from, to.alarm, m.config.Queue, sim.Round(latency.Cycles(m.clock)))
 	to.inputs = append(to.inputs, port)
 	return &exit{port, mem.ByteTime(rate, m.clock), crossed}
 }
 
-// AttachMemory builds every channel of a map on its I/O die.
+// AttachMemory builds every channel on its I/O die. If the map has fewer
+// channels than the mesh, it is repeated.
 func (m *Mesh) AttachMemory(channels mem.AddressMap, build mem.Backend) {
 	for channel := range m.channels {
 		home := channel * len(m.dies) / m.channels
 		for i, d := range m.dies {
 			d.requests.exits[channel] = d.toward[home].request
 			if i == home {
-				d.requests.exits[channel] = &exit{port: build(mem.Site{Partition: d.partition, Clock: m.clock, Channel: channel, Map: channels, Reply: d.answers})}
+				d.requests.exits[channel] = &exit{port: build(mem.Site{Partition: d.partition, Clock: m.clock, Channel: channel % channels.Channels(), Map: channels, Reply: d.answers})}
 			}
 		}
 	}
 }
+
+// Home returns the I/O die that a compute die sits on.
+func (m *Mesh) Home(die int) int { return die / m.config.Stacked % len(m.dies) }
 
 // AttachDie joins compute die number die, in partition p, to its I/O die.
 // Responses to clients first, first+1, ... go to fills. It returns the die's
 // way to memory, to which the caller adds the address map.
 func (m *Mesh) AttachDie(die int, p *sim.Partition, first int, fills []*mem.Port) *mem.Fanout {
 	c := m.config
-	home := die / c.Stacked % len(m.dies)
+	home := m.Home(die)
 	arrivals := newRouter(p, true, first+len(fills))
 	down := m.link(m.dies[home].partition, arrivals, c.DieLatency, c.DieRate, nil)
 	up := m.link(p, m.dies[home].requests, c.DieLatency, c.DieRate, nil)

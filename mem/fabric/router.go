@@ -16,8 +16,8 @@ import (
 type exit struct {
 	port     *mem.Port
 	byteTime sim.Fine
-	// crossed counts the bytes that leave by it, if it is a link.
-	crossed *uint64
+	// crossed counts the bytes that leave by it, if it is a hop.
+	crossed []Counts
 }
 
 // router moves packets of one network from its inputs to their exits.
@@ -65,7 +65,7 @@ func (r *router) forward(now sim.Cycle, p *mem.Packet) bool {
 	}
 	out.port.Send(now, p, sim.Fine(bytes)*out.byteTime)
 	if out.crossed != nil {
-		*out.crossed += bytes
+		out.crossed[p.Owner].HopBytes += bytes
 	}
 	return true
 }

@@ -41,22 +41,23 @@ type Die struct {
 
 // System is the memory system of a GPU.
 type System struct {
-	Dies []*Die
-	mall []*cache.Cache
+	Dies       []*Die
+	mall       []*cache.Cache
+	mallCounts map[*sim.Partition][]cache.Counts
 }
 
 // Build adds the memory system to an engine. If memory is not nil, it builds
 // what stands in for each DRAM channel.
 func (s *Spec) Build(e *sim.Engine, counters *sim.Counters, memory mem.Backend) *System {
 	c := s.config
-	system := &System{}
+	system := &System{mallCounts: map[*sim.Partition][]cache.Counts{}}
 	for range c.Compute.Dies {
 		system.Dies = append(system.Dies, &Die{Partition: e.NewPartition()})
 	}
 	mesh := fabric.NewMesh(e, &c.Fabric, c.Clock, counters, c.Compute.Dies*c.L2.Channels, c.DRAM.Channels)
 
 	if memory == nil {
-		counts := perPartition[dram.Counts](counters, "dram")
+		counts := perPartition(counters, "dram", map[*sim.Partition][]dram.Counts{})
 		memory = func(site mem.Site) *mem.Port { return dram.New(site, s.dram, counts(site.Partition)).Requests }
 	}
 	granule := mem.GranuleOf(uint64(c.DRAM.Interleave))
@@ -73,10 +74,10 @@ func (s *Spec) Build(e *sim.Engine, counters *sim.Counters, memory mem.Backend) 
 	return system
 }
 
-// perPartition returns a function that gives each partition its own counts.
-func perPartition[T any](counters *sim.Counters, prefix string) func(*sim.Partition) *T {
-	counts := map[*sim.Partition]*T{}
-	return func(p *sim.Partition) *T {
+// perPartition returns a function that gives each partition its own counts,
+// which it keeps in counts.
+func perPartition[T any](counters *sim.Counters, prefix string, counts map[*sim.Partition][]T) func(*sim.Partition) []T {
+	return func(p *sim.Partition) []T {
 		if counts[p] == nil {
 			counts[p] = sim.Count[T](counters, prefix)
 		}
@@ -85,7 +86,7 @@ func perPartition[T any](counters *sim.Counters, prefix string) func(*sim.Partit
 }
 
 func (s *Spec) behindMALL(system *System, counters *sim.Counters, memory mem.Backend, granule mem.Granule) mem.Backend {
-	counts := perPartition[cache.Counts](counters, "mall")
+	counts := perPartition(counters, "mall", system.mallCounts)
 	return func(site mem.Site) *mem.Port {
 		slice := cache.New(site.Partition, s.mall, counts(site.Partition), site.Channel, 0, 0)
 		slice.Clients, site.Reply = []*mem.Port{site.Reply}, &slice.Fills
@@ -107,6 +108,9 @@ func (s *Spec) buildL2(die *Die, number int, counters *sim.Counters, mesh *fabri
 	}
 	next := mesh.AttachDie(number, die.Partition, number*channels, fills)
 	next.Map, next.Granule = s.dramMap, granule
+	if s.dramMap.Channels() < s.config.DRAM.Channels {
+		next.First = uint16(mesh.Home(number) * s.dramMap.Channels())
+	}
 	for _, channel := range die.l2 {
 		channel.Next = next
 	}

@@ -48,14 +48,14 @@ func TestEveryRequestIsAnsweredAndConserved(t *testing.T) {
 		memtest.Run(e)
 		flushed := 0
 		for _, die := range system.Dies {
-			die.EndKernel(e.Now(), func(sim.Cycle) { flushed++ })
+			die.EndKernel(e.Now(), 0, func(sim.Cycle) { flushed++ })
 		}
 		memtest.Run(e)
 
 		if flushed != len(system.Dies) || slices.ContainsFunc(clients, func(c *memtest.Client) bool { return slices.Contains(c.Answered, -1) }) {
 			t.Fatalf("seed %d: a request or a flush never completed\n%s", seed, settings)
 		}
-		if lost := testconfig.Unconserved(counters.Take()); lost != "" {
+		if lost := testconfig.Unconserved(counters.Take(0)); lost != "" {
 			t.Fatalf("seed %d: %s\n%s", seed, lost, settings)
 		}
 	}
@@ -68,7 +68,10 @@ func TestImpossibleConfigsAreRefused(t *testing.T) {
 		"l1.replacement=mru":        "choose one of fifo, lru, random, srrip",
 		"dram.map=hash":             `dram.map is "hash"`,
 		"dram.refresh_interval=1ns": "no time to open a row",
-		"l1.size=1GiB":              "the limit is",
+		"partition.memory=nps4":     "cannot go with",
+		"partition.memory=nps4 partition.compute=cpx compute.dies=6": "needs four I/O dies",
+		"partition.compute=cpx compute.dies=1":                       "only one compute die",
+		"l1.size=1GiB":                                               "the limit is",
 	} {
 		if _, err := hierarchy.NewSpec(testconfig.MI300X(t, settings)); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v, want %q", settings, err, want)

@@ -35,7 +35,12 @@ func NewSpec(c *configs.Config) (*Spec, error) {
 		return mem.NewAddressMap(shuffle, channels, uint64(interleave))
 	}
 	s.l2Map = addressMap("l2.map", c.L2.Map, c.L2.Channels, c.L2.Interleave)
-	s.dramMap = addressMap("dram.map", c.DRAM.Map, c.DRAM.Channels, c.DRAM.Interleave)
+	// Each memory partition interleaves over its own channels.
+	partitions, err := memoryPartitions(c)
+	if err != nil {
+		return nil, err
+	}
+	s.dramMap = addressMap("dram.map", c.DRAM.Map, c.DRAM.Channels/partitions, c.DRAM.Interleave)
 
 	lines := 0
 	level := func(key string, config *configs.Cache, channels mem.AddressMap, interleave configs.Bytes, copies int) *cache.Spec {
@@ -53,7 +58,9 @@ func NewSpec(c *configs.Config) (*Spec, error) {
 	s.l1, s.scalar, s.instruction = core("l1", &c.L1), core("scalar", &c.Scalar), core("instruction", &c.Instruction)
 	s.l2 = level("l2", &c.L2.Cache, s.l2Map, c.L2.Interleave, c.Compute.Dies)
 	if c.MALL.Size != 0 {
-		s.mall = level("mall", &c.MALL, s.dramMap, c.DRAM.Interleave, 1)
+		share := c.MALL
+		share.Size /= configs.Bytes(partitions)
+		s.mall = level("mall", &share, s.dramMap, c.DRAM.Interleave, partitions)
 	}
 	if err := errors.Join(errs...); err != nil {
 		return nil, err
@@ -64,7 +71,21 @@ func NewSpec(c *configs.Config) (*Spec, error) {
 		return nil, fmt.Errorf("the caches have %d lines in all, and the limit is %d; make them smaller or fewer", lines, maxCacheLines)
 	}
 
-	var err error
 	s.dram, err = dram.NewSpec(&c.DRAM, c.Clock, s.dramMap)
 	return s, err
+}
+
+func memoryPartitions(c *configs.Config) (int, error) {
+	const quadrants = 4
+	switch {
+	case c.Partition.Compute == "cpx" && c.Compute.Dies == 1:
+		return 0, errors.New(`partition.compute is "cpx", but this GPU has only one compute die; use "spx"`)
+	case c.Partition.Memory == "nps1":
+		return 1, nil
+	case c.Fabric.Columns*c.Fabric.Rows != quadrants || c.Compute.Dies != quadrants*c.Fabric.Stacked || c.DRAM.Channels%quadrants != 0:
+		return 0, errors.New(`partition.memory is "nps4", which needs four I/O dies with equal shares of the compute dies and DRAM channels, as on the MI300X; use "nps1"`)
+	case c.Partition.Compute != "cpx":
+		return 0, errors.New(`partition.memory is "nps4", which cannot go with partition.compute = "spx"; use "cpx" too`)
+	}
+	return quadrants, nil
 }

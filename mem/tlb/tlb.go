@@ -47,7 +47,7 @@ func use(set []entry, page uint64) (found bool) {
 // Shared is the second level.
 type Shared struct {
 	config               *configs.TLB
-	counts               *Counts
+	counts               []Counts
 	latency, walkLatency sim.Cycle
 	entries              []entry
 	// walkers has the cycle in which each comes free.
@@ -55,14 +55,14 @@ type Shared struct {
 }
 
 // NewShared returns the second level of one die.
-func NewShared(c *configs.TLB, clock configs.Hertz, counts *Counts) *Shared {
+func NewShared(c *configs.TLB, clock configs.Hertz, counts []Counts) *Shared {
 	return &Shared{
 		config: c, counts: counts, walkers: make([]sim.Cycle, c.Walkers),
 		latency: sim.Round(c.L2Latency.Cycles(clock)), walkLatency: sim.Round(c.WalkLatency.Cycles(clock)),
 	}
 }
 
-func (s *Shared) translate(now sim.Cycle, page uint64) sim.Cycle {
+func (s *Shared) translate(now sim.Cycle, owner sim.Owner, page uint64) sim.Cycle {
 	ways := min(s.config.L2Ways, s.config.L2Entries)
 	sets := s.config.L2Entries / ways
 	if s.entries == nil {
@@ -72,10 +72,10 @@ func (s *Shared) translate(now sim.Cycle, page uint64) sim.Cycle {
 	set := s.entries[int(index)*ways:][:ways]
 	now += s.latency
 	if use(set, page) {
-		s.counts.L2Hits++
+		s.counts[owner].L2Hits++
 		return max(now, set[0].ready)
 	}
-	s.counts.L2Misses++
+	s.counts[owner].L2Misses++
 	walker := &s.walkers[slices.Index(s.walkers, slices.Min(s.walkers))]
 	*walker = max(*walker, now) + s.walkLatency
 	set[0].ready = *walker
@@ -86,7 +86,7 @@ func (s *Shared) translate(now sim.Cycle, page uint64) sim.Cycle {
 type Private struct {
 	entries   []entry
 	pageShift uint8
-	counts    *Counts
+	counts    []Counts
 	next      *Shared
 }
 
@@ -97,16 +97,16 @@ func (s *Shared) NewPrivate() *Private {
 
 // Translate returns the cycle in which addr, asked for now, has been translated.
 // A hit is hidden in the cache's latency.
-func (t *Private) Translate(now sim.Cycle, addr space.Addr) sim.Cycle {
+func (t *Private) Translate(now sim.Cycle, owner sim.Owner, addr space.Addr) sim.Cycle {
 	if t.entries == nil {
 		t.entries = make([]entry, t.next.config.L1Entries)
 	}
 	page := uint64(addr>>t.pageShift) + 1
 	if t.entries[0].page == page || use(t.entries, page) {
-		t.counts.L1Hits++
+		t.counts[owner].L1Hits++
 	} else {
-		t.counts.L1Misses++
-		t.entries[0].ready = t.next.translate(now, page)
+		t.counts[owner].L1Misses++
+		t.entries[0].ready = t.next.translate(now, owner, page)
 	}
 	return max(now, t.entries[0].ready)
 }

@@ -20,7 +20,6 @@ type accessUnit struct {
 	from    uint16
 	replies mem.Port
 	onReply func(w *wave, now sim.Cycle, number uint8)
-	sent    *uint64
 
 	// queue has the instructions, at most depth, and segments their lines.
 	queue    sim.Queue[access]
@@ -43,8 +42,8 @@ type access struct {
 	step   sim.Fine
 }
 
-func (u *accessUnit) init(cu *CU, p *sim.Partition, path hierarchy.Path, depth int, sent *uint64, onReply func(*wave, sim.Cycle, uint8)) {
-	*u = accessUnit{cu: cu, path: path, depth: depth, sent: sent, onReply: onReply}
+func (u *accessUnit) init(cu *CU, p *sim.Partition, path hierarchy.Path, depth int, onReply func(*wave, sim.Cycle, uint8)) {
+	*u = accessUnit{cu: cu, path: path, depth: depth, onReply: onReply}
 	u.alarm = p.Add(u)
 	u.replies.Init(u.alarm, mem.Reserved, 1)
 	u.from = path.Connect(&u.replies)
@@ -104,10 +103,9 @@ func (u *accessUnit) send(now sim.Cycle) {
 			u.free += a.step
 			at := u.free.Ceil() - 1
 			if a.packet.Kind < mem.Invalidate {
-				at = u.path.TLB.Translate(at, a.packet.Block)
+				at = u.path.TLB.Translate(at, a.packet.Owner, a.packet.Block)
 			}
 			port.Send(at, &a.packet, 0)
-			*u.sent++
 		}
 		u.free = u.free.Ceil().Fine()
 		u.queue.Pop()

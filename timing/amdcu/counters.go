@@ -57,7 +57,7 @@ func (w *wave) counterFell(now sim.Cycle) {
 	}
 	index := w.ops[w.cursor].Inst
 	w.charge(index, w.waiting, now+1)
-	w.checkCounters(index, &w.die.code[index])
+	w.checkCounters(index, &w.work.code[index])
 	w.simd.wake(w.simd.slots[w.slot].ready)
 }
 
@@ -74,7 +74,7 @@ var fenceSegment = []isa.Segment{isa.Segment(coalesce.Of(0))}
 
 // request takes an instruction's segments from the trace, and describes their packets.
 func (w *wave) request(in *inst, op *isa.Op, number uint8) (access, []isa.Segment) {
-	a := access{packet: mem.Packet{Kind: packetKind(in.Action), Scope: scopes[in.Scope], NonTemporal: in.NonTemporal, Tag: w.tag(number)}}
+	a := access{packet: mem.Packet{Kind: packetKind(in.Action), Scope: scopes[in.Scope], NonTemporal: in.NonTemporal, Tag: w.tag(number), Owner: w.work.owner}}
 	segments := w.segments[w.segment:][:op.Segments]
 	w.segment += op.Segments
 	if in.Action == isa.Invalidate || in.Action == isa.WriteBack {
@@ -103,6 +103,7 @@ func (w *wave) issueVector(now sim.Cycle, in *inst, op *isa.Op) {
 	spec := w.die.spec
 	lanes := spec.config.CU.AddressLanes
 	a.cycles = max(a.cycles, sim.Cycle((int(op.Lanes)+lanes-1)/lanes), (sim.Fine(op.Bytes) * spec.dataByteTime).Ceil())
+	w.work.counts.VectorRequests += uint64(len(segments))
 	w.simd.cu.vector.push(now, a, segments)
 }
 
@@ -124,6 +125,7 @@ func (w *wave) issueScalar(now sim.Cycle, in *inst, op *isa.Op) {
 	if a, segments := w.request(in, op, number); len(segments) > 0 {
 		w.scalar |= 1 << number
 		w.scalarReplies[number] = uint8(len(segments))
+		w.work.counts.ScalarRequests += uint64(len(segments))
 		w.simd.cu.scalar.push(now, a, segments)
 	}
 }

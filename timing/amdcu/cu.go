@@ -15,6 +15,8 @@
 package amdcu
 
 import (
+	"slices"
+
 	"github.com/lockstep/lockstep/isa"
 	"github.com/lockstep/lockstep/mem/cache"
 	"github.com/lockstep/lockstep/mem/hierarchy"
@@ -37,8 +39,8 @@ type CU struct {
 	// waves and groups hold every record made so far, and spareWaves those not in use.
 	waves, spareWaves []*wave
 	groups            []*group
-	residentWaves     int
-	residentGroups    int
+	// These are what resident workgroups have left free.
+	freeSlots, freeBarriers, freeShared int
 	// nextSIMD is where the search for a free slot begins.
 	nextSIMD int
 	arrivals uint64
@@ -57,40 +59,54 @@ func newCU(d *Die, number int, p *sim.Partition, paths *hierarchy.Paths) *CU {
 	c := d.spec.config
 	cu := &CU{
 		die: d, number: number, simds: make([]simd, c.CU.SIMDs), instructions: paths.Instruction.Cache,
+		freeSlots: c.CU.SIMDs * c.CU.Waves, freeBarriers: c.CU.Barriers, freeShared: int(c.Shared.Size / c.Shared.Granule),
 		shared: scratchpad.NewPipeline(&c.Shared, c.Clock, (c.CU.SIMDs+1)/2),
 	}
-	cu.vector.init(cu, p, paths.Vector, c.CU.MemoryQueue, &d.counts.VectorRequests, (*wave).vectorReply)
-	cu.scalar.init(cu, p, paths.Scalar, c.CU.ScalarQueue, &d.counts.ScalarRequests, (*wave).scalarReply)
-	cu.fetch.init(cu, p, paths.Instruction, c.CU.SIMDs*c.CU.Waves, &d.counts.FetchRequests, (*wave).fetchReply)
+	cu.vector.init(cu, p, paths.Vector, c.CU.MemoryQueue, (*wave).vectorReply)
+	cu.scalar.init(cu, p, paths.Scalar, c.CU.ScalarQueue, (*wave).scalarReply)
+	cu.fetch.init(cu, p, paths.Instruction, c.CU.SIMDs*c.CU.Waves, (*wave).fetchReply)
 	for i := range cu.simds {
 		cu.simds[i].init(cu, p, i)
 	}
 	return cu
 }
 
-// HasRoom reports whether another workgroup of the current launch fits.
-func (cu *CU) HasRoom() bool {
-	p := cu.die.program
-	return cu.residentGroups < p.groups && cu.residentWaves+p.resources.Waves <= p.wavesPerSIMD*len(cu.simds)
+// HasRoom reports whether another workgroup of a launch fits.
+func (cu *CU) HasRoom(k *Work) bool {
+	p := k.program
+	waves := p.resources.Waves
+	if waves > cu.freeSlots || p.barriers > cu.freeBarriers || p.sharedGranules > cu.freeShared {
+		return false
+	}
+	for i := range cu.simds {
+		for n := 1; waves > 0 && cu.simds[i].holds(n, p); n++ {
+			waves--
+		}
+	}
+	return waves == 0
 }
 
-// Place starts the die's next workgroup here, as part of shader engine engine.
+// Place starts a launch's next workgroup here, as part of shader engine engine.
 // Its waves arrive interval apart, from now on.
-func (cu *CU) Place(now sim.Cycle, engine int, interval sim.Fine) {
-	d := cu.die
+func (cu *CU) Place(now sim.Cycle, k *Work, engine int, interval sim.Fine) {
+	d, p := cu.die, k.program
 	g, slot := cu.takeGroup()
-	g.live = d.share.Start(isa.Placement{Die: d.number, Engine: engine, Core: cu.number, Scratch: cu.scratch(slot)})
+	g.live = k.Share.Start(isa.Placement{Die: d.number, Engine: engine, Core: cu.number, Scratch: cu.scratch(k, slot)})
 	g.waves = len(g.live.Waves)
-	cu.residentGroups++
-	cu.residentWaves += g.waves
-	d.counts.Groups++
-	d.counts.Waves += uint64(g.waves)
+	if !k.Share.HasWaiting() {
+		d.waiting = slices.DeleteFunc(d.waiting, func(other *Work) bool { return other == k })
+	}
+	cu.freeSlots -= g.waves
+	cu.freeBarriers -= p.barriers
+	cu.freeShared -= p.sharedGranules
+	k.counts.Groups++
+	k.counts.Waves += uint64(g.waves)
 
 	for i := range g.live.Waves {
-		s := cu.freeSIMD()
 		w := sim.Reuse(&cu.spareWaves, cu.newWave)
 		cu.arrivals++
-		w.start(now, s, g, &g.live.Waves[i], (interval*sim.Fine(i)).Floor()+d.spec.waveLatency)
+		w.work = k
+		w.start(now, cu.freeSIMD(p), g, &g.live.Waves[i], (interval*sim.Fine(i)).Floor()+d.spec.waveLatency)
 	}
 }
 
@@ -111,13 +127,13 @@ func (cu *CU) newWave() *wave {
 }
 
 // freeSIMD deals waves to the SIMDs in turn, passing over those that are full.
-func (cu *CU) freeSIMD() *simd {
+func (cu *CU) freeSIMD(p *Program) *simd {
 	for {
 		s := &cu.simds[cu.nextSIMD]
 		if cu.nextSIMD++; cu.nextSIMD == len(cu.simds) {
 			cu.nextSIMD = 0
 		}
-		if len(s.slots) < cu.die.program.wavesPerSIMD {
+		if s.holds(1, p) {
 			return s
 		}
 	}
@@ -125,11 +141,10 @@ func (cu *CU) freeSIMD() *simd {
 
 // scratch returns the private memory of a workgroup slot, which successive
 // groups reuse as they do in hardware.
-func (cu *CU) scratch(slot int) space.Addr {
-	d := cu.die
-	p := d.program
-	index := (d.number*len(d.Units)+cu.number)*p.groups + slot
-	return scratchBase + space.Addr(index*p.resources.Waves*p.resources.ScratchBytes)
+func (cu *CU) scratch(k *Work, slot int) space.Addr {
+	d, need := cu.die, &k.program.resources
+	index := (slot*d.spec.config.Compute.Dies+d.number)*len(d.Units) + cu.number
+	return scratchBase + space.Addr(k.owner)*scratchRegion + space.Addr(index*need.Waves*need.ScratchBytes)
 }
 
 // arrive notes that a wave is at its group's barrier.
@@ -153,19 +168,20 @@ func (g *group) releaseIfAllArrived(now sim.Cycle) {
 
 // retire frees an ended wave's slot and, after the last, its workgroup's resources.
 func (cu *CU) retire(now sim.Cycle, w *wave) {
-	d, g := cu.die, w.group
-	d.counts.WaveCycles += uint64(w.accounted - w.placed)
-	w.live.Core = nil
+	d, g, k := cu.die, w.group, w.work
+	k.counts.WaveCycles += uint64(w.accounted - w.placed)
 	cu.spareWaves = append(cu.spareWaves, w)
-	cu.residentWaves--
+	cu.freeSlots++
+	w.live.Core = nil
 	if g.waves--; g.waves > 0 {
 		g.releaseIfAllArrived(now)
 	} else {
 		g.live.End()
 		g.live = nil
-		cu.residentGroups--
+		cu.freeBarriers += k.program.barriers
+		cu.freeShared += k.program.sharedGranules
 	}
-	if d.share.HasWaiting() && cu.HasRoom() || d.share.Done() {
-		d.room.At(w.accounted)
+	if k.Share.Done() || slices.ContainsFunc(d.waiting, cu.HasRoom) {
+		d.dispatcher.At(w.accounted)
 	}
 }

@@ -11,7 +11,6 @@ import (
 
 // simd is one SIMD: its waves, its arbiter and its ALUs.
 type simd struct {
-	die   *Die
 	alarm sim.Alarm
 	// slots is in the order in which the arbiter considers the waves.
 	slots []slot
@@ -30,6 +29,8 @@ type simd struct {
 	// the vector ALU's.
 	matrixFree sim.Cycle
 	cu         *CU
+	// These are what resident waves have left free.
+	freeSlots, freeVector, freeScalar int
 	// storage backs slots, so that they lie beside the rest in the host's cache.
 	storage [8]slot
 }
@@ -37,8 +38,9 @@ type simd struct {
 func (s *simd) init(cu *CU, p *sim.Partition, number int) {
 	spec := cu.die.spec
 	*s = simd{
-		die: cu.die, cu: cu, alarm: p.Add(s), slots: s.storage[:0],
+		cu: cu, alarm: p.Add(s), slots: s.storage[:0],
 		number: uint8(number), period: uint8(spec.turn), vectorHolder: VectorPipe, fixed: spec.scheduler.Fixed,
+		freeSlots: spec.config.CU.Waves, freeVector: spec.config.CU.VectorRegisters, freeScalar: spec.config.CU.ScalarRegisters,
 	}
 }
 
@@ -89,7 +91,8 @@ func (s *simd) Tick(now sim.Cycle) {
 // issue issues a wave's next instruction if it can. It returns false if a memory
 // queue is full; the queue then wakes the SIMD when it has room.
 func (s *simd) issue(now sim.Cycle, sl *slot) bool {
-	cu, d, w := s.cu, s.die, sl.wave
+	cu, w := s.cu, sl.wave
+	k := w.work
 	if sl.port == portBurst {
 		w.runBurst(now)
 		w.prepare(now)
@@ -98,7 +101,7 @@ func (s *simd) issue(now sim.Cycle, sl *slot) bool {
 		}
 	}
 	op := &w.ops[w.cursor]
-	in := &d.code[op.Inst]
+	in := &k.code[op.Inst]
 	passedOver := ScalarPipe
 
 	switch sl.port {
@@ -140,7 +143,7 @@ func (s *simd) issue(now sim.Cycle, sl *slot) bool {
 		s.free[portShared] = now + 1
 	}
 
-	counts := &d.Insts[op.Inst]
+	counts := &k.Insts[op.Inst]
 	counts.Stalls[passedOver] += uint64(now - w.accounted)
 	counts.Stalls[Issue] += uint64(s.period)
 	w.accounted = now + sim.Cycle(s.period)
@@ -155,7 +158,7 @@ func (s *simd) issue(now sim.Cycle, sl *slot) bool {
 	}
 	// Most instructions follow on in the buffer and wait for no counter.
 	if int(w.cursor) < len(w.ops) && w.ops[w.cursor].Inst == op.Inst+1 && in.leadsOn {
-		next := &d.code[op.Inst+1]
+		next := &k.code[op.Inst+1]
 		w.pc, sl.ready, sl.port = next.PC+space.Addr(next.Size), w.accounted, next.port
 	} else {
 		w.prepare(now)
@@ -182,14 +185,28 @@ func (s *simd) control(now sim.Cycle, w *wave, in *inst, op *isa.Op) bool {
 	case isa.End:
 		s.slots[w.slot] = slot{ready: sim.Never}
 		s.untidy = true
+		s.reserve(-1, w.work.program)
 		s.cu.retire(now, w)
 		return false
 	}
 	return true
 }
 
+// holds reports whether n more waves of a program fit.
+func (s *simd) holds(n int, p *Program) bool {
+	return n <= s.freeSlots && n*p.resources.VectorRegisters <= s.freeVector && n*p.resources.ScalarRegisters <= s.freeScalar
+}
+
+// reserve takes what n waves of a program need, or gives it back if n is negative.
+func (s *simd) reserve(n int, p *Program) {
+	s.freeSlots -= n
+	s.freeVector -= n * p.resources.VectorRegisters
+	s.freeScalar -= n * p.resources.ScalarRegisters
+}
+
 // admit gives a new wave a slot.
 func (s *simd) admit(w *wave) {
+	s.reserve(1, w.work.program)
 	w.slot = uint8(len(s.slots))
 	s.slots = append(s.slots, slot{ready: sim.Never, wave: w})
 	s.untidy = true
@@ -199,7 +216,7 @@ func (s *simd) admit(w *wave) {
 // scheduler. They are nearly in order already.
 func (s *simd) arrange(now sim.Cycle) {
 	s.slots = slices.DeleteFunc(s.slots, func(sl slot) bool { return sl.wave == nil })
-	before := s.die.spec.scheduler.Before
+	before := s.cu.die.spec.scheduler.Before
 	for i := 1; i < len(s.slots); i++ {
 		for j := i; j > 0; j-- {
 			a, b := s.slots[j].wave, s.slots[j-1].wave

@@ -84,14 +84,13 @@ type inst struct {
 // Program is a kernel's code with its costs. All dies share one.
 type Program struct {
 	insts []inst
-	// wavesPerSIMD and groups are what a compute unit can hold.
-	wavesPerSIMD, groups int
-	resources            isa.Resources
+	// resources, barriers and sharedGranules are what a workgroup needs.
+	resources                isa.Resources
+	barriers, sharedGranules int
 }
 
-// NewProgram prices a launch, of which a SIMD holds wavesPerSIMD waves and a
-// compute unit groups workgroups.
-func (s *Spec) NewProgram(launch isa.Launch, wavesPerSIMD, groups int) *Program {
+// NewProgram prices a launch.
+func (s *Spec) NewProgram(launch isa.Launch) *Program {
 	c := s.config
 	var pass [isa.NumUnits]float64
 	for unit, time := range map[isa.Unit]configs.Time{
@@ -103,7 +102,8 @@ func (s *Spec) NewProgram(launch isa.Launch, wavesPerSIMD, groups int) *Program 
 	pass[isa.UnitControl], pass[isa.UnitScalar] = float64(s.turn), float64(s.turn)
 
 	code := launch.Code()
-	p := &Program{make([]inst, len(code)), wavesPerSIMD, groups, launch.Resources()}
+	p := &Program{insts: make([]inst, len(code)), resources: launch.Resources()}
+	p.barriers, p.sharedGranules = min(p.resources.Waves-1, 1), (p.resources.SharedBytes+int(c.Shared.Granule)-1)/int(c.Shared.Granule)
 	for i := range code {
 		in := &p.insts[i]
 		*in = inst{Inst: code[i], port: ports[code[i].Unit], pipe: VectorPipe}
@@ -141,5 +141,8 @@ func waitOf(in *isa.Inst) (counts isa.Counts, waits bool) {
 	return isa.Counts{}, false
 }
 
-// scratchBase is where private memory appears to the caches, above every allocation.
-const scratchBase space.Addr = 1 << 45
+// Private memory appears to the caches above every allocation, in a region for each owner.
+const (
+	scratchBase   space.Addr = 1 << 45
+	scratchRegion space.Addr = 1 << 38
+)

@@ -15,7 +15,7 @@ const burstLength = 256
 // wave is a resident wave.
 type wave struct {
 	// What every instruction needs comes first, for the host's cache.
-	simd *simd
+	work *Work
 	// accounted is the cycle up to which the wave's life has been given a reason.
 	accounted sim.Cycle
 	// pc follows the latest instruction to reach the head of the buffer, and
@@ -27,6 +27,7 @@ type wave struct {
 	number          uint16
 	slot, priority  uint8
 
+	simd      *simd
 	die       *Die
 	candidate Candidate
 	segments  []isa.Segment
@@ -62,7 +63,7 @@ func (w *wave) start(now sim.Cycle, s *simd, g *group, live *grid.Wave, delay si
 func (w *wave) charge(inst uint32, reason Stall, until sim.Cycle) {
 	if until > w.accounted {
 		until = w.simd.turnAt(until)
-		w.die.Insts[inst].Stalls[reason] += uint64(until - w.accounted)
+		w.work.Insts[inst].Stalls[reason] += uint64(until - w.accounted)
 		w.accounted = until
 	}
 }
@@ -95,7 +96,7 @@ func (w *wave) prepare(now sim.Cycle) {
 		return
 	}
 	index := w.ops[w.cursor].Inst
-	in := &w.die.code[index]
+	in := &w.work.code[index]
 	inBuffer := in.PC == w.pc && (in.PC^w.fetched)>>w.die.spec.fetchLineShift == 0
 	if inBuffer || w.fetch(now, index, in) {
 		w.decode(index, in)
@@ -125,12 +126,13 @@ func (w *wave) fetch(now sim.Cycle, index uint32, in *inst) bool {
 	// Only now is it known how much of the previous line was used.
 	used := uint64(w.pc-w.fetched&^(mem.SectorBytes-1)+mem.SectorBytes-1) &^ (mem.SectorBytes - 1)
 	w.fetched = in.PC
-	if start, hit := cu.instructions.Stream(now, in.PC, used); hit {
+	if start, hit := cu.instructions.Stream(now, w.work.owner, in.PC, used); hit {
 		w.charge(index, Fetch, start)
 		return true
 	}
 	w.block()
-	cu.fetch.push(now, access{packet: mem.Packet{Scope: mem.ScopeWave, Tag: w.tag(0)}, earliest: w.accounted, cycles: 1},
+	w.work.counts.FetchRequests++
+	cu.fetch.push(now, access{packet: mem.Packet{Scope: mem.ScopeWave, Tag: w.tag(0), Owner: w.work.owner}, earliest: w.accounted, cycles: 1},
 		[]isa.Segment{isa.Segment(coalesce.Of(in.PC))})
 	return false
 }
@@ -138,7 +140,7 @@ func (w *wave) fetch(now sim.Cycle, index uint32, in *inst) bool {
 func (w *wave) fetchReply(now sim.Cycle, _ uint8) {
 	index := w.ops[w.cursor].Inst
 	w.charge(index, Fetch, now+1)
-	w.decode(index, &w.die.code[index])
+	w.decode(index, &w.work.code[index])
 	w.simd.wake(w.simd.slots[w.slot].ready)
 }
 

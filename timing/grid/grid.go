@@ -22,10 +22,11 @@ type Share struct {
 	Ended, Executed uint64
 	// Fault is the first fault of any wave.
 	Fault *isa.Fault
+	// Observer, if set before the first Start, is told of memory accesses.
+	Observer isa.Observer
 
 	launch   isa.Launch
 	memory   *space.View
-	observer isa.Observer
 	executor isa.Executor
 	size     isa.Dim
 	// The share is groups next, next+stride, ... below total.
@@ -70,16 +71,13 @@ type Core interface {
 	Starved() bool
 }
 
-// Deal divides a launch among dies, a group to each in turn. observers may be nil.
-func Deal(launch isa.Launch, memory []*space.View, observers []isa.Observer) []*Share {
+// Deal divides a launch among dies, a group to each in turn.
+func Deal(launch isa.Launch, memory []*space.View) []*Share {
 	shares := make([]*Share, len(memory))
 	for i := range shares {
 		shares[i] = &Share{
 			launch: launch, memory: memory[i], size: launch.Grid(),
 			next: uint64(i), stride: uint64(len(shares)), total: launch.Grid().Count(),
-		}
-		if observers != nil {
-			shares[i].observer = observers[i]
 		}
 	}
 	return shares
@@ -97,7 +95,7 @@ func (s *Share) Done() bool { return !s.HasWaiting() && len(s.Resident) == 0 }
 // Start sets up the next group.
 func (s *Share) Start(at isa.Placement) *Group {
 	if s.executor == nil {
-		s.executor = s.launch.NewExecutor(s.memory, s.observer)
+		s.executor = s.launch.NewExecutor(s.memory, s.Observer)
 	}
 	g := sim.Reuse(&s.spareGroups, func() *Group { return &Group{share: s} })
 	g.ID, g.state = s.size.At(s.next), sim.Reuse(&s.spareStates, s.executor.NewGroup)

@@ -40,12 +40,12 @@ const (
 	strikesToHang = 3
 )
 
-// NewWatchdog watches the shares of one launch.
-func NewWatchdog(shares []*Share) *Watchdog {
-	return &Watchdog{shares: shares, seed: maphash.MakeSeed()}
+// Watch starts afresh on the shares of all running launches.
+func (d *Watchdog) Watch(shares []*Share) {
+	d.shares, d.events, d.seed = shares, ^uint64(0), maphash.MakeSeed()
 }
 
-// Hung reports whether the launch can never finish. Call it after each commit,
+// Hung reports whether the launches can never finish. Call it after each commit,
 // with whether that changed memory.
 func (d *Watchdog) Hung(memoryChanged bool) bool {
 	var events, executed, waves uint64

@@ -94,7 +94,7 @@ func (m *Memory) Tick(now sim.Cycle) {
 
 // Run runs an engine until it is idle.
 func Run(e *sim.Engine) {
-	if err := e.Run(func(sim.Cycle) error { return nil }); err != nil {
+	if err := e.Run(sim.Never, func(sim.Cycle) error { return nil }); err != nil {
 		panic(err)
 	}
 }

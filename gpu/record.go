@@ -1,0 +1,89 @@
+package gpu
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/lockstep/lockstep/isa"
+	"github.com/lockstep/lockstep/isa/amd"
+	"github.com/lockstep/lockstep/timing"
+)
+
+// record adds a launch to the device's results, in the order of queueing.
+func (d *Device) record(p *pendingLaunch, complete bool) {
+	k, job := p.kernel, p.job
+	if k.profile == nil {
+		k.profile = &profile{kernel: k, index: len(d.profiles)}
+		d.profiles = append(d.profiles, k.profile)
+	}
+	k.profile.add(p.launch, job.Code)
+
+	result := LaunchResult{
+		Launch: p.number, Name: k.name, Code: k.profile.index, Device: p.stream.partition, Stream: p.stream.number,
+		Grid: p.launch.Grid(), Block: p.block, Complete: complete,
+		Instructions: job.Instructions, Occupancy: occupancyOf(job.Occupancy, p.launch.Resources()),
+	}
+	if p.runner == d.timed {
+		d.stalls, d.counters = countsOf(job.Stalls, d.stalls), countsOf(job.Counters, d.counters)
+		result.Timed, result.Stalls, result.Counters = true, d.stalls, d.counters
+		result.Cycles, result.TimeNS, result.StartNS = job.End-job.Start, d.Nanoseconds(job.End-job.Start), d.Nanoseconds(job.Start)
+		result.Occupancy.AchievedWaves = float64(job.WaveCycles) / float64(max(result.Cycles, 1)) / computeUnits(&d.config)
+	}
+	at := len(d.launches)
+	for at > 0 && d.launches[at-1].Launch > p.number {
+		at--
+	}
+	d.launches = slices.Insert(d.launches, at, result)
+}
+
+func occupancyOf(most timing.Occupancy, needs isa.Resources) Occupancy {
+	return Occupancy{
+		Groups: most.Groups, Waves: most.Waves, Slots: most.Slots, Limiter: most.Limiter,
+		VectorRegisters: needs.VectorRegisters, ScalarRegisters: needs.ScalarRegisters, SharedBytes: needs.SharedBytes,
+	}
+}
+
+// A profile sums what each instruction of one kernel has done. Keeping this for
+// each launch would make memory grow with launches times instructions.
+type profile struct {
+	kernel   *Kernel
+	index    int // in Result.Code
+	launches int
+	// reached is keyed by index in the kernel's code.
+	reached map[uint32]*instructionSum
+}
+
+type instructionSum struct {
+	Instruction
+	stalls map[string]uint64
+}
+
+func (p *profile) add(launch *amd.Launch, code []timing.InstStats) {
+	p.launches++
+	if p.reached == nil {
+		p.reached = make(map[uint32]*instructionSum, len(code))
+	}
+	for _, stats := range code {
+		sum := p.reached[stats.Inst]
+		if sum == nil {
+			sum = &instructionSum{Instruction{Offset: launch.Offset(stats.Inst), Text: launch.Text(stats.Inst)}, map[string]uint64{}}
+			p.reached[stats.Inst] = sum
+		}
+		sum.Executions += stats.Executions
+		sum.Lanes += stats.Lanes
+		addCounts(sum.stalls, maps.All(stats.Stalls))
+	}
+}
+
+// code returns a copy of the sums.
+func (p *profile) code() KernelCode {
+	code := KernelCode{Name: p.kernel.name, Symbol: p.kernel.code.Name, Launches: p.launches}
+	for _, sum := range p.reached {
+		instruction := sum.Instruction
+		instruction.Stalls = countsOf(sum.stalls, Counts{})
+		code.Instructions = append(code.Instructions, instruction)
+	}
+	slices.SortFunc(code.Instructions, func(a, b Instruction) int { return cmp.Compare(a.Offset, b.Offset) })
+	return code
+}

@@ -1,0 +1,127 @@
+package gpu
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/lockstep/lockstep/isa"
+	"github.com/lockstep/lockstep/isa/amd"
+	"github.com/lockstep/lockstep/sim"
+	"github.com/lockstep/lockstep/timing"
+)
+
+// pendingLaunch is a launch that is queued or running.
+type pendingLaunch struct {
+	kernel *Kernel
+	launch *amd.Launch
+	block  isa.Dim
+	// number counts the device's launches from 1, in the order of their queueing.
+	number int
+	stream *Stream
+
+	// These are set once it runs.
+	runner timing.Runner
+	job    *timing.Job
+}
+
+// simulate runs the streams until done.
+func (d *Device) simulate(ctx context.Context, done func() bool) error {
+	if d.failure != nil {
+		return d.failure
+	}
+	start := time.Now()
+	defer func() { d.meter.launching += time.Since(start) }()
+	for !done() {
+		if err := d.startReady(); err != nil || done() {
+			return err
+		}
+		if err := d.advance(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// startLaunch starts a launch if its device has a queue free.
+func (d *Device) startLaunch(p *pendingLaunch, at Cycles) (err error) {
+	p.runner = d.functional
+	if d.timed != nil && d.options.Timed.has(p.number, p.kernel) {
+		p.runner = d.timed
+	}
+	if !p.runner.HasQueue(p.stream.partition) {
+		return nil
+	}
+	if p.job, err = p.runner.Start(p.launch, p.stream.partition, at); err != nil {
+		return p.kernel.refuse(err)
+	}
+	p.stream.busy = true
+	d.running = append(d.running, p)
+	if d.options.Progress != nil {
+		d.report(timing.Progress{Job: p.job, Groups: p.launch.Grid().Count()})
+	}
+	return nil
+}
+
+// advance ends the next launch or copy. Functional launches take no time, so they go first.
+func (d *Device) advance(ctx context.Context) error {
+	runner, until := d.timed, sim.Never
+	if len(d.copies) > 0 {
+		until = d.copies[0].end
+	}
+	untimed := slices.IndexFunc(d.running, func(p *pendingLaunch) bool { return p.runner == d.functional })
+	switch {
+	case untimed >= 0 && d.running[untimed].job.Start < until:
+		runner = d.functional
+	case runner == nil:
+		return d.finishCopy()
+	}
+	if err := ctx.Err(); err != nil {
+		return d.fail(nil, err)
+	}
+	job, err := runner.Advance(ctx, until)
+	switch {
+	case err != nil:
+		return d.fail(job, err)
+	case job != nil:
+		p := d.launchOf(job)
+		d.running = slices.DeleteFunc(d.running, func(other *pendingLaunch) bool { return other == p })
+		d.record(p, true)
+		p.stream.pop(job.End)
+		return p.launch.Release()
+	case len(d.copies) == 0:
+		return errors.New("a stream waits for an event of another Device")
+	}
+	return d.finishCopy()
+}
+
+// launchOf returns the running launch of a job or, failing that, the oldest.
+func (d *Device) launchOf(job *timing.Job) *pendingLaunch {
+	return d.running[max(0, slices.IndexFunc(d.running, func(p *pendingLaunch) bool { return p.job == job }))]
+}
+
+// fail stops the device, and records how far its running launches got.
+func (d *Device) fail(culprit *timing.Job, err error) error {
+	d.failure = &KernelError{Err: err}
+	if len(d.running) > 0 {
+		p := d.launchOf(culprit)
+		d.failure.Kernel, d.failure.Launch = p.kernel.name, p.number
+	}
+	if d.timed != nil {
+		d.timed.Abandon()
+	}
+	for _, p := range d.running {
+		d.record(p, false)
+		d.elapsed = max(d.elapsed, p.job.End)
+	}
+	return d.failure
+}
+
+func (d *Device) report(progress timing.Progress) {
+	p := d.launchOf(progress.Job)
+	d.options.Progress(Progress{
+		Kernel: p.kernel.name, Launch: p.number,
+		GroupsDone: progress.GroupsDone, Groups: progress.Groups, Instructions: progress.Instructions, Cycles: progress.Cycles,
+	})
+}
