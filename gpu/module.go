@@ -1,12 +1,12 @@
 package gpu
 
 import (
+	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"reflect"
-	"strings"
 
+	"github.com/lockstep/lockstep/internal/toolchain"
 	"github.com/lockstep/lockstep/isa/amd"
 	"github.com/lockstep/lockstep/isa/amd/codeobject"
 )
@@ -57,11 +57,19 @@ func (d *Device) LoadFile(path string) (*Module, error) {
 	return m, nil
 }
 
-// ReadBinary reads a file of GPU code. If it is source, the error says how to
-// compile it for target.
+// Compile returns the GPU code in a file. If that is HIP, OpenCL or assembly
+// source, an installed compiler builds it for target; a binary is only read.
+func Compile(ctx context.Context, path, target string) ([]byte, error) {
+	if toolchain.IsSource(path) {
+		return toolchain.Target(target).CompileKernels(ctx, path)
+	}
+	return ReadBinary(path, target)
+}
+
+// ReadBinary reads a file of compiled GPU code.
 func ReadBinary(path, target string) ([]byte, error) {
-	if err := refuseSource(path, target); err != nil {
-		return nil, err
+	if toolchain.IsSource(path) {
+		return nil, fmt.Errorf("%s is source code; compile it for %s first", path, target)
 	}
 	info, err := os.Stat(path)
 	switch {
@@ -73,26 +81,6 @@ func ReadBinary(path, target string) ([]byte, error) {
 		return nil, fmt.Errorf("%s is larger than %d GiB, the limit for a binary", path, MaxBinaryBytes>>30)
 	}
 	return os.ReadFile(path)
-}
-
-// refuseSource recognises source code by its file name.
-func refuseSource(path, target string) error {
-	extension := filepath.Ext(path)
-	output := strings.TrimSuffix(path, extension) + ".hsaco"
-	var command string
-	switch strings.ToLower(extension) {
-	case ".hip", ".cu", ".cpp", ".cc":
-		command = "clang++ -x hip -O2 --offload-arch=%s --cuda-device-only %s -o %s"
-	case ".cl":
-		command = "clang -x cl -cl-std=CL2.0 -O2 -target amdgcn-amd-amdhsa -mcpu=%s %s -o %s"
-	case ".s":
-		command = "clang -target amdgcn-amd-amdhsa -mcpu=%s %s -o %s"
-	case ".ptx":
-		return fmt.Errorf("%s is PTX, which is for NVIDIA GPUs; %s needs a code object", path, target)
-	default:
-		return nil
-	}
-	return fmt.Errorf("%s is source code; compile it, and name the result instead:\n  "+command, path, target, path, output)
 }
 
 func (m *Module) place(p *part) (err error) {

@@ -1,8 +1,11 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -15,22 +18,22 @@ func disasmCommand() *cobra.Command {
 	var gpuName string
 	cmd := &cobra.Command{
 		Use:   "disasm FILE|SAMPLE",
-		Short: "Disassemble a code object, bundle, executable or sample",
+		Short: "Disassemble a code object, bundle, executable, source file or sample",
 		Example: `  lockstep disasm saxpy.hsaco
   lockstep disasm sgemm`,
 		Args: takes(1, 1, "one file or sample"),
-		RunE: func(_ *cobra.Command, args []string) error { return disassemble(args[0], gpuName) },
+		RunE: func(cmd *cobra.Command, args []string) error { return disassemble(cmd.Context(), args[0], gpuName) },
 	}
 	cmd.Flags().StringVar(&gpuName, "gpu", configs.Default, "list the code for the preset or config file `NAME`")
 	return cmd
 }
 
-func disassemble(name, gpuName string) error {
+func disassemble(ctx context.Context, name, gpuName string) error {
 	config, err := configs.Load(gpuName)
 	if err != nil {
 		return err
 	}
-	binary, err := findBinary(name, config.Target)
+	binary, err := findBinary(ctx, name, config.Target)
 	if err != nil {
 		return err
 	}
@@ -41,9 +44,11 @@ func disassemble(name, gpuName string) error {
 }
 
 // findBinary prefers a file to a sample, since executables have names like "sgemm".
-func findBinary(name, target string) ([]byte, error) {
+func findBinary(ctx context.Context, name, target string) ([]byte, error) {
 	if isFile(name) {
-		return gpu.ReadBinary(name, target)
+		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+		defer stop()
+		return gpu.Compile(ctx, name, target)
 	}
 	sample, err := samples.Find(name)
 	if err != nil {

@@ -177,9 +177,13 @@ func (f *File) prepare(ctx context.Context, device *gpu.Device) (placement, []ca
 	if err := outfile.Check(f.Outputs(), f.Inputs()); err != nil {
 		return nil, nil, err
 	}
-	module, err := device.LoadFile(f.binary)
+	binary, err := gpu.Compile(ctx, f.binary, device.Config().Target)
 	if err != nil {
 		return nil, nil, err
+	}
+	module, err := device.Load(binary)
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", f.binary, err)
 	}
 	memory := placement{}
 	for _, b := range f.buffers {

@@ -49,3 +49,18 @@ func stopOn(t TB, err error) {
 		t.Fatal(err)
 	}
 }
+
+// NeedDeviceLibraries is DeviceLibraries for tests. It treats their absence as Need does.
+func NeedDeviceLibraries(t TB) string {
+	t.Helper()
+	dir, err := DeviceLibraries()
+	stopOn(t, err)
+	return dir
+}
+
+// NeedHIP stops a test, as Need does, unless users' HIP and OpenCL files can be compiled.
+func NeedHIP(t TB) {
+	t.Helper()
+	_, err := findCompiler(hip)
+	stopOn(t, err)
+}

@@ -1,10 +1,11 @@
-// Package toolchain turns source into AMDGPU code objects with an installed
-// LLVM 22. It needs clang, llvm-mc and lld alone: kernels are compiled against
-// portable.h, in place of ROCm's headers and device libraries.
+// Package toolchain finds, installs and runs the compilers for AMD GPUs.
+//
+// Users' files are compiled by ROCm, or else by LLVM 22 with the HIP headers and
+// device libraries. The project's own kernels need LLVM 22 alone: they are
+// compiled against portable.h, so that they come out the same everywhere.
 package toolchain
 
 import (
-	"bytes"
 	"context"
 	_ "embed"
 	"errors"
@@ -32,10 +33,14 @@ var portableHeader []byte
 func Find(program string) (string, error) {
 	path, err := exec.LookPath(program)
 	if err != nil {
-		return "", fmt.Errorf("%s is %w; put it on PATH (on Debian, LLVM's tools come with "+
-			"apt-get install clang-22 clang-tools-22 lld-22 llvm-22)", program, ErrMissing)
+		return "", missing(program, "on Debian, LLVM's tools come with apt-get install "+strings.Join(llvmPackages, " "))
 	}
 	return path, nil
+}
+
+// missing says how to get what is not installed.
+func missing(what, byHand string) error {
+	return fmt.Errorf("%s is %w; run 'lockstep install-compilers' (%s)", what, ErrMissing, byHand)
 }
 
 // Target is an AMDGPU processor to build for, as LLVM names it.
@@ -73,27 +78,20 @@ const output = "kernel.hsaco"
 
 // build runs commands in a fresh folder that holds files, and returns output.
 func build(ctx context.Context, files map[string][]byte, commands ...[]string) (object []byte, err error) {
-	dir, err := os.MkdirTemp("", "lockstep-build")
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	for name, data := range files {
-		if err := os.WriteFile(filepath.Join(dir, name), data, 0o600); err != nil {
-			return nil, err
+	err = inScratch(files, func(dir string) error {
+		for _, command := range commands {
+			path, err := Find(command[0])
+			if err != nil {
+				return err
+			}
+			cmd := newCommand(ctx, dir, path, command[1:]...)
+			cmd.Dir = dir
+			if err := runQuietly(ctx, cmd); err != nil {
+				return err
+			}
 		}
-	}
-	for _, command := range commands {
-		path, err := Find(command[0])
-		if err != nil {
-			return nil, err
-		}
-		var log bytes.Buffer
-		cmd := exec.CommandContext(ctx, path, command[1:]...)
-		cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &log, &log
-		if err := cmd.Run(); err != nil {
-			return nil, fmt.Errorf("%s: %w\n%s", command[0], err, strings.TrimSpace(log.String()))
-		}
-	}
-	return os.ReadFile(filepath.Join(dir, output))
+		object, err = os.ReadFile(filepath.Join(dir, output))
+		return err
+	})
+	return object, err
 }

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/lockstep/lockstep/gpu"
+	"github.com/lockstep/lockstep/internal/toolchain"
 	"github.com/lockstep/lockstep/isa/lanes"
 )
 
@@ -83,19 +83,12 @@ func TestMathsLibraryIsWithinItsBounds(t *testing.T) {
 // deviceLibraryFlags link ocml in the configuration that HIP uses by default.
 func deviceLibraryFlags(t *testing.T) (flags []string) {
 	t.Helper()
-	dir := os.Getenv("LOCKSTEP_DEVICE_LIBS")
-	if dir == "" {
-		stop := t.Skip
-		if os.Getenv("CI") == "true" {
-			stop = t.Fatal
-		}
-		stop("set LOCKSTEP_DEVICE_LIBS to the folder that holds ROCm's ocml.bc")
-	}
+	dir := toolchain.NeedDeviceLibraries(t)
 	for _, library := range []string{
 		"ocml", "oclc_isa_version_942", "oclc_daz_opt_off", "oclc_finite_only_off",
 		"oclc_unsafe_math_off", "oclc_correctly_rounded_sqrt_on", "oclc_wavefrontsize64_on",
 	} {
-		flags = append(flags, "-Xclang", "-mlink-builtin-bitcode", "-Xclang", must(filepath.Abs(filepath.Join(dir, library+".bc")))(t))
+		flags = append(flags, "-Xclang", "-mlink-builtin-bitcode", "-Xclang", filepath.Join(dir, library+".bc"))
 	}
 	return flags
 }
