@@ -81,8 +81,9 @@ func (g *generator) placeholder(name byte, s scope, t valueType) string {
 	case 'l': // a value with no operator
 		return g.leaf(s, t)
 	case 'r':
-		// Fresh input, where the optimiser must not see how a value came about:
-		// LLVM 22 takes 0 - x for -x even if x is 0, and can drop a minus before a dot product.
+		// Fresh input, where the optimiser must not see how a value came about.
+		// LLVM 19 and 22 compile (0.f - x) * y to v_mul_f32 -x, y, whose zero has the
+		// wrong sign, and dot(v, w) - s of four bytes to a v_dot4c_i32_i8 that adds s.
 		return g.input(t, s.uniform)
 	case 'c':
 		return g.condition(s)

@@ -12,9 +12,16 @@
 //	go test ./tests/conformance -run Random -first-seed 100 -seeds 50 -keep DIR
 //
 // Optimised code also tests the compiler, so read the disassembly before blaming
-// the simulator. The generator avoids the commoner faults of LLVM 22.1, but at
-// -O3 about one program in fifty still meets one: the wrong sign of a zero, the
-// carry of an addition that was merged with another, or a lost register spill.
+// the simulator. The generator avoids the commoner faults of LLVM 22.1, each
+// described where it does so, but at -O3 a few programs still meet one of these:
+//
+//   - f16(a * b) of floats becomes v_fma_mixlo_f16 a, b, 0, and adding that zero
+//     turns -0 into +0 (llvm-project pull request 214544; seed 234).
+//   - 0 + -x becomes the source modifier -x, which is -0 when x is 0 (seed 234).
+//   - The carry out of (x + y) + carry is taken from v_addc_co_u32 x, y, which
+//     also carries when x + y wraps (pull request 204362; seed 259).
+//   - Of a spilled pair of scalar registers, v_writelane_b32 saves only the
+//     first, and v_readlane_b32 restores both (seed 81).
 package conformance
 
 import (

@@ -88,7 +88,8 @@ func (g *generator) jump(s scope) string {
 }
 
 // multiway has one way into each arm. Where an arm has two, as with a gap in the
-// labels or a fall-through, LLVM 22 can give diverged lanes another arm's values.
+// labels or a fall-through, LLVM 22's structurizecfg pass can lose the arm's
+// assignment to a vector: its output is wrong even when it is run on the host.
 func (g *generator) multiway(s scope) string {
 	test, body := g.steer(s)
 	body.nesting = 0

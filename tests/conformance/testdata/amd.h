@@ -24,7 +24,7 @@ template <class T> FUNCTION T atomic_compare_exchange(T *p, T expected, T x) { r
 FUNCTION u32 shuffle(u32 x, u32 lane) { return __builtin_amdgcn_ds_bpermute(4 * lane, x); }
 FUNCTION u32 read_lane(u32 x, u32 lane) { return __builtin_amdgcn_readlane(x, lane); }
 FUNCTION u64 ballot(u32 c) {
-  asm("" : "+v"(c)); // given the comparison itself, LLVM 22 turns an ordered "not equal" into an unordered one
+  asm("" : "+v"(c)); // given islessgreater itself, LLVM 19 and 22 emit v_cmp_neq, which holds for a NaN, and not v_cmp_lg
   return __builtin_amdgcn_ballot_w64(c);
 }
 FUNCTION u64 ballot_among(bool active, bool c) { return active ? ballot(c) : 0; }

@@ -63,7 +63,8 @@ GENERIC T modulo(T a, T b) { return divides(a, b) ? a % b : b; }
 GENERIC T distance(T a, T b) { return a > b ? u64(a) - u64(b) : u64(b) - u64(a); }
 GENERIC T add_saturated(T a, T b) { return __builtin_elementwise_add_sat(a, b); }
 GENERIC T sub_saturated(T a, T b) { return __builtin_elementwise_sub_sat(a, b); }
-// The product is kept to 32 bits: adding to a wider one, LLVM 22 can lose the masks.
+// The product is kept to 32 bits. For an unsigned one of 64 that is added to, LLVM 19
+// and 22 drop the masks and then emit v_mad_u64_u32, which reads all 32 bits.
 GENERIC u32 multiply24(T a, T b) { return u32(T(u32(a) << 8) >> 8) * u32(T(u32(b) << 8) >> 8); }
 GENERIC T multiply_high(T a, T b) { return (unsigned __int128)(a) * (unsigned __int128)(b) >> width<T>; }
 GENERIC u32 overflows(T a, T b) {
