@@ -27,7 +27,13 @@ func Need(t TB, program string) string {
 // Assemble is GFX942.Assemble for tests. It treats a missing program as Need does.
 func Assemble(t TB, source string) []byte {
 	t.Helper()
-	object, err := GFX942.Assemble(t.Context(), source)
+	return AssembleFor(t, GFX942, source)
+}
+
+// AssembleFor is Assemble for any target.
+func AssembleFor(t TB, target Target, source string) []byte {
+	t.Helper()
+	object, err := target.Assemble(t.Context(), source)
 	stopOn(t, err)
 	return object
 }
@@ -35,7 +41,13 @@ func Assemble(t TB, source string) []byte {
 // CompileHIP is GFX942.CompileHIP for tests. It treats a missing program as Need does.
 func CompileHIP(t TB, source string, flags ...string) []byte {
 	t.Helper()
-	object, err := GFX942.CompileHIP(t.Context(), source, flags...)
+	return CompileHIPFor(t, GFX942, source, flags...)
+}
+
+// CompileHIPFor is CompileHIP for any target.
+func CompileHIPFor(t TB, target Target, source string, flags ...string) []byte {
+	t.Helper()
+	object, err := target.CompileHIP(t.Context(), source, flags...)
 	stopOn(t, err)
 	return object
 }
