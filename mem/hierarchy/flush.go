@@ -35,7 +35,7 @@ func endKernel(now sim.Cycle, owner sim.Owner, level []*cache.Cache, done func(n
 
 // EndKernel writes back and empties a MALL that is not persistent, which is off
 // the kernel's critical path. Call it between epochs. It returns a function that
-// reports whether DRAM has answered all that the owner sent it.
+// reports whether all the write-backs that the owner caused have been answered.
 func (s *System) EndKernel(owner sim.Owner) (drained func() bool) {
 	// Slices on different I/O dies finish on different threads.
 	var flushing atomic.Int32
@@ -46,7 +46,7 @@ func (s *System) EndKernel(owner sim.Owner) (drained func() bool) {
 		}
 	}
 	return func() bool {
-		for _, counts := range s.mallCounts {
+		for _, counts := range s.counts {
 			if counts[owner].Unanswered > 0 {
 				return false
 			}

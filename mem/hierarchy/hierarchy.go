@@ -41,52 +41,61 @@ type Die struct {
 
 // System is the memory system of a GPU.
 type System struct {
-	Dies       []*Die
-	mall       []*cache.Cache
-	mallCounts map[*sim.Partition][]cache.Counts
+	Dies []*Die
+	mall []*cache.Cache
+	// counts has those of all the caches.
+	counts   [][]cache.Counts
+	counters *sim.Counters
 }
 
 // Build adds the memory system to an engine. If memory is not nil, it builds
 // what stands in for each DRAM channel.
 func (s *Spec) Build(e *sim.Engine, counters *sim.Counters, memory mem.Backend) *System {
 	c := s.config
-	system := &System{mallCounts: map[*sim.Partition][]cache.Counts{}}
+	system := &System{counters: counters}
 	for range c.Compute.Dies {
 		system.Dies = append(system.Dies, &Die{Partition: e.NewPartition()})
 	}
 	mesh := fabric.NewMesh(e, &c.Fabric, c.Clock, counters, c.Compute.Dies*c.L2.Channels, c.DRAM.Channels)
 
 	if memory == nil {
-		counts := perPartition(counters, "dram", map[*sim.Partition][]dram.Counts{})
+		counts := perPartition(func() []dram.Counts { return sim.Count[dram.Counts](counters, "dram") })
 		memory = func(site mem.Site) *mem.Port { return dram.New(site, s.dram, counts(site.Partition)).Requests }
 	}
 	granule := mem.GranuleOf(uint64(c.DRAM.Interleave))
 	if s.mall != nil {
-		memory = s.behindMALL(system, counters, memory, granule)
+		memory = s.behindMALL(system, memory, granule)
 		granule = s.mall.Granule
 	}
 	mesh.AttachMemory(s.dramMap, memory)
 
 	for i, die := range system.Dies {
-		s.buildL2(die, i, counters, mesh, granule)
-		s.buildCore(die, counters)
+		s.buildL2(die, i, system.count("l2"), mesh, granule)
+		s.buildCore(die, system)
 	}
 	return system
 }
 
-// perPartition returns a function that gives each partition its own counts,
-// which it keeps in counts.
-func perPartition[T any](counters *sim.Counters, prefix string, counts map[*sim.Partition][]T) func(*sim.Partition) []T {
+// count returns counts for one partition's caches of a level.
+func (s *System) count(level string) []cache.Counts {
+	counts := sim.Count[cache.Counts](s.counters, level)
+	s.counts = append(s.counts, counts)
+	return counts
+}
+
+// perPartition returns a function that gives each partition its own counts.
+func perPartition[T any](create func() []T) func(*sim.Partition) []T {
+	counts := map[*sim.Partition][]T{}
 	return func(p *sim.Partition) []T {
 		if counts[p] == nil {
-			counts[p] = sim.Count[T](counters, prefix)
+			counts[p] = create()
 		}
 		return counts[p]
 	}
 }
 
-func (s *Spec) behindMALL(system *System, counters *sim.Counters, memory mem.Backend, granule mem.Granule) mem.Backend {
-	counts := perPartition(counters, "mall", system.mallCounts)
+func (s *Spec) behindMALL(system *System, memory mem.Backend, granule mem.Granule) mem.Backend {
+	counts := perPartition(func() []cache.Counts { return system.count("mall") })
 	return func(site mem.Site) *mem.Port {
 		slice := cache.New(site.Partition, s.mall, counts(site.Partition), site.Channel, 0, 0)
 		slice.Clients, site.Reply = []*mem.Port{site.Reply}, &slice.Fills
@@ -98,9 +107,8 @@ func (s *Spec) behindMALL(system *System, counters *sim.Counters, memory mem.Bac
 
 func (s *Spec) crossbar() sim.Cycle { return sim.Round(s.config.L2.Crossbar.Cycles(s.config.Clock)) }
 
-func (s *Spec) buildL2(die *Die, number int, counters *sim.Counters, mesh *fabric.Mesh, granule mem.Granule) {
+func (s *Spec) buildL2(die *Die, number int, counts []cache.Counts, mesh *fabric.Mesh, granule mem.Granule) {
 	channels := s.config.L2.Channels
-	counts := sim.Count[cache.Counts](counters, "l2")
 	var fills []*mem.Port
 	for i := range channels {
 		channel := cache.New(die.Partition, s.l2, counts, number*channels+i, s.crossbar(), 0)
@@ -116,18 +124,18 @@ func (s *Spec) buildL2(die *Die, number int, counters *sim.Counters, mesh *fabri
 	}
 }
 
-func (s *Spec) buildCore(die *Die, counters *sim.Counters) {
+func (s *Spec) buildCore(die *Die, system *System) {
 	c := s.config
 	toL2 := &mem.Fanout{Map: s.l2Map, Granule: s.l2.Granule}
 	for _, channel := range die.l2 {
 		toL2.Ports = append(toL2.Ports, &channel.Requests)
 	}
-	translations := tlb.NewShared(&c.TLB, c.Clock, sim.Count[tlb.Counts](counters, "tlb"))
+	translations := tlb.NewShared(&c.TLB, c.Clock, sim.Count[tlb.Counts](system.counters, "tlb"))
 
 	var fills []*mem.Port
 	die.Units = make([]Paths, c.Compute.Units)
 	level := func(name string, spec *cache.Spec, config *configs.CoreCache, path func(*Paths) *Path) {
-		counts := sim.Count[cache.Counts](counters, name)
+		counts := system.count(name)
 		var shared Path
 		for unit := range die.Units {
 			if unit%config.SharedBy == 0 {

@@ -46,3 +46,10 @@ extern "C" __global__ void rally(unsigned *, unsigned *out) {
 extern "C" __global__ void forever(unsigned *, unsigned *) {
   for (;;) asm volatile("");
 }
+
+// One kernel waits for a flag that another sets.
+extern "C" __global__ void await(unsigned *flag, unsigned *out) {
+  while ((*out = __hip_atomic_load(flag, __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_AGENT)) == 0) {}
+}
+
+extern "C" __global__ void signal(unsigned *flag, unsigned *) { atomicExch(flag, 7u); }
