@@ -61,10 +61,12 @@ func cos(x float64) float64 { return sinNearZero(0.25 - math.Abs(x-math.RoundToE
 
 func sinNearZero(x float64) float64 { return polynomial(series.Sin, x*x) * x }
 
+// polynomial sums the odd and the even powers apart, so that a host can overlap them.
 func polynomial(coefficients []float64, x float64) float64 {
-	sum := coefficients[0]
-	for _, c := range coefficients[1:] {
-		sum = math.FMA(sum, x, c)
+	sums := [2]float64(coefficients)
+	for i, c := range coefficients[2:] {
+		sums[i%2] = math.FMA(sums[i%2], x*x, c)
 	}
-	return sum
+	odd := len(coefficients) % 2
+	return math.FMA(sums[odd], x, sums[1-odd])
 }

@@ -20,6 +20,8 @@ type Float struct {
 	Arithmetic
 	// NegatingFMA is FMA after negating a, b and c as bits 0, 1 and 2 of scalar say.
 	NegatingFMA Op
+	// FlushingFMA is NegatingFMA with denormal operands and results flushed.
+	FlushingFMA Op
 
 	Floor, Ceil, Trunc, RoundEven Op
 	// Min and Max are minNum and maxNum of IEEE 754-2008: they ignore a quiet
@@ -91,6 +93,7 @@ func newFloat[T float](name string, fma func(a, b, c T) T, limit func(T) T) *Flo
 			Ldexp: define("Ldexp"+name, ldexp[T](NearestEven)),
 		},
 		NegatingFMA:   define("NegatingFMA"+name, negating(fma)),
+		FlushingFMA:   define("FlushingFMA"+name, negating(func(a, b, c T) T { return flush(fma(flush(a), flush(b), flush(c))) })),
 		Floor:         define("Floor"+name, unary(math.Floor)),
 		Ceil:          define("Ceil"+name, unary(math.Ceil)),
 		Trunc:         define("Trunc"+name, unary(math.Trunc)),

@@ -381,6 +381,12 @@ func avx2NegatingFMAF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint
 func avx512NegatingFMAF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 
 //go:noescape
+func avx2FlushingFMAF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx512FlushingFMAF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
 func avx2FloorF32(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 
 //go:noescape
@@ -517,6 +523,12 @@ func avx2NegatingFMAF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint
 
 //go:noescape
 func avx512NegatingFMAF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx2FlushingFMAF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx512FlushingFMAF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 
 //go:noescape
 func avx2FloorF64(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64

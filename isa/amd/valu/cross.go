@@ -66,47 +66,65 @@ func (b *builder) permute(v value) value {
 		b.fail(err)
 		return v
 	}
-	p := &permutation{zeroes: b.DPP.BoundCtrl, wide: b.Src[0].Dwords == 2}
+	p := &permutation{zeroes: b.DPP.BoundCtrl, wide: b.Src[0].Dwords == 2, inRows: true, broadcasts: true}
 	for lane := range lanes.Count {
-		if source := from(lane); source != noLane {
-			p.from[lane] = uint8(source)
-			p.sourced |= 1 << lane
-		}
 		p.enabled |= uint64(b.DPP.RowMask>>(lane/rowSize)&(b.DPP.BankMask>>(lane%rowSize/bankSize))&1) << lane
+		if source := from(lane); source != noLane {
+			p.from[lane] = uint32(source)
+			p.sourced |= 1 << lane
+			p.inRows = p.inRows && source/rowSize == lane/rowSize
+		}
+		p.broadcasts = p.broadcasts && p.from[lane] == p.from[lane-lane%rowSize]
 	}
 	return b.emit(call{op: p.apply, flagUse: flagUse{sink: toMask}}, v)
 }
 
 type permutation struct {
-	from             [lanes.Count]uint8
+	from             lanes.Vec
 	sourced, enabled uint64
 	zeroes, wide     bool
+	// inRows says that no value leaves its row, and broadcasts that each row reads
+	// one lane. The host is quicker at those.
+	inRows, broadcasts bool
 }
 
-// apply fills all of d, a temporary, and returns the lanes that stay enabled.
+// apply fills all of d, a temporary pair, and returns the lanes that stay enabled.
 func (p *permutation) apply(d, a, _, _ *lanes.Vec, exec, _ uint64) uint64 {
+	valid := p.sourced
+	if exec != lanes.All {
+		// Mark the inactive lanes, and see which lanes get a mark.
+		marks, blank := d.Next(), &zero.constant[0]
+		*marks = *blank
+		lanes.Broadcast(marks, nil, nil, nil, ^exec, 1)
+		p.gather(d, marks)
+		valid = lanes.Equal(nil, d, blank, nil, valid, 0)
+	}
 	p.gather(d, a)
 	if p.wide {
 		p.gather(d.Next(), a.Next())
-	}
-	valid := p.sourced
-	if exec != lanes.All {
-		for lane, source := range &p.from {
-			valid &^= ^exec >> (source % lanes.Count) & 1 << lane
-		}
 	}
 	if !p.zeroes {
 		return exec & p.enabled & valid
 	}
 	if valid != lanes.All {
-		lanes.Broadcast64(d, nil, nil, nil, ^valid, 0)
+		lanes.Broadcast(d, nil, nil, nil, ^valid, 0)
+		if p.wide {
+			lanes.Broadcast(d.Next(), nil, nil, nil, ^valid, 0)
+		}
 	}
 	return exec & p.enabled
 }
 
 func (p *permutation) gather(d, a *lanes.Vec) {
-	for lane, source := range &p.from {
-		d[lane] = a[source%lanes.Count]
+	switch from := &p.from; {
+	case p.inRows:
+		lanes.PermuteQuarters(d, a, from, nil, lanes.All, 0)
+	case p.broadcasts:
+		lanes.SpreadQuarters(d, a, nil, nil, lanes.All, uint64(from[0]|from[rowSize]<<8|from[2*rowSize]<<16|from[3*rowSize]<<24))
+	default:
+		for lane, source := range from {
+			d[lane] = a[source%lanes.Count]
+		}
 	}
 }
 

@@ -4,12 +4,18 @@ import (
 	"math"
 
 	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/reg"
 
 	"github.com/lockstep/lockstep/isa/lanes/internal/series"
 )
 
 // inDouble applies a function of float64 to float32 lanes.
-func inDouble(x vec, body func(vec) vec) vec { return toSingle(widen(build.VCVTPS2PD, x).each(body)) }
+func inDouble(x vec, body func(vec) vec) vec {
+	half := func(x reg.Register) vec {
+		return into(newHalfVec(), byWidth(build.VCVTPD2PSY, build.VCVTPD2PS), body(op(build.VCVTPS2PD, x)))
+	}
+	return joinHalves(half(lowHalf(x)), half(highHalf(x)))
+}
 
 // putElementary stores the result of a function of x, with the right NaNs.
 func putElementary(x, result vec) {
@@ -18,19 +24,23 @@ func putElementary(x, result vec) {
 }
 
 func polynomial(coefficients []float64, x vec) vec {
-	sum := op(build.VMOVAPS, double.number(coefficients[0]))
-	for _, c := range coefficients[1:] {
-		sum = into(sum, build.VFMADD213PD, x, double.number(c))
+	square := op(double.mul, x, x)
+	sums := [2]vec{op(build.VMOVAPS, double.number(coefficients[0])), op(build.VMOVAPS, double.number(coefficients[1]))}
+	for i, c := range coefficients[2:] {
+		into(sums[i%2], build.VFMADD213PD, square, double.number(c))
 	}
-	return sum
+	odd := len(coefficients) % 2
+	return into(sums[odd], build.VFMADD213PD, x, sums[1-odd])
 }
 
+// exp2 splits and scales in float32, where both are exact.
 func exp2(x vec) vec {
-	f := double
-	x = f.limit(x, -200, 200)
-	whole := f.round(x, nearest)
-	scale := op(build.VPSLLQ, op(f.add, whole, f.number(wholeInLowWord+1023)), imm(52))
-	return op(f.mul, polynomial(series.Exp2, op(f.sub, x, whole)), scale)
+	f := single
+	limited := op(f.min, x, f.number(128))
+	whole := f.round(limited, nearest)
+	power := inDouble(op(f.sub, limited, whole), func(part vec) vec { return polynomial(series.Exp2, part) })
+	power = add(power, shl(op(build.VCVTTPS2DQ, whole), f.fracBits))
+	return choose(f.isNaN(x), or(x, f.quietBit()), andNot(power, f.is(x, lt, f.number(-126))))
 }
 
 func log2(x vec) vec {

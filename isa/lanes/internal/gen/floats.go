@@ -47,7 +47,8 @@ func (f float) kernels() []kernel {
 		{"Sub", binary(f.sub)},
 		{"Mul", binary(f.mul)},
 		{"FMA", func() { put(f.apply(func(x []vec) vec { return into(x[2], f.fmadd, x[0], x[1]) }, "a", "b", "c")...) }},
-		{"NegatingFMA", f.negatingFMA},
+		{"NegatingFMA", func() { f.negatingFMA(same) }},
+		{"FlushingFMA", func() { f.negatingFMA(f.flush) }},
 		{"Floor", round(down)},
 		{"Ceil", round(up)},
 		{"Trunc", round(towardZero)},
@@ -91,7 +92,7 @@ var singles = []kernel{
 		rest := toI32(op(single.sub, x, single.number(1<<31)))
 		put(or(op(build.VCVTTPS2DQ, x), op(build.VPMAXSD, rest, word(0))))
 	}},
-	{"Exp2", func() { putElementary(a(), single.flush(inDouble(a(), exp2))) }},
+	{"Exp2", func() { put(exp2(a())) }},
 	{"Log2", func() { putElementary(a(), inDouble(single.flush(a()), log2)) }},
 	{"Sin", func() { putElementary(a(), inDouble(a(), sin)) }},
 	{"Cos", func() { putElementary(a(), inDouble(a(), cos)) }},
@@ -200,16 +201,17 @@ func (f float) round(x vec, mode int) vec {
 	return d
 }
 
-func (f float) negatingFMA() {
+// negatingFMA applies limit to its operands and its result.
+func (f float) negatingFMA(limit func(vec) vec) {
 	toSign := func(x vec) vec { return shl(x, 31) }
 	if f.isDouble() {
 		toSign = func(x vec) vec { return op(build.VPSLLQ, x, imm(63)) }
 	}
 	put(f.apply(func(x []vec) vec {
 		for i := range x {
-			x[i] = xor(x[i], ofScalar(i, toSign))
+			x[i] = xor(limit(x[i]), ofScalar(i, toSign))
 		}
-		return into(x[2], f.fmadd, x[0], x[1])
+		return limit(into(x[2], f.fmadd, x[0], x[1]))
 	}, "a", "b", "c")...)
 }
 
