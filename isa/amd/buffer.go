@@ -75,14 +75,13 @@ func (c *compiler) buffer() {
 	m := &c.in.Mem
 	formatted := strings.Contains(c.in.Name, "_format_")
 	switch {
-	case c.in.Name == "buffer_inv":
-		c.fence(isa.UnitVectorMemory, isa.Invalidate, c.scope())
+	case c.cacheMaintenance():
 		return
-	case c.in.Name == "buffer_wbl2":
-		c.fence(isa.UnitVectorMemory, isa.WriteBack, c.scope())
-		return
-	case formatted && strings.Contains(c.in.Name, "_d16"):
+	case formatted && strings.Contains(c.in.Name, "_d16"), c.in.Name == "buffer_store_lds_dword":
 		c.unsupported()
+		return
+	case m.TFE:
+		c.refuse(fmt.Errorf("%s with tfe is for textures, and is not supported", c.in.Name))
 		return
 	}
 	b := &bufferAccess{
@@ -100,6 +99,26 @@ func (c *compiler) buffer() {
 	c.routed(b.transfer, b.run)
 }
 
+// cacheMaintenance compiles a fence, and reports whether this was one. Before
+// gfx942 the opcode names a cache, and so a scope.
+func (c *compiler) cacheMaintenance() bool {
+	action, scope := isa.Invalidate, isa.ScopeSystem
+	switch c.in.Name {
+	case "buffer_inv", "buffer_invl2":
+	case "buffer_wbl2":
+		action = isa.WriteBack
+	case "buffer_wbinvl1", "buffer_wbinvl1_vol": // the L1 writes through, so it has nothing to write back
+		scope = isa.ScopeDevice
+	default:
+		return false
+	}
+	if c.in.Target.HasScopeBits() {
+		scope = c.scope()
+	}
+	c.fence(isa.UnitVectorMemory, action, scope)
+	return true
+}
+
 func (b *bufferAccess) run(w *wave, mask uint64) outcome {
 	d := w.descriptor(b.resource)
 	if b.formatted && b.format == nil && !d.format.isPlain(b.bytes/4) {
@@ -110,6 +129,9 @@ func (b *bufferAccess) run(w *wave, mask uint64) outcome {
 		d.stride |= d.format.data << 14
 	}
 	d.skipped = b.scalarOffset.Read32(&w.Registers)
+	if d.base>>32 == scratchWindow>>32 {
+		return w.throughResource(b, &d, mask)
+	}
 
 	// Copies of the index and the offset outlive a result in their registers.
 	index, offset := &w.saved[0], &w.saved[1]

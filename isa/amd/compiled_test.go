@@ -63,10 +63,16 @@ func TestCompiledKernels(t *testing.T) {
 		"reverse":   func(id uint32) uint32 { return id - id%block + block - 1 - id%block + block*(block-1)/2 },
 		"locks":     func(uint32) uint32 { return blocks },
 	}
-	for _, flags := range []string{"-O0 -mcode-object-version=4", "-O2 -mcode-object-version=5", "-mllvm -amdgpu-kernarg-preload-count=8"} {
-		t.Run(flags, func(t *testing.T) {
+	for _, build := range []string{
+		"gfx942 -O0 -mcode-object-version=4", "gfx942 -O2 -mcode-object-version=5", "gfx942 -mllvm -amdgpu-kernarg-preload-count=8",
+		"gfx90a -O0", "gfx90a:xnack- -mllvm -amdgpu-kernarg-preload-count=8",
+		"gfx906 -O2 -mcode-object-version=4", "gfx906 -O1 -Xclang -target-feature -Xclang +enable-flat-scratch",
+		"gfx900 -O0 -mcode-object-version=5", "gfx9-generic -O2",
+	} {
+		t.Run(build, func(t *testing.T) {
 			t.Parallel()
-			object, err := codeobject.Parse(toolchain.CompileHIP(t, kernelSource, strings.Fields(flags)...))
+			words := strings.Fields(build)
+			object, err := codeobject.Parse(toolchain.CompileHIPFor(t, toolchain.Target(words[0]), kernelSource, words[1:]...))
 			must(t, err)
 			memory := space.New(1 << 20)
 			module, err := Load(memory, object)

@@ -25,7 +25,7 @@ func (c *compiler) flat() {
 				offsets = &w.V[addr.first]
 			}
 			move.Offset(&w.offsets, offsets, base.Read32(&w.Registers)+uint32(offset))
-			return w.private(t, &w.offsets, mask)
+			return w.throughFlatScratch(t, &w.offsets, mask)
 		})
 	case c.in.Format == insts.Flat:
 		c.inst.Generic = true
@@ -110,7 +110,7 @@ func (w *wave) generic(t *transfer, addr []lanes.Vec, offset space.Addr, mask ui
 		w.locateWide(addr, offset, global, t.bytes)
 		result = w.device(t)
 	}
-	if private != 0 && result < paused && w.private(t, &w.offsets, private) == faulted {
+	if private != 0 && result < paused && w.throughFlatScratch(t, &w.offsets, private) == faulted {
 		return faulted
 	}
 	if shared != 0 && result < paused {

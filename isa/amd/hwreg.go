@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/lockstep/lockstep/isa"
+	"github.com/lockstep/lockstep/isa/amd/insts"
 	"github.com/lockstep/lockstep/isa/amd/state"
 	"github.com/lockstep/lockstep/isa/lanes"
 )
@@ -44,7 +45,7 @@ func hardwareField(imm uint16) (reg, offset uint16, mask uint32) {
 func (c *compiler) getRegister() {
 	reg, offset, mask := hardwareField(c.in.Imm)
 	read, dst := hardwareRegisters[reg], c.scalars(c.in.Dst).first
-	if read == nil {
+	if read == nil || reg == regXCCID && c.in.Target != insts.GFX942 {
 		c.refuse(fmt.Errorf("%s of hardware register %d is not supported", c.in.Name, reg))
 	}
 	c.inst.Unit = isa.UnitScalar

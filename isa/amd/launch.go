@@ -52,8 +52,10 @@ type Launch struct {
 	packet, kernargs space.Addr
 	// initial holds the scalar registers and mode that all waves start with.
 	initial state.Registers
-	// workItems is v0 for each wave of a group.
-	workItems []lanes.Vec
+	// workItems is the first vector registers of each wave of a group.
+	workItems [][]lanes.Vec
+	// barriers is the counters of the grid's barriers, if the kernel meets.
+	barriers space.Addr
 }
 
 // NewLaunch prepares one of the module's kernels to run. Call [Launch.Release]
@@ -66,7 +68,7 @@ func (m *Module) NewLaunch(kernel *codeobject.Kernel, d Dispatch) (*Launch, erro
 	if err != nil {
 		return nil, err
 	}
-	l := &Launch{program: p, module: m, grid: d.Grid, block: d.Block, workItems: workItemIDs(d.Block, kernel.Descriptor.WorkItemDims)}
+	l := &Launch{program: p, module: m, grid: d.Grid, block: d.Block, workItems: workItemIDs(d.Block, kernel.Descriptor.WorkItemDims, m.target)}
 	args, err := l.arguments(d)
 	if err != nil {
 		return nil, err
@@ -76,6 +78,11 @@ func (m *Module) NewLaunch(kernel *codeobject.Kernel, d Dispatch) (*Launch, erro
 	}
 	if l.packet, err = m.upload(l.dispatchPacket(), "the dispatch packet"); err != nil {
 		return nil, errors.Join(err, m.memory.Free(l.kernargs))
+	}
+	if p.meets {
+		if l.barriers, err = m.upload(make([]byte, gridBarriers*gridBarrierBytes), "the barriers of the grid"); err != nil {
+			return nil, errors.Join(err, l.Release())
+		}
 	}
 	l.initial = l.initialRegisters(args, m.launches)
 	m.launches++
@@ -119,7 +126,11 @@ func checkGeometry(kernel *codeobject.Kernel, grid, block isa.Dim) error {
 
 // Release frees the launch's arguments. Its Code and Text remain usable.
 func (l *Launch) Release() error {
-	return errors.Join(l.module.memory.Free(l.kernargs), l.module.memory.Free(l.packet))
+	err := errors.Join(l.module.memory.Free(l.kernargs), l.module.memory.Free(l.packet))
+	if l.barriers != 0 {
+		err = errors.Join(err, l.module.memory.Free(l.barriers))
+	}
+	return err
 }
 
 // Grid returns the number of workgroups.

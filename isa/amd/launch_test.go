@@ -106,8 +106,8 @@ func TestBadLaunchesAreRefused(t *testing.T) {
 		}
 	}
 	object := objectOf(nil)
-	object.Target.Processor = "gfx906"
-	if _, err := Load(space.New(0), object); err == nil || !strings.Contains(err.Error(), "gfx906") {
+	object.Target.Processor = "gfx908"
+	if _, err := Load(space.New(0), object); err == nil || !strings.Contains(err.Error(), "gfx908") {
 		t.Errorf("got %v", err)
 	}
 }

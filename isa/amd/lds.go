@@ -31,8 +31,15 @@ const m0Address = 0xffff
 // dataShare compiles DS instructions.
 func (c *compiler) dataShare() {
 	c.inst.Unit = isa.UnitShared
-	if c.in.Mem.GDS {
+	switch {
+	case c.in.Name == "ds_gws_barrier":
+		c.gridBarrier()
+		return
+	case c.in.Mem.GDS:
 		c.refuse(fmt.Errorf("%s on the global data share is not supported", c.in.Name))
+		return
+	case strings.Contains(c.in.Name, "_src2_"):
+		c.unsupported()
 		return
 	}
 	name := strings.TrimPrefix(c.in.Name, "ds_")

@@ -1,4 +1,4 @@
-// Package amd runs gfx942 kernels: it places a code object in device memory,
+// Package amd runs kernels for CDNA and Vega: it places a code object in device memory,
 // binds a kernel to a grid and arguments, sets up waves, and executes their
 // control and memory instructions. Packages salu, valu and matrix supply the
 // arithmetic.
@@ -16,22 +16,33 @@ import (
 	"github.com/lockstep/lockstep/mem/space"
 )
 
-const target = insts.GFX942
-
 // Module is a code object in device memory.
 type Module struct {
 	memory *space.Space
 	object *codeobject.Object
+	target insts.Target
 	base   space.Addr
 	// programs holds the kernels that have been launched.
 	programs map[*codeobject.Kernel]*program
 	launches uint64
 }
 
+// TargetOf returns the instruction set of a code object: for generic code, the
+// newest that runs it.
+func TargetOf(object *codeobject.Object) (insts.Target, error) {
+	for _, target := range insts.Targets() {
+		if object.Target.RunsOn(target.String()) {
+			return target, nil
+		}
+	}
+	return 0, fmt.Errorf("the binary has code for %v, and Lockstep knows only %v", object.Target, insts.Targets())
+}
+
 // Load places a code object in memory and relocates it.
 func Load(memory *space.Space, object *codeobject.Object) (*Module, error) {
-	if !object.Target.RunsOn(target.String()) {
-		return nil, &codeobject.TargetError{Want: target.String(), Have: []string{object.Target.String()}}
+	target, err := TargetOf(object)
+	if err != nil {
+		return nil, err
 	}
 	base, err := memory.AllocSystem(object.Size, "the binary's code and globals")
 	if err != nil {
@@ -44,7 +55,7 @@ func Load(memory *space.Space, object *codeobject.Object) (*Module, error) {
 	if err != nil {
 		return nil, errors.Join(err, memory.Free(base))
 	}
-	return &Module{memory: memory, object: object, base: base, programs: map[*codeobject.Kernel]*program{}}, nil
+	return &Module{memory: memory, object: object, target: target, base: base, programs: map[*codeobject.Kernel]*program{}}, nil
 }
 
 // Global returns the address and size of a device variable, by its mangled name.

@@ -44,27 +44,29 @@ func TestDocumentedOpcodes(t *testing.T) {
 		patterns, unused[match[1]] = append(patterns, match[1]), true
 	}
 
-	examples, executed := insts.Examples(target), 0
-	for _, e := range examples {
-		p := &program{object: objectOf(usable(e)), layout: state.Layout{VGPRs: 256, AGPRs: 256, AccumOffset: 256}}
-		refusal := p.compileAt(0).refusal
-		listed := slices.IndexFunc(patterns, func(pattern string) bool {
-			ok, _ := path.Match(pattern, e.Inst.Name)
-			return ok
-		})
-		switch {
-		case (refusal != nil) != (listed >= 0):
-			t.Errorf("%s: the refusal is %v, and the manual differs", e.Inst.Name, refusal)
-		case refusal == nil:
-			executed++
-		case !strings.Contains(refusal.Error(), e.Inst.Name):
-			t.Errorf("%s is not refused by name: %v", e.Inst.Name, refusal)
-		default:
-			delete(unused, patterns[listed])
+	for _, target := range insts.Targets() {
+		examples, executed := insts.Examples(target), 0
+		for _, e := range examples {
+			p := &program{object: objectOf(usable(e)), target: target, layout: state.Layout{VGPRs: 256, AGPRs: 256, AccumOffset: 256}}
+			refusal := p.compileAt(0).refusal
+			listed := slices.IndexFunc(patterns, func(pattern string) bool {
+				ok, _ := path.Match(pattern, e.Inst.Name)
+				return ok
+			})
+			switch {
+			case (refusal != nil) != (listed >= 0):
+				t.Errorf("%s: the refusal is %v, and the manual differs", e.Inst.Name, refusal)
+			case refusal == nil:
+				executed++
+			case !strings.Contains(refusal.Error(), e.Inst.Name):
+				t.Errorf("%s is not refused by name: %v", e.Inst.Name, refusal)
+			default:
+				delete(unused, patterns[listed])
+			}
 		}
-	}
-	if count := fmt.Sprintf("%d of the %d opcodes", executed, len(examples)); !strings.Contains(strings.ReplaceAll(string(manual), ",", ""), count) {
-		t.Errorf("the manual does not say %q", count)
+		if count := fmt.Sprintf("| %v | %d of %d |", target, executed, len(examples)); !strings.Contains(strings.ReplaceAll(string(manual), ",", ""), count) {
+			t.Errorf("the manual does not say %q", count)
+		}
 	}
 	if len(unused) > 0 {
 		t.Errorf("the manual lists what is not an opcode: %v", unused)
@@ -73,13 +75,14 @@ func TestDocumentedOpcodes(t *testing.T) {
 
 // runHostile runs any code from every instruction in turn, with registers that
 // hold likely addresses, and returns how many instructions executed.
-func runHostile(t *testing.T, code []byte, random *rand.Rand) (executed int) {
+func runHostile(t *testing.T, target insts.Target, code []byte, random *rand.Rand) (executed int) {
 	// A jump through a register makes all the code reachable.
 	object := objectOf(slices.Concat(encode(t, "s_setpc_b64 s[0:1]"), code))
+	object.Target.Processor = target.String()
 	object.Kernels[0].Descriptor.VGPRs, object.Kernels[0].Descriptor.AccumOffset = 128, 64
 	r := rigOf(t, object, Dispatch{Grid: isa.Dim{1, 1, 1}, Block: isa.Dim{lanes.Count, 1, 1}})
 	likely := func() uint64 {
-		base := []space.Addr{0, 0, r.buffer, r.buffer + bufferSize, state.SharedBase, state.PrivateBase}[random.IntN(6)]
+		base := []space.Addr{0, 0, r.buffer, r.buffer + bufferSize, state.SharedBase, state.PrivateBase, scratchResourceLow}[random.IntN(7)]
 		return uint64(base) + uint64(int64(random.Uint64())>>(64-random.IntN(14)))
 	}
 	for pc := range r.launch.ops {
@@ -106,8 +109,11 @@ func runHostile(t *testing.T, code []byte, random *rand.Rand) (executed int) {
 
 func TestDamagedInstructionsNeverPanic(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 5))
-	examples, executed := insts.Examples(target), 0
+	tried, executed := 0, 0
 	for flips := range 24 {
+		target := insts.Targets()[flips%4]
+		examples := insts.Examples(target)
+		tried += len(examples)
 		var code []byte
 		for _, e := range examples {
 			damaged := usable(e)
@@ -116,18 +122,20 @@ func TestDamagedInstructionsNeverPanic(t *testing.T) {
 			}
 			code = append(code, damaged...)
 		}
-		executed += runHostile(t, code, random)
+		executed += runHostile(t, target, code, random)
 	}
-	if executed < 10*len(examples) {
+	if executed < tried/3 {
 		t.Errorf("only %d instructions executed", executed)
 	}
 }
 
 func FuzzRun(f *testing.F) {
-	for i, e := range insts.Examples(target) {
+	for i, e := range insts.Examples(insts.GFX942) {
 		if i%40 == 0 {
 			f.Add(usable(e), uint64(i))
 		}
 	}
-	f.Fuzz(func(t *testing.T, code []byte, seed uint64) { runHostile(t, code, rand.New(rand.NewPCG(seed, 0))) })
+	f.Fuzz(func(t *testing.T, code []byte, seed uint64) {
+		runHostile(t, insts.Targets()[seed%4], code, rand.New(rand.NewPCG(seed, 0)))
+	})
 }

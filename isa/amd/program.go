@@ -22,6 +22,7 @@ const maxInstructions = 1 << 20
 type program struct {
 	object *codeobject.Object
 	kernel *codeobject.Kernel
+	target insts.Target
 	base   space.Addr
 	layout state.Layout
 	// ops and code are parallel, and in address order.
@@ -30,6 +31,8 @@ type program struct {
 	entry uint32
 	// opaque says that jumps or register numbers are computed as the code runs.
 	opaque bool
+	// meets says that the kernel can reach a barrier of the whole grid.
+	meets bool
 	// decisive calls findDecisive once.
 	decisive func() []registerSet
 }
@@ -43,14 +46,10 @@ func (m *Module) program(kernel *codeobject.Kernel) (*program, error) {
 		return nil, fmt.Errorf("kernel %s belongs to another binary", kernel.Name)
 	}
 	d := &kernel.Descriptor
-	if err := checkDescriptor(d); err != nil {
+	if err := checkDescriptor(d, m.target); err != nil {
 		return nil, fmt.Errorf("the descriptor of kernel %s %w", kernel.Name, err)
 	}
-	p := &program{object: m.object, kernel: kernel, base: m.base, layout: state.Layout{
-		VGPRs:       min(d.VGPRs, d.AccumOffset),
-		AGPRs:       max(d.VGPRs-d.AccumOffset, 0),
-		AccumOffset: d.AccumOffset,
-	}}
+	p := &program{object: m.object, kernel: kernel, target: m.target, base: m.base, layout: layoutOf(d, m.target)}
 	entry := kernel.Entry
 	if d.PreloadLength > 0 {
 		entry += codeobject.PreloadSkip
@@ -117,7 +116,7 @@ func (p *program) sweep() (addrs []uint64) {
 		addrs = append(addrs, f.Addr)
 		for swept = max(swept, f.Addr); swept < end && len(addrs) <= maxInstructions; {
 			addrs = append(addrs, swept)
-			in, _ := insts.Decode(target, p.text(swept))
+			in, _ := insts.Decode(p.target, p.text(swept))
 			swept += max(uint64(in.Size), 4)
 		}
 	}
@@ -171,7 +170,7 @@ func (p *program) Code() []isa.Inst { return p.code }
 
 // Text disassembles Code()[inst].
 func (p *program) Text(inst uint32) string {
-	text, size := insts.Disassemble(target, p.text(p.Offset(inst)))
+	text, size := insts.Disassemble(p.target, p.text(p.Offset(inst)))
 	if size == 0 {
 		return "(no code)"
 	}

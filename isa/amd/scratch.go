@@ -1,9 +1,11 @@
 package amd
 
 import (
+	"math"
 	"slices"
 
 	"github.com/lockstep/lockstep/isa"
+	"github.com/lockstep/lockstep/isa/amd/insts"
 	"github.com/lockstep/lockstep/isa/lanes"
 	"github.com/lockstep/lockstep/isa/lanes/move"
 	"github.com/lockstep/lockstep/mem/space"
@@ -16,6 +18,40 @@ const scratchRow = 4 * lanes.Count
 // maxDieScratch bounds the private memory that the waves of one executor hold.
 // On a full die of an MI300X it comes to over 6 KiB for each work-item.
 const maxDieScratch = 512 << 20
+
+// Before gfx942 a kernel finds its private memory for itself: it adds its wave's
+// offset to the base of a buffer resource, and to flat_scratch. Every wave is
+// told that its own lies at scratchWindow, beyond all device memory.
+const (
+	scratchWindow = 1 << 47
+	// The resource is swizzled, adds the lane's number to the index, and
+	// interleaves 64 lanes.
+	scratchResourceLow  = scratchWindow | 1<<63
+	scratchResourceHigh = (1<<23|3<<21)<<32 | math.MaxUint32
+)
+
+// throughResource is private for a buffer access whose base lies in
+// scratchWindow. That base and the scalar offset count the bytes of all lanes.
+func (w *wave) throughResource(b *bufferAccess, d *descriptor, mask uint64) outcome {
+	skipped := uint32(d.base) + d.skipped
+	if !d.swizzled || !d.addLane || d.indexStride != lanes.Count || b.indexed || skipped%scratchRow != 0 {
+		return w.fail(-1, "this access to private memory reaches that of other work-items, which is not supported")
+	}
+	offsets := &laneOrder[0]
+	if b.moved {
+		offsets = &w.V[b.addr.first]
+	}
+	move.Offset(&w.offsets, offsets, skipped/lanes.Count+b.offset)
+	return w.private(b.transfer, &w.offsets, mask)
+}
+
+// throughFlatScratch is private for a flat or scratch instruction.
+func (w *wave) throughFlatScratch(t *transfer, offsets *lanes.Vec, mask uint64) outcome {
+	if !w.launch.target.HasArchitectedScratch() && w.Pair(insts.FlatScratch) != scratchWindow {
+		return w.fail(-1, "access to private memory, but flat_scratch does not hold flat_scratch_init plus the wave's offset")
+	}
+	return w.private(t, offsets, mask)
+}
 
 // interleave returns where a byte of one lane's private memory lies in its wave's.
 func interleave(offset uint32, lane int) uint32 {

@@ -4,29 +4,41 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/lockstep/lockstep/isa"
 	"github.com/lockstep/lockstep/isa/amd/codeobject"
+	"github.com/lockstep/lockstep/isa/amd/insts"
 	"github.com/lockstep/lockstep/isa/amd/state"
 	"github.com/lockstep/lockstep/isa/lanes"
 )
 
 // checkDescriptor refuses a kernel that cannot be set up. Its errors follow
 // "the descriptor".
-func checkDescriptor(d *codeobject.Descriptor) error {
+func checkDescriptor(d *codeobject.Descriptor, target insts.Target) error {
 	switch user := len(userRegisters(d, pointers{})) + d.PreloadLength; {
 	case d.Wave32:
-		return errors.New("asks for waves of 32 lanes, which gfx942 does not have")
+		return fmt.Errorf("asks for waves of 32 lanes, which %v does not have", target)
 	case d.PrivateSegmentSize > MaxScratch:
 		return fmt.Errorf("asks for %d bytes of scratch for each work-item; the most is %d", d.PrivateSegmentSize, MaxScratch)
-	case d.EnablePrivateSegmentBuffer || d.EnableFlatScratchInit:
-		return errors.New("asks for scratch set-up registers, which gfx942 does not have")
+	case (d.EnablePrivateSegmentBuffer || d.EnableFlatScratchInit) && target.HasArchitectedScratch():
+		return fmt.Errorf("asks for scratch set-up registers, which %v does not have", target)
+	case d.PreloadLength > 0 && target.IsVega():
+		return fmt.Errorf("asks for preloaded arguments, which %v does not have", target)
 	case d.Exceptions != 0:
 		return errors.New("enables traps on arithmetic exceptions, which are not supported")
 	case user > d.UserSGPRs:
 		return fmt.Errorf("enables %d user SGPRs but counts only %d", user, d.UserSGPRs)
 	}
 	return nil
+}
+
+// layoutOf divides a kernel's vector registers into VGPRs and AccVGPRs.
+func layoutOf(d *codeobject.Descriptor, target insts.Target) state.Layout {
+	if target.IsVega() {
+		return state.Layout{VGPRs: d.VGPRs}
+	}
+	return state.Layout{VGPRs: min(d.VGPRs, d.AccumOffset), AGPRs: max(d.VGPRs-d.AccumOffset, 0), AccumOffset: d.AccumOffset}
 }
 
 // pointers is what a launch offers in user SGPRs.
@@ -43,10 +55,13 @@ func userRegisters(d *codeobject.Descriptor, p pointers) (s []uint32) {
 			s = append(s, uint32(value), uint32(value>>32))
 		}
 	}
+	pair(d.EnablePrivateSegmentBuffer, scratchResourceLow)
+	pair(d.EnablePrivateSegmentBuffer, scratchResourceHigh)
 	pair(d.EnableDispatchPtr, p.packet)
 	pair(d.EnableQueuePtr, p.packet+queueOffset)
 	pair(d.EnableKernargSegmentPtr, p.kernargs)
 	pair(d.EnableDispatchID, p.id)
+	pair(d.EnableFlatScratchInit, scratchWindow)
 	if d.EnablePrivateSegmentSize {
 		s = append(s, p.scratchBytes)
 	}
@@ -75,17 +90,24 @@ func (l *Launch) initialRegisters(args []byte, id uint64) (r state.Registers) {
 	return r
 }
 
-// workItemIDs returns v0 for each wave of a block: the first dims of x, y and
-// z, in ten bits each.
-func workItemIDs(block isa.Dim, dims int) []lanes.Vec {
-	ids := make([]lanes.Vec, roundUp(block.Count(), lanes.Count)/lanes.Count)
-	for i := range block.Count() {
-		at := block.At(i)
-		for axis := range min(dims, len(at)) {
-			ids[i/lanes.Count][i%lanes.Count] |= at[axis] << (10 * axis)
+// workItemIDs returns the first vector registers of each wave of a block, which
+// hold the first dims of x, y and z: a register each on Vega, and ten bits each of
+// v0 on CDNA.
+func workItemIDs(block isa.Dim, dims int, target insts.Target) [][]lanes.Vec {
+	dims = max(min(dims, len(block)), 1)
+	perRegister := dims
+	if target.IsVega() {
+		perRegister = 1
+	}
+	registers := dims / perRegister
+	ids := make([]lanes.Vec, int(roundUp(block.Count(), lanes.Count)/lanes.Count)*registers)
+	for i := range int(block.Count()) {
+		at := block.At(uint64(i))
+		for axis := range dims {
+			ids[i/lanes.Count*registers+axis/perRegister][i%lanes.Count] |= at[axis] << (axis % perRegister * 10)
 		}
 	}
-	return ids
+	return slices.Collect(slices.Chunk(ids, registers))
 }
 
 // start puts a wave, whose vector registers are zero, at the kernel's entry.
@@ -94,9 +116,11 @@ func (w *wave) start() {
 	d := &l.kernel.Descriptor
 	w.pc, w.posted, w.lastRead.ok, w.fault, w.scratch = l.entry, posted{}, false, nil, w.scratch[:0]
 	w.S, w.Mode, w.SCC = l.initial.S, l.initial.Mode, false
-	w.V[0] = l.workItems[w.index]
+	w.meeting = meeting{}
+	copy(w.V, l.workItems[w.index])
 	w.SetExec(lanes.All >> (lanes.Count - min(l.block.Count()-uint64(w.index)*lanes.Count, lanes.Count)))
 
+	// The system SGPRs follow. The last, a wave's offset in scratch, stays zero.
 	next := d.UserSGPRs
 	for axis, enabled := range d.EnableWorkgroupID {
 		if enabled {

@@ -67,8 +67,8 @@ func (c *compiler) loadOrStore(action isa.Action, typeName string) *transfer {
 			t.shift = 16
 		}
 		t.field = math.MaxUint16 << t.shift
-		// With ECC on its registers, as an MI300 has, a load writes whole dwords.
-		if c.program.object.Target.SRAMECC == codeobject.FeatureOff {
+		// With ECC on its registers, as CDNA has, a load writes whole dwords.
+		if ecc := c.program.object.Target.SRAMECC; ecc == codeobject.FeatureOff || ecc == codeobject.FeatureAbsent && c.in.Target.IsVega() {
 			t.keep = ^t.field
 		}
 	}
@@ -91,6 +91,9 @@ func (c *compiler) memoryAtomic(name string, resolve func(insts.Operand) registe
 	op, ok := memoryAtomics[strings.TrimSuffix(name, "_x2")]
 	if !ok {
 		c.unsupported()
+	}
+	if name == "add_f32" && c.in.Target == insts.GFX90A {
+		op = space.AddFlushed // its L2 knows no denormal singles
 	}
 	data, extra := resolve(c.in.Mem.Data), registers{}
 	if op == space.CompareSwap {
@@ -122,6 +125,8 @@ func (c *compiler) vectorTransfer() (t *transfer) {
 	case "store":
 		t = c.loadOrStore(isa.Store, rest)
 		c.setScope(c.scope())
+		// Without scope bits, the store that releases a lock looks like any other.
+		c.ordered = c.ordered || !c.in.Target.HasScopeBits()
 	default:
 		t = c.loadOrStore(isa.Load, strings.TrimPrefix(rest, "lds_"))
 		c.setScope(c.scope())
@@ -130,9 +135,18 @@ func (c *compiler) vectorTransfer() (t *transfer) {
 	return t
 }
 
-// scope returns what the sc1 and sc0 bits spell.
+// scope returns what the sc1 and sc0 bits spell. In their place, glc goes past
+// the L1 to where the whole device agrees, and scc past the L2.
 func (c *compiler) scope() isa.Scope {
-	return isa.Scope(lanes.Flag(c.in.Mem.SC1)<<1 | lanes.Flag(c.in.Mem.SC0))
+	switch m := &c.in.Mem; {
+	case c.in.Target.HasScopeBits():
+		return isa.Scope(lanes.Flag(m.SC1)<<1 | lanes.Flag(m.SC0))
+	case m.SC1:
+		return isa.ScopeSystem
+	case m.SC0:
+		return isa.ScopeDevice
+	}
+	return isa.ScopeWave
 }
 
 func (c *compiler) setScope(scope isa.Scope) {

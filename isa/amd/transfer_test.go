@@ -206,7 +206,7 @@ func TestEveryAtomic(t *testing.T) {
 	}
 
 	tested := 0
-	for _, example := range insts.Examples(target) {
+	for _, example := range insts.Examples(insts.GFX942) {
 		name := example.Inst.Name
 		key := strings.Replace(name[max(strings.Index(name, "atomic_"), 0):], "_rtn", "", 1)
 		if result, ok := want[key]; ok {

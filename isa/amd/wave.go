@@ -25,6 +25,7 @@ type wave struct {
 		addr       space.Addr
 		shared, ok bool
 	}
+	meeting meeting
 	// clockReads counts its readings of a clock.
 	clockReads uint64
 	fault      *isa.Fault

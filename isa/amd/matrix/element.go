@@ -20,6 +20,8 @@ type element struct {
 	multiply     *lanes.Multipliers
 	// exclusive marks the types that borrow the multipliers of the vector unit.
 	exclusive bool
+	// flushes marks the types with which C and D are never denormal.
+	flushes bool
 }
 
 var (
@@ -32,6 +34,36 @@ var (
 	i8   = element{widen: inTwo(lanes.SplitI8), terms: 2, words: 1, multiply: &lanes.MultiplyPairs}
 	f64  = element{widen: unchanged, terms: 1, words: 2, multiply: &lanes.MultiplyF64, exclusive: true}
 )
+
+// On CDNA 2 singles leave the vector unit free, and 16-bit floats have no denormals.
+var (
+	f32CDNA2  = element{widen: flushed, terms: 1, words: 1, multiply: &lanes.MultiplyF32}
+	f16CDNA2  = element{widen: normalHalves, terms: 2, words: 1, multiply: &lanes.MultiplyF32, flushes: true}
+	bf16CDNA2 = element{widen: normalBFloats, terms: 2, words: 1, multiply: &lanes.MultiplyF32, flushes: true}
+)
+
+// normalHalves scales each term so that it is denormal as a single just if it was
+// as a half, flushes it, and scales it back.
+func normalHalves(terms, source []lanes.Vec, mode state.Mode) {
+	f16.widen(terms, source, mode)
+	scaled := terms[maxTerms-1:]
+	for i := range 2 * len(source) {
+		apply(lanes.F32.Mul, &scaled[0], &terms[i], uint64(math.Float32bits(0x1p-112)))
+		flush(scaled[:1])
+		apply(lanes.F32.Mul, &terms[i], &scaled[0], uint64(math.Float32bits(0x1p112)))
+	}
+}
+
+func normalBFloats(terms, source []lanes.Vec, mode state.Mode) {
+	bf16.widen(terms, source, mode)
+	flush(terms[:2*len(source)])
+}
+
+func flush(singles []lanes.Vec) {
+	for i := range singles {
+		lanes.F32.Flush(&singles[i], &singles[i], nil, nil, lanes.All, 0)
+	}
+}
 
 func unchanged(terms, source []lanes.Vec, _ state.Mode) { copy(terms, source) }
 

@@ -1,6 +1,7 @@
 // Package matrix gives meaning to the dense matrix instructions (MFMA) of
-// gfx942. As on the hardware, they ignore the execution mask and the rounding
-// mode, and only f32 inputs are ever flushed to zero.
+// gfx942 and gfx90a. As on the hardware, they ignore the execution mask and the
+// rounding mode. The denormal mode governs f32 inputs alone; gfx90a also flushes
+// all that its f16 and bf16 instructions read and write.
 //
 // Each float result is a chain of fused multiply-adds in order of k, rounded to
 // nearest even at every step. For inputs narrower than f32 the hardware adds
@@ -31,7 +32,7 @@ func Compile(in *insts.Inst, layout state.Layout) (state.Compiled, error) {
 		return state.Compiled{}, fmt.Errorf("%s is not supported: only dense matrix instructions are", in.Name)
 	}
 	p := &products[i]
-	if err := p.checkControls(in.Matrix); err != nil {
+	if err := p.checkControls(in.Matrix, in.Target); err != nil {
 		return state.Compiled{}, err
 	}
 	s, err := newStep(p, in, layout)
@@ -42,12 +43,15 @@ func Compile(in *insts.Inst, layout state.Layout) (state.Compiled, error) {
 }
 
 // checkControls refuses the broadcasts that the hardware leaves undefined.
-func (p *product) checkControls(m insts.Matrix) error {
-	group := 1 << m.CBSZ
+func (p *product) checkControls(m insts.Matrix, target insts.Target) error {
+	group, takesBLGP := 1<<m.CBSZ, p.blocks > 1 || p.a == &f32 || p.a == &f64
+	if target == insts.GFX90A {
+		takesBLGP = p.a != &f64
+	}
 	switch {
 	case m.CBSZ != 0 && (group > p.blocks || int(m.ABID) >= group || p.a == &f64):
 		return fmt.Errorf("%s cannot broadcast A with cbsz:%d abid:%d", p.name, m.CBSZ, m.ABID)
-	case m.BLGP != 0 && p.blocks == 1 && p.a != &f32 && p.a != &f64:
+	case m.BLGP != 0 && !takesBLGP:
 		return fmt.Errorf("%s cannot rearrange B with blgp:%d", p.name, m.BLGP)
 	}
 	return nil
@@ -113,7 +117,13 @@ func (s *step) run(r *state.Registers) {
 			}
 		}
 	}
+	if s.a.flushes {
+		flush(d)
+	}
 	s.multiply(&d[0], &a[0], &b[0], s.tiles, s.terms)
+	if s.a.flushes {
+		flush(d)
+	}
 }
 
 // broadcast returns A with one block of each group standing in for the others,

@@ -1,12 +1,15 @@
 package matrix
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/lockstep/lockstep/isa/amd/insts"
@@ -16,10 +19,14 @@ import (
 
 var layout = state.Layout{VGPRs: 80, AGPRs: 80, AccumOffset: 80}
 
+var examples = sync.OnceValue(func() []insts.Example {
+	return slices.Concat(insts.Examples(insts.GFX942), insts.Examples(insts.GFX90A))
+})
+
 // example returns an instruction with D and C in a[0:], A in v[0:] and B in v[2:].
 func example(tb testing.TB, name string) insts.Inst {
 	tb.Helper()
-	for _, e := range insts.Examples(insts.GFX942) {
+	for _, e := range examples() {
 		if in := e.Inst; in.Name == name {
 			in.Dst.Kind, in.Src[2].Kind, in.Src[1].Reg = insts.AGPR, insts.AGPR, 2
 			return in
@@ -71,18 +78,14 @@ type reference struct {
 
 func newReference(t *testing.T, in *insts.Inst) *reference {
 	t.Helper()
-	parts := strings.Split(in.Name, "_")[2:]
-	ref := &reference{in: in, out: numbers[parts[0]], integer: parts[0] == "i32", shape: shape{blocks: 1}}
+	// gfx90a has no underscore before the type, and leaves out the blocks.
+	parts := regexp.MustCompile(`^v_mfma_(...)_(\d+x\d+x\d+)_?(?:\d+b_)?([a-z]+\d+)(?:_([a-z]+\d+))?`).FindStringSubmatch(in.Name)[1:]
+	ref := &reference{in: in, out: numbers[parts[0]], integer: parts[0] == "i32"}
 	if _, err := fmt.Sscanf(parts[1], "%dx%dx%d", &ref.m, &ref.n, &ref.k); err != nil {
 		t.Fatal(err)
 	}
-	if parts = parts[2:]; strings.HasSuffix(parts[0], "b") {
-		if _, err := fmt.Sscanf(parts[0], "%db", &ref.blocks); err != nil {
-			t.Fatal(err)
-		}
-		parts = parts[1:]
-	}
-	ref.a, ref.b = numbers[parts[0]], numbers[parts[len(parts)-1]]
+	ref.blocks = int(in.Dst.Dwords) * 32 * 64 / (ref.out.bits * ref.m * ref.n)
+	ref.a, ref.b = numbers[parts[2]], numbers[cmp.Or(parts[3], parts[2])]
 	return ref
 }
 
@@ -204,7 +207,7 @@ func vary(r *rand.Rand, in *insts.Inst, p *product) {
 	for {
 		in.Matrix = insts.Matrix{CBSZ: uint8(r.IntN(5)), BLGP: uint8(r.IntN(8))}
 		in.Matrix.ABID = uint8(r.IntN(1 << in.Matrix.CBSZ))
-		if p.checkControls(in.Matrix) == nil {
+		if p.checkControls(in.Matrix, in.Target) == nil {
 			return
 		}
 	}
@@ -243,6 +246,11 @@ func TestCorners(t *testing.T) {
 		{"xf32 never flushes", "v_mfma_f32_16x16x8_xf32", 0, 0x3fff, one, 0, 0x2000},
 		{"xf32 keeps a NaN", "v_mfma_f32_16x16x8_xf32", 0, 0x7f800001, one, 0, nan},
 		{"f16 never flushes", "v_mfma_f32_16x16x16_f16", 0, 1, 0x3c00, 0, 0x33800000},
+		{"gfx90a flushes f16", "v_mfma_f32_16x16x16f16", state.DefaultMode, 0x3ff, 0x3c00, 0, 0},
+		{"gfx90a keeps the least normal f16", "v_mfma_f32_16x16x16f16", 0, 0x400, 0x3c00, 0, 0x38800000},
+		{"gfx90a flushes bf16", "v_mfma_f32_16x16x8bf16", state.DefaultMode, 0x7f, 0x7e00, 0, 0},
+		{"gfx90a flushes C", "v_mfma_f32_16x16x8bf16", state.DefaultMode, 0x80, 0x3f80, 1, 0x800000},
+		{"gfx90a flushes D", "v_mfma_f32_16x16x16bf16_1k", state.DefaultMode, 0x80, 0x3f00, 0, 0},
 		{"fp8 has a bias of 8", "v_mfma_f32_16x16x32_fp8_bf8", 0, 0x7f, 0x40, 0, 0x43700000},
 		{"integers wrap", "v_mfma_i32_16x16x32_i8", 0, 0x80, 0x80, 0x7fffffff, 0x80003fff},
 	} {
@@ -262,6 +270,8 @@ func TestCosts(t *testing.T) {
 		"v_mfma_f32_32x32x2_f32":  {Passes: 16, Exclusive: true},
 		"v_mfma_f64_4x4x4_4b_f64": {Passes: 4, Exclusive: true},
 		"v_mfma_i32_4x4x4_16b_i8": {Passes: 2},
+		"v_mfma_f32_16x16x16f16":  {Passes: 8},
+		"v_mfma_f32_32x32x2f32":   {Passes: 16},
 	} {
 		in := example(t, name)
 		if got := compile(t, &in); got.Passes != want.Passes || got.Exclusive != want.Exclusive {
@@ -271,7 +281,7 @@ func TestCosts(t *testing.T) {
 }
 
 func TestOnlySparseInstructionsAreRefused(t *testing.T) {
-	for _, e := range insts.Examples(insts.GFX942) {
+	for _, e := range examples() {
 		if e.Inst.Format != insts.MFMA {
 			continue
 		}
@@ -289,6 +299,7 @@ func TestBadOperandsAreRefused(t *testing.T) {
 	}{
 		{"v_mfma_f32_16x16x16_f16", "cbsz:1", func(in *insts.Inst) { in.Matrix.CBSZ = 1 }},
 		{"v_mfma_f32_16x16x16_f16", "blgp:1", func(in *insts.Inst) { in.Matrix.BLGP = 1 }},
+		{"v_mfma_f64_16x16x4f64", "blgp:1", func(in *insts.Inst) { in.Matrix.BLGP = 1 }},
 		{"v_mfma_f32_16x16x1_4b_f32", "abid:2", func(in *insts.Inst) { in.Matrix = insts.Matrix{CBSZ: 1, ABID: 2} }},
 		{"v_mfma_f32_32x32x2_f32", "a85", func(in *insts.Inst) { in.Dst.Reg = 70 }},
 	} {

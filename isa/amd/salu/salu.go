@@ -1,4 +1,4 @@
-// Package salu gives meaning to the scalar ALU instructions of gfx942: those of
+// Package salu gives meaning to the scalar ALU instructions: those of
 // SOP1, SOP2, SOPC and SOPK that touch nothing but registers. Jumps and hardware
 // registers are left to the wave.
 package salu

@@ -22,6 +22,7 @@ func floatRows() map[string]row {
 	}
 	fma32 := rows["v_fma_f32"]
 	mad16 := is(unfusedHalves).with(neverDenormal)
+	mad32 := is(unfused(multiply)).with(flushesSingles)
 	dot2 := is(dotOfHalves).with(paired)
 	maps.Copy(rows, map[string]row{
 		"v_fmamk_f32":      fma32,
@@ -35,6 +36,15 @@ func floatRows() map[string]row {
 		"v_rcp_iflag_f32":  rows["v_rcp_f32"],
 		"v_exp_legacy_f32": rows["v_exp_f32"],
 		"v_log_legacy_f32": rows["v_log_f32"],
+
+		"v_mad_f32":        mad32,
+		"v_madmk_f32":      mad32,
+		"v_madak_f32":      mad32,
+		"v_mac_f32":        mad32.with(accumulates),
+		"v_mad_legacy_f32": is(unfused(legacyMultiply)).with(flushesSingles),
+		"v_mad_mix_f32":    mad32,
+		"v_mad_mixlo_f16":  mad32.with(keepsHalf),
+		"v_mad_mixhi_f16":  mad32.with(highHalf),
 
 		"v_mad_f16":              mad16.with(keepsHalf),
 		"v_madmk_f16":            mad16.with(keepsHalf),
@@ -229,6 +239,17 @@ func unfusedHalves(b *builder, s0, s1, s2 value) value {
 	return b.do(lanes.F32.Rounded(b.rounding(insts.F16)).Add, product, s2)
 }
 
+// unfused is v_mad_f32, which rounds and flushes its product before it adds.
+func unfused(product meaning) meaning {
+	return func(b *builder, s0, s1, s2 value) value {
+		return b.do(lanes.F32.Rounded(b.rounding(insts.F32)).Add, b.do(lanes.F32.Flush, product(b, s0, s1, zero)), s2)
+	}
+}
+
+func multiply(b *builder, s0, s1, _ value) value {
+	return b.do(lanes.F32.Rounded(b.rounding(insts.F32)).Mul, s0, s1)
+}
+
 // dotOfHalves flushes a denormal sum and result whatever the mode.
 func dotOfHalves(b *builder, _, _, s2 value) value {
 	sum := b.do(lanes.F32.Flush, s2)
@@ -240,8 +261,7 @@ func dotOfHalves(b *builder, _, _, s2 value) value {
 
 // legacyMultiply follows DirectX 9, in which zero times anything is +0.
 func legacyMultiply(b *builder, s0, s1, _ value) value {
-	product := b.do(lanes.F32.Rounded(b.rounding(insts.F32)).Mul, s0, s1)
-	return b.where(lanes.F32.Equal, s0, zero, zero, b.where(lanes.F32.Equal, s1, zero, zero, product))
+	return b.where(lanes.F32.Equal, s0, zero, zero, b.where(lanes.F32.Equal, s1, zero, zero, multiply(b, s0, s1, zero)))
 }
 
 // cube is the row of one coordinate, on a cube map, of the direction (S0, S1, S2).

@@ -227,12 +227,51 @@ var examples = []example{
 	{"v_mqsad_u32_u8 v[0:3], v[4:5], v6, v[8:11]", 0, in{0, 0x0905, 1}, 8<<32 | 4},
 }
 
+// olderExamples holds what gfx942 lacks, or does otherwise.
+var olderExamples = map[insts.Target][]example{
+	insts.GFX90A: {
+		// The square of 1+2^-12 loses its last term, 2^-24, before the sum.
+		{"v_mad_f32 v0, v2, v2, v4", 0, in{f32(1 + 0x1p-12), f32(-1)}, f32(0x1p-11)},
+		{"v_fma_f32 v0, v2, v2, v4", 0, in{f32(1 + 0x1p-12), f32(-1)}, f32(0x1p-11 + 0x1p-24)},
+		{"v_mad_f32 v0, v2, v4, v6", 0, in{1, f32(0x1p100), 0}, 0},
+		{"v_mad_f32 v0, v2, 0.5, v4", 0, in{0x800000, 0x800000}, 0x800000},
+		{"v_mad_f32 v0, v2, -1.0, v4", 0, in{0x800000, 0x800001}, 0},
+		{"v_mad_f32 v0, v2, v4, v6", up32, in{one, one, f32(1e-20)}, one + 1},
+		{"v_mac_f32 v0, v2, v4", 0, in{0, one}, old},
+		{"v_madmk_f32 v0, v2, 0x41200000, v4", 0, in{f32(2), f32(3)}, f32(23)},
+		{"v_madak_f32 v0, v2, v4, 0x41200000", 0, in{f32(2), f32(3)}, f32(16)},
+		{"v_mad_legacy_f32 v0, v2, v4, v6", 0, in{0, inf, f32(3)}, f32(3)},
+		{"v_dot2_f32_f16 v0, v2, v4, v6", 0, in{0x3c00_03ff, 0x4000_7800, one}, f32(3)},
+	},
+	insts.GFX906: {
+		{"v_dot2_f32_f16 v0, v2, v4, v6", 0, in{0x3c00_0200, 0x4000_7800, one}, f32(4)},
+		{"v_mul_legacy_f32 v0, v2, v4", 0, in{inf, 0}, 0},
+		{"v_lshlrev_b64 v[0:1], 4, v[3:4]", 0, in{0x12 << 32, 0x34}, 0x340_0000_0120},
+	},
+	insts.GFX900: {
+		{"v_mad_mix_f32 v0, v2, v4, v6 op_sel:[1,0,0] op_sel_hi:[1,0,0]", 0, in{0x4000_0000, f32(3), one}, f32(7)},
+		{"v_mad_mix_f32 v0, v2, v4, v6 op_sel_hi:[1,0,0]", 0, in{1, one, 0}, f32(0x1p-24)},
+		{"v_mad_mix_f32 v0, v2, v4, v6", 0, in{1, f32(0x1p100), 0}, 0},
+		{"v_mad_mix_f32 v0, v2, v2, v4", 0, in{f32(1 + 0x1p-12), f32(-1)}, f32(0x1p-11)},
+		{"v_mad_mixlo_f16 v0, v2, v4, v6", 0, in{f32(0x1p-24), one, 0}, 0xaaaa_0001},
+		{"v_mad_mixhi_f16 v0, -v2, v4, |v6|", 0, in{f32(2), f32(3), f32(-7)}, 0x3c00_bbbb},
+	},
+}
+
 func TestExamples(t *testing.T) {
+	checkExamples(t, insts.GFX942, examples)
+	for target, examples := range olderExamples {
+		checkExamples(t, target, examples)
+	}
+}
+
+func checkExamples(t *testing.T, target insts.Target, examples []example) {
+	t.Helper()
 	var lines []string
 	for _, e := range examples {
 		lines = append(lines, e.line)
 	}
-	for i, step := range compile(t, lines...) {
+	for i, step := range compileFor(t, target, lines...) {
 		e, r := examples[i], newWave()
 		r.Mode ^= e.mode
 		setPair(r, 0, old)

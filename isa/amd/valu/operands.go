@@ -210,7 +210,9 @@ func (b *builder) flushes(t insts.Type, direction state.Mode) bool {
 	if t != insts.F32 {
 		direction *= state.DenormIn64 / state.DenormIn32
 	}
-	return b.row.has(neverDenormal) || !b.modeHas(direction)
+	// The dot products of CDNA 2 know no denormal halves.
+	always := b.row.has(neverDenormal) || t == insts.F32 && b.row.has(flushesSingles) || b.row.has(paired) && b.Target == insts.GFX90A
+	return always || !b.modeHas(direction)
 }
 
 func (b *builder) rounding(t insts.Type) lanes.Rounding {

@@ -60,6 +60,8 @@ const (
 	truncates
 	// neverDenormal flushes sources and result, whatever the mode.
 	neverDenormal
+	// flushesSingles does so to float32 alone.
+	flushesSingles
 	ignoresExec
 
 	// These give the unit and the rate; see cost.

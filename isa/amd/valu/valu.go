@@ -1,4 +1,4 @@
-// Package valu gives meaning to the vector ALU instructions of gfx942: all of
+// Package valu gives meaning to the vector ALU instructions: all of
 // VOP1, VOP2, VOPC, VOP3 and VOP3P except the matrix ones.
 //
 // [Compile] turns an instruction into a few calls of [lanes] operations: those
@@ -98,21 +98,36 @@ func (x *instruction) buildVariant(mode state.Mode, index uint16, indexed uint8)
 	return p
 }
 
-// cost follows LLVM's scheduling model of gfx942, in which all that is not
-// transcendental runs at full rate, except for a few conversions.
+// quarterRate is the passes of an instruction that takes four times as long.
+const quarterRate = 4
+
+// cost gives the unit, whose rate is in the config, and the passes through it.
+// On CDNA it follows LLVM's scheduling model, in which only a few conversions
+// take more than one.
 func cost(in *insts.Inst, r row) (isa.Unit, uint16) {
-	const quarterRate = 4
-	unit, passes := isa.UnitVector, uint16(1)
-	switch {
+	double := strings.Contains(in.Name, "_f64")
+	switch vega := in.Target.IsVega(); {
+	case vega && double:
+		return isa.UnitDouble, vegaDoublePasses(in.Name, r)
 	case r.has(transcendental):
-		return isa.UnitTranscendental, quarterRate
+		return isa.UnitTranscendental, 1
 	case r.has(multiplies):
-		unit = isa.UnitMultiply
-	case strings.Contains(in.Name, "_f64"):
-		unit = isa.UnitDouble
+		return isa.UnitMultiply, 1
+	case double:
+		return isa.UnitDouble, 1
+	case vega && strings.HasPrefix(in.Name, "v_cvt_"): // measured at full rate
+	case vega && in.Src[1].Type == insts.B64, vega && in.Name == "v_swap_b32":
+		return isa.UnitVector, 2 // 64-bit shifts and comparisons
+	case r.has(slow):
+		return isa.UnitVector, quarterRate
 	}
-	if r.has(slow) {
-		passes = quarterRate
+	return isa.UnitVector, 1
+}
+
+// vegaDoublePasses is two for what uses the multiplier, as measured on GCN.
+func vegaDoublePasses(name string, r row) uint16 {
+	if r.has(transcendental) || r.asFMA == multiplication || r.asFMA == fused || name == "v_div_fmas_f64" || name == "v_trig_preop_f64" {
+		return 2
 	}
-	return unit, passes
+	return 1
 }

@@ -34,9 +34,9 @@ func clone(r *state.Registers) *state.Registers {
 }
 
 // llvm pipes lines of assembly through an LLVM tool.
-func llvm(t testing.TB, tool string, lines []string, flags ...string) string {
+func llvm(t testing.TB, target insts.Target, tool string, lines []string, flags ...string) string {
 	t.Helper()
-	command := exec.Command(toolchain.Need(t, tool), append(flags, "-mcpu=gfx942")...)
+	command := exec.Command(toolchain.Need(t, tool), append(flags, "-mcpu="+target.String())...)
 	var problems bytes.Buffer
 	command.Stdin, command.Stderr = strings.NewReader(strings.Join(lines, "\n")+"\n"), &problems
 	out, err := command.Output()
@@ -48,14 +48,19 @@ func llvm(t testing.TB, tool string, lines []string, flags ...string) string {
 
 func assemble(t testing.TB, lines ...string) []insts.Inst {
 	t.Helper()
-	listing := llvm(t, "llvm-mc-22", lines, "-triple=amdgcn-amd-amdhsa", "-show-encoding")
+	return assembleFor(t, insts.GFX942, lines...)
+}
+
+func assembleFor(t testing.TB, target insts.Target, lines ...string) []insts.Inst {
+	t.Helper()
+	listing := llvm(t, target, "llvm-mc-22", lines, "-triple=amdgcn-amd-amdhsa", "-show-encoding")
 	var list []insts.Inst
 	for i, match := range regexp.MustCompile(`encoding: \[(.*)\]`).FindAllStringSubmatch(listing, -1) {
 		code, err := hex.DecodeString(strings.NewReplacer("0x", "", ",", "").Replace(match[1]))
 		if err != nil {
 			t.Fatal(err)
 		}
-		in, err := insts.Decode(insts.GFX942, code)
+		in, err := insts.Decode(target, code)
 		if err != nil {
 			t.Fatalf("%s: %v", lines[i], err)
 		}
@@ -66,8 +71,13 @@ func assemble(t testing.TB, lines ...string) []insts.Inst {
 
 func compile(t testing.TB, lines ...string) []state.Step {
 	t.Helper()
+	return compileFor(t, insts.GFX942, lines...)
+}
+
+func compileFor(t testing.TB, target insts.Target, lines ...string) []state.Step {
+	t.Helper()
 	var steps []state.Step
-	for _, in := range assemble(t, lines...) {
+	for _, in := range assembleFor(t, target, lines...) {
 		c, err := Compile(&in, testLayout)
 		if err != nil {
 			t.Fatal(err)
@@ -79,10 +89,14 @@ func compile(t testing.TB, lines ...string) []state.Step {
 
 func isVector(in insts.Inst) bool { return in.Format >= insts.VOP1 && in.Format <= insts.VOP3P }
 
+// vectorExamples has each opcode once, from the newest target that has it.
 func vectorExamples() (list []insts.Inst) {
-	for _, e := range insts.Examples(insts.GFX942) {
-		if isVector(e.Inst) {
-			list = append(list, e.Inst)
+	seen := map[string]bool{}
+	for _, target := range insts.Targets() {
+		for _, e := range insts.Examples(target) {
+			if isVector(e.Inst) && !seen[e.Inst.Name] {
+				list, seen[e.Inst.Name] = append(list, e.Inst), true
+			}
 		}
 	}
 	return list
@@ -116,21 +130,49 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+// LLVM counts in passes of a full-rate instruction, of which the presets give a
+// transcendental four.
 func TestPassesMatchLLVM(t *testing.T) {
-	examples := slices.DeleteFunc(vectorExamples(), func(in insts.Inst) bool { _, ok := lookUp(in.Name); return !ok })
-	var lines []string
-	for _, in := range examples {
-		lines = append(lines, in.String())
+	for _, target := range []insts.Target{insts.GFX942, insts.GFX90A} {
+		var examples []insts.Inst
+		var lines []string
+		for _, e := range insts.Examples(target) {
+			if _, ok := lookUp(e.Inst.Name); ok && isVector(e.Inst) {
+				examples, lines = append(examples, e.Inst), append(lines, e.Inst.String())
+			}
+		}
+		report := llvm(t, target, "llvm-mca-22", lines, "-mtriple=amdgcn", "-iterations=1", "-all-views=false", "-instruction-info")
+		rows := regexp.MustCompile(`(?m)^ \d+ +(\d+) .* v_`).FindAllStringSubmatch(report, -1)
+		if len(rows) != len(examples) {
+			t.Fatalf("llvm-mca reported on %d of %d instructions", len(rows), len(examples))
+		}
+		for i, in := range examples {
+			r, _ := lookUp(in.Name)
+			unit, passes := cost(&in, r)
+			if unit == isa.UnitTranscendental {
+				passes *= quarterRate
+			}
+			if strconv.Itoa(int(passes)) != rows[i][1] {
+				t.Errorf("%s takes %d passes on %v, and %s in LLVM", in.Name, passes, target, rows[i][1])
+			}
+		}
 	}
-	report := llvm(t, "llvm-mca-22", lines, "-mtriple=amdgcn", "-iterations=1", "-all-views=false", "-instruction-info")
-	rows := regexp.MustCompile(`(?m)^ \d+ +(\d+) .* v_`).FindAllStringSubmatch(report, -1)
-	if len(rows) != len(examples) {
-		t.Fatalf("llvm-mca reported on %d of %d instructions", len(rows), len(examples))
-	}
-	for i, in := range examples {
-		r, _ := lookUp(in.Name)
-		if _, passes := cost(&in, r); strconv.Itoa(int(passes)) != rows[i][1] {
-			t.Errorf("%s takes %d passes, and %s in LLVM", in.Name, passes, rows[i][1])
+}
+
+func TestCostsOnVega(t *testing.T) {
+	for line, want := range map[string]state.Compiled{
+		"v_add_f64 v[0:1], v[2:3], v[4:5]":         {Unit: isa.UnitDouble, Passes: 1},
+		"v_mul_f64 v[0:1], v[2:3], v[4:5]":         {Unit: isa.UnitDouble, Passes: 2},
+		"v_fma_f64 v[0:1], v[2:3], v[4:5], v[0:1]": {Unit: isa.UnitDouble, Passes: 2},
+		"v_rcp_f64 v[0:1], v[2:3]":                 {Unit: isa.UnitDouble, Passes: 2},
+		"v_rcp_f32 v0, v2":                         {Unit: isa.UnitTranscendental, Passes: 1},
+		"v_lshlrev_b64 v[1:2], 2, v[3:4]":          {Unit: isa.UnitVector, Passes: 2},
+		"v_cndmask_b32 v0, v1, v2, vcc":            {Unit: isa.UnitVector, Passes: 1},
+		"v_cvt_f32_i32 v0, v2":                     {Unit: isa.UnitVector, Passes: 1},
+	} {
+		c, err := Compile(&assembleFor(t, insts.GFX900, line)[0], testLayout)
+		if err != nil || c.Unit != want.Unit || c.Passes != want.Passes {
+			t.Errorf("%s: got %+v, %v; want %+v", line, c, err, want)
 		}
 	}
 }
