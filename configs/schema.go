@@ -109,7 +109,7 @@ type Cache struct {
 	Refill  Time  `toml:"refill" range:"0ns,10us" comment:"From the arrival of missing data to its use"`
 
 	ReadRate    Rate `toml:"read_rate" range:"1B/cycle,4KiB/cycle" comment:"Read bandwidth of a channel"`
-	WriteRate   Rate `toml:"write_rate" range:"1B/cycle,4KiB/cycle" comment:"Write bandwidth of a channel"`
+	WriteRate   Rate `toml:"write_rate" range:"1B/cycle,4KiB/cycle" comment:"Write bandwidth of a channel; fills take their share of it, and no read goes meanwhile"`
 	Queue       int  `toml:"queue" range:"1,4096" comment:"Requests queued for a channel, its pipeline included"`
 	Misses      int  `toml:"misses" range:"1,4000" comment:"Lines that a channel can be fetching (miss registers)"`
 	Outstanding int  `toml:"outstanding" range:"1,16384" comment:"Requests of a channel that can be waiting on the next level"`

@@ -11,11 +11,23 @@ type Port[T any] struct {
 	receiver Alarm
 
 	// The senders' side.
-	credits, latency int32
-	wire             Pipe
+	// promised counts the invitations, each of which holds one of the credits.
+	credits, promised, latency int32
+	wire                       Pipe
 	// remote is set if they are in another partition.
-	remote  *remote[T]
-	waiters []Alarm
+	remote *remote[T]
+	// waiters has the senders that lack a credit, in order of asking.
+	waiters     []Alarm
+	invitations []invitation
+	capacity    int
+}
+
+// invitation keeps a credit for a waiting sender during the cycle in which it is
+// woken. Components tick in a fixed order, so without it the first would starve
+// the last. It lapses, since the sender may no longer want the credit.
+type invitation struct {
+	sender Alarm
+	at     Cycle
 }
 
 type timed[T any] struct {
@@ -48,7 +60,7 @@ func NewPort[T any](receiver Alarm, capacity int, latency Cycle) *Port[T] {
 
 // Init is NewPort for a port that is part of its receiver.
 func (p *Port[T]) Init(receiver Alarm, capacity int, latency Cycle) {
-	*p = Port[T]{credits: int32(capacity), latency: int32(max(latency, 1)), receiver: receiver}
+	*p = Port[T]{credits: int32(capacity), latency: int32(max(latency, 1)), receiver: receiver, capacity: capacity}
 }
 
 // NewLink returns a port whose senders are in partition from, and whose
@@ -63,17 +75,28 @@ func NewLink[T any](e *Engine, from *Partition, receiver Alarm, capacity int, la
 // Ready reports whether a message can be sent. If not, sender is woken when a
 // credit comes back.
 func (p *Port[T]) Ready(sender Alarm) bool {
-	if p.credits > 0 {
-		return true
-	}
-	p.enlist(sender)
-	return false
+	return p.credits > p.promised || p.contend(sender)
 }
 
-func (p *Port[T]) enlist(sender Alarm) {
+func (p *Port[T]) contend(sender Alarm) bool {
+	now := sender.partition.now
+	p.withdraw(func(i invitation) bool { return i.at < now || i.sender == sender })
+	if p.credits > p.promised {
+		return true
+	}
 	if !slices.Contains(p.waiters, sender) {
 		p.waiters = append(p.waiters, sender)
 	}
+	if p.promised > 0 && int(p.credits) == p.capacity {
+		// No pop is to come, so it must look for itself once the invitations lapse.
+		sender.At(now + 2)
+	}
+	return false
+}
+
+func (p *Port[T]) withdraw(which func(invitation) bool) {
+	p.invitations = slices.DeleteFunc(p.invitations, which)
+	p.promised = int32(len(p.invitations))
 }
 
 // Send sends a message in cycle at, which may lie ahead, or once those before
@@ -129,29 +152,26 @@ func (p *Port[T]) Pop(now Cycle) {
 	}
 	p.credits++
 	if len(p.waiters) > 0 {
-		p.wakeWaiter()
+		p.invite(now)
 	}
 }
 
-// wakeWaiter offers the new credit to the sender that has waited longest. That
-// one may not take it, so the last pop wakes them all.
-func (p *Port[T]) wakeWaiter() {
-	if p.queue.Len() == 0 {
-		p.wakeAll()
-		return
+// invite offers the free credits to the senders that have waited longest.
+func (p *Port[T]) invite(now Cycle) {
+	p.withdraw(func(i invitation) bool { return i.at < now })
+	n := min(len(p.waiters), int(p.credits-p.promised))
+	for _, sender := range p.waiters[:n] {
+		p.invitations = append(p.invitations, invitation{sender, now + 1})
+		sender.At(now + 1)
 	}
-	p.waiters[0].Soon()
-	p.waiters = slices.Delete(p.waiters, 0, 1)
-}
-
-// wakeAll wakes the waiting senders. They tick in a fixed order, so under
-// lasting contention the first would starve the rest; they are therefore woken
-// in order of waiting, one a cycle.
-func (p *Port[T]) wakeAll() {
-	for i, sender := range p.waiters {
-		sender.At(sender.partition.now + 1 + Cycle(i))
+	p.promised += int32(n)
+	p.waiters = slices.Delete(p.waiters, 0, n)
+	if int(p.credits) == p.capacity {
+		// Those invited may all stay away, and then no pop is to come.
+		for _, sender := range p.waiters {
+			sender.At(now + 2)
+		}
 	}
-	p.waiters = p.waiters[:0]
 }
 
 func (p *Port[T]) deliver() {
@@ -168,5 +188,7 @@ func (p *Port[T]) deliver() {
 func (p *Port[T]) returnCredits() {
 	p.credits += p.remote.popped
 	p.remote.popped = 0
-	p.wakeAll()
+	if len(p.waiters) > 0 {
+		p.invite(p.remote.from.now)
+	}
 }

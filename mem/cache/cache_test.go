@@ -106,11 +106,12 @@ func TestBandwidth(t *testing.T) {
 }
 
 func TestWhatIsLackingStallsTheQueue(t *testing.T) {
-	// The second miss waits for the first fill, which arrives in cycle 111.
+	// The second miss waits for the first fill, which arrives in cycle 111 and
+	// takes two cycles to write.
 	for _, settings := range []string{"l2.misses=1", "l2.outstanding=1", "l2.size=128B l2.ways=1"} {
 		b := newBench(t, settings)
 		b.At(0, read(0), read(128))
-		b.expect("R0+128 R128+128", miss, miss+101)
+		b.expect("R0+128 R128+128", miss, miss+103)
 	}
 }
 

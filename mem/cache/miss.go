@@ -155,6 +155,7 @@ func (c *Cache) fill(now sim.Cycle, p *mem.Packet) {
 		m := c.misses.at(id)
 		l := &c.store.lines[m.line]
 		l.valid |= p.Sectors
+		c.array.Book(now, sim.Fine(p.Sectors.Bytes())*c.spec.writeTime)
 		if m.pending &^= p.Sectors; m.pending != 0 {
 			return
 		}
