@@ -130,12 +130,10 @@ func (c compiler) hipFlags(dir string) []string {
 
 // hipcc prepares a build with the hipFiles in dir.
 func (c compiler) hipcc(ctx context.Context, t Target, dir string, args []string) *exec.Cmd {
-	flags := append(c.hipFlags(dir), "-no-hip-rt", "-L"+dir)
+	// Without --hip-link, clang takes objects with -fopenmp for OpenMP offloading.
+	flags := append(c.hipFlags(dir), "--hip-link", "-no-hip-rt", "-L"+dir)
 	if !slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--offload-arch=") }) {
 		flags = append(flags, "--offload-arch="+string(t))
-	}
-	if slices.Contains(args, "-fgpu-rdc") {
-		flags = append(flags, "--hip-link")
 	}
 	return newCommand(ctx, dir, c.path, slices.Concat(flags, markHIP(args), []string{"-lamdhip64"})...)
 }
