@@ -10,7 +10,7 @@ import (
 
 // Additions, multiplications and FMAs are most of what kernels do. When rounding
 // to nearest, each is exactly some FMA, and two kinds of FMA save many calls: one
-// that negates its own operands, and one that takes both halves of a word.
+// that negates and flushes for itself, and one that takes both halves of a word.
 
 // fmaForm says how an instruction is written as an FMA.
 type fmaForm uint8
@@ -36,6 +36,11 @@ func (b *builder) canNegateInFMA(t insts.Type) bool {
 	return b.row.asFMA != noForm && b.rounding(t) == lanes.NearestEven
 }
 
+func (b *builder) canFlushInFMA(t insts.Type) bool {
+	return (t == insts.F32 || t == insts.F64) && b.canNegateInFMA(t) && b.OMod == 0 && !b.Clamp &&
+		b.flushes(t, state.DenormIn32) && b.flushes(t, state.DenormOut32)
+}
+
 func (b *builder) negatingFMA(s0, s1, s2 value) value {
 	f := floatOf(b.Dst.Type)
 	operands := b.row.asFMA.operands(s0, s1, s2, floatConstant(f, 1), floatConstant(f, math.Copysign(0, -1)))
@@ -43,7 +48,11 @@ func (b *builder) negatingFMA(s0, s1, s2 value) value {
 	for i, v := range operands {
 		which |= uint64(lanes.Flag(v.negated)) << i
 	}
-	return b.emit(call{op: f.NegatingFMA, flagUse: flagUse{fixed: which}}, operands...)
+	op := f.NegatingFMA
+	if b.canFlushInFMA(element(b.Dst.Type)) {
+		op = f.FlushingFMA
+	}
+	return b.emit(call{op: op, flagUse: flagUse{fixed: which}}, operands...)
 }
 
 func (b *builder) canFuseHalves() bool {

@@ -53,7 +53,7 @@ func (b *builder) compute(source func(i int) value) value {
 		b.fail(errors.New("clamp is not supported"))
 	}
 	s0, s1, s2 := source(0), source(1), source(2)
-	if s0.negated || s1.negated || s2.negated {
+	if s0.negated || s1.negated || s2.negated || b.canFlushInFMA(element(b.Dst.Type)) {
 		return b.negatingFMA(s0, s1, s2)
 	}
 	return m(b, s0, s1, s2)
@@ -150,7 +150,7 @@ func (b *builder) read(v value, start int, o insts.Operand, how reading) value {
 	} else {
 		v = b.signed(v, o, 31)
 	}
-	if how != raw && b.flushes(o.Type, state.DenormIn32) {
+	if how != raw && b.flushes(o.Type, state.DenormIn32) && !b.canFlushInFMA(o.Type) {
 		v = b.do(floatOf(o.Type).Flush, v)
 	}
 	v.negated = later

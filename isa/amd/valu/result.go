@@ -18,7 +18,7 @@ func (b *builder) finish(v value, t insts.Type) value {
 		return b.toHalf(b.modified(v, t))
 	case insts.F32, insts.F64:
 		v = b.modified(v, t)
-		if b.flushes(t, state.DenormOut32) {
+		if b.flushes(t, state.DenormOut32) && !b.canFlushInFMA(t) {
 			return b.do(floatOf(t).Flush, v)
 		}
 	}
