@@ -14,10 +14,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
+	"os"
 	"runtime"
 
 	"github.com/lockstep/lockstep/configs"
 	"github.com/lockstep/lockstep/internal/suggest"
+	"github.com/lockstep/lockstep/isa/amd/hostcall"
 	"github.com/lockstep/lockstep/isa/lanes"
 	"github.com/lockstep/lockstep/mem"
 	"github.com/lockstep/lockstep/mem/space"
@@ -52,6 +55,9 @@ type Options struct {
 	// Progress, if set, is called as each launch begins, and about ten times a
 	// second while it runs.
 	Progress func(Progress)
+	// Output takes what kernels print, and ErrorOutput the messages of their
+	// failed asserts. They default to standard output and standard error.
+	Output, ErrorOutput io.Writer
 	// DRAM, if set, stands in for each DRAM channel in timing mode, and the dram
 	// counters are absent. Package akitaport makes one of an Akita component.
 	DRAM mem.Backend
@@ -76,6 +82,7 @@ type Device struct {
 	config  configs.Config
 	options Options
 	memory  *space.Space
+	host    *hostcall.Host
 	meter   meter
 	// timed is nil in functional mode.
 	timed, functional timing.Runner
@@ -133,6 +140,9 @@ func New(config *configs.Config, options Options) (*Device, error) {
 		runnerOptions.Progress = d.report
 	}
 	d.memory, d.stream = space.New(uint64(config.DRAM.Size)), d.NewStream(0)
+	// Each runner may fill the GPU with waves.
+	d.host = hostcall.New(d.memory, 2*config.Compute.Dies*config.Compute.Units*config.CU.SIMDs*config.CU.Waves,
+		cmp.Or[io.Writer](options.Output, os.Stdout), cmp.Or[io.Writer](options.ErrorOutput, os.Stderr))
 	var err error
 	if d.options.Mode == Timing {
 		if d.timed, err = timing.NewTimed(&d.config, d.memory, runnerOptions); err != nil {

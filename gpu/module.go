@@ -84,8 +84,11 @@ func ReadBinary(path, target string) ([]byte, error) {
 }
 
 func (m *Module) place(p *part) (err error) {
-	if p.loaded == nil {
-		p.loaded, err = amd.Load(m.device.memory, p.object)
+	if p.loaded != nil {
+		return nil
+	}
+	if p.loaded, err = amd.Load(m.device.memory, p.object); err == nil {
+		p.loaded.SetHost(m.device.host)
 	}
 	return err
 }

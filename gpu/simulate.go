@@ -108,6 +108,7 @@ func (d *Device) fail(culprit *timing.Job, err error) error {
 		p := d.launchOf(culprit)
 		d.failure.Kernel, d.failure.Launch = p.kernel.name, p.number
 	}
+	d.host.PrintLogs()
 	if d.timed != nil {
 		d.timed.Abandon()
 	}

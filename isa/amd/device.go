@@ -4,7 +4,6 @@ import (
 	"math/bits"
 
 	"github.com/lockstep/lockstep/isa"
-	"github.com/lockstep/lockstep/isa/amd/state"
 	"github.com/lockstep/lockstep/isa/lanes"
 	"github.com/lockstep/lockstep/isa/lanes/move"
 	"github.com/lockstep/lockstep/mem/space"
@@ -71,16 +70,13 @@ func (w *wave) behindAtomics() bool {
 
 // conclude reports the access to the observer, or its fault to the user.
 func (w *wave) conclude(fault *space.Fault) outcome {
-	switch {
-	case fault == nil:
-		if w.observed {
-			w.observer.Global(w.trace, w.inst(), &w.access)
-		}
-		return proceed
-	case fault.Addr-hostServices < state.ApertureSize:
-		return w.fail(fault.Lane, "the kernel called printf or malloc, or failed an assert; these need the host, and are not supported")
+	if fault != nil {
+		return w.fail(fault.Lane, "%s", fault.Reason)
 	}
-	return w.fail(fault.Lane, "%s", fault.Reason)
+	if w.observed {
+		w.observer.Global(w.trace, w.inst(), &w.access)
+	}
+	return proceed
 }
 
 func (x *executor) load(t *transfer, result []lanes.Vec) *space.Fault {

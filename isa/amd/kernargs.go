@@ -48,10 +48,6 @@ func putInteger(field []byte, value uint64) {
 	copy(field, binary.LittleEndian.AppendUint64(nil, value))
 }
 
-// hostServices is an unmapped window, given to kernels in place of the buffers
-// through which they call on the host, so that a fault there can say why.
-const hostServices = state.PrivateBase + state.SharedBase
-
 // hiddenArgument returns a value that the runtime supplies. Offsets and
 // remainders are zero, since grids are whole workgroups from the origin. Those for
 // cooperative launch and device queues are null.
@@ -65,8 +61,12 @@ func (l *Launch) hiddenArgument(kind codeobject.ArgKind, d Dispatch) uint64 {
 		return uint64(l.dimensions())
 	case "hidden_dynamic_lds_size":
 		return uint64(d.DynamicShared)
-	case "hidden_hostcall_buffer", "hidden_printf_buffer", "hidden_heap_v1":
-		return hostServices
+	case "hidden_hostcall_buffer":
+		return uint64(l.services.calls)
+	case "hidden_printf_buffer":
+		return uint64(l.services.log)
+	case "hidden_heap_v1":
+		return uint64(l.services.heap)
 	case "hidden_shared_base":
 		return state.SharedBase >> 32
 	case "hidden_private_base":

@@ -56,6 +56,7 @@ type Launch struct {
 	workItems [][]lanes.Vec
 	// barriers is the counters of the grid's barriers, if the kernel meets.
 	barriers space.Addr
+	services services
 }
 
 // NewLaunch prepares one of the module's kernels to run. Call [Launch.Release]
@@ -69,6 +70,9 @@ func (m *Module) NewLaunch(kernel *codeobject.Kernel, d Dispatch) (*Launch, erro
 		return nil, err
 	}
 	l := &Launch{program: p, module: m, grid: d.Grid, block: d.Block, workItems: workItemIDs(d.Block, kernel.Descriptor.WorkItemDims, m.target)}
+	if l.services, err = m.servicesFor(kernel); err != nil {
+		return nil, err
+	}
 	args, err := l.arguments(d)
 	if err != nil {
 		return nil, err
@@ -126,6 +130,7 @@ func checkGeometry(kernel *codeobject.Kernel, grid, block isa.Dim) error {
 
 // Release frees the launch's arguments. Its Code and Text remain usable.
 func (l *Launch) Release() error {
+	l.endServices()
 	err := errors.Join(l.module.memory.Free(l.kernargs), l.module.memory.Free(l.packet))
 	if l.barriers != 0 {
 		err = errors.Join(err, l.module.memory.Free(l.barriers))

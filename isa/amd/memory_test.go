@@ -35,7 +35,6 @@ func TestBadAccessesFault(t *testing.T) {
 		{"s_atomic_add s4, s[2:3], 0", 0, -1, "null pointer"},
 		{"global_load_dwordx2 v[0:1], v[4:5], off", 0, 0, "null pointer"},
 		{"global_load_dwordx2 v[0:1], v[4:5], off", state.SharedBase, 0, "far from every allocation"},
-		{"global_load_dwordx2 v[0:1], v[4:5], off", hostServices, 0, "printf"},
 		{"global_atomic_add v4, v0, s[0:1] offset:2", 0, 0, "not aligned"},
 		{"flat_load_dword v0, v[4:5]", state.SharedBase + sharedSize - 8, 2, "offset 4096 of shared memory"},
 		{"flat_load_dword v0, v[4:5]", state.PrivateBase + 4, 63, "offset 256 of private memory"},

@@ -12,6 +12,7 @@ import (
 	"fmt"
 
 	"github.com/lockstep/lockstep/isa/amd/codeobject"
+	"github.com/lockstep/lockstep/isa/amd/hostcall"
 	"github.com/lockstep/lockstep/isa/amd/insts"
 	"github.com/lockstep/lockstep/mem/space"
 )
@@ -25,6 +26,9 @@ type Module struct {
 	// programs holds the kernels that have been launched.
 	programs map[*codeobject.Kernel]*program
 	launches uint64
+	// host serves printf, and log is its buffer for this binary, if that needs one.
+	host *hostcall.Host
+	log  space.Addr
 }
 
 // TargetOf returns the instruction set of a code object: for generic code, the
@@ -69,4 +73,9 @@ func (m *Module) Global(name string) (addr space.Addr, size uint64, err error) {
 }
 
 // Unload frees the module's memory. Its launches must not run afterwards.
-func (m *Module) Unload() error { return m.memory.Free(m.base) }
+func (m *Module) Unload() (err error) {
+	if m.log != 0 {
+		err = m.host.FreeLog(m.log)
+	}
+	return errors.Join(err, m.memory.Free(m.base))
+}

@@ -94,6 +94,7 @@ func (o *Object) readMetadata(f *elfFile) error {
 	for _, note := range notes {
 		var document struct {
 			Kernels []kernelRecord `msgpack:"amdhsa.kernels"`
+			Printf  []string       `msgpack:"amdhsa.printf"`
 		}
 		err := checkShape(msgpack.NewDecoder(bytes.NewReader(note)), maxMetadataDepth, &budget)
 		if err == nil {
@@ -102,6 +103,7 @@ func (o *Object) readMetadata(f *elfFile) error {
 		if err != nil {
 			return fmt.Errorf("its metadata is unreadable: %w", err)
 		}
+		o.PrintfFormats = append(o.PrintfFormats, document.Printf...)
 		for _, record := range document.Kernels {
 			k := kernels[record.Symbol]
 			if k == nil {

@@ -31,6 +31,8 @@ type Object struct {
 	Kernels []*Kernel
 	// Text is the sections that hold instructions, in file order.
 	Text []Section
+	// PrintfFormats is the table that records of buffered printf refer to.
+	PrintfFormats []string
 
 	relocations []relocation
 }
