@@ -150,7 +150,7 @@ func (b *bufferAccess) run(w *wave, mask uint64) outcome {
 	}
 
 	// The dwords go one by one, so none may be put off once the first has gone.
-	if w.posted.any {
+	if w.posted.any || b.action == isa.Load && w.behindStores() {
 		return needCommit
 	}
 	all := w.payload

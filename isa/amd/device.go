@@ -53,11 +53,16 @@ func (w *wave) device(t *transfer) outcome {
 		return w.post(&atomic)
 	case w.behindAtomics():
 		return needCommit
+	case t.action == isa.Load && w.behindStores():
+		return needCommit
 	case t.action == isa.Load:
 		fault = w.load(t, w.payload.result)
 		w.noteRead(w.access.Low, false)
 	default:
 		fault = w.store(t, w.payload.data)
+		if w.launch.ops[w.current].ordered {
+			w.published = w.memory.Epoch() + 1
+		}
 	}
 	return w.conclude(fault)
 }
@@ -66,6 +71,12 @@ func (w *wave) device(t *transfer) outcome {
 // atomics have yet to change.
 func (w *wave) behindAtomics() bool {
 	return w.posted.any && w.access.Low < w.posted.high && w.posted.low < w.access.High
+}
+
+// behindStores reports whether a load of device scope would overtake an ordered
+// store. Two dies could then each miss the other's, which hardware rules out.
+func (w *wave) behindStores() bool {
+	return w.published > w.memory.Epoch() && w.inst().Scope >= isa.ScopeDevice
 }
 
 // conclude reports the access to the observer, or its fault to the user.

@@ -114,7 +114,7 @@ func workItemIDs(block isa.Dim, dims int, target insts.Target) [][]lanes.Vec {
 func (w *wave) start() {
 	l := w.launch
 	d := &l.kernel.Descriptor
-	w.pc, w.posted, w.lastRead.ok, w.fault, w.scratch = l.entry, posted{}, false, nil, w.scratch[:0]
+	w.pc, w.posted, w.published, w.lastRead.ok, w.fault, w.scratch = l.entry, posted{}, 0, false, nil, w.scratch[:0]
 	w.S, w.Mode, w.SCC = l.initial.S, l.initial.Mode, false
 	w.meeting = meeting{}
 	copy(w.V, l.workItems[w.index])

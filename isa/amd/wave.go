@@ -20,6 +20,8 @@ type wave struct {
 	// after it, and the effect's own index is executor.current.
 	pc     uint32
 	posted posted
+	// published is the epoch from which other dies see its ordered stores.
+	published uint64
 	// lastRead explains a hang.
 	lastRead struct {
 		addr       space.Addr

@@ -33,14 +33,17 @@ func (v *View) Pending() int {
 	return len(v.stores.chunks)*int(unsafe.Sizeof(chunk{})) + len(v.atomics.lanes)*int(unsafe.Sizeof(laneAtomic{}))
 }
 
-// Epoch counts the commits that performed atomics of this view. An atomic that
-// was posted in an earlier epoch is complete.
+// Epoch counts the commits that found this view dirty. A store or an atomic of
+// an earlier epoch is complete.
 func (v *View) Epoch() uint64 { return v.epoch }
 
 // Commit applies the stores of every view, in the order given, and then their
 // atomics in the same order. It reports whether any byte took a new value.
 func (s *Space) Commit(views ...*View) (changed bool) {
 	for _, v := range views {
+		if v.Dirty() {
+			v.epoch++
+		}
 		if len(v.stores.chunks) != 0 && v.stores.drain(s, !changed) {
 			changed = true
 		}
@@ -48,7 +51,6 @@ func (s *Space) Commit(views ...*View) (changed bool) {
 	for _, v := range views {
 		if len(v.atomics.posts) != 0 {
 			changed = v.atomics.drain(s) || changed
-			v.epoch++
 		}
 	}
 	return changed
