@@ -31,3 +31,18 @@ func TestMultipliersMatchPortable(t *testing.T) {
 		}
 	}
 }
+
+func TestAgreeNoticesAWrongMultiplier(t *testing.T) {
+	best := hostPath()
+	if best == portable {
+		t.Skip("this host has one path")
+	}
+	sound := multipliers["MultiplyF32"]
+	defer func() { multipliers["MultiplyF32"] = sound }()
+	wrong := sound
+	wrong[best] = multipliers["MultiplyFoursF32"][best]
+	multipliers["MultiplyF32"] = wrong
+	if agree(portable, best) {
+		t.Error("a product in fours passed for a whole one")
+	}
+}
