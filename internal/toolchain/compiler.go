@@ -80,6 +80,8 @@ func findLLVM(l language) (c compiler, err error) {
 	libraries, err := DeviceLibraries()
 	c.flags = []string{"--rocm-device-lib-path=" + libraries}
 	if err != nil || l == openCL {
+		// The optimiser turns printf into calls of the libraries, which must be linked after it.
+		c.flags = append(c.flags, "-Xclang", "-mlink-builtin-bitcode-postopt")
 		return c, err
 	}
 	prefix := cmp.Or(os.Getenv("HIP_PATH"), systemPrefix)

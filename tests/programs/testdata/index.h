@@ -1,0 +1,1 @@
+__device__ inline int threadIndex() { return blockIdx.x * blockDim.x + threadIdx.x; }
