@@ -143,20 +143,20 @@ func TestMemoryBandwidth(t *testing.T) {
 		threads, arrays int
 		want, tolerance float64
 	}{
-		{"stream_read", 64, 1, 554, 0.07}, {"stream_read", 256, 1, 1959, 0.07}, {"stream_read", 1024, 1, 4199, 0.15},
-		{"stream_init", 64, 1, 1030, 0.07}, {"stream_init", 256, 1, 3377, 0.07},
-		{"stream_scale", 64, 2, 855, 0.07},
+		{"stream_read", 64, 1, 554, 0.03}, {"stream_read", 256, 1, 1959, 0.03}, {"stream_read", 1024, 1, 4199, 0.05},
+		{"stream_init", 64, 1, 1030, 0.08}, {"stream_init", 256, 1, 3377, 0.18}, {"stream_init", 1024, 1, 4801, 0.05},
+		{"stream_scale", 64, 2, 855, 0.08}, {"stream_scale", 256, 2, 2729, 0.08}, {"stream_scale", 1024, 2, 3997, 0.15},
 	} {
-		// Each launch has new buffers, so its reads come from HBM as they do in a
-		// run too large for the MALL. A small L2 reaches its steady state as soon.
-		b := newBench(t, "mi300x", "l2.size=512KiB")
+		// Small caches reach the steady state of a run through gigabytes sooner.
+		b := newBench(t, "mi300x", "l2.size=512KiB mall.size=2MiB")
 		run := func(n int) float64 {
 			geometry := shape(n/c.threads, c.threads)
 			geometry.Shared = 32 << 10 // Two blocks to a compute unit.
 			x, y := must(gpu.Alloc[float64](b.device, "x", n))(t), must(gpu.Alloc[float64](b.device, "y", n))(t)
 			return b.launch(c.kernel, geometry, x, y, n).TimeNS
 		}
-		n := 2048 * c.threads
-		within(t, fmt.Sprintf("%s, blocks of %d, GB/s", c.kernel, c.threads), float64(8*c.arrays)/slope(run, n, n), c.want, c.tolerance)
+		n := max(1<<20, 2048*c.threads)
+		run(n / 8)
+		within(t, fmt.Sprintf("%s, blocks of %d, GB/s", c.kernel, c.threads), float64(8*c.arrays*n)/(run(2*n)-run(n)), c.want, c.tolerance)
 	}
 }

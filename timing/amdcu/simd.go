@@ -5,7 +5,6 @@ import (
 
 	"github.com/lockstep/lockstep/isa"
 	"github.com/lockstep/lockstep/mem"
-	"github.com/lockstep/lockstep/mem/space"
 	"github.com/lockstep/lockstep/sim"
 )
 
@@ -80,6 +79,9 @@ func (s *simd) Tick(now sim.Cycle) {
 	}
 	if s.untidy {
 		s.arrange(now)
+	}
+	if len(s.slots) == 1 {
+		next = s.runAhead(now, max(next, now+1))
 	}
 	if turn := now + sim.Cycle(s.period); next <= turn {
 		s.alarm.At(turn)
@@ -156,14 +158,30 @@ func (s *simd) issue(now sim.Cycle, sl *slot) bool {
 	if in.port == portControl && !s.control(now, w, in, op) {
 		return true
 	}
-	// Most instructions follow on in the buffer and wait for no counter.
-	if int(w.cursor) < len(w.ops) && w.ops[w.cursor].Inst == op.Inst+1 && in.leadsOn {
-		next := &k.code[op.Inst+1]
-		w.pc, sl.ready, sl.port = next.PC+space.Addr(next.Size), w.accounted, next.port
+	if in.leadsOn && int(w.cursor) < len(w.ops) && w.ops[w.cursor].Inst == op.Inst+1 {
+		w.decode(op.Inst+1, &k.code[op.Inst+1])
 	} else {
 		w.prepare(now)
 	}
 	return true
+}
+
+// runAhead issues the coming turns' instructions of a wave that has the SIMD to
+// itself, for as long as nothing outside could notice or interfere: until one
+// needs more than the SIMD, or a wave placed now could begin. It returns when
+// the next can issue.
+func (s *simd) runAhead(now, next sim.Cycle) sim.Cycle {
+	sl := &s.slots[0]
+	w := sl.wave
+	for horizon := now + w.die.spec.waveLatency - sim.Cycle(s.period); next < horizon && sl.port != portBurst; {
+		index := w.ops[w.cursor].Inst
+		if !w.work.code[index].private || int(w.cursor)+1 == len(w.ops) || w.ops[w.cursor+1].Inst != index+1 {
+			break
+		}
+		s.issue(s.turnAt(next), sl)
+		next = max(sl.ready, s.free[sl.port])
+	}
+	return next
 }
 
 // holdVector occupies the vector ALU.

@@ -75,8 +75,8 @@ type inst struct {
 	// waits is set if Wait can hold it up.
 	waits bool
 	// leadsOn is set if the next in the program follows it in one line of the
-	// instruction cache, and does not wait.
-	leadsOn bool
+	// instruction cache. private is set if, besides, it needs nothing beyond its SIMD.
+	leadsOn, private bool
 	// busy is how long it occupies its pipe, or its wave if it idles.
 	busy int32
 }
@@ -117,10 +117,19 @@ func (s *Spec) NewProgram(launch isa.Launch) *Program {
 		in.Wait, in.waits = waitOf(&code[i])
 		if i > 0 {
 			before := &p.insts[i-1]
-			before.leadsOn = !in.waits && in.PC == before.PC+space.Addr(before.Size) && (in.PC^before.PC)>>s.fetchLineShift == 0
+			before.leadsOn = in.PC == before.PC+space.Addr(before.Size) && (in.PC^before.PC)>>s.fetchLineShift == 0
+			before.private = before.leadsOn && staysInSIMD(&before.Inst)
 		}
 	}
 	return p
+}
+
+func staysInSIMD(in *isa.Inst) bool {
+	switch in.Unit {
+	case isa.UnitScalarMemory, isa.UnitVectorMemory, isa.UnitShared:
+		return false
+	}
+	return in.Action == isa.Compute || in.Action == isa.Wait || in.Action == isa.Idle
 }
 
 // waitOf returns how low the counters must be for an instruction to issue.
