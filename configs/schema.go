@@ -80,8 +80,8 @@ type CU struct {
 	MatrixPass         Time `toml:"matrix_pass" range:"0ns,1us" comment:"One pass of a matrix instruction through the SIMD's matrix core"`
 	BranchPenalty      Time `toml:"branch_penalty" range:"0ns,1us" comment:"Refilling the instruction buffer after a taken branch"`
 
-	MemoryQueue  int  `toml:"memory_queue" range:"1,1024" comment:"Vector memory instructions waiting for the address unit"`
-	ScalarQueue  int  `toml:"scalar_queue" range:"1,1024" comment:"Scalar memory instructions waiting for the scalar cache"`
+	MemoryQueue  int  `toml:"memory_queue" range:"1,1024" comment:"Vector memory instructions of one SIMD waiting for the address unit"`
+	ScalarQueue  int  `toml:"scalar_queue" range:"1,1024" comment:"Scalar memory instructions of one SIMD waiting for the scalar cache"`
 	AddressLanes int  `toml:"address_lanes" range:"1,64" comment:"Lanes whose addresses are coalesced in one cycle"`
 	DataRate     Rate `toml:"data_rate" range:"1B/cycle,4KiB/cycle" comment:"Between the vector registers and the L1"`
 }
@@ -94,7 +94,7 @@ type Shared struct {
 	BankWidth Bytes `toml:"bank_width" range:"4B,16B" pow2:"true" comment:"The word of a bank"`
 	Latency   Time  `toml:"latency" range:"0ns,10us" comment:"From an instruction's last bank cycle to its result"`
 	BusRate   Rate  `toml:"bus_rate" range:"1B/cycle,4KiB/cycle" comment:"Between each pair of SIMDs and the scratchpad"`
-	Queue     int   `toml:"queue" range:"1,1024" comment:"Instructions waiting for the banks"`
+	Queue     int   `toml:"queue" range:"1,1024" comment:"Instructions of one SIMD waiting for the banks"`
 }
 
 // Cache describes any cache. Rates, queues and miss registers are those of one

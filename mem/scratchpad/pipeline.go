@@ -13,36 +13,39 @@ type Pipeline struct {
 	byteTime sim.Fine
 	depth    int
 	banks    sim.Pipe
-	buses    []sim.Pipe
-	// queued has the cycle in which each of the latest instructions leaves the queue.
-	queued sim.Queue[sim.Cycle]
+	// buses has one for each pair of clients.
+	buses []sim.Pipe
+	// queued has, for each client, the cycle in which each of its latest
+	// instructions leaves its queue.
+	queued []sim.Queue[sim.Cycle]
 }
 
-// NewPipeline returns a pipeline with a number of buses to the registers.
-func NewPipeline(c *configs.Shared, clock configs.Hertz, buses int) Pipeline {
+// NewPipeline returns a pipeline for a number of clients, the SIMDs.
+func NewPipeline(c *configs.Shared, clock configs.Hertz, clients int) Pipeline {
 	return Pipeline{
-		latency: sim.Round(c.Latency.Cycles(clock)), byteTime: mem.ByteTime(c.BusRate, clock),
-		depth: c.Queue, buses: make([]sim.Pipe, buses),
+		latency: sim.Round(c.Latency.Cycles(clock)), byteTime: mem.ByteTime(c.BusRate, clock), depth: c.Queue,
+		buses: make([]sim.Pipe, (clients+1)/2), queued: make([]sim.Queue[sim.Cycle], clients),
 	}
 }
 
-// Free returns the first cycle in which the queue has room.
-func (p *Pipeline) Free() sim.Cycle {
-	if p.queued.Len() < p.depth {
-		return 0
+// Free returns the first cycle in which a client's queue has room.
+func (p *Pipeline) Free(client int) sim.Cycle {
+	if queue := &p.queued[client]; queue.Len() == p.depth {
+		return *queue.Front()
 	}
-	return *p.queued.Front()
+	return 0
 }
 
-// Issue queues an instruction that takes bankCycles and moves bytes over a bus,
-// and returns when it is complete.
-func (p *Pipeline) Issue(now sim.Cycle, bus int, bankCycles sim.Cycle, bytes uint16) sim.Cycle {
+// Issue queues an instruction that takes bankCycles and moves bytes over the
+// client's bus, and returns when it is complete.
+func (p *Pipeline) Issue(now sim.Cycle, client int, bankCycles sim.Cycle, bytes uint16) sim.Cycle {
+	bus, queue := &p.buses[client/2], &p.queued[client]
 	start := p.banks.Book(now, bankCycles.Fine())
-	p.buses[bus].Book(start, sim.Fine(bytes)*p.byteTime)
-	end := max(start+bankCycles, p.buses[bus].Free())
-	if p.queued.Len() == p.depth {
-		p.queued.Pop()
+	bus.Book(start, sim.Fine(bytes)*p.byteTime)
+	end := max(start+bankCycles, bus.Free())
+	if queue.Len() == p.depth {
+		queue.Pop()
 	}
-	*p.queued.Push() = end
+	*queue.Push() = end
 	return end + p.latency
 }

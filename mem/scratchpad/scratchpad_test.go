@@ -46,20 +46,20 @@ func TestBankConflicts(t *testing.T) {
 }
 
 func TestPipeline(t *testing.T) {
-	c := testconfig.MI300X(t, "shared.latency=40 shared.bus_rate=64B/cycle shared.queue=3")
-	p := scratchpad.NewPipeline(&c.Shared, c.Clock, 2)
+	c := testconfig.MI300X(t, "shared.latency=40 shared.bus_rate=64B/cycle shared.queue=2")
+	p := scratchpad.NewPipeline(&c.Shared, c.Clock, 4)
 	for _, step := range []struct {
 		why              string
-		bus              int
+		client           int
 		bank, want, free sim.Cycle
 	}{
 		{"the bus is slower than the banks", 0, 2, 44, 0},
-		{"the other bus overlaps", 1, 2, 46, 0},
-		{"the first bus again", 0, 2, 48, 4},
-		{"conflicts are slower than the bus", 1, 64, 110, 6},
+		{"the other bus overlaps", 2, 2, 46, 0},
+		{"a neighbour shares the first bus", 1, 2, 48, 0},
+		{"conflicts are slower than the bus", 2, 64, 110, 6},
 	} {
-		if got := p.Issue(0, step.bus, step.bank, 256); got != step.want || p.Free() != step.free {
-			t.Errorf("%s: done in cycle %d with room from %d, want %d and %d", step.why, got, p.Free(), step.want, step.free)
+		if got := p.Issue(0, step.client, step.bank, 256); got != step.want || p.Free(step.client) != step.free {
+			t.Errorf("%s: done in cycle %d with room from %d, want %d and %d", step.why, got, p.Free(step.client), step.want, step.free)
 		}
 	}
 }

@@ -1,14 +1,15 @@
 package amdcu
 
 import (
-	"math/bits"
-
 	"github.com/lockstep/lockstep/isa"
 	"github.com/lockstep/lockstep/mem"
 	"github.com/lockstep/lockstep/mem/coalesce"
 	"github.com/lockstep/lockstep/mem/hierarchy"
 	"github.com/lockstep/lockstep/sim"
 )
+
+// maxSIMDs is the most that a config can give a compute unit.
+const maxSIMDs = 16
 
 // accessUnit is a compute unit's way to one cache. It takes instructions in
 // order, translates their addresses, sends a packet for each line, and hands the
@@ -21,10 +22,12 @@ type accessUnit struct {
 	replies mem.Port
 	onReply func(w *wave, now sim.Cycle, number uint8)
 
-	// queue has the instructions, at most depth, and segments their lines.
+	// queue has the instructions, and segments their lines. Each SIMD may have
+	// depth of them, so that none can keep the others out.
 	queue    sim.Queue[access]
 	segments sim.Queue[isa.Segment]
 	depth    int
+	queued   [maxSIMDs]uint16
 	// free is when the unit is done with the lines that it has sent.
 	free sim.Fine
 	// blocked has a bit for each SIMD that found the queue full.
@@ -39,6 +42,7 @@ type access struct {
 	earliest, cycles sim.Cycle
 	// unsent counts the lines still to go, each taking step.
 	unsent int
+	simd   uint8
 	step   sim.Fine
 }
 
@@ -49,9 +53,9 @@ func (u *accessUnit) init(cu *CU, p *sim.Partition, path hierarchy.Path, depth i
 	u.from = path.Connect(&u.replies)
 }
 
-// hasRoom reports whether the queue can take an instruction. If not, s is woken when it can.
+// hasRoom reports whether the queue can take an instruction from s. If not, s is woken when it can.
 func (u *accessUnit) hasRoom(s *simd) bool {
-	if u.queue.Len() < u.depth {
+	if int(u.queued[s.number]) < u.depth {
 		return true
 	}
 	u.blocked |= 1 << s.number
@@ -65,6 +69,7 @@ func (u *accessUnit) push(now sim.Cycle, a access, segments []isa.Segment) {
 		a.step = a.cycles.Fine() / sim.Fine(len(segments))
 	}
 	*u.queue.Push() = a
+	u.queued[a.simd]++
 	for _, segment := range segments {
 		*u.segments.Push() = segment
 	}
@@ -108,9 +113,11 @@ func (u *accessUnit) send(now sim.Cycle) {
 			port.Send(at, &a.packet, 0)
 		}
 		u.free = u.free.Ceil().Fine()
-		u.queue.Pop()
-		for ; u.blocked != 0; u.blocked &= u.blocked - 1 {
-			u.cu.simds[bits.TrailingZeros16(u.blocked)].wake(now + 1)
+		u.queued[a.simd]--
+		if u.blocked>>a.simd&1 != 0 {
+			u.blocked &^= 1 << a.simd
+			u.cu.simds[a.simd].wake(now + 1)
 		}
+		u.queue.Pop()
 	}
 }

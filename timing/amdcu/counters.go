@@ -74,7 +74,7 @@ var fenceSegment = []isa.Segment{isa.Segment(coalesce.Of(0))}
 
 // request takes an instruction's segments from the trace, and describes their packets.
 func (w *wave) request(in *inst, op *isa.Op, number uint8) (access, []isa.Segment) {
-	a := access{packet: mem.Packet{Kind: packetKind(in.Action), Scope: scopes[in.Scope], NonTemporal: in.NonTemporal, Tag: w.tag(number), Owner: w.work.owner}}
+	a := access{simd: w.simd.number, packet: mem.Packet{Kind: packetKind(in.Action), Scope: scopes[in.Scope], NonTemporal: in.NonTemporal, Tag: w.tag(number), Owner: w.work.owner}}
 	segments := w.segments[w.segment:][:op.Segments]
 	w.segment += op.Segments
 	if in.Action == isa.Invalidate || in.Action == isa.WriteBack {
@@ -145,7 +145,8 @@ func (w *wave) issueShared(now sim.Cycle, op *isa.Op) {
 	if op.BankCycles == 0 && op.Lanes > 0 {
 		bytes = permuteBytes
 	}
-	w.sharedLast = w.simd.cu.shared.Issue(now, int(w.simd.number/2), sim.Cycle(op.BankCycles), bytes)
+	w.sharedLast = w.simd.cu.shared.Issue(now, int(w.simd.number), sim.Cycle(op.BankCycles), bytes)
 	w.sharedDone[w.sharedTail&maxNearCount] = w.sharedLast
 	w.sharedTail++
+	w.simd.free[portShared] = max(now+1, w.simd.cu.shared.Free(int(w.simd.number)))
 }

@@ -60,7 +60,7 @@ func newCU(d *Die, number int, p *sim.Partition, paths *hierarchy.Paths) *CU {
 	cu := &CU{
 		die: d, number: number, simds: make([]simd, c.CU.SIMDs), instructions: paths.Instruction.Cache,
 		freeSlots: c.CU.SIMDs * c.CU.Waves, freeBarriers: c.CU.Barriers, freeShared: int(c.Shared.Size / c.Shared.Granule),
-		shared: scratchpad.NewPipeline(&c.Shared, c.Clock, (c.CU.SIMDs+1)/2),
+		shared: scratchpad.NewPipeline(&c.Shared, c.Clock, c.CU.SIMDs),
 	}
 	cu.vector.init(cu, p, paths.Vector, c.CU.MemoryQueue, (*wave).vectorReply)
 	cu.scalar.init(cu, p, paths.Scalar, c.CU.ScalarQueue, (*wave).scalarReply)

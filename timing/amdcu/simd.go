@@ -137,12 +137,8 @@ func (s *simd) issue(now sim.Cycle, sl *slot) bool {
 		w.issueVector(now, in, op)
 		s.free[portMemory] = now + 1
 	case portShared:
-		if s.free[portShared] = cu.shared.Free(); s.free[portShared] > now {
-			return true
-		}
 		passedOver = SharedQueue
 		w.issueShared(now, op)
-		s.free[portShared] = now + 1
 	}
 
 	counts := &k.Insts[op.Inst]

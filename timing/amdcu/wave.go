@@ -132,7 +132,7 @@ func (w *wave) fetch(now sim.Cycle, index uint32, in *inst) bool {
 	}
 	w.block()
 	w.work.counts.FetchRequests++
-	cu.fetch.push(now, access{packet: mem.Packet{Scope: mem.ScopeWave, Tag: w.tag(0), Owner: w.work.owner}, earliest: w.accounted, cycles: 1},
+	cu.fetch.push(now, access{simd: w.simd.number, packet: mem.Packet{Scope: mem.ScopeWave, Tag: w.tag(0), Owner: w.work.owner}, earliest: w.accounted, cycles: 1},
 		[]isa.Segment{isa.Segment(coalesce.Of(in.PC))})
 	return false
 }
