@@ -19,6 +19,10 @@ import (
 
 // Spec is the fixed description of every channel.
 type Spec struct {
+	// Backlog is how many requests can wait for room in the scheduler's queue,
+	// beyond the few that are on their way.
+	Backlog int
+
 	channels     mem.AddressMap
 	banks, queue int
 	rowShift     uint8
@@ -100,7 +104,7 @@ const inFlight = 4
 func New(site mem.Site, spec *Spec, counts []Counts) *Channel {
 	c := &Channel{spec: spec, counts: counts, reply: site.Reply, nextRefresh: sim.Never.Fine()}
 	c.alarm = site.Partition.Add(c)
-	c.Requests = sim.NewPort[mem.Packet](c.alarm, inFlight, 1)
+	c.Requests = sim.NewPort[mem.Packet](c.alarm, inFlight+spec.Backlog, 1)
 	if spec.refreshInterval != 0 {
 		c.nextRefresh = spec.refreshInterval * sim.Fine(site.Channel+1) / sim.Fine(spec.channels.Channels())
 	}

@@ -72,6 +72,11 @@ func NewSpec(c *configs.Config) (*Spec, error) {
 	}
 
 	s.dram, err = dram.NewSpec(&c.DRAM, c.Clock, s.dramMap)
+	if err == nil && s.mall == nil {
+		// A MALL slice holds a channel's requests while it refreshes. Without one
+		// the fabric must, or that channel would block the way to all the others.
+		s.dram.Backlog = c.Fabric.Queue / c.DRAM.Channels
+	}
 	return s, err
 }
 
