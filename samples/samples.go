@@ -91,7 +91,8 @@ func (s Sample) Targets() []string {
 func (s Sample) Binary(target string) ([]byte, error) {
 	data, err := binaries.ReadFile(s.binaryPath(target))
 	if err != nil {
-		return nil, fmt.Errorf("sample %s has no binary for %s, only for %s", s.Name, target, strings.Join(s.Targets(), ", "))
+		return nil, fmt.Errorf("sample %s (%s) has no binary for %s, only for %s; choose a GPU of one of those targets",
+			s.Name, s.Summary, target, strings.Join(s.Targets(), ", "))
 	}
 	return data, nil
 }

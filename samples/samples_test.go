@@ -14,7 +14,12 @@ import (
 
 func open(t testing.TB, mode gpu.Mode) *gpu.Device {
 	t.Helper()
-	device, err := gpu.Open("mi300x", gpu.Options{Mode: mode, Threads: 1})
+	return openGPU(t, "mi300x", mode)
+}
+
+func openGPU(t testing.TB, preset string, mode gpu.Mode) *gpu.Device {
+	t.Helper()
+	device, err := gpu.Open(preset, gpu.Options{Mode: mode, Threads: 1})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -36,27 +41,45 @@ func TestSamplesPassTheirChecks(t *testing.T) {
 			sizes = append(sizes, s.DefaultSize)
 		}
 		for _, size := range sizes {
-			t.Run(fmt.Sprint(s.Name, "/", size), func(t *testing.T) {
-				t.Parallel()
-				var instructions []uint64
-				for _, mode := range []gpu.Mode{gpu.Functional, gpu.Timing} {
-					device := open(t, mode)
-					if err := s.Run(t.Context(), device, size); err != nil {
-						t.Fatalf("%s: %v", mode, err)
-					}
-					var sum uint64
-					for _, launch := range device.Result().Kernels {
-						sum += launch.Instructions
-					}
-					instructions = append(instructions, sum)
-				}
-				// In bfs, the path of a wave depends on who wins a race.
-				if instructions[0] != instructions[1] && s.Name != "bfs" {
-					t.Errorf("the modes execute %v instructions", instructions)
-				}
-			})
+			runInBothModes(t, "mi300x", s, size)
 		}
 	}
+}
+
+func TestSamplesPassOnOlderGPUs(t *testing.T) {
+	for _, preset := range []string{"mi250x", "radeon7", "vega64"} {
+		for _, s := range All() {
+			if s.Name == "hgemm" && preset != "mi250x" {
+				continue
+			}
+			for _, size := range []int{1, oddSize(s, max(s.DefaultSize/32, 128))} {
+				runInBothModes(t, preset, s, size)
+			}
+		}
+	}
+}
+
+func runInBothModes(t *testing.T, preset string, s Sample, size int) {
+	t.Helper()
+	t.Run(fmt.Sprint(preset, "/", s.Name, "/", size), func(t *testing.T) {
+		t.Parallel()
+		var instructions []uint64
+		for _, mode := range []gpu.Mode{gpu.Functional, gpu.Timing} {
+			device := openGPU(t, preset, mode)
+			if err := s.Run(t.Context(), device, size); err != nil {
+				t.Fatalf("%s: %v", mode, err)
+			}
+			var sum uint64
+			for _, launch := range device.Result().Kernels {
+				sum += launch.Instructions
+			}
+			instructions = append(instructions, sum)
+		}
+		// In bfs, the path of a wave depends on who wins a race.
+		if instructions[0] != instructions[1] && s.Name != "bfs" {
+			t.Errorf("the modes execute %v instructions", instructions)
+		}
+	})
 }
 
 // damage changes the picked element of an output, an integer by one and a float
@@ -163,10 +186,14 @@ func TestRefusalsStateTheRule(t *testing.T) {
 
 func TestTargets(t *testing.T) {
 	for _, s := range All() {
-		if got := s.Targets(); !slices.Equal(got, []string{"gfx942"}) {
+		want := []string{"gfx900", "gfx906", "gfx90a", "gfx942"}
+		if s.Name == "hgemm" {
+			want = want[2:]
+		}
+		if got := s.Targets(); !slices.Equal(got, want) {
 			t.Errorf("%s has binaries for %v", s.Name, got)
 		}
-		if _, err := s.Binary("gfx1100"); err == nil || !strings.Contains(err.Error(), "only for gfx942") {
+		if _, err := s.Binary("gfx1100"); err == nil || !strings.Contains(err.Error(), "only for "+strings.Join(want, ", ")) {
 			t.Errorf("%s: got %v", s.Name, err)
 		}
 	}

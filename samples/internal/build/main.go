@@ -3,7 +3,9 @@
 package main
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -11,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/toolchain"
+	"github.com/lockstep/lockstep/isa/amd/insts"
 )
 
 func main() {
@@ -19,7 +22,7 @@ func main() {
 		log.Fatal(err)
 	}
 	for path, binary := range binaries {
-		if err := os.WriteFile(path, binary, 0o644); err != nil {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, binary, 0o644)); err != nil {
 			log.Fatal(err)
 		}
 	}
@@ -27,7 +30,6 @@ func main() {
 
 // compileAll returns the binaries of the sources in dir, by the paths they belong at.
 func compileAll(ctx context.Context, dir string) (map[string][]byte, error) {
-	const target = toolchain.GFX942
 	sources, err := filepath.Glob(filepath.Join(dir, "*.hip"))
 	if err != nil {
 		return nil, err
@@ -38,12 +40,17 @@ func compileAll(ctx context.Context, dir string) (map[string][]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		binary, err := target.CompileHIP(ctx, string(source), "-Wall", "-Werror")
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
 		name := strings.TrimSuffix(filepath.Base(path), ".hip")
-		binaries[filepath.Join(dir, string(target), name+".hsaco")] = binary
+		for _, target := range insts.Targets() {
+			if target.IsVega() && bytes.Contains(source, []byte("lockstep::Tile")) {
+				continue // it has no matrix cores
+			}
+			binary, err := toolchain.Target(target.String()).CompileHIP(ctx, string(source), "-Wall", "-Werror")
+			if err != nil {
+				return nil, fmt.Errorf("%s for %v: %w", path, target, err)
+			}
+			binaries[filepath.Join(dir, target.String(), name+".hsaco")] = binary
+		}
 	}
 	return binaries, nil
 }
