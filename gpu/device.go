@@ -95,6 +95,8 @@ type Device struct {
 	// copies has those under way, in order of their ends.
 	copies  []*pendingCopy
 	engines copyEngines
+	// cooperated is when each partition's latest cooperative launch ended.
+	cooperated []Cycles
 	// hostTime is when the latest sync returned, and elapsed when anything last ended.
 	hostTime, elapsed Cycles
 
@@ -129,7 +131,7 @@ func New(config *configs.Config, options Options) (*Device, error) {
 	d := &Device{config: *config, options: options, meter: startMeter()}
 	d.options.Mode = cmp.Or(options.Mode, Timing)
 	_, pathErr := lanes.Path()
-	if err := cmp.Or(d.options.check(), CheckConfig(config), pathErr); err != nil {
+	if err := cmp.Or(d.options.Check(), CheckConfig(config), pathErr); err != nil {
 		return nil, err
 	}
 	runnerOptions := timing.Options{Threads: runtime.GOMAXPROCS(0), MaxCycles: min(options.MaxCycles, sim.Never), Window: options.Window, DRAM: options.DRAM}
@@ -143,6 +145,7 @@ func New(config *configs.Config, options Options) (*Device, error) {
 	// Each runner may fill the GPU with waves.
 	d.host = hostcall.New(d.memory, 2*config.Compute.Dies*config.Compute.Units*config.CU.SIMDs*config.CU.Waves,
 		cmp.Or[io.Writer](options.Output, os.Stdout), cmp.Or[io.Writer](options.ErrorOutput, os.Stderr))
+	d.cooperated = make([]Cycles, d.Partitions())
 	var err error
 	if d.options.Mode == Timing {
 		if d.timed, err = timing.NewTimed(&d.config, d.memory, runnerOptions); err != nil {
@@ -157,9 +160,10 @@ func New(config *configs.Config, options Options) (*Device, error) {
 	return d, nil
 }
 
-func (o Options) check() error {
+// Check reports why no device can have these options, if that is so.
+func (o Options) Check() error {
 	switch {
-	case o.Mode != Timing && o.Mode != Functional:
+	case o.Mode != "" && o.Mode != Timing && o.Mode != Functional:
 		return fmt.Errorf("unknown mode %q; %s", o.Mode, suggest.Hint(string(o.Mode), []string{string(Timing), string(Functional)}))
 	case o.Timed != nil && o.Mode != Timing:
 		return errors.New("launches can be chosen for timing only in timing mode")

@@ -18,6 +18,9 @@ type Geometry struct {
 	Grid, Block Dim
 	// Shared is the dynamic shared memory (LDS) of each block, in bytes.
 	Shared int
+	// Cooperative lets the kernel synchronise its whole grid, all of which must
+	// then be resident at once.
+	Cooperative bool
 }
 
 // expand checks each size on its own, and adds the missing axes.

@@ -120,7 +120,7 @@ func (k *Kernel) prepare(geometry Geometry, packed []byte) (*amd.Launch, isa.Dim
 	if geometry.Shared < 0 || geometry.Shared > math.MaxInt32 {
 		return nil, block, k.refuse(fmt.Errorf("a block cannot have %d bytes of shared memory; a compute unit has %v", geometry.Shared, k.device.config.Shared.Size))
 	}
-	launch, err := k.module.NewLaunch(k.code, amd.Dispatch{Grid: grid, Block: block, DynamicShared: uint32(geometry.Shared), Args: packed})
+	launch, err := k.module.NewLaunch(k.code, amd.Dispatch{Grid: grid, Block: block, DynamicShared: uint32(geometry.Shared), Cooperative: geometry.Cooperative, Args: packed})
 	if err != nil {
 		return nil, block, k.refuse(err)
 	}

@@ -48,7 +48,10 @@ func rootCommand() *cobra.Command {
 
 func exitStatus(err error) int {
 	_, inKernel := errors.AsType[*gpu.KernelError](err)
+	status, exited := programStatus(err)
 	switch {
+	case exited:
+		return status
 	case err == nil:
 		return statusOK
 	case errors.Is(err, context.Canceled):

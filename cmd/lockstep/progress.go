@@ -55,5 +55,6 @@ func (p *progress) show(now gpu.Progress) {
 func (p *progress) clear() {
 	if p.bar != nil {
 		_ = p.bar.Clear()
+		p.bar, p.launch = nil, 0
 	}
 }

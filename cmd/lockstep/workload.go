@@ -3,19 +3,29 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"os"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"github.com/lockstep/lockstep/gpu"
+	"github.com/lockstep/lockstep/gpu/hip"
 	"github.com/lockstep/lockstep/gpu/launchfile"
+	"github.com/lockstep/lockstep/gpu/runtime"
+	"github.com/lockstep/lockstep/gpu/runtime/program"
 	"github.com/lockstep/lockstep/samples"
 )
 
-// A workload is a sample or a launch file.
+// A workload is a sample, a launch file or a program.
 type workload struct {
-	run func(context.Context, *gpu.Device) error
+	// run returns the device that it built, if it got that far. Output is where the summary will go.
+	run func(ctx context.Context, b *bench, output io.Writer) (*gpu.Device, error)
 	// checks says whether run compares outputs with a reference.
-	checks          bool
+	checks bool
+	// ownsOutput says that standard output belongs to the workload.
+	ownsOutput      bool
 	inputs, outputs []string
 }
 
@@ -26,7 +36,17 @@ func isFile(name string) bool {
 }
 
 // findWorkload takes a nil size if none was given.
-func findWorkload(name string, size *int) (workload, error) {
+func findWorkload(cmd *cobra.Command, args []string, size *int) (workload, error) {
+	if cmd.ArgsLenAtDash() == 0 && len(args) > 0 {
+		if size != nil {
+			return workload{}, errors.New("--size is for samples; a program takes its own arguments")
+		}
+		return programWorkload(args), nil
+	}
+	if len(args) != 1 {
+		return workload{}, usageError(cmd, fmt.Sprintf("run takes one sample or launch file, and was given %d; a program and its arguments go after --", len(args)))
+	}
+	name := args[0]
 	sample, err := samples.Find(name)
 	switch {
 	case err == nil:
@@ -34,7 +54,7 @@ func findWorkload(name string, size *int) (workload, error) {
 			size = &sample.DefaultSize
 		}
 		run := func(ctx context.Context, device *gpu.Device) error { return sample.Run(ctx, device, *size) }
-		return workload{run: run, checks: true}, sample.CheckSize(*size)
+		return workload{run: onDevice(nil, run), checks: true}, sample.CheckSize(*size)
 	case !isFile(name):
 		return workload{}, err
 	case size != nil:
@@ -44,5 +64,41 @@ func findWorkload(name string, size *int) (workload, error) {
 	if err != nil {
 		return workload{}, err
 	}
-	return workload{run: file.Run, checks: file.Checks(), inputs: file.Inputs(), outputs: file.Outputs()}, nil
+	return workload{run: onDevice(file.Binary, file.Run), checks: file.Checks(), inputs: file.Inputs(), outputs: file.Outputs()}, nil
+}
+
+// onDevice builds the GPU for run. Binary, if not nil, gives the code that decides which.
+func onDevice(binary func() []byte, run func(context.Context, *gpu.Device) error) func(context.Context, *bench, io.Writer) (*gpu.Device, error) {
+	return func(ctx context.Context, b *bench, output io.Writer) (*gpu.Device, error) {
+		var code []byte
+		if binary != nil && !b.chosen {
+			code = binary()
+		}
+		device, err := b.open(code, output)
+		if err != nil {
+			return nil, err
+		}
+		return device, run(ctx, device)
+	}
+}
+
+func programWorkload(args []string) workload {
+	run := func(ctx context.Context, b *bench, _ io.Writer) (*gpu.Device, error) { return runProgram(ctx, b, args) }
+	return workload{run: run, ownsOutput: true, inputs: args[:1]}
+}
+
+func runProgram(ctx context.Context, b *bench, args []string) (*gpu.Device, error) {
+	command := program.Command{
+		API: hip.API(), Args: args, Stdin: os.Stdin,
+		Options: runtime.Options{Open: b.open, Stdout: os.Stdout, Stderr: os.Stderr, Yield: b.bar.clear},
+	}
+	return command.Run(ctx)
+}
+
+// programStatus returns the status with which a program ended, if err is that.
+func programStatus(err error) (status int, exited bool) {
+	if exit, ok := errors.AsType[*program.ExitError](err); ok {
+		return exit.Status, true
+	}
+	return 0, false
 }

@@ -146,6 +146,13 @@ func (f *File) Outputs() []string {
 	return paths
 }
 
+// Binary returns the code that the file names, or nil if that is source or cannot
+// be read.
+func (f *File) Binary() []byte {
+	binary, _ := gpu.ReadBinary(f.binary, "")
+	return binary
+}
+
 // Checks reports whether the file expects anything of a buffer.
 func (f *File) Checks() bool {
 	return slices.ContainsFunc(f.buffers, func(b *buffer) bool { return b.expect != nil })

@@ -50,7 +50,7 @@ func putInteger(field []byte, value uint64) {
 
 // hiddenArgument returns a value that the runtime supplies. Offsets and
 // remainders are zero, since grids are whole workgroups from the origin. Those for
-// cooperative launch and device queues are null.
+// device queues are null.
 func (l *Launch) hiddenArgument(kind codeobject.ArgKind, d Dispatch) uint64 {
 	switch kind {
 	case "hidden_block_count_x", "hidden_block_count_y", "hidden_block_count_z":
@@ -67,6 +67,8 @@ func (l *Launch) hiddenArgument(kind codeobject.ArgKind, d Dispatch) uint64 {
 		return uint64(l.services.log)
 	case "hidden_heap_v1":
 		return uint64(l.services.heap)
+	case "hidden_multigrid_sync_arg":
+		return uint64(l.gridSync)
 	case "hidden_shared_base":
 		return state.SharedBase >> 32
 	case "hidden_private_base":

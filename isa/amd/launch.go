@@ -39,6 +39,8 @@ type Dispatch struct {
 	// metadata. A dynamic shared pointer (OpenCL's __local) is given as the
 	// bytes that it needs.
 	Args []byte
+	// Cooperative gives the kernel what it needs to synchronise its grid.
+	Cooperative bool
 }
 
 // Launch is a kernel bound to a grid and arguments. It implements [isa.Launch].
@@ -56,6 +58,8 @@ type Launch struct {
 	workItems [][]lanes.Vec
 	// barriers is the counters of the grid's barriers, if the kernel meets.
 	barriers space.Addr
+	// gridSync is the address of gridInfo, if the launch is cooperative.
+	gridSync space.Addr
 	services services
 }
 
@@ -73,15 +77,20 @@ func (m *Module) NewLaunch(kernel *codeobject.Kernel, d Dispatch) (*Launch, erro
 	if l.services, err = m.servicesFor(kernel); err != nil {
 		return nil, err
 	}
-	args, err := l.arguments(d)
-	if err != nil {
-		return nil, err
+	if d.Cooperative {
+		if l.gridSync, err = m.upload(l.gridInfo(), "the state of the grid"); err != nil {
+			return nil, err
+		}
 	}
-	if l.kernargs, err = m.upload(args, "the kernel arguments"); err != nil {
-		return nil, err
+	args, err := l.arguments(d)
+	if err == nil {
+		l.kernargs, err = m.upload(args, "the kernel arguments")
+	}
+	if err != nil {
+		return nil, errors.Join(err, l.releaseGridInfo())
 	}
 	if l.packet, err = m.upload(l.dispatchPacket(), "the dispatch packet"); err != nil {
-		return nil, errors.Join(err, m.memory.Free(l.kernargs))
+		return nil, errors.Join(err, m.memory.Free(l.kernargs), l.releaseGridInfo())
 	}
 	if p.meets {
 		if l.barriers, err = m.upload(make([]byte, gridBarriers*gridBarrierBytes), "the barriers of the grid"); err != nil {
@@ -131,7 +140,7 @@ func checkGeometry(kernel *codeobject.Kernel, grid, block isa.Dim) error {
 // Release frees the launch's arguments. Its Code and Text remain usable.
 func (l *Launch) Release() error {
 	l.endServices()
-	err := errors.Join(l.module.memory.Free(l.kernargs), l.module.memory.Free(l.packet))
+	err := errors.Join(l.module.memory.Free(l.kernargs), l.module.memory.Free(l.packet), l.releaseGridInfo())
 	if l.barriers != 0 {
 		err = errors.Join(err, l.module.memory.Free(l.barriers))
 	}

@@ -41,3 +41,8 @@ func (s *Space) back(low, high Addr) error {
 	}
 	return nil
 }
+
+// Reserves reports whether a Backing has memory at addr, allocated or not.
+func (s *Space) Reserves(addr Addr) bool {
+	return addr/regionSize < Addr(len(s.regions)) && s.regions[addr/regionSize].pages != &zeroTable
+}

@@ -1,0 +1,30 @@
+package gpu
+
+import (
+	"slices"
+
+	"github.com/lockstep/lockstep/configs"
+	"github.com/lockstep/lockstep/isa/amd/codeobject"
+)
+
+// preferred has a preset for each target, the newest first.
+var preferred = []string{configs.Default, "mi250x", "radeon7", "vega64"}
+
+// PresetFor returns the newest preset that a binary has code for. If there is
+// none it returns the default, and loading the binary there says why.
+func PresetFor(binary []byte) string {
+	bundles, _ := codeobject.Open(binary)
+	if len(bundles) == 0 {
+		return configs.Default
+	}
+	for _, name := range preferred {
+		config, err := configs.Preset(name)
+		if err == nil && slices.ContainsFunc(bundles, func(b codeobject.Bundle) bool {
+			_, ok := b.For(config.Target)
+			return ok
+		}) {
+			return name
+		}
+	}
+	return configs.Default
+}

@@ -1,0 +1,180 @@
+package runtime
+
+import (
+	"cmp"
+	"iter"
+	"math/bits"
+
+	"github.com/lockstep/lockstep/gpu"
+)
+
+// Extent is the size of a box: bytes in a row, rows in a slice, and slices.
+type Extent struct{ Width, Height, Depth uint64 }
+
+// Bytes is the extent of one run of bytes.
+func Bytes(n uint64) Extent { return Extent{n, 1, 1} }
+
+func (e Extent) empty() bool { return e.Width == 0 || e.Height == 0 || e.Depth == 0 }
+
+// Region places a box in memory. A single row needs only Addr.
+type Region struct {
+	Addr Addr
+	// Pitch is the bytes from one row to the next, and Rows the rows from one slice
+	// to the next.
+	Pitch, Rows uint64
+}
+
+// row returns the address of a row.
+func (r Region) row(y, z uint64) Addr { return r.Addr + Addr((z*r.Rows+y)*r.Pitch) }
+
+// span returns the bytes from the start of a box to its end.
+func (r Region) span(e Extent) (uint64, error) {
+	switch {
+	case (e.Height > 1 || e.Depth > 1) && r.Pitch < e.Width:
+		return 0, ErrPitch
+	case e.Depth > 1 && r.Rows < e.Height:
+		return 0, ErrValue
+	}
+	slices, ok1 := product(r.Pitch, r.Rows, e.Depth-1)
+	rows, ok2 := product(r.Pitch, e.Height-1, 1)
+	sum, over1 := bits.Add64(slices, rows, 0)
+	sum, over2 := bits.Add64(sum, e.Width, 0)
+	if !ok1 || !ok2 || over1|over2 != 0 || sum > MaxHostBytes<<4 {
+		return 0, ErrValue
+	}
+	return sum, nil
+}
+
+// rows yields the y and z of each row.
+func (e Extent) rows() iter.Seq2[uint64, uint64] {
+	return func(yield func(y, z uint64) bool) {
+		for i := range e.Height * e.Depth {
+			if !yield(i%e.Height, i/e.Height) {
+				return
+			}
+		}
+	}
+}
+
+// locate returns the kind of memory that holds the whole of a box.
+func (t *Thread) locate(r Region, e Extent) (Kind, error) {
+	const nullPage = 4096
+	size, err := r.span(e)
+	if err != nil {
+		return 0, err
+	}
+	switch a := t.Find(r.Addr); {
+	case a.Kind == Registered && !a.Holds(r.Addr, size):
+		return Pageable, nil
+	case r.Addr < nullPage:
+		return 0, ErrValue
+	case !a.Holds(r.Addr, size):
+		return 0, ErrValue.becausef("%d bytes at %s overrun its %d bytes", size, t.memory.Describe(r.Addr), a.Size)
+	case a.Kind == Pageable && t.memory.Reserves(r.Addr):
+		return 0, ErrValue.becausef("%#x is in no allocation; it may have been freed", r.Addr)
+	default:
+		return a.Kind, nil
+	}
+}
+
+// Transfer is a copy between any two kinds of memory.
+type Transfer struct {
+	Dst, Src Region
+	Extent
+	// NeedsDevice refuses a copy in which the runtime knows neither end.
+	NeedsDevice bool
+}
+
+// worthPopulating is the least that is faulted in at once.
+const worthPopulating = 256 << 10
+
+// Copy queues a transfer. It waits for the stream if asked to, and always if an
+// end is pageable.
+func (t *Thread) Copy(c Transfer, s *Stream, wait bool) error {
+	if c.empty() {
+		return nil
+	}
+	to, toErr := t.locate(c.Dst, c.Extent)
+	from, fromErr := t.locate(c.Src, c.Extent)
+	if err := cmp.Or(toErr, fromErr); err != nil {
+		return err
+	}
+	if c.NeedsDevice && to == Pageable && from == Pageable {
+		return ErrValue.becausef("neither %#x nor %#x is device memory", c.Dst.Addr, c.Src.Addr)
+	}
+	wait = wait || to == Pageable || from == Pageable
+	host := t.helper
+	if wait {
+		host = t.Host
+	}
+	move := func() error { return c.onDevice(t.Runtime) }
+	if !to.shared() || !from.shared() {
+		move = func() error {
+			t.onHost(func() { c.inProgram(host, to) })
+			return nil // a program that died has nobody to tell
+		}
+	}
+	s.prepare().Copy(direction(to, from), c.Width*c.Height*c.Depth, move)
+	return t.queued(s, wait)
+}
+
+func direction(to, from Kind) gpu.CopyKind {
+	switch {
+	case to.onDevice() && from.onDevice():
+		return gpu.DeviceToDevice
+	case to.onDevice():
+		return gpu.HostToDevice
+	case from.onDevice():
+		return gpu.DeviceToHost
+	}
+	return gpu.Instant
+}
+
+func (c *Transfer) onDevice(r *Runtime) error {
+	for y, z := range c.rows() {
+		if err := r.memory.Copy(c.Dst.row(y, z), c.Src.row(y, z), c.Width); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// inProgram has the program copy, which then moves each byte only once.
+func (c *Transfer) inProgram(host Host, to Kind) {
+	for y, z := range c.rows() {
+		if host.Err() != nil {
+			return
+		}
+		if to.shared() && c.Width >= worthPopulating {
+			host.Populate(c.Dst.row(y, z), c.Width)
+		}
+		host.Move(c.Dst.row(y, z), c.Src.row(y, z), c.Width)
+	}
+	host.Flush()
+}
+
+// Fill queues the repetition of a pattern over each row of a box.
+func (t *Thread) Fill(dst Region, e Extent, pattern []byte, s *Stream, wait bool) error {
+	if e.empty() {
+		return nil
+	}
+	kind, err := t.locate(dst, e)
+	if err == nil && kind == Pageable {
+		err = ErrValue.becausef("%#x is not device memory", dst.Addr)
+	}
+	if err == nil {
+		dst.Addr, err = t.DeviceAddr(dst.Addr)
+	}
+	if err != nil {
+		return err
+	}
+	s.prepare().Copy(gpu.Fill, e.Width*e.Height*e.Depth, func() error {
+		for y, z := range e.rows() {
+			if err := cmp.Or(t.memory.Fill(dst.row(y, z), e.Width, pattern), t.ctx.Err()); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return t.queued(s, wait)
+}

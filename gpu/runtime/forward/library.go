@@ -1,0 +1,60 @@
+package forward
+
+import (
+	"bytes"
+	"reflect"
+	"unsafe"
+)
+
+// Library describes a forwarder.
+type Library struct {
+	// Soname is the name that it is built under.
+	Soname string
+	// OldSoname is that of an earlier release, whose programs are told apart.
+	OldSoname string
+	Functions []Function
+	// Refused is what a call returns if it cannot be forwarded, because its thread
+	// is already in one.
+	Refused uint64
+}
+
+// Function is one exported symbol.
+type Function struct {
+	Name, Version string
+	// Handler is a Go function. Its first parameter is for the caller of [Invoke];
+	// the rest are the C function's: integers, and structs of them. If it is nil,
+	// only the name is forwarded.
+	Handler any
+	// Local, if set, is a C definition that stands in place of forwarding.
+	Local string
+}
+
+// Invoke calls a handler with first and the arguments of a call, each of which
+// starts on a word. It returns the handler's one result.
+func Invoke(handler, first any, args []byte) (any, error) {
+	f := reflect.ValueOf(handler)
+	values := make([]reflect.Value, f.Type().NumIn())
+	values[0] = reflect.ValueOf(first)
+	for i := 1; i < len(values); i++ {
+		t := f.Type().In(i)
+		room := (int(t.Size()) + word - 1) / word * word
+		if len(args) < room {
+			return nil, ErrProtocol
+		}
+		value := reflect.New(t)
+		copy(unsafe.Slice((*byte)(value.UnsafePointer()), t.Size()), args)
+		values[i], args = value.Elem(), args[room:]
+	}
+	if len(args) > 0 {
+		return nil, ErrProtocol
+	}
+	return f.Call(values)[0].Interface(), nil
+}
+
+// Rename returns a copy of a built forwarder under another soname, which must
+// be no longer than the one that it has.
+func Rename(built []byte, from, to string) []byte {
+	padded := make([]byte, len(from)+1)
+	copy(padded, to)
+	return bytes.ReplaceAll(built, append([]byte(from), 0), padded)
+}

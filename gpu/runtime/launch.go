@@ -1,0 +1,118 @@
+package runtime
+
+import (
+	"encoding/binary"
+	"fmt"
+
+	"github.com/lockstep/lockstep/gpu"
+)
+
+// Dim is a size in x, y and z.
+type Dim struct{ X, Y, Z uint32 }
+
+func (d Dim) sizes() gpu.Dim { return gpu.Dim{int(d.X), int(d.Y), int(d.Z)} }
+func (d Dim) count() float64 { return float64(d.X) * float64(d.Y) * float64(d.Z) }
+
+// Launch is the shape of a launch.
+type Launch struct {
+	// Grid counts blocks, and Block the threads of each.
+	Grid, Block Dim
+	// Shared is the dynamic shared memory of a block, in bytes.
+	Shared uint64
+	// Cooperative says that blocks may wait for each other, so all must be resident at once.
+	Cooperative bool
+}
+
+// MaxArgumentBytes bounds the arguments of a kernel.
+const MaxArgumentBytes = 1 << 20
+
+// Arguments returns a buffer for each of a kernel's arguments.
+func (f *Function) Arguments() ([][]byte, error) {
+	args, total := make([][]byte, len(f.Parameters)), 0
+	for i, p := range f.Parameters {
+		if total += p.Size; total > MaxArgumentBytes {
+			return nil, ErrValue.becausef("kernel %s has over %d bytes of arguments", f.kernel.Name(), MaxArgumentBytes)
+		}
+		args[i] = make([]byte, p.Size)
+	}
+	return args, nil
+}
+
+// Unpack cuts up arguments that are laid out as the kernel reads them.
+func (f *Function) Unpack(packed []byte) ([][]byte, error) {
+	if !f.Described {
+		return [][]byte{packed}, nil
+	}
+	args, err := f.Arguments()
+	for i := range args {
+		p := f.Parameters[i]
+		if p.Offset+p.Size > len(packed) {
+			return nil, ErrValue.becausef("kernel %s needs more than %d bytes of arguments", f.kernel.Name(), len(packed))
+		}
+		copy(args[i], packed[p.Offset:])
+	}
+	return args, err
+}
+
+// Launch queues a kernel, with arguments from [Function.Arguments] or [Function.Unpack].
+func (t *Thread) Launch(f *Function, l Launch, args [][]byte, s *Stream) error {
+	values := make([]any, len(args))
+	for i, arg := range args {
+		values[i] = arg
+		if f.Described && f.Parameters[i].Pointer && len(arg) == 8 {
+			addr, err := t.DeviceAddr(Addr(binary.LittleEndian.Uint64(arg)))
+			if err != nil {
+				return err
+			}
+			values[i] = addr
+		}
+	}
+	properties, _ := t.Properties(s.Device)
+	if l.Shared > uint64(max(properties.SharedBytes-f.SharedBytes, 0)) {
+		return ErrValue.becausef("kernel %s: a block cannot have %d bytes of dynamic shared memory beside its %d static; the most in all is %d",
+			f.kernel.Name(), l.Shared, f.SharedBytes, properties.SharedBytes)
+	}
+	geometry := gpu.Geometry{Grid: l.Grid.sizes(), Block: l.Block.sizes(), Shared: int(l.Shared), Cooperative: l.Cooperative}
+	if l.Cooperative && l.Block.count() >= 1 && l.Block.count() <= float64(f.MaxBlock) {
+		if most := f.Resident(int(l.Block.count()), l.Shared) * properties.ComputeUnits; l.Grid.count() > float64(most) {
+			return ErrTooLarge.because(fmt.Errorf("kernel %s: a cooperative launch of %.0f blocks cannot be resident at once; %d can", f.kernel.Name(), l.Grid.count(), most))
+		}
+	}
+	stream := s.prepare()
+	if l.Cooperative {
+		// Two at once could each hold units that the other needs.
+		s.after(t.cooperating[s.Device])
+	}
+	if err := stream.Launch(f.kernel, geometry, values...); err != nil {
+		return ErrConfiguration.because(err)
+	}
+	if l.Cooperative {
+		t.cooperating[s.Device] = stream.Record()
+	}
+	return t.queued(s, false)
+}
+
+// Resident returns how many blocks fit on one compute unit at once.
+func (f *Function) Resident(block int, shared uint64) int {
+	occupancy, err := f.kernel.Occupancy(gpu.Dim{block}, int(min(shared, 1<<30)))
+	if err != nil {
+		return 0
+	}
+	return occupancy.Groups
+}
+
+// BestBlock returns the largest block, of at most limit threads unless that is
+// zero, that fills a compute unit best, and the grid that fills the device.
+func (t *Thread) BestBlock(f *Function, shared uint64, limit int) (grid, block int) {
+	properties, _ := t.Properties(t.Current)
+	if limit <= 0 || limit > f.MaxBlock {
+		limit = f.MaxBlock
+	}
+	resident := 0
+	for size := limit; size > 0; size = (size - 1) / properties.WaveSize * properties.WaveSize {
+		if n := f.Resident(size, shared); n*size > resident*block {
+			resident, block = n, size
+		}
+	}
+	return resident * properties.ComputeUnits, block
+}

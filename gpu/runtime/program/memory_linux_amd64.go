@@ -1,0 +1,62 @@
+package program
+
+import (
+	"os"
+	goruntime "runtime"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/lockstep/lockstep/gpu/runtime/forward"
+	"github.com/lockstep/lockstep/mem/space"
+)
+
+func memoryFile(name string) (*os.File, error) {
+	fd, err := unix.MemfdCreate(name, unix.MFD_CLOEXEC|unix.MFD_ALLOW_SEALING)
+	if err != nil {
+		return nil, os.NewSyscallError("memfd_create", err)
+	}
+	return os.NewFile(uintptr(fd), name), nil
+}
+
+// sharedMemory is a [space.Backing]: a sparse file as long as the address space.
+// It lasts as long as the device that uses it.
+type sharedMemory struct {
+	file  *os.File
+	slabs map[space.Addr][]byte
+}
+
+func newSharedMemory() (*sharedMemory, error) {
+	file, err := memoryFile("lockstep-device-memory")
+	if err != nil {
+		return nil, err
+	}
+	m := &sharedMemory{file, map[space.Addr][]byte{}}
+	goruntime.AddCleanup(m, func(slabs map[space.Addr][]byte) {
+		for _, slab := range slabs {
+			_ = unix.Munmap(slab)
+		}
+	}, m.slabs)
+	if err := file.Truncate(int64(space.Limit)); err != nil {
+		return nil, err
+	}
+	// A program that shortened the file would crash the simulator.
+	_, err = unix.FcntlInt(file.Fd(), unix.F_ADD_SEALS, unix.F_SEAL_SHRINK|unix.F_SEAL_SEAL)
+	return m, err
+}
+
+func (m *sharedMemory) Bytes(addr space.Addr, size uint64) ([]byte, error) {
+	offset := addr % forward.SlabBytes
+	slab := m.slabs[addr-offset]
+	if slab == nil {
+		var err error
+		if slab, err = unix.Mmap(int(m.file.Fd()), int64(addr-offset), forward.SlabBytes, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED); err != nil {
+			return nil, err
+		}
+		m.slabs[addr-offset] = slab
+	}
+	return slab[offset:][:size], nil
+}
+
+func (m *sharedMemory) Discard(addr space.Addr, size uint64) error {
+	return unix.Fallocate(int(m.file.Fd()), unix.FALLOC_FL_PUNCH_HOLE|unix.FALLOC_FL_KEEP_SIZE, int64(addr), int64(size))
+}

@@ -1,0 +1,89 @@
+// Package program runs an unmodified executable against a [runtime.Runtime].
+//
+// The executable gets a forwarder in place of its vendor's library, a channel,
+// and the file that holds device memory. All three are anonymous: nothing is
+// written to disk and nothing listens. It needs Linux on x86-64.
+package program
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"syscall"
+
+	"github.com/lockstep/lockstep/gpu"
+	"github.com/lockstep/lockstep/gpu/runtime"
+	"github.com/lockstep/lockstep/gpu/runtime/forward"
+)
+
+// API is a vendor's interface.
+type API struct {
+	// Libraries are the forwarder under each of its names.
+	Libraries [][]byte
+	// Serve answers the calls of one thread until its channel or the run fails.
+	// Old says that the process was linked against [forward.Library].OldSoname.
+	Serve func(t *runtime.Thread, channel *forward.Channel, old bool) error
+}
+
+// Command is an executable to run. It has this process's environment and folder.
+type Command struct {
+	API API
+	// Args starts with the executable, which is looked for in PATH.
+	Args  []string
+	Stdin io.Reader
+	// Options has its standard output and error.
+	runtime.Options
+}
+
+// ExitError reports a program that ended with a status other than zero.
+type ExitError struct {
+	Name string
+	// Status is as a shell gives it: 128 more than Signal, if that is not zero.
+	Status int
+	Signal syscall.Signal
+}
+
+func (e *ExitError) Error() string {
+	if e.Signal != 0 {
+		return fmt.Sprintf("%s was killed by signal %d (%v)", e.Name, int(e.Signal), e.Signal)
+	}
+	return fmt.Sprintf("%s exited with status %d", e.Name, e.Status)
+}
+
+// Run runs the program to its end, and then whatever it left queued. None of
+// its descendants is left alive. The device has the results so far even if there
+// is an error; it is nil if the program never used one, which is an error.
+func (c *Command) Run(ctx context.Context) (*gpu.Device, error) {
+	path, err := exec.LookPath(c.Args[0])
+	if errors.Is(err, exec.ErrDot) || errors.Is(err, exec.ErrNotFound) {
+		return nil, fmt.Errorf("there is no program %q in PATH; for one in this folder, write ./%[1]s", c.Args[0])
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot run %s: %w", c.Args[0], errors.Unwrap(err))
+	}
+	outcome, exit, err := c.run(ctx, path)
+	switch {
+	case errors.Is(err, context.Canceled) && !isKernelError(err):
+		return outcome.Device, interrupted{}
+	case err != nil:
+		return outcome.Device, err
+	case outcome.Device == nil && (!outcome.SawCode || exit == nil):
+		return nil, neverReached(c.Args[0], path, outcome.SawCode, exit)
+	case outcome.Device == nil:
+		return nil, fmt.Errorf("%w before it reached the simulator", exit)
+	case exit != nil:
+		return outcome.Device, exit
+	}
+	return outcome.Device, nil
+}
+
+func isKernelError(err error) bool {
+	_, is := errors.AsType[*gpu.KernelError](err)
+	return is
+}
+
+type interrupted struct{}
+
+func (interrupted) Error() string { return "interrupted" }
+func (interrupted) Unwrap() error { return context.Canceled }

@@ -1,0 +1,213 @@
+// Package runtime is the host runtime that HIP and CUDA share: devices, memory,
+// copies, streams, events, modules and launches, with no vendor's numbers or
+// structures. A vendor's package turns its C functions into calls of a [Thread].
+//
+// Calls take no simulated time, and work is simulated only when something waits
+// for it, so results do not depend on how fast the host is. One call runs at a
+// time. There are no textures, graphs, memory pools or priorities.
+package runtime
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/lockstep/lockstep/gpu"
+	"github.com/lockstep/lockstep/internal/printable"
+	"github.com/lockstep/lockstep/mem/space"
+)
+
+// Addr is an address in the program or on the device, which share one range.
+type Addr = gpu.Addr
+
+// Options connects a Runtime to its surroundings.
+type Options struct {
+	// Open builds the GPU when it is first needed. Binary is the program's GPU
+	// code, or nil if it has none, and output is for what kernels print.
+	Open func(binary []byte, output io.Writer) (*gpu.Device, error)
+	// Stdout takes what kernels print while the program cannot, and Stderr warnings.
+	Stdout, Stderr io.Writer
+	// Yield, if set, is called before the program goes on after some simulation.
+	Yield func()
+}
+
+// Limits of a run.
+const (
+	// MaxQueued is how many operations may wait before they are simulated unasked.
+	MaxQueued = 4096
+	// MaxHandles bounds each of a process's streams, events, modules, kernels,
+	// variables and allocations.
+	MaxHandles  = 1 << 20
+	maxWarnings = 50
+)
+
+// A host may watch pinned memory, or wait for a callback, without any call. If
+// it stays silent for patience, its work is simulated. One that calls again
+// within eagerness of that was waiting, and is not kept as long the next time.
+const (
+	patience  = time.Second
+	eagerness = 10 * time.Millisecond
+)
+
+// Runtime is one GPU and the processes that use it.
+type Runtime struct {
+	options Options
+	backing space.Backing
+	ctx     context.Context
+	fail    context.CancelCauseFunc
+
+	mu        sync.Mutex
+	device    *gpu.Device
+	memory    *space.Space
+	processes []*Process
+	// used has the bytes allocated on each device.
+	used map[int]uint64
+	// cooperating follows the last cooperative launch on each device.
+	cooperating map[int]*gpu.Event
+	// caller is the thread whose call is running, if any.
+	caller *Thread
+	// failure is what ended the run.
+	failure  error
+	warnings map[string]bool
+	sawCode  bool
+
+	silence  *time.Timer
+	patience time.Duration
+	rescued  time.Time
+}
+
+// New returns a runtime that keeps device memory in backing, which programs map.
+// The context that it returns ends when the run fails.
+func New(ctx context.Context, backing space.Backing, options Options) (*Runtime, context.Context) {
+	r := &Runtime{options: options, backing: backing, warnings: map[string]bool{}, cooperating: map[int]*gpu.Event{}, used: map[int]uint64{}, patience: patience}
+	r.ctx, r.fail = context.WithCancelCause(ctx)
+	r.silence = time.AfterFunc(patience, r.rescue)
+	r.silence.Stop()
+	return r, r.ctx
+}
+
+// Outcome is how a run went.
+type Outcome struct {
+	// Device is nil if no call needed a GPU.
+	Device *gpu.Device
+	// SawCode says that a process registered GPU code.
+	SawCode bool
+}
+
+// Close simulates what is still queued. The error is what cut the run short.
+func (r *Runtime) Close() (Outcome, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.silence.Stop()
+	_ = r.syncAll() // a failure is kept
+	if r.failure == nil {
+		r.failure = context.Cause(r.ctx)
+	}
+	r.fail(nil)
+	return Outcome{r.device, r.sawCode}, r.failure
+}
+
+// Fail ends the run.
+func (r *Runtime) Fail(err error) { r.fail(err) }
+
+// Failed reports whether the run is ending. It is for use within [Thread.Do].
+func (r *Runtime) Failed() bool { return r.failure != nil }
+
+// stop records a failure that ends the run once the current call is over.
+func (r *Runtime) stop(err error) error {
+	if r.failure == nil && err != nil {
+		r.failure = err
+		if errors.Is(err, context.Canceled) && !errors.Is(context.Cause(r.ctx), context.Canceled) {
+			r.failure = context.Cause(r.ctx)
+		}
+	}
+	return r.failure
+}
+
+// locked runs f alone, and ends the run if f made it fail.
+func (r *Runtime) locked(caller *Thread, f func()) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.stop(r.ctx.Err()) != nil {
+		return r.failure
+	}
+	r.caller = caller
+	f()
+	r.caller = nil
+	if r.failure != nil {
+		if caller != nil {
+			caller.Host.Print(nil) // the program is about to be killed
+		}
+		r.fail(r.failure)
+	} else if r.device != nil && r.device.Queued() > 0 && slices.ContainsFunc(r.processes, (*Process).canWatch) {
+		r.silence.Reset(r.patience)
+	} else {
+		r.silence.Stop()
+	}
+	return r.failure
+}
+
+func (r *Runtime) rescue() {
+	_ = r.locked(nil, func() {
+		_ = r.syncAll()
+		r.rescued = time.Now()
+	})
+}
+
+// simulate calls wait, which runs the GPU until something has happened.
+func (r *Runtime) simulate(wait func(context.Context) error) error {
+	if r.failure != nil {
+		return r.failure
+	}
+	r.eachMirror((*mirror).push)
+	err := wait(r.ctx)
+	r.eachMirror((*mirror).pull)
+	r.yield()
+	for _, p := range r.processes {
+		p.reap()
+	}
+	return r.stop(err)
+}
+
+func (r *Runtime) syncAll() error {
+	if r.device == nil || r.device.Queued() == 0 {
+		return r.failure
+	}
+	return r.simulate(r.device.Sync)
+}
+
+func (r *Runtime) yield() {
+	if r.options.Yield != nil {
+		r.options.Yield()
+	}
+}
+
+// Warn tells the user of something once. It is for use within [Thread.Do].
+func (r *Runtime) Warn(text string) {
+	if r.warnings[text] || len(r.warnings) >= maxWarnings {
+		return
+	}
+	r.warnings[text] = true
+	if len(r.warnings) == maxWarnings {
+		text += "\nlockstep: no more warnings will be shown"
+	}
+	_, _ = fmt.Fprintln(r.options.Stderr, "lockstep:", printable.Lines(text))
+}
+
+// kernelOutput sends what kernels print through the program, to keep it in
+// order with the program's own output.
+type kernelOutput struct{ *Runtime }
+
+func (o kernelOutput) Write(text []byte) (int, error) {
+	o.yield()
+	if o.caller != nil {
+		if o.caller.Host.Print(text); o.caller.Host.Err() == nil {
+			return len(text), nil
+		}
+	}
+	return o.options.Stdout.Write(text)
+}
