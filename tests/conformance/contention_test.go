@@ -18,18 +18,26 @@ const (
 )
 
 // onEveryRunner launches kernel k(memory, out) on zeros, in each mode and on one
-// host thread and on two.
+// host thread and on two. One of the GPUs has no scope bits in its stores.
 func onEveryRunner(t *testing.T, source string, words, outputs int, check func(t *testing.T, memory, out []uint32)) {
 	t.Helper()
-	binary := toolchain.CompileHIP(t, source, "-fno-strict-aliasing")
-	for _, options := range []gpu.Options{
-		{Mode: gpu.Functional, Threads: 1}, {Mode: gpu.Functional, Threads: 2}, {Mode: gpu.Timing, Threads: 1}, {Mode: gpu.Timing, Threads: 2},
+	binaries := map[string][]byte{
+		"mi300x": toolchain.CompileHIP(t, source, "-fno-strict-aliasing"),
+		"mi210":  toolchain.CompileHIPFor(t, "gfx90a", source, "-fno-strict-aliasing"),
+	}
+	for _, r := range []struct {
+		gpu     string
+		mode    gpu.Mode
+		threads int
+	}{
+		{"mi300x", gpu.Functional, 1}, {"mi300x", gpu.Functional, 2}, {"mi300x", gpu.Timing, 1}, {"mi300x", gpu.Timing, 2},
+		{"mi210", gpu.Functional, 1}, {"mi210", gpu.Timing, 1},
 	} {
-		t.Run(fmt.Sprint(options.Mode, "/", options.Threads), func(t *testing.T) {
-			d := must(gpu.Open("mi300x", options))(t)
+		t.Run(fmt.Sprint(r.gpu, "/", r.mode, "/", r.threads), func(t *testing.T) {
+			d := must(gpu.Open(r.gpu, gpu.Options{Mode: r.mode, Threads: r.threads}))(t)
 			memory, out := must(gpu.Upload(d, "memory", make([]uint32, words)))(t), must(gpu.Upload(d, "out", make([]uint32, outputs)))(t)
 			geometry := gpu.Geometry{Grid: gpu.Dim{rivalGroups}, Block: gpu.Dim{GroupSize}}
-			if err := must(must(d.Load(binary))(t).Kernel("k"))(t).Launch(t.Context(), geometry, memory, out); err != nil {
+			if err := must(must(d.Load(binaries[r.gpu]))(t).Kernel("k"))(t).Launch(t.Context(), geometry, memory, out); err != nil {
 				t.Fatal(err)
 			}
 			check(t, must(memory.Download())(t), must(out.Download())(t))

@@ -20,6 +20,9 @@
 //   - 0 + -x becomes the source modifier -x, which is -0 when x is 0 (seed 234).
 //   - The carry out of (x + y) + carry is taken from v_addc_co_u32 x, y, which
 //     also carries when x + y wraps (pull request 204362; seed 259).
+//   - u32(u16(i16(x) >> 8)) becomes the SDWA operand sext(x) BYTE_1, whose sign
+//     fills all 32 bits. In a 16-bit atomic that spoils the neighbouring value.
+//     -mllvm -amdgpu-sdwa-peephole=0 cures it.
 //   - Of a spilled pair of scalar registers, v_writelane_b32 saves only the
 //     first, and v_readlane_b32 restores both (seed 81).
 package conformance
