@@ -19,7 +19,7 @@ import (
 type vendor struct {
 	Dialect
 	gpu, deviceHeader, hostHeader string
-	compile                       func(t toolchain.TB, source string, flags ...string) []byte
+	target                        toolchain.Target
 }
 
 var amd = vendor{
@@ -31,7 +31,16 @@ var amd = vendor{
 		},
 		LaneMove: amdLaneMove,
 	},
-	gpu: "mi300x", deviceHeader: "amd.h", hostHeader: "amd_on_host.h", compile: toolchain.CompileHIP,
+	gpu: "mi300x", deviceHeader: "amd.h", hostHeader: "amd_on_host.h", target: toolchain.GFX942,
+}
+
+// olderAMD is amd on each of the other targets.
+var olderAMD = []vendor{amd.on("mi250x", "gfx90a"), amd.on("radeon7", "gfx906"), amd.on("vega64", "gfx900")}
+
+func (v *vendor) on(preset string, target toolchain.Target) vendor {
+	other := *v
+	other.gpu, other.target = preset, target
+	return other
 }
 
 func amdLaneMove(r *rand.Rand) string {
@@ -69,7 +78,7 @@ func (v *vendor) withHeaders(t *testing.T, source string, platform ...string) st
 
 func (v *vendor) build(t *testing.T, p Program, flags ...string) []byte {
 	t.Helper()
-	return v.compile(t, v.withHeaders(t, p.Source, v.deviceHeader), append(flags, exactFlags...)...)
+	return toolchain.CompileHIPFor(t, v.target, v.withHeaders(t, p.Source, v.deviceHeader), append(flags, exactFlags...)...)
 }
 
 // runOnHost returns the output of each kernel. The host traps on undefined

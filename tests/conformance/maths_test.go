@@ -49,7 +49,14 @@ func (f mathsFunction) call() string {
 // whose results are approximate, and compares it with the host's long double.
 func TestMathsLibraryIsWithinItsBounds(t *testing.T) {
 	t.Parallel()
-	binaryCode := amd.compile(t, mathsKernels(), deviceLibraryFlags(t)...)
+	// The oldest target takes the most other paths through the library.
+	for _, v := range []vendor{amd, olderAMD[len(olderAMD)-1]} {
+		t.Run(string(v.target), v.checkMaths)
+	}
+}
+
+func (v *vendor) checkMaths(t *testing.T) {
+	binaryCode := toolchain.CompileHIPFor(t, v.target, mathsKernels(), deviceLibraryFlags(t, v.target)...)
 	reference := buildOnHost(t, mathsReference())
 	for _, p := range precisions {
 		arguments := mathsArguments(p.typ, p.format)
@@ -58,7 +65,7 @@ func TestMathsLibraryIsWithinItsBounds(t *testing.T) {
 		exact := make([][mathsRows * Threads][2]float64, len(mathsFunctions))
 		must(binary.Decode(command(t, input, reference), binary.NativeEndian, exact))(t)
 
-		d := amd.load(t, gpu.Functional, binaryCode, input)
+		d := v.load(t, gpu.Functional, binaryCode, input)
 		for n, f := range mathsFunctions {
 			worst, at := 0.0, 0
 			results := d.run(t, fmt.Sprint(f.name, "_", p.typ), mathsRows)
@@ -81,11 +88,11 @@ func TestMathsLibraryIsWithinItsBounds(t *testing.T) {
 }
 
 // deviceLibraryFlags link ocml in the configuration that HIP uses by default.
-func deviceLibraryFlags(t *testing.T) (flags []string) {
+func deviceLibraryFlags(t *testing.T, target toolchain.Target) (flags []string) {
 	t.Helper()
 	dir := toolchain.NeedDeviceLibraries(t)
 	for _, library := range []string{
-		"ocml", "oclc_isa_version_942", "oclc_daz_opt_off", "oclc_finite_only_off",
+		"ocml", "oclc_isa_version_" + strings.TrimPrefix(string(target), "gfx"), "oclc_daz_opt_off", "oclc_finite_only_off",
 		"oclc_unsafe_math_off", "oclc_correctly_rounded_sqrt_on", "oclc_wavefrontsize64_on",
 	} {
 		flags = append(flags, "-Xclang", "-mlink-builtin-bitcode", "-Xclang", filepath.Join(dir, library+".bc"))

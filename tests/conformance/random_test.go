@@ -21,12 +21,14 @@ const kernelsPerProgram = 8
 
 // builds are the ways in which a program is compiled. Some also run in timing
 // mode, which interleaves waves differently.
-var builds = []struct {
-	flag  string
-	modes []gpu.Mode
-}{
+var builds = []build{
 	{"-O0", []gpu.Mode{gpu.Functional}},
 	{"-O3", []gpu.Mode{gpu.Functional, gpu.Timing}},
+}
+
+type build struct {
+	flag  string
+	modes []gpu.Mode
 }
 
 func TestRandomKernelsAgreeWithTheHost(t *testing.T) {
@@ -36,17 +38,24 @@ func TestRandomKernelsAgreeWithTheHost(t *testing.T) {
 			p, input := Generate(amd.Dialect, seed, kernelsPerProgram), Input(seed)
 			keepFile(t, fmt.Sprint(seed, ".hip"), []byte(amd.withHeaders(t, p.Source, amd.deviceHeader)))
 			want := amd.runOnHost(t, p, input)
-			for _, b := range builds {
-				binary := amd.build(t, p, b.flag)
-				keepFile(t, fmt.Sprint(seed, b.flag, ".hsaco"), binary)
+			check := func(v *vendor, b build) {
+				binary := v.build(t, p, b.flag)
+				keepFile(t, fmt.Sprint(seed, "-", v.target, b.flag, ".hsaco"), binary)
 				for _, mode := range b.modes {
-					t.Run(b.flag+"/"+string(mode), func(t *testing.T) {
-						d := amd.load(t, mode, binary, input)
+					t.Run(fmt.Sprint(v.target, b.flag, "/", mode), func(t *testing.T) {
+						d := v.load(t, mode, binary, input)
 						for i, k := range p.Kernels {
 							compare(t, k, d.run(t, k.Name, len(k.Rows)), want[i])
 						}
 					})
 				}
+			}
+			for _, b := range builds {
+				check(&amd, b)
+			}
+			// Compiling takes most of the time, so these take the builds in turn.
+			for i := range olderAMD {
+				check(&olderAMD[i], builds[(seed+uint64(i))%uint64(len(builds))])
 			}
 		})
 	}

@@ -32,6 +32,11 @@ FUNCTION u32 first_among(bool active, u32 x) { return active ? __builtin_amdgcn_
 FUNCTION u32 lanes_below(u64 mask) { return __builtin_amdgcn_mbcnt_hi(mask >> 32, __builtin_amdgcn_mbcnt_lo(mask, 0)); }
 
 template <u32 Control, u32 Rows, u32 Banks, bool Zero> FUNCTION u32 dpp(u32 old, u32 x) {
+#if defined(__gfx900__) || defined(__gfx906__)
+  if constexpr (Control >= 0x150) // Vega has no row_newbcast
+    return dpp<0xe4, Rows, Banks, Zero>(old, shuffle(x, threadIdx.x & 48 | Control & 15));
+  else
+#endif
   return __builtin_amdgcn_update_dpp(old, x, Control, Rows, Banks, Zero);
 }
 template <u32 Pattern> FUNCTION u32 swizzle(u32, u32 x) { return __builtin_amdgcn_ds_swizzle(x, Pattern); }
@@ -39,5 +44,12 @@ template <u32 Pattern> FUNCTION u32 swizzle(u32, u32 x) { return __builtin_amdgc
 FUNCTION u32 pick_bytes(u32 high, u32 low, u32 choices) { return __builtin_amdgcn_perm(high, low, choices); }
 FUNCTION u32 align_bytes(u32 high, u32 low, u32 n) { return __builtin_amdgcn_alignbyte(high, low, n); }
 FUNCTION u32 byte_distance(u32 a, u32 b, u32 sum) { return __builtin_amdgcn_sad_u8(a, b, sum); }
+#ifdef __gfx900__ // which has no dot products
+FUNCTION u32 signed_dot(u32 a, u32 b, u32 sum) {
+  for (int at = 0; at < 32; at += 8) sum += (signed char)(a >> at) * (signed char)(b >> at);
+  return sum;
+}
+#else
 FUNCTION u32 signed_dot(u32 a, u32 b, u32 sum) { return __builtin_amdgcn_sdot4(a, b, sum, false); }
+#endif
 FUNCTION u32 signed_field(u32 x, u32 at, u32 n) { return __builtin_amdgcn_sbfe(x, at, n); }
