@@ -14,14 +14,15 @@ import (
 // with the addresses that faults and results give. The binary is any that
 // [Device.Load] takes.
 func Disassemble(w io.Writer, binary []byte, target string) error {
-	if target != insts.GFX942.String() {
-		return fmt.Errorf("cannot disassemble for %q, only for %v", target, insts.GFX942)
+	set, ok := insts.TargetNamed(target)
+	if !ok {
+		return fmt.Errorf("cannot disassemble for %q, only for %v", target, insts.Targets())
 	}
-	objects, err := codeobject.Load(binary, target)
+	objects, err := loadObjects(binary, target)
 	if err != nil {
 		return err
 	}
-	out := listing{bufio.NewWriter(w)}
+	out := listing{bufio.NewWriter(w), set}
 	for _, object := range objects {
 		out.line("// %v, code object version %d", object.Target, object.Version)
 		for _, section := range object.Text {
@@ -34,7 +35,10 @@ func Disassemble(w io.Writer, binary []byte, target string) error {
 }
 
 // A listing keeps the first error of writing until it is flushed.
-type listing struct{ *bufio.Writer }
+type listing struct {
+	*bufio.Writer
+	target insts.Target
+}
 
 func (l listing) line(format string, args ...any) {
 	_, _ = l.WriteString(printable.Line(fmt.Sprintf(format, args...)) + "\n")
@@ -51,13 +55,13 @@ func (l listing) section(object *codeobject.Object, text codeobject.Section) err
 		if function.Addr < at || function.Addr-at >= uint64(len(code)) {
 			continue
 		}
-		if err := insts.WriteListing(l, insts.GFX942, code[:function.Addr-at], at); err != nil {
+		if err := insts.WriteListing(l, l.target, code[:function.Addr-at], at); err != nil {
 			return err
 		}
 		code, at = code[function.Addr-at:], function.Addr
 		l.heading(function.Name, kernels[at])
 	}
-	return insts.WriteListing(l, insts.GFX942, code, at)
+	return insts.WriteListing(l, l.target, code, at)
 }
 
 func (l listing) heading(symbol string, kernel *codeobject.Kernel) {

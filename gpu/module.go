@@ -2,6 +2,7 @@ package gpu
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"reflect"
@@ -33,7 +34,7 @@ type part struct {
 // object, an offload bundle, or a HIP executable or library. It must not be
 // changed afterwards.
 func (d *Device) Load(binary []byte) (*Module, error) {
-	objects, err := codeobject.Load(binary, d.config.Target)
+	objects, err := loadObjects(binary, d.config.Target)
 	if err != nil {
 		return nil, err
 	}
@@ -42,6 +43,17 @@ func (d *Device) Load(binary []byte) (*Module, error) {
 		m.parts = append(m.parts, &part{object: object, kernels: map[*codeobject.Kernel]*Kernel{}})
 	}
 	return m, nil
+}
+
+// loadObjects is [codeobject.Load]. If the binary is for another preset, its error says which.
+func loadObjects(binary []byte, target string) ([]*codeobject.Object, error) {
+	objects, err := codeobject.Load(binary, target)
+	if _, wrong := errors.AsType[*codeobject.TargetError](err); wrong {
+		if preset, ok := fittingPreset(binary); ok {
+			err = fmt.Errorf("%w, or choose a GPU such as %s", err, preset)
+		}
+	}
+	return objects, err
 }
 
 // LoadFile is Load for a file.

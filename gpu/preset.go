@@ -13,9 +13,14 @@ var preferred = []string{configs.Default, "mi250x", "radeon7", "vega64"}
 // PresetFor returns the newest preset that a binary has code for. If there is
 // none it returns the default, and loading the binary there says why.
 func PresetFor(binary []byte) string {
+	name, _ := fittingPreset(binary)
+	return name
+}
+
+func fittingPreset(binary []byte) (name string, fits bool) {
 	bundles, _ := codeobject.Open(binary)
 	if len(bundles) == 0 {
-		return configs.Default
+		return configs.Default, false
 	}
 	for _, name := range preferred {
 		config, err := configs.Preset(name)
@@ -23,8 +28,8 @@ func PresetFor(binary []byte) string {
 			_, ok := b.For(config.Target)
 			return ok
 		}) {
-			return name
+			return name, true
 		}
 	}
-	return configs.Default
+	return configs.Default, false
 }

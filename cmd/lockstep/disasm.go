@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -20,22 +21,29 @@ func disasmCommand() *cobra.Command {
 		Use:   "disasm FILE|SAMPLE",
 		Short: "Disassemble a code object, bundle, executable, source file or sample",
 		Example: `  lockstep disasm saxpy.hsaco
-  lockstep disasm sgemm`,
+  lockstep disasm --gpu vega64 sgemm`,
 		Args: takes(1, 1, "one file or sample"),
-		RunE: func(cmd *cobra.Command, args []string) error { return disassemble(cmd.Context(), args[0], gpuName) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return disassemble(cmd.Context(), args[0], gpuName)
+		},
 	}
-	cmd.Flags().StringVar(&gpuName, "gpu", configs.Default, "list the code for the preset or config file `NAME`")
+	cmd.Flags().StringVar(&gpuName, "gpu", "", "list the code for the preset or config file `NAME` (default "+configs.Default+", or the preset that fits the binary)")
 	return cmd
 }
 
 func disassemble(ctx context.Context, name, gpuName string) error {
-	config, err := configs.Load(gpuName)
+	config, err := configs.Load(cmp.Or(gpuName, configs.Default))
 	if err != nil {
 		return err
 	}
 	binary, err := findBinary(ctx, name, config.Target)
 	if err != nil {
 		return err
+	}
+	if gpuName == "" {
+		if config, err = configs.Load(gpu.PresetFor(binary)); err != nil {
+			return err
+		}
 	}
 	if err := gpu.Disassemble(os.Stdout, binary, config.Target); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
