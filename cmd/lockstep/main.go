@@ -42,7 +42,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, err.Error()) })
-	root.AddCommand(runCommand(), samplesCommand(), gpusCommand(), disasmCommand(), installCommand())
+	root.AddCommand(runCommand(), samplesCommand(), gpusCommand(), disasmCommand(), ccCommand(), installCommand())
 	return root
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/lockstep/lockstep/gpu/launchfile"
 	"github.com/lockstep/lockstep/gpu/runtime"
 	"github.com/lockstep/lockstep/gpu/runtime/program"
+	"github.com/lockstep/lockstep/internal/toolchain"
 	"github.com/lockstep/lockstep/samples"
 )
 
@@ -37,11 +38,13 @@ func isFile(name string) bool {
 
 // findWorkload takes a nil size if none was given.
 func findWorkload(cmd *cobra.Command, args []string, size *int) (workload, error) {
-	if cmd.ArgsLenAtDash() == 0 && len(args) > 0 {
+	dash := cmd.ArgsLenAtDash()
+	isSource := len(args) > 0 && toolchain.IsSource(args[0]) && (len(args) == 1 || dash == 0 || dash == 1)
+	if isSource || dash == 0 && len(args) > 0 {
 		if size != nil {
 			return workload{}, errors.New("--size is for samples; a program takes its own arguments")
 		}
-		return programWorkload(args), nil
+		return programWorkload(args, isSource), nil
 	}
 	if len(args) != 1 {
 		return workload{}, usageError(cmd, fmt.Sprintf("run takes one sample or launch file, and was given %d; a program and its arguments go after --", len(args)))
@@ -82,14 +85,25 @@ func onDevice(binary func() []byte, run func(context.Context, *gpu.Device) error
 	}
 }
 
-func programWorkload(args []string) workload {
-	run := func(ctx context.Context, b *bench, _ io.Writer) (*gpu.Device, error) { return runProgram(ctx, b, args) }
+// programWorkload runs args[0], after compiling it for the GPU if it is source.
+func programWorkload(args []string, isSource bool) workload {
+	run := func(ctx context.Context, b *bench, _ io.Writer) (device *gpu.Device, err error) {
+		if !isSource {
+			return runProgram(ctx, b, "", args)
+		}
+		b.chosen = true
+		err = toolchain.Target(b.config.Config.Target).WithProgram(ctx, args[0], hipLibrary(ctx), func(executable string) error {
+			device, err = runProgram(ctx, b, executable, args)
+			return err
+		})
+		return device, err
+	}
 	return workload{run: run, ownsOutput: true, inputs: args[:1]}
 }
 
-func runProgram(ctx context.Context, b *bench, args []string) (*gpu.Device, error) {
+func runProgram(ctx context.Context, b *bench, path string, args []string) (*gpu.Device, error) {
 	command := program.Command{
-		API: hip.API(), Args: args, Stdin: os.Stdin,
+		API: hip.API(), Path: path, Args: args, Stdin: os.Stdin,
 		Options: runtime.Options{Open: b.open, Stdout: os.Stdout, Stderr: os.Stderr, Yield: b.bar.clear},
 	}
 	return command.Run(ctx)

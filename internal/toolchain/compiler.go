@@ -2,11 +2,13 @@ package toolchain
 
 import (
 	"cmp"
+	"context"
 	_ "embed"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 )
 
 //go:embed compat.h
@@ -92,6 +94,21 @@ func findLLVM(l language) (c compiler, err error) {
 	c.flags = append(c.flags, "--rocm-path="+prefix, "-Wno-missing-template-arg-list-after-template-kw")
 	c.compat = true
 	return c, nil
+}
+
+// HIPMajor returns the version of the runtime that programs are compiled for: 5
+// if the headers are of HIP 5, and otherwise 6. Some structures differ.
+func HIPMajor(ctx context.Context) int {
+	c, err := findCompiler(hip)
+	if err != nil {
+		return 6
+	}
+	// A compiler that fails here fails again, and is quoted, when it compiles.
+	banner, _ := exec.CommandContext(ctx, c.path, append(c.flags, "-v")...).CombinedOutput()
+	if regexp.MustCompile(`Found HIP installation: .*, version 5\.`).Match(banner) {
+		return 5
+	}
+	return 6
 }
 
 // librariesVariable overrides where the device libraries are looked for.

@@ -72,7 +72,7 @@ func (p Plan) Run(ctx context.Context, log io.Writer) error {
 		cmd := exec.CommandContext(ctx, command[0], command[1:]...)
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, log, log
 		if err := cmd.Run(); err != nil {
-			return fmt.Errorf("%s: %s", strings.Join(command, " "), err.Error())
+			return fmt.Errorf("%s: %w", strings.Join(command, " "), err)
 		}
 	}
 	return nil

@@ -44,7 +44,7 @@ func runQuietly(ctx context.Context, cmd *exec.Cmd) error {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case err != nil:
-		return fmt.Errorf("%s failed (%s):\n%s", filepath.Base(cmd.Path), err.Error(), strings.TrimSpace(string(log)))
+		return fmt.Errorf("%s failed (%w):\n%s", filepath.Base(cmd.Path), err, strings.TrimSpace(string(log)))
 	}
 	return nil
 }

@@ -54,11 +54,7 @@ func (t Target) WithProgram(ctx context.Context, path string, runtime []byte, us
 		return err
 	}
 	return inScratch(hipFiles(runtime), func(dir string) error {
-		// The program sees its own name, which cannot be that of another file here.
-		executable := filepath.Join(dir, "bin", cmp.Or(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), "main"))
-		if err := os.Mkdir(filepath.Dir(executable), 0o700); err != nil {
-			return err
-		}
+		executable := filepath.Join(dir, "program")
 		if err := runQuietly(ctx, c.hipcc(ctx, t, dir, []string{operand(path), "-o", executable})); err != nil {
 			if strings.Contains(err.Error(), "undefined reference to `main'") || strings.Contains(err.Error(), "undefined symbol: main\n") {
 				return fmt.Errorf("%s has no main function; to run its kernels, name it as the binary of a launch file", path)
@@ -71,7 +67,7 @@ func (t Target) WithProgram(ctx context.Context, path string, runtime []byte, us
 
 // HIPCC does what ROCm's hipcc does with args, on this process's standard streams.
 // It compiles for t unless they name a target, and links against the shared
-// library in runtime. If the compiler fails, the error is an [*exec.ExitError].
+// library in runtime.
 func (t Target) HIPCC(ctx context.Context, args []string, runtime []byte) error {
 	c, err := findCompiler(hip)
 	if err != nil {
@@ -80,8 +76,10 @@ func (t Target) HIPCC(ctx context.Context, args []string, runtime []byte) error 
 	return inScratch(hipFiles(runtime), func(dir string) error {
 		cmd := c.hipcc(ctx, t, dir, args)
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-		err := cmd.Run()
-		return cmp.Or(ctx.Err(), err)
+		if err := cmd.Run(); err != nil {
+			return cmp.Or(ctx.Err(), fmt.Errorf("%s failed (%w)", filepath.Base(c.path), err))
+		}
+		return nil
 	})
 }
 

@@ -6,6 +6,7 @@
 package program
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,7 +32,9 @@ type API struct {
 type Command struct {
 	API API
 	// Args starts with the executable, which is looked for in PATH.
-	Args  []string
+	Args []string
+	// Path, if set, is the executable instead, and Args[0] only its name.
+	Path  string
 	Stdin io.Reader
 	// Options has its standard output and error.
 	runtime.Options
@@ -56,7 +59,7 @@ func (e *ExitError) Error() string {
 // its descendants is left alive. The device has the results so far even if there
 // is an error; it is nil if the program never used one, which is an error.
 func (c *Command) Run(ctx context.Context) (*gpu.Device, error) {
-	path, err := exec.LookPath(c.Args[0])
+	path, err := exec.LookPath(cmp.Or(c.Path, c.Args[0]))
 	if errors.Is(err, exec.ErrDot) || errors.Is(err, exec.ErrNotFound) {
 		return nil, fmt.Errorf("there is no program %q in PATH; for one in this folder, write ./%[1]s", c.Args[0])
 	} else if err != nil {
