@@ -37,7 +37,9 @@ func TestMI210CacheBandwidth(t *testing.T) {
 	b := newBench(t, "mi210")
 	data := must(gpu.Alloc[float32](b.device, "data", 1<<20))(t)
 	for bytes, want := range map[int]float64{16 << 10: 10519, 256 << 10: 4929} {
-		run := func(loads int) float64 { return b.launch("reread", shape(104, 512), data, data, bytes/16, loads).TimeNS }
+		run := func(loads int) float64 {
+			return b.launch("reread", shape(104, 512), data, data, bytes/16, loads).TimeNS
+		}
 		within(t, fmt.Sprintf("rereading %d KiB, GB/s", bytes>>10), 104*512*16/slope(run, 16, 32), want, 0.1)
 	}
 }
