@@ -18,8 +18,9 @@ type pendingLaunch struct {
 	launch *amd.Launch
 	block  isa.Dim
 	// number counts the device's launches from 1, in the order of their queueing.
-	number int
-	stream *Stream
+	number      int
+	stream      *Stream
+	cooperative bool
 
 	// These are set once it runs.
 	runner timing.Runner
@@ -50,8 +51,15 @@ func (d *Device) startLaunch(p *pendingLaunch, at Cycles) (err error) {
 	if d.timed != nil && d.options.Timed.has(p.number, p.kernel) {
 		p.runner = d.timed
 	}
-	if !p.runner.HasQueue(p.stream.partition) {
+	// Two cooperative grids could each hold half of the device, and wait for the rest.
+	rival := func(other *pendingLaunch) bool {
+		return other.cooperative && other.stream.partition == p.stream.partition
+	}
+	if !p.runner.HasQueue(p.stream.partition) || p.cooperative && slices.ContainsFunc(d.running, rival) {
 		return nil
+	}
+	if p.cooperative {
+		at = max(at, d.cooperated[p.stream.partition])
 	}
 	if p.job, err = p.runner.Start(p.launch, p.stream.partition, at); err != nil {
 		return p.kernel.refuse(err)
@@ -88,6 +96,9 @@ func (d *Device) advance(ctx context.Context) error {
 		p := d.launchOf(job)
 		d.running = slices.DeleteFunc(d.running, func(other *pendingLaunch) bool { return other == p })
 		d.record(p, true)
+		if p.cooperative {
+			d.cooperated[p.stream.partition] = job.End
+		}
 		p.stream.pop(job.End)
 		return p.launch.Release()
 	case len(d.copies) == 0:

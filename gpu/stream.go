@@ -25,6 +25,8 @@ type Stream struct {
 	// front of the queue is under way.
 	time Cycles
 	busy bool
+	// listed is set while the device has it among its streams.
+	listed bool
 }
 
 // operation is one entry of a stream. One of launch, copy, record and wait is set.
@@ -48,8 +50,8 @@ func (d *Device) NewStream(partition int) *Stream {
 
 func (s *Stream) push(op operation) {
 	d := s.device
-	if s.queue.Len() == 0 {
-		d.streams = append(d.streams, s)
+	if !s.listed {
+		d.streams, s.listed = append(d.streams, s), true
 	}
 	op.queued = d.hostTime
 	*s.queue.Push() = op
@@ -81,7 +83,7 @@ func (s *Stream) Launch(k *Kernel, geometry Geometry, args ...any) error {
 		return err
 	}
 	d.launchesMade++
-	s.push(operation{launch: &pendingLaunch{kernel: k, launch: launch, block: block, number: d.launchesMade, stream: s}})
+	s.push(operation{launch: &pendingLaunch{kernel: k, launch: launch, block: block, number: d.launchesMade, stream: s, cooperative: geometry.Cooperative}})
 	return nil
 }
 
@@ -138,7 +140,10 @@ func (d *Device) startReady() error {
 			}
 			recorded = recorded || s.queue.Len() < before
 		}
-		d.streams = slices.DeleteFunc(d.streams, func(s *Stream) bool { return s.queue.Len() == 0 })
+		d.streams = slices.DeleteFunc(d.streams, func(s *Stream) bool {
+			s.listed = s.queue.Len() > 0
+			return !s.listed
+		})
 	}
 	return nil
 }

@@ -220,3 +220,18 @@ func TestPartitionModes(t *testing.T) {
 		t.Errorf("%d devices, want 8", len(result.Kernels))
 	}
 }
+
+func TestCooperativeLaunchesTakeTurns(t *testing.T) {
+	device := must(gpu.New(testconfig.MI300X(t, "compute.dies=2 compute.units=1"), gpu.Options{}))(t)
+	kernel := must(must(device.LoadFile("testdata/racy.hsaco"))(t).Kernel("cooperate"))(t)
+	for range 2 {
+		geometry := shape(20, 128)
+		geometry.Cooperative = true
+		cells, out := must(gpu.Alloc[uint32](device, "cells", 1024))(t), must(gpu.Alloc[uint32](device, "out", 20*128))(t)
+		must(0, device.NewStream(0).Launch(kernel, geometry, cells, out))(t)
+	}
+	must(0, device.Sync(t.Context()))(t)
+	if launches := device.Result().Kernels; launches[1].StartNS != launches[0].TimeNS {
+		t.Errorf("the second began at %g ns, and the first took %g", launches[1].StartNS, launches[0].TimeNS)
+	}
+}
