@@ -14,6 +14,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/lockstep/lockstep/internal/toolchain"
 )
 
 const command = "github.com/lockstep/lockstep/cmd/lockstep"
@@ -45,6 +47,11 @@ func TestScripts(t *testing.T) {
 	}
 }
 
+func TestCompiling(t *testing.T) {
+	toolchain.NeedHIP(t)
+	runScripts(t, "testdata/scripts/compiling", "")
+}
+
 func runScripts(t *testing.T, dir, mode string) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 dir,
@@ -53,6 +60,9 @@ func runScripts(t *testing.T, dir, mode string) {
 			repo, err := filepath.Abs("..")
 			env.Setenv("REPO", repo)
 			env.Setenv("MODE", mode)
+			// Scripts have no home folder, where these are usually found.
+			libraries, _ := toolchain.DeviceLibraries()
+			env.Setenv("LOCKSTEP_DEVICE_LIBS", libraries)
 			return errors.Join(err, os.CopyFS(env.WorkDir, os.DirFS("testdata/kernels")))
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "json": checkJSON, "truncate": truncate},
