@@ -1,37 +1,41 @@
 package gpu
 
 import (
+	"encoding/binary"
 	"encoding/json"
 	"iter"
 	"maps"
 	"slices"
 )
 
-// Counts is a fixed set of named counts, and an object in JSON. It takes a fifth
-// of a map's memory, which matters in a run of many launches.
+// Counts is a fixed set of named counts, and an object in JSON. It takes a
+// twentieth of a map's memory, which matters in a run of many launches.
 type Counts struct {
-	// names is sorted, and shared between launches.
+	// names is sorted, and shared between launches. values has a varint for each.
 	names  []string
-	values []uint64
+	values string
 }
 
 // countsOf packs counts, and shares the names of like if they are the same.
 func countsOf(counts map[string]uint64, like Counts) Counts {
 	lacks := func(name string) bool { _, ok := counts[name]; return !ok }
-	c := Counts{names: like.names, values: make([]uint64, len(counts))}
-	if len(c.names) != len(counts) || slices.ContainsFunc(c.names, lacks) {
-		c.names = slices.Sorted(maps.Keys(counts))
+	names := like.names
+	if len(names) != len(counts) || slices.ContainsFunc(names, lacks) {
+		names = slices.Sorted(maps.Keys(counts))
 	}
-	for i, name := range c.names {
-		c.values[i] = counts[name]
+	values := make([]byte, 0, 512)
+	for _, name := range names {
+		values = binary.AppendUvarint(values, counts[name])
 	}
-	return c
+	return Counts{names, string(values)}
 }
 
 // Get returns a count, and whether it is modelled.
 func (c Counts) Get(name string) (count uint64, ok bool) {
-	if i, ok := slices.BinarySearch(c.names, name); ok {
-		return c.values[i], true
+	for have, count := range c.All() {
+		if have == name {
+			return count, true
+		}
 	}
 	return 0, false
 }
@@ -39,8 +43,10 @@ func (c Counts) Get(name string) (count uint64, ok bool) {
 // All yields the counts in order of name.
 func (c Counts) All() iter.Seq2[string, uint64] {
 	return func(yield func(string, uint64) bool) {
-		for i, name := range c.names {
-			if !yield(name, c.values[i]) {
+		values := []byte(c.values)
+		for _, name := range c.names {
+			count, size := binary.Uvarint(values)
+			if values = values[size:]; !yield(name, count) {
 				return
 			}
 		}

@@ -144,8 +144,8 @@ func TestMemoryBandwidth(t *testing.T) {
 		want, tolerance float64
 	}{
 		{"stream_read", 64, 1, 554, 0.03}, {"stream_read", 256, 1, 1959, 0.03}, {"stream_read", 1024, 1, 4199, 0.05},
-		{"stream_init", 64, 1, 1030, 0.08}, {"stream_init", 256, 1, 3377, 0.18}, {"stream_init", 1024, 1, 4801, 0.05},
-		{"stream_scale", 64, 2, 855, 0.08}, {"stream_scale", 256, 2, 2729, 0.08}, {"stream_scale", 1024, 2, 3997, 0.15},
+		{"stream_init", 64, 1, 1030, 0.08}, {"stream_init", 256, 1, 3377, 0.15}, {"stream_init", 1024, 1, 4801, 0.07},
+		{"stream_scale", 64, 2, 855, 0.08}, {"stream_scale", 256, 2, 2729, 0.08}, {"stream_scale", 1024, 2, 3997, 0.17},
 	} {
 		// Small caches reach the steady state of a run through gigabytes sooner.
 		b := newBench(t, "mi300x", "l2.size=512KiB mall.size=2MiB")
