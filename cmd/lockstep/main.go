@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/gpu"
+	"github.com/lockstep/lockstep/gpu/runtime/program"
 	"github.com/lockstep/lockstep/internal/printable"
 )
 
@@ -48,10 +49,10 @@ func rootCommand() *cobra.Command {
 
 func exitStatus(err error) int {
 	_, inKernel := errors.AsType[*gpu.KernelError](err)
-	status, exited := programStatus(err)
+	exit, exited := errors.AsType[*program.ExitError](err)
 	switch {
 	case exited:
-		return status
+		return exit.Status
 	case err == nil:
 		return statusOK
 	case errors.Is(err, context.Canceled):

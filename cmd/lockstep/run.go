@@ -10,13 +10,17 @@ import (
 	"os/signal"
 	"slices"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/configs"
 	"github.com/lockstep/lockstep/gpu"
+	"github.com/lockstep/lockstep/gpu/runtime/program"
 	"github.com/lockstep/lockstep/internal/outfile"
 )
+
+const echoTime = 200 * time.Millisecond
 
 // runFlags holds the flags of run.
 type runFlags struct {
@@ -113,10 +117,10 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 		summary = os.Stderr
 	}
 
-	// The first signal ends the run and keeps its results; a second kills.
+	// The first signal ends the run and keeps its results; a second kills, unless it
+	// is the echo that comes of signalling both a process and its group.
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop)
+	context.AfterFunc(ctx, func() { time.AfterFunc(echoTime, stop) })
 	device, err := work.run(ctx, b, summary)
 	b.bar.clear()
 	if device == nil {
@@ -124,10 +128,14 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	}
 
 	result := device.Result()
-	if _, exited := programStatus(err); !exited && exitStatus(err) == statusBadInput && len(result.Kernels) == 0 {
+	exit, exited := errors.AsType[*program.ExitError](err)
+	if !exited && exitStatus(err) == statusBadInput && len(result.Kernels) == 0 {
 		return err
 	}
 	result.Conclude(work.checks, err)
+	if exited && exit.Signal == 0 {
+		result.Complete = true // the program ran to an end of its own choosing
+	}
 	if err == nil {
 		err = device.CheckSelection()
 	}

@@ -108,11 +108,3 @@ func runProgram(ctx context.Context, b *bench, path string, args []string) (*gpu
 	}
 	return command.Run(ctx)
 }
-
-// programStatus returns the status with which a program ended, if err is that.
-func programStatus(err error) (status int, exited bool) {
-	if exit, ok := errors.AsType[*program.ExitError](err); ok {
-		return exit.Status, true
-	}
-	return 0, false
-}

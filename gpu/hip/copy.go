@@ -140,7 +140,7 @@ type end2D struct {
 
 func (e end2D) region(old bool) region {
 	start := e.device
-	if e.memoryType+flag(old) == hostMemory {
+	if e.memoryType+bit(old) == hostMemory {
 		start = e.host
 	}
 	if start != 0 {

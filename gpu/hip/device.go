@@ -1,9 +1,11 @@
 package hip
 
-import "cmp"
+import (
+	"cmp"
+	"math"
+)
 
-// settings are a device's choices that change nothing on AMD's GPUs, or nothing
-// that is simulated, and that programs can read back. These are their keys.
+// The keys of the settings that programs can read back. None changes what is simulated.
 const (
 	flagsSetting = iota
 	limitSettings
@@ -83,7 +85,7 @@ func (t *thread) getSharedConfig(to out[uint32]) error { return to.set(t, 1) }
 
 // Partitions share one address space, so each can reach the others.
 func (t *thread) canAccessPeer(to out[int32], device, peer int32) error {
-	return to.set(t, flag(device != peer), t.CheckDevice(int(device)), t.CheckDevice(int(peer)))
+	return to.set(t, bit(device != peer), t.CheckDevice(int(device)), t.CheckDevice(int(peer)))
 }
 
 func (t *thread) setPeerAccess(peer int32, state uint64, already code) error {
@@ -107,4 +109,31 @@ func (t *thread) enablePeerAccess(peer int32, flags uint32) error {
 
 func (t *thread) disablePeerAccess(peer int32) error {
 	return t.setPeerAccess(peer, 0, errPeerNotEnabled)
+}
+
+// A context is only another name for a device. That of device 0 is firstContext.
+const firstContext handle = 0x100
+
+func deviceOf(context handle) int32 { return int32(min(context-firstContext, math.MaxInt32)) }
+
+func (t *thread) retainContext(to out[handle], device int32) error {
+	return to.set(t, firstContext+handle(device), t.CheckDevice(int(device)))
+}
+
+func (t *thread) createContext(to out[handle], _ uint32, device int32) error {
+	return cmp.Or(t.retainContext(to, device), t.setDevice(device))
+}
+
+func (t *thread) releaseContext(device int32) error { return t.CheckDevice(int(device)) }
+func (t *thread) getContext(to out[handle]) error   { return t.retainContext(to, int32(t.Current)) }
+
+func (t *thread) destroyContext(context handle) error {
+	return require(t.CheckDevice(int(deviceOf(context))) == nil)
+}
+
+func (t *thread) setContext(context handle) error {
+	if context != 0 && t.setDevice(deviceOf(context)) != nil {
+		return errContext
+	}
+	return nil
 }

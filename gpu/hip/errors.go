@@ -20,6 +20,7 @@ const (
 	errMissingConfiguration code = 52
 	errDevice               code = 101
 	errImage                code = 200
+	errContext              code = 201
 	errUnsupportedLimit     code = 215
 	errFileNotFound         code = 301
 	errHandle               code = 400

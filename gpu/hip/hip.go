@@ -40,12 +40,21 @@ func API() program.API {
 	}
 }
 
+// compilerCall passes a call of hipRTC on to the real one, which needs no GPU
+// and which the forwarder would otherwise hide. None has over eight arguments.
+const compilerCall = `u64 %[1]s(u64 a, u64 b, u64 c, u64 d, u64 e, u64 f, u64 g, u64 h) {
+	typeof(%[1]s) *real = find_in("libhiprtc.so.6", %[1]q) ?: find_in("libhiprtc.so.5", %[1]q);
+	return real ? real(a, b, c, d, e, f, g, h) : lockstep_forward(%[1]q, &a, 0); }`
+
 // Forwarder describes the library, for go generate to build.
 func Forwarder() *forward.Library {
 	l := &forward.Library{Soname: soname(newMajor), OldSoname: soname(oldMajor), Refused: uint64(errNotSupported)}
 	for _, group := range exported {
 		for name := range strings.FieldsSeq(group.names) {
 			c, _ := find(name)
+			if strings.HasPrefix(name, "hiprtc") {
+				c.local = fmt.Sprintf(compilerCall, name)
+			}
 			l.Functions = append(l.Functions, forward.Function{Name: name, Version: group.version, Handler: c.handler, Local: c.local})
 		}
 	}

@@ -79,8 +79,15 @@ func (t *thread) malloc3D(to out[pitchedPointer], e runtime.Extent) error {
 	})
 }
 
-// free takes every kind of allocation, as both hipFree and hipHostFree do in HIP.
+// free takes every kind of allocation, as HIP's does.
 func (t *thread) free(at addr) error { return t.Free(at) }
+
+func (t *thread) hostFree(at addr) error {
+	if t.Find(at).Kind == runtime.Device {
+		return errValue
+	}
+	return t.Free(at)
+}
 
 func (t *thread) freeAsync(at addr, h handle) error {
 	return t.onStream(h, func(s *runtime.Stream) error { return t.FreeAfter(at, s) })
@@ -158,7 +165,7 @@ const (
 
 func (t *thread) pointer(at addr) (p pointerAttributes, err error) {
 	a := t.Find(at)
-	p = pointerAttributes{hostMemory, int32(a.Device), at, at, flag(a.Kind == runtime.Managed), a.Flags}
+	p = pointerAttributes{hostMemory, int32(a.Device), at, at, bit(a.Kind == runtime.Managed), a.Flags}
 	switch {
 	case a.Kind == runtime.Pageable:
 		const noDevice = -2
@@ -168,7 +175,7 @@ func (t *thread) pointer(at addr) (p pointerAttributes, err error) {
 	case a.Kind == runtime.Managed && !t.old:
 		p.memoryType = managedMemory
 	}
-	p.memoryType -= flag(t.old)
+	p.memoryType -= bit(t.old)
 	p.devicePointer, err = t.DeviceAddr(at)
 	return p, err
 }

@@ -64,7 +64,7 @@ func (t *thread) synchronizeStream(h handle) error { return t.onStream(h, t.Wait
 func (t *thread) queryStream(h handle) error       { return t.onStream(h, t.Query) }
 
 func (t *thread) streamFlags(h handle, to out[int32]) error {
-	return t.onStream(h, func(s *runtime.Stream) error { return to.set(t, flag(s.NonBlocking)) })
+	return t.onStream(h, func(s *runtime.Stream) error { return to.set(t, bit(s.NonBlocking)) })
 }
 
 func (t *thread) streamPriority(h handle, to out[int32]) error {

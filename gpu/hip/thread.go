@@ -154,7 +154,8 @@ func (t *thread) putString(at addr, size int32, s string, err error) error {
 	return err
 }
 
-func flag(b bool) int32 {
+// bit is a C truth value.
+func bit(b bool) int32 {
 	if b {
 		return 1
 	}

@@ -46,7 +46,7 @@ func Load(path string) (*File, error) {
 		return nil, err
 	}
 	if bytes.HasPrefix(text, []byte(elf.ELFMAG)) {
-		return nil, fmt.Errorf("%s is a binary, not a launch file; write a launch file that names it, with its buffers and launches", path)
+		return nil, fmt.Errorf("%s is a binary, not a launch file; write a launch file that names it, with its buffers and launches, or if it is a program, put -- before it", path)
 	}
 	var doc document
 	if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&doc); err != nil {

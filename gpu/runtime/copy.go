@@ -85,8 +85,8 @@ type Transfer struct {
 	NeedsDevice bool
 }
 
-// worthPopulating is the least that is faulted in at once.
-const worthPopulating = 256 << 10
+// worthPopulating is the size of a huge page of the host.
+const worthPopulating = 2 << 20
 
 // Copy queues a transfer. It waits for the stream if asked to, and always if an
 // end is pageable.

@@ -2,7 +2,6 @@ package runtime
 
 import (
 	"encoding/binary"
-	"fmt"
 
 	"github.com/lockstep/lockstep/gpu"
 )
@@ -75,19 +74,11 @@ func (t *Thread) Launch(f *Function, l Launch, args [][]byte, s *Stream) error {
 	geometry := gpu.Geometry{Grid: l.Grid.sizes(), Block: l.Block.sizes(), Shared: int(l.Shared), Cooperative: l.Cooperative}
 	if l.Cooperative && l.Block.count() >= 1 && l.Block.count() <= float64(f.MaxBlock) {
 		if most := f.Resident(int(l.Block.count()), l.Shared) * properties.ComputeUnits; l.Grid.count() > float64(most) {
-			return ErrTooLarge.because(fmt.Errorf("kernel %s: a cooperative launch of %.0f blocks cannot be resident at once; %d can", f.kernel.Name(), l.Grid.count(), most))
+			return ErrTooLarge.becausef("kernel %s: a cooperative launch of %.0f blocks cannot be resident at once; %d can", f.kernel.Name(), l.Grid.count(), most)
 		}
 	}
-	stream := s.prepare()
-	if l.Cooperative {
-		// Two at once could each hold units that the other needs.
-		s.after(t.cooperating[s.Device])
-	}
-	if err := stream.Launch(f.kernel, geometry, values...); err != nil {
+	if err := s.prepare().Launch(f.kernel, geometry, values...); err != nil {
 		return ErrConfiguration.because(err)
-	}
-	if l.Cooperative {
-		t.cooperating[s.Device] = stream.Record()
 	}
 	return t.queued(s, false)
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"time"
 )
 
 // Host is a thread of the program, through which its memory is reached. It may
@@ -156,9 +155,6 @@ var ErrEnded = errors.New("the process has ended")
 // to the program.
 func (t *Thread) Do(call func()) (err error) {
 	failure := t.locked(t, func() {
-		if time.Since(t.rescued) < eagerness {
-			t.patience = eagerness
-		}
 		if t.ended {
 			err = ErrEnded
 			return

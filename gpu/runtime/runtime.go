@@ -46,11 +46,11 @@ const (
 )
 
 // A host may watch pinned memory, or wait for a callback, without any call. If
-// it stays silent for patience, its work is simulated. One that calls again
-// within eagerness of that was waiting, and is not kept as long the next time.
+// it stays silent for long, its work is simulated unasked. One that has done so
+// will probably do so again, and is kept waiting less each time.
 const (
-	patience  = time.Second
-	eagerness = 10 * time.Millisecond
+	firstPatience = time.Second
+	leastPatience = 5 * time.Millisecond
 )
 
 // Runtime is one GPU and the processes that use it.
@@ -66,8 +66,6 @@ type Runtime struct {
 	processes []*Process
 	// used has the bytes allocated on each device.
 	used map[int]uint64
-	// cooperating follows the last cooperative launch on each device.
-	cooperating map[int]*gpu.Event
 	// caller is the thread whose call is running, if any.
 	caller *Thread
 	// failure is what ended the run.
@@ -77,15 +75,14 @@ type Runtime struct {
 
 	silence  *time.Timer
 	patience time.Duration
-	rescued  time.Time
 }
 
 // New returns a runtime that keeps device memory in backing, which programs map.
 // The context that it returns ends when the run fails.
 func New(ctx context.Context, backing space.Backing, options Options) (*Runtime, context.Context) {
-	r := &Runtime{options: options, backing: backing, warnings: map[string]bool{}, cooperating: map[int]*gpu.Event{}, used: map[int]uint64{}, patience: patience}
+	r := &Runtime{options: options, backing: backing, warnings: map[string]bool{}, used: map[int]uint64{}, patience: firstPatience}
 	r.ctx, r.fail = context.WithCancelCause(ctx)
-	r.silence = time.AfterFunc(patience, r.rescue)
+	r.silence = time.AfterFunc(firstPatience, r.rescue)
 	r.silence.Stop()
 	return r, r.ctx
 }
@@ -153,8 +150,12 @@ func (r *Runtime) locked(caller *Thread, f func()) error {
 
 func (r *Runtime) rescue() {
 	_ = r.locked(nil, func() {
-		_ = r.syncAll()
-		r.rescued = time.Now()
+		if slices.ContainsFunc(r.processes, func(p *Process) bool { return len(p.streams) > 0 }) {
+			r.Warn("the program made no call for a while, so its queued work was run in case it was waiting for that; " +
+				"how its streams overlap may differ between runs")
+		}
+		_ = r.syncAll() // a failure is kept
+		r.patience = max(r.patience/4, leastPatience)
 	})
 }
 

@@ -37,6 +37,7 @@ var parts = map[string]func(*bench) error{
 	"functional": func(b *bench) error { return b.compare(functional, functionalWorkloads) },
 	"startup":    (*bench).startUp,
 	"threads":    (*bench).threads,
+	"program":    (*bench).program,
 	"samples":    (*bench).everySample,
 }
 
@@ -44,7 +45,7 @@ func main() {
 	peerDir := pflag.String("mgpusim", "", "compare with the MGPUSim v4.2.0 sample programs in `DIR` (takes minutes)")
 	recount := pflag.Bool("recount", false, "count MGPUSim's instructions afresh, in extra runs (needs sqlite3)")
 	all := pflag.Bool("all", false, "also measure every sample at its default size")
-	only := pflag.StringSlice("only", []string{"timing", "functional", "startup", "threads"}, "the `PARTS` to measure; samples is one more")
+	only := pflag.StringSlice("only", []string{"timing", "functional", "startup", "threads", "program"}, "the `PARTS` to measure; samples is one more")
 	pflag.Parse()
 	if *all && !slices.Contains(*only, "samples") {
 		*only = append(*only, "samples")

@@ -184,8 +184,8 @@ func (c *Channel) Move(dst, src space.Addr, size uint64) {
 	c.command(opMove, uint64(dst), uint64(src), 0, size, 0)
 }
 
-// Populate faults in a range that is about to be written. That is much quicker
-// at once than page by page.
+// Populate gives huge pages to a shared range that is about to be written, which
+// is several times quicker than faulting in small ones.
 func (c *Channel) Populate(addr space.Addr, size uint64) {
 	c.command(opPopulate, uint64(addr), 0, 0, size, 0)
 }

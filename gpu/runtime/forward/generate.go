@@ -33,7 +33,8 @@ func (l *Library) Build(ctx context.Context) ([]byte, error) {
 		map[string][]byte{"forwarder.c": []byte(source), "versions": []byte(l.versionScript()), "empty.c": nil},
 		link("libc.so.6", "empty.c", "-o", "libc.so"),
 		link("libpthread.so.0", "empty.c", "-o", "libpthread.so"),
-		link(l.Soname, "forwarder.c", "-Wl,--version-script=versions,--no-as-needed", "libpthread.so", "libc.so", "-o", toolchain.Output))
+		link("libdl.so.2", "empty.c", "-o", "libdl.so"),
+		link(l.Soname, "forwarder.c", "-Wl,--version-script=versions,--no-as-needed", "libpthread.so", "libdl.so", "libc.so", "-o", toolchain.Output))
 }
 
 // Stamp is a text that a forwarder contains only if it was built from this library.

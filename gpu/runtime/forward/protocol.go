@@ -53,7 +53,7 @@ const (
 	opReadThrough           // read count bytes at the address that is stored at a
 	opReadString            // read at most count bytes at a, up to a zero
 	opMove                  // copy count bytes from b to a
-	opPopulate              // fault in count bytes at a
+	opPopulate              // give huge pages to count bytes at a
 	opMap                   // map slab number a
 	opCall                  // call a(b, c, count)
 	opStartHelper           // start a thread that announces itself with NewHelper

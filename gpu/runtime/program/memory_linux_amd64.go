@@ -3,6 +3,7 @@ package program
 import (
 	"os"
 	goruntime "runtime"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -33,7 +34,7 @@ func newSharedMemory() (*sharedMemory, error) {
 	m := &sharedMemory{file, map[space.Addr][]byte{}}
 	goruntime.AddCleanup(m, func(slabs map[space.Addr][]byte) {
 		for _, slab := range slabs {
-			_ = unix.Munmap(slab)
+			_ = unix.MunmapPtr(unsafe.Pointer(&slab[0]), forward.SlabBytes)
 		}
 	}, m.slabs)
 	if err := file.Truncate(int64(space.Limit)); err != nil {
@@ -48,10 +49,13 @@ func (m *sharedMemory) Bytes(addr space.Addr, size uint64) ([]byte, error) {
 	offset := addr % forward.SlabBytes
 	slab := m.slabs[addr-offset]
 	if slab == nil {
-		var err error
-		if slab, err = unix.Mmap(int(m.file.Fd()), int64(addr-offset), forward.SlabBytes, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED); err != nil {
+		// Any place will do, but the hint is aligned for huge pages.
+		hint := unsafe.Add(unsafe.Pointer(nil), addr-offset)
+		start, err := unix.MmapPtr(int(m.file.Fd()), int64(addr-offset), hint, forward.SlabBytes, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+		if err != nil {
 			return nil, err
 		}
+		slab = unsafe.Slice((*byte)(start), forward.SlabBytes)
 		m.slabs[addr-offset] = slab
 	}
 	return slab[offset:][:size], nil
