@@ -123,7 +123,7 @@ func converse(t *testing.T, conn io.ReadWriter, loaded func(handle, addr)) {
 	open := func([]byte, io.Writer) (*gpu.Device, error) {
 		return gpu.New(testconfig.MI300X(t, "dram.size=4MiB"), gpu.Options{Mode: gpu.Functional, MaxCycles: 10_000})
 	}
-	r, _ := runtime.New(t.Context(), nil, runtime.Options{Open: open, Stdout: io.Discard, Stderr: io.Discard})
+	r, _ := runtime.New(t.Context(), nil, runtime.Options{Open: open, HostBytes: 4 << 20, Stdout: io.Discard, Stderr: io.Discard})
 	channel, process := forward.NewChannel(conn), r.NewProcess(nil)
 	th := process.NewThread(loneHost{channel})
 	if err := th.Do(func() {

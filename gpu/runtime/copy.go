@@ -6,6 +6,7 @@ import (
 	"math/bits"
 
 	"github.com/lockstep/lockstep/gpu"
+	"github.com/lockstep/lockstep/mem/space"
 )
 
 // Extent is the size of a box: bytes in a row, rows in a slice, and slices.
@@ -39,7 +40,7 @@ func (r Region) span(e Extent) (uint64, error) {
 	rows, ok2 := product(r.Pitch, e.Height-1, 1)
 	sum, over1 := bits.Add64(slices, rows, 0)
 	sum, over2 := bits.Add64(sum, e.Width, 0)
-	if !ok1 || !ok2 || over1|over2 != 0 || sum > MaxHostBytes<<4 {
+	if !ok1 || !ok2 || over1|over2 != 0 || sum > uint64(space.Limit) {
 		return 0, ErrValue
 	}
 	return sum, nil
@@ -132,7 +133,7 @@ func direction(to, from Kind) gpu.CopyKind {
 
 func (c *Transfer) onDevice(r *Runtime) error {
 	for y, z := range c.rows() {
-		if err := r.memory.Copy(c.Dst.row(y, z), c.Src.row(y, z), c.Width); err != nil {
+		if err := cmp.Or(r.memory.Copy(c.Dst.row(y, z), c.Src.row(y, z), c.Width), r.ctx.Err()); err != nil {
 			return err
 		}
 	}

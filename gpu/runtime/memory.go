@@ -54,8 +54,6 @@ func (a *Allocation) Holds(addr Addr, size uint64) bool {
 
 // Limits on memory.
 const (
-	// MaxHostBytes bounds one allocation of pinned, managed or registered memory.
-	MaxHostBytes = 1 << 40
 	// maxRetiring is how much memory may wait in streams to be freed.
 	maxRetiring = 1 << 30
 	// pitchAlignment is that of each row of a pitched allocation.
@@ -67,15 +65,18 @@ func (t *Thread) Alloc(kind Kind, size uint64, flags uint32) (Addr, error) {
 	if err := t.allocations.room(); err != nil || size == 0 {
 		return 0, err
 	}
-	alloc, most := t.memory.AllocHost, uint64(MaxHostBytes)
-	if kind == Device {
+	alloc, most := t.memory.AllocHost, t.options.HostBytes
+	switch kind {
+	case Managed:
+		most += t.capacity()
+	case Device:
 		if size > t.FreeBytes() && len(t.retiring) > 0 {
 			_ = t.syncAll() // a failure is kept
 		}
 		alloc, most = t.memory.Alloc, t.FreeBytes()
 	}
 	if size > most {
-		return 0, ErrMemory.becausef("cannot allocate %s of %v memory; %s are free", humanize.IBytes(size), kind, humanize.IBytes(most))
+		return 0, ErrMemory.becausef("cannot allocate %s of %v memory; the most is %s", humanize.IBytes(size), kind, humanize.IBytes(most))
 	}
 	t.made++
 	addr, err := alloc(size, fmt.Sprintf("%v allocation %d", kind, t.made))

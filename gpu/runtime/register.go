@@ -47,14 +47,14 @@ func (p *Process) registration(addr Addr) *registration {
 
 // Register pins some of the program's own memory.
 func (t *Thread) Register(addr Addr, size uint64, flags uint32) error {
-	if addr == 0 || size == 0 || size > MaxHostBytes || addr+Addr(size) < addr {
+	if addr == 0 || size == 0 || addr+Addr(size) < addr {
 		return ErrValue
 	}
 	i := t.search(addr)
 	switch {
 	case t.Find(addr).Kind != Pageable || i < len(t.registered) && t.registered[i].Addr < addr+Addr(size):
 		return ErrAlreadyRegistered
-	case len(t.registered) >= MaxHandles:
+	case len(t.registered) >= MaxHandles || size > t.options.HostBytes:
 		return ErrMemory
 	}
 	t.needHelper()

@@ -31,6 +31,9 @@ type Options struct {
 	Open func(binary []byte, output io.Writer) (*gpu.Device, error)
 	// Stdout takes what kernels print while the program cannot, and Stderr warnings.
 	Stdout, Stderr io.Writer
+	// HostBytes is the host's memory, which bounds a range of pinned or registered
+	// memory. Managed memory may be larger by the device's.
+	HostBytes uint64
 	// Yield, if set, is called before the program goes on after some simulation.
 	Yield func()
 }
@@ -135,14 +138,15 @@ func (r *Runtime) locked(caller *Thread, f func()) error {
 	r.caller = caller
 	f()
 	r.caller = nil
-	if r.failure != nil {
+	switch {
+	case r.failure != nil:
 		if caller != nil {
 			caller.Host.Print(nil) // the program is about to be killed
 		}
 		r.fail(r.failure)
-	} else if r.device != nil && r.device.Queued() > 0 && slices.ContainsFunc(r.processes, (*Process).canWatch) {
+	case r.device != nil && r.device.Queued() > 0 && slices.ContainsFunc(r.processes, (*Process).canWatch):
 		r.silence.Reset(r.patience)
-	} else {
+	default:
 		r.silence.Stop()
 	}
 	return r.failure

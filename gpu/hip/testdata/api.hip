@@ -90,6 +90,7 @@ static void errors() {
   void *q = &q;
   float ms;
   FAILS(hipErrorOutOfMemory, hipMalloc(&q, 1UL << 50)), CHECK(!q);
+  FAILS(hipErrorOutOfMemory, hipHostMalloc(&q, 1UL << 46)), FAILS(hipErrorOutOfMemory, hipMallocManaged(&q, SIZE_MAX));
   OK(hipMalloc(&q, 0)), OK(hipFree(nullptr));
   FAILS(hipErrorOutOfMemory, hipPeekAtLastError()), FAILS(hipErrorOutOfMemory, hipGetLastError()), OK(hipGetLastError());
   FAILS(hipErrorInvalidValue, hipMalloc((void **)nullptr, 4));

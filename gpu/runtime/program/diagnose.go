@@ -22,7 +22,7 @@ func neverReached(name, path string, sawCode bool, exit *ExitError) error {
 }
 
 func diagnose(path string) string {
-	const noneStarted = "started no dynamically linked HIP program, or started one with LD_PRELOAD cleared"
+	const noneStarted = "started no HIP program that kept its environment and descriptors"
 	f, err := elf.Open(path)
 	if err != nil {
 		return "it " + noneStarted

@@ -29,7 +29,7 @@ const (
 )
 
 // firstInherited is above the descriptors that shell scripts use.
-const firstInherited = 100
+const firstInherited = 40
 
 func init() {
 	if len(os.Args) > 3 && os.Args[0] == keeperName {

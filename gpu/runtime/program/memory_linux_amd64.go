@@ -1,6 +1,7 @@
 package program
 
 import (
+	"fmt"
 	"os"
 	goruntime "runtime"
 	"unsafe"
@@ -38,7 +39,7 @@ func newSharedMemory() (*sharedMemory, error) {
 		}
 	}, m.slabs)
 	if err := file.Truncate(int64(space.Limit)); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w; device memory is a sparse file, so lift any 'ulimit -f'", err)
 	}
 	// A program that shortened the file would crash the simulator.
 	_, err = unix.FcntlInt(file.Fd(), unix.F_ADD_SEALS, unix.F_SEAL_SHRINK|unix.F_SEAL_SEAL)

@@ -36,7 +36,7 @@ type Command struct {
 	// Path, if set, is the executable instead, and Args[0] only its name.
 	Path  string
 	Stdin io.Reader
-	// Options has its standard output and error.
+	// Options has its standard output and error. Run fills in HostBytes.
 	runtime.Options
 }
 

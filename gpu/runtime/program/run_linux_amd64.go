@@ -73,7 +73,8 @@ func (c *Command) run(ctx context.Context, path string) (outcome runtime.Outcome
 	root, farRoot, rootErr := socketPair(&near, &far)
 	lifeline, farLifeline, lifelineErr := socketPair(&near, &far)
 	memory, memoryErr := newSharedMemory()
-	if err := cmp.Or(preloadErr, rootErr, lifelineErr, memoryErr); err != nil {
+	var system unix.Sysinfo_t
+	if err := cmp.Or(preloadErr, rootErr, lifelineErr, memoryErr, unix.Sysinfo(&system)); err != nil {
 		return outcome, nil, fmt.Errorf("cannot prepare to run %s: %w", c.Args[0], err)
 	}
 
@@ -86,7 +87,9 @@ func (c *Command) run(ctx context.Context, path string) (outcome runtime.Outcome
 	}
 	far.close()
 
-	gpu, running := runtime.New(ctx, memory, c.Options)
+	options := c.Options
+	options.HostBytes = system.Totalram * uint64(system.Unit)
+	gpu, running := runtime.New(ctx, memory, options)
 	s := &server{api: c.API, runtime: gpu}
 	s.start(running, root)
 	defer context.AfterFunc(running, func() { _, _ = lifeline.Write([]byte{0}) })()
