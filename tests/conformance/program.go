@@ -17,6 +17,8 @@
 //
 //   - f16(a * b) of floats becomes v_fma_mixlo_f16 a, b, 0, and adding that zero
 //     turns -0 into +0 (llvm-project pull request 214544; seed 234).
+//   - A half that is known to be -0 is packed beside another with v_and_b32 0xffff,
+//     which makes it +0 (seed 118).
 //   - 0 + -x becomes the source modifier -x, which is -0 when x is 0 (seed 234).
 //   - The carry out of (x + y) + carry is taken from v_addc_co_u32 x, y, which
 //     also carries when x + y wraps (pull request 204362; seed 259).
