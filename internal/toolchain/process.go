@@ -42,7 +42,7 @@ func runQuietly(ctx context.Context, cmd *exec.Cmd) error {
 	log, err := cmd.CombinedOutput()
 	switch {
 	case ctx.Err() != nil:
-		return ctx.Err()
+		return context.Cause(ctx)
 	case err != nil:
 		return fmt.Errorf("%s failed (%w):\n%s", filepath.Base(cmd.Path), err, strings.TrimSpace(string(log)))
 	}

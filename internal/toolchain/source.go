@@ -77,7 +77,7 @@ func (t Target) HIPCC(ctx context.Context, args []string, runtime []byte) error 
 		cmd := c.hipcc(ctx, t, dir, args)
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 		if err := cmd.Run(); err != nil {
-			return cmp.Or(ctx.Err(), fmt.Errorf("%s failed (%w)", filepath.Base(c.path), err))
+			return cmp.Or(context.Cause(ctx), fmt.Errorf("%s failed (%w)", filepath.Base(c.path), err))
 		}
 		return nil
 	})
@@ -133,22 +133,27 @@ func (c compiler) hipcc(ctx context.Context, t Target, dir string, args []string
 	if !slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--offload-arch=") }) {
 		flags = append(flags, "--offload-arch="+string(t))
 	}
-	return newCommand(ctx, dir, c.path, slices.Concat(flags, markHIP(args), []string{"-lamdhip64"})...)
+	return newCommand(ctx, dir, c.path, slices.Concat(flags, translate(args), []string{"-lamdhip64"})...)
 }
 
-// markHIP tells clang which arguments are HIP files. Makefiles written for hipcc
-// count on it to treat C++ and .cu files so, unless they choose with -x.
-func markHIP(args []string) (marked []string) {
-	if slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-x") }) {
-		return args
-	}
+// translate turns hipcc's arguments into clang's. Unless -x says otherwise,
+// hipcc takes C++ and .cu files for HIP, and C files for C.
+func translate(args []string) (translated []string) {
+	chosen := slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-x") })
 	for i, arg := range args {
 		isValue := i > 0 && slices.Contains([]string{"-o", "-include", "-MF", "-MT", "-MQ", "-I", "-L", "-D"}, args[i-1])
-		if (languageOf(arg) == hip || filepath.Ext(arg) == ".cu") && !isValue && !strings.HasPrefix(arg, "-") {
-			marked = append(marked, "-x", "hip", arg, "-x", "none")
-		} else {
-			marked = append(marked, arg)
+		switch {
+		case arg == "--genco":
+			translated = append(translated, "--cuda-device-only")
+		case chosen || isValue || strings.HasPrefix(arg, "-"):
+			translated = append(translated, arg)
+		case languageOf(arg) == hip || filepath.Ext(arg) == ".cu":
+			translated = append(translated, "-x", "hip", arg, "-x", "none")
+		case filepath.Ext(arg) == ".c":
+			translated = append(translated, "-x", "c", arg, "-x", "none")
+		default:
+			translated = append(translated, arg)
 		}
 	}
-	return marked
+	return translated
 }
