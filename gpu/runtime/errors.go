@@ -7,7 +7,7 @@ type Error string
 
 func (e Error) Error() string { return string(e) }
 
-// The errors that every call of a [Thread] wraps, unless the run has failed.
+// A refused call of a [Thread] wraps one of these. Any other error ends the run.
 const (
 	ErrValue             Error = "invalid argument"
 	ErrMemory            Error = "out of memory"

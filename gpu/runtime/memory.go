@@ -181,7 +181,7 @@ func (t *Thread) FreeAfter(addr Addr, s *Stream) error {
 	for _, r := range t.retiring {
 		total += r.Size
 	}
-	if total > maxRetiring || len(t.retiring) > MaxQueued {
+	if total > maxRetiring || len(t.retiring) > maxQueued {
 		return t.syncAll()
 	}
 	return nil

@@ -44,8 +44,8 @@ func (t table[K, V]) get(key K, missing Error) (*V, error) {
 }
 
 func (t table[K, V]) room() error {
-	if len(t) >= MaxHandles {
-		return ErrMemory.becausef("a process may have at most %d streams, events, modules, kernels, variables or allocations", MaxHandles)
+	if len(t) >= maxHandles {
+		return ErrMemory.becausef("a process may have at most %d streams, events, modules, kernels, variables or allocations", maxHandles)
 	}
 	return nil
 }
@@ -148,15 +148,15 @@ func (p *Process) NewThread(host Host) *Thread {
 	return &Thread{Process: p, Host: host, own: map[int]Handle{}}
 }
 
-// ErrEnded reports a call from a process that has ended.
-var ErrEnded = errors.New("the process has ended")
+// errEnded reports a call from a process that has ended.
+var errEnded = errors.New("the process has ended")
 
 // Do runs one call while no other runs. After an error the call must not return
 // to the program.
 func (t *Thread) Do(call func()) (err error) {
 	failure := t.locked(t, func() {
 		if t.ended {
-			err = ErrEnded
+			err = errEnded
 			return
 		}
 		call()

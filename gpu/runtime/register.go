@@ -27,8 +27,8 @@ type mirror struct {
 	pushed []byte
 }
 
-// MaxMirrorBytes bounds a range of registered memory that kernels use.
-const MaxMirrorBytes = 4 << 30
+// maxMirrorBytes bounds a range of registered memory that kernels use.
+const maxMirrorBytes = 4 << 30
 
 // search returns the index of the first registration that ends after addr.
 func (p *Process) search(addr Addr) int {
@@ -54,7 +54,7 @@ func (t *Thread) Register(addr Addr, size uint64, flags uint32) error {
 	switch {
 	case t.Find(addr).Kind != Pageable || i < len(t.registered) && t.registered[i].Addr < addr+Addr(size):
 		return ErrAlreadyRegistered
-	case len(t.registered) >= MaxHandles || size > t.options.HostBytes:
+	case len(t.registered) >= maxHandles || size > t.options.HostBytes:
 		return ErrMemory
 	}
 	t.needHelper()
@@ -85,8 +85,8 @@ func (t *Thread) DeviceAddr(addr Addr) (Addr, error) {
 		return addr, nil
 	}
 	if r.mirror == nil {
-		if r.Size > MaxMirrorBytes {
-			return 0, ErrMemory.becausef("kernels can use at most %d GiB of one registered range; allocate pinned memory instead", MaxMirrorBytes>>30)
+		if r.Size > maxMirrorBytes {
+			return 0, ErrMemory.becausef("kernels can use at most %d GiB of one registered range; allocate pinned memory instead", maxMirrorBytes>>30)
 		}
 		// The mirror keeps the alignment of the original.
 		const page = 4096

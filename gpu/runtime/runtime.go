@@ -40,11 +40,11 @@ type Options struct {
 
 // Limits of a run.
 const (
-	// MaxQueued is how many operations may wait before they are simulated unasked.
-	MaxQueued = 4096
-	// MaxHandles bounds each of a process's streams, events, modules, kernels,
+	// maxQueued is how many operations may wait before they are simulated unasked.
+	maxQueued = 4096
+	// maxHandles bounds each of a process's streams, events, modules, kernels,
 	// variables and allocations.
-	MaxHandles  = 1 << 20
+	maxHandles  = 1 << 20
 	maxWarnings = 50
 )
 

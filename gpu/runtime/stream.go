@@ -108,7 +108,7 @@ func (s *Stream) mark() *gpu.Event {
 func (s *Stream) prepare() *gpu.Stream {
 	s.order()
 	if q := s.queue; s != q.null && !s.NonBlocking && !s.ahead {
-		if len(q.ahead) >= MaxQueued {
+		if len(q.ahead) >= maxQueued {
 			q.ahead = slices.DeleteFunc(q.ahead, func(other *Stream) bool {
 				other.ahead = !done(other.end)
 				return !other.ahead
@@ -128,7 +128,7 @@ func (t *Thread) queued(s *Stream, wait bool) error {
 	if wait {
 		return t.Wait(s)
 	}
-	if t.device.Queued() >= MaxQueued {
+	if t.device.Queued() >= maxQueued {
 		return t.syncAll()
 	}
 	return nil

@@ -48,21 +48,24 @@ func (b *bench) againstLaunchFile(plain string, run func(string, int) command) e
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		return err
 	}
-	file, err := b.measure(command{[]string{b.lockstep, "run", "--threads", "1", path}, 1})
-	if err != nil {
-		return err
-	}
-	program, err := b.measure(run("saxpy", n))
-	if err != nil {
-		return err
+	// The two take turns, so that other load on the host falls on both.
+	var wall, cpu [2][]float64
+	for range 5 {
+		for i, c := range []command{{[]string{b.lockstep, "run", "--threads", "1", path}, 1}, run("saxpy", n)} {
+			took, _, err := b.once(c)
+			if err != nil {
+				return err
+			}
+			wall[i], cpu[i] = append(wall[i], took.wall.Seconds()), append(cpu[i], took.cpu.Seconds())
+		}
 	}
 	fmt.Printf("\nsaxpy of %d elements, timing mode, one thread, in seconds\n", n)
 	row("", "file", "program", "ratio")
 	compare := func(name string, file, program float64) {
 		row(name, fmt.Sprintf("%.3f", file), fmt.Sprintf("%.3f", program), fmt.Sprintf("%.2f", program/file))
 	}
-	compare("wall", file.wall.Seconds(), program.wall.Seconds())
-	compare("CPU", file.cpu.Seconds(), program.cpu.Seconds())
+	compare("wall", median(wall[0]), median(wall[1]))
+	compare("CPU", median(cpu[0]), median(cpu[1]))
 	return nil
 }
 

@@ -148,13 +148,13 @@ func (c *Channel) Gather(addr space.Addr, bufs [][]byte) {
 	c.Flush()
 }
 
-// MaxString is the length at which ReadString cuts a string short.
-const MaxString = 1 << 20
+// maxString is the length at which ReadString cuts a string short.
+const maxString = 1 << 20
 
 // ReadString reads a C string.
 func (c *Channel) ReadString(addr space.Addr) string {
 	var text []byte
-	for more := true; more && len(text) < MaxString; {
+	for more := true; more && len(text) < maxString; {
 		c.command(opReadString, uint64(addr)+uint64(len(text)), 0, 0, mostData, 0)
 		part := c.exchange()
 		text, more = append(text, part...), len(part) == mostData

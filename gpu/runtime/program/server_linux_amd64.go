@@ -14,8 +14,8 @@ import (
 	"github.com/lockstep/lockstep/gpu/runtime/forward"
 )
 
-// MaxChannels bounds the processes and threads that use the GPU at once.
-const MaxChannels = 4096
+// maxChannels bounds the processes and threads that use the GPU at once.
+const maxChannels = 4096
 
 // A server has a goroutine for each process and for each thread.
 type server struct {
@@ -64,8 +64,8 @@ func (s *server) hangUp() {
 func (s *server) add(f *os.File, cleared chan struct{}) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.open) >= MaxChannels {
-		s.runtime.Fail(fmt.Errorf("the program has over %d processes and threads that use the GPU", MaxChannels))
+	if len(s.open) >= maxChannels {
+		s.runtime.Fail(fmt.Errorf("the program has over %d processes and threads that use the GPU", maxChannels))
 	} else if !s.stopped {
 		s.open[f] = cleared
 		return true
