@@ -7,7 +7,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/klauspost/compress/zstd"
+	"github.com/lockstep/lockstep/isa/internal/binfile"
 )
 
 const (
@@ -15,15 +15,8 @@ const (
 	compressedMagic = "CCOB"
 )
 
-// Limits on bundles.
-const (
-	// MaxDecompressed bounds what all the compressed bundles of one file expand to.
-	MaxDecompressed = 2 << 30
-	// MaxEntries bounds the targets of one bundle.
-	MaxEntries = 1024
-)
-
-var errCutShort = errors.New("it is cut short")
+// MaxEntries bounds the targets of one bundle.
+const MaxEntries = 1024
 
 func isBundle(data []byte) bool {
 	return bytes.HasPrefix(data, []byte(bundleMagic)) || bytes.HasPrefix(data, []byte(compressedMagic))
@@ -32,9 +25,9 @@ func isBundle(data []byte) bool {
 // readBundles reads bundles that follow one another, with zeros between.
 func readBundles(data []byte) ([]Bundle, error) {
 	var bundles []Bundle
-	budget := uint64(MaxDecompressed)
+	var expander binfile.Expander
 	for rest := data; len(rest) > 0; {
-		bundle, size, err := readBundle(rest, &budget)
+		bundle, size, err := readBundle(rest, &expander)
 		if err != nil {
 			return nil, fmt.Errorf("cannot read the offload bundle at byte %d: %w", len(data)-len(rest), err)
 		}
@@ -50,11 +43,11 @@ func readBundles(data []byte) ([]Bundle, error) {
 }
 
 // readBundle reads the bundle at the start of data, and returns its size.
-func readBundle(data []byte, budget *uint64) (Bundle, uint64, error) {
+func readBundle(data []byte, expander *binfile.Expander) (Bundle, uint64, error) {
 	if !bytes.HasPrefix(data, []byte(compressedMagic)) {
 		return readPlain(data)
 	}
-	plain, size, err := decompress(data, budget)
+	plain, size, err := decompress(data, expander)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -71,7 +64,7 @@ func readPlain(data []byte) (Bundle, uint64, error) {
 	}
 	at := uint64(len(bundleMagic)) + 8
 	if uint64(len(data)) < at {
-		return nil, 0, errCutShort
+		return nil, 0, binfile.ErrCutShort
 	}
 	count := le.Uint64(data[len(bundleMagic):])
 	if count > MaxEntries {
@@ -80,28 +73,28 @@ func readPlain(data []byte) (Bundle, uint64, error) {
 	var bundle Bundle
 	end := at
 	for range count {
-		header, ok := slice(data, at, entryHeader)
+		header, ok := binfile.Slice(data, at, entryHeader)
 		if !ok {
-			return nil, 0, errCutShort
+			return nil, 0, binfile.ErrCutShort
 		}
 		offset, size, idSize := le.Uint64(header), le.Uint64(header[8:]), le.Uint64(header[16:])
-		id, idOK := slice(data, at+entryHeader, idSize)
-		contents, ok := slice(data, offset, size)
+		id, idOK := binfile.Slice(data, at+entryHeader, idSize)
+		contents, ok := binfile.Slice(data, offset, size)
 		if !ok || !idOK {
-			return nil, 0, errCutShort
+			return nil, 0, binfile.ErrCutShort
 		}
 		at += entryHeader + idSize
 		end = max(end, at, offset+size)
 		// The host's entry is empty, and others may be LLVM bitcode or SPIR-V.
-		if !isELF(contents) {
+		if !binfile.IsELF(contents) {
 			continue
 		}
-		f, err := openELF(contents)
+		f, err := binfile.OpenELF(contents)
 		if err != nil {
 			return nil, 0, fmt.Errorf("entry %.80q: %w", id, err)
 		}
 		if f.Machine == elf.EM_AMDGPU {
-			bundle = append(bundle, Entry{Target: f.target(), Data: contents})
+			bundle = append(bundle, Entry{Target: targetOf(f), Data: contents})
 		}
 	}
 	return bundle, end, nil
@@ -117,7 +110,7 @@ type compressedHeader struct {
 func readCompressedHeader(data []byte) (h compressedHeader, err error) {
 	const methodZstd, longest, hashSize = 1, 32, 8
 	if len(data) < longest {
-		return h, errCutShort
+		return h, binfile.ErrCutShort
 	}
 	// Versions 2 and 3 also state their total size, which the frame gives too.
 	switch version := le.Uint16(data[4:]); version {
@@ -137,62 +130,18 @@ func readCompressedHeader(data []byte) (h compressedHeader, err error) {
 	return h, nil
 }
 
-// decompress expands the bundle at the start of data, charges that to budget,
-// and returns how many bytes of data it took.
-func decompress(data []byte, budget *uint64) (plain []byte, size uint64, err error) {
+// decompress expands the bundle at the start of data, and returns how many bytes it took.
+func decompress(data []byte, expander *binfile.Expander) (plain []byte, size uint64, err error) {
 	h, err := readCompressedHeader(data)
 	if err != nil {
 		return nil, 0, err
 	}
-	if h.plainSize > *budget {
-		return nil, 0, fmt.Errorf("the file would expand past the limit of %d GiB; compile it for fewer targets", MaxDecompressed>>30)
-	}
-	*budget -= h.plainSize
-	frame, err := firstFrame(data[h.size:])
+	plain, size, err = expander.Zstd(data[h.size:], h.plainSize)
 	if err != nil {
 		return nil, 0, err
 	}
-	decoder, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1),
-		zstd.WithDecoderMaxMemory(max(h.plainSize, zstd.MinWindowSize)), zstd.WithDecoderMaxWindow(MaxDecompressed))
-	if err != nil {
-		return nil, 0, err
+	if sum := md5.Sum(plain); !bytes.HasPrefix(sum[:], h.hash) {
+		return nil, 0, errors.New("it is damaged: its contents do not match its checksum")
 	}
-	defer decoder.Close()
-	if plain, err = decoder.DecodeAll(frame, nil); err != nil {
-		return nil, 0, fmt.Errorf("it is damaged: %w", err)
-	}
-	if sum := md5.Sum(plain); uint64(len(plain)) != h.plainSize || !bytes.HasPrefix(sum[:], h.hash) {
-		return nil, 0, errors.New("it is damaged: its contents do not match its size and checksum")
-	}
-	return plain, h.size + uint64(len(frame)), nil
-}
-
-// firstFrame returns the zstd frame that starts data, by stepping over its blocks.
-func firstFrame(data []byte) ([]byte, error) {
-	const blockHeader, runLengthBlock, checksumSize = 3, 1, 4
-	var h zstd.Header
-	if err := h.Decode(data); err != nil {
-		return nil, fmt.Errorf("it is damaged: %w", err)
-	}
-	end := uint64(h.HeaderSize)
-	for last := false; !last; {
-		b, ok := slice(data, end, blockHeader)
-		if !ok {
-			return nil, errCutShort
-		}
-		block := register(b[0]) | register(b[1])<<8 | register(b[2])<<16
-		size := block.field(3, 21)
-		if block.field(1, 2) == runLengthBlock {
-			size = 1
-		}
-		end, last = end+blockHeader+uint64(size), block.flag(0)
-	}
-	if h.HasCheckSum {
-		end += checksumSize
-	}
-	frame, ok := slice(data, 0, end)
-	if !ok {
-		return nil, errCutShort
-	}
-	return frame, nil
+	return plain, h.size + size, nil
 }

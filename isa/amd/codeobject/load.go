@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/lockstep/lockstep/isa/internal/binfile"
 )
 
 // Entry is a code object that has not been parsed yet.
@@ -19,7 +21,8 @@ type Entry struct {
 type Bundle []Entry
 
 // ErrNVIDIA is the error for a file whose GPU code is NVIDIA's.
-var ErrNVIDIA = errors.New("the binary has NVIDIA code (a cubin or a CUDA fat binary), not AMD code; compile it as HIP for an AMD GPU")
+var ErrNVIDIA = errors.New("the binary has NVIDIA code (a cubin or a CUDA fat binary), which cannot be executed yet; " +
+	"list it with 'lockstep disasm', or compile it as HIP for an AMD GPU")
 
 // Load parses the code that a file has for a processor such as "gfx942". The
 // file is any that Open takes. There is one object for each bundle that has
@@ -75,20 +78,20 @@ func Open(data []byte) ([]Bundle, error) {
 		return readBundles(data)
 	case bytes.HasPrefix(data, []byte(cudaFatMagic)):
 		return nil, ErrNVIDIA
-	case !isELF(data):
+	case !binfile.IsELF(data):
 		return nil, fmt.Errorf("not a GPU binary: it starts with %q, and is no code object, offload bundle or HIP program",
 			data[:min(len(data), 8)])
 	}
-	f, err := openELF(data)
+	f, err := binfile.OpenELF(data)
 	if err != nil {
 		return nil, err
 	}
 	fat := f.Section(".hip_fatbin")
 	switch {
 	case f.Machine == elf.EM_AMDGPU:
-		return []Bundle{{{Target: f.target(), Data: data}}}, nil
+		return []Bundle{{{Target: targetOf(f), Data: data}}}, nil
 	case fat != nil:
-		contents, err := f.contents(fat)
+		contents, err := f.Contents(fat)
 		if err != nil {
 			return nil, fmt.Errorf("damaged ELF file: %w", err)
 		}

@@ -8,6 +8,8 @@ import (
 
 	"github.com/vmihailenco/msgpack/v5"
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
+
+	"github.com/lockstep/lockstep/isa/internal/binfile"
 )
 
 // Metadata is what the compiler tells the runtime about a kernel.
@@ -80,9 +82,9 @@ type kernelRecord struct {
 	VGPRSpills   uint32    `msgpack:".vgpr_spill_count"`
 }
 
-func (o *Object) readMetadata(f *elfFile) error {
+func (o *Object) readMetadata(f *binfile.ELF) error {
 	// An object linked from several has a note from each.
-	notes, err := f.notes("AMDGPU", noteMetadata)
+	notes, err := f.Notes("AMDGPU", noteMetadata)
 	if err != nil {
 		return err
 	}

@@ -10,10 +10,18 @@ package codeobject
 import (
 	"cmp"
 	"debug/elf"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/lockstep/lockstep/isa/internal/binfile"
 )
+
+// abiHSA is ELFOSABI_AMDGPU_HSA.
+const abiHSA elf.OSABI = 64
+
+var le = binary.LittleEndian
 
 // Object is one linked code object. It refers to the bytes it was parsed from.
 type Object struct {
@@ -70,11 +78,11 @@ const (
 
 // Parse reads one bare code object, for any target. Load takes every kind of file.
 func Parse(data []byte) (*Object, error) {
-	f, err := openELF(data)
+	f, err := binfile.OpenELF(data)
 	if err != nil {
 		return nil, err
 	}
-	o := &Object{Target: f.target(), Version: int(f.ABIVersion) + 2}
+	o := &Object{Target: targetOf(f), Version: int(f.ABIVersion) + 2}
 	switch {
 	case f.Machine != elf.EM_AMDGPU:
 		return nil, fmt.Errorf("not an AMDGPU code object: it is an ELF file for %v", f.Machine)
@@ -85,7 +93,7 @@ func Parse(data []byte) (*Object, error) {
 	case o.Version < 4 || o.Version > 6:
 		return nil, fmt.Errorf("code object version %d is not supported, only 4 to 6; compile with -mcode-object-version=5", o.Version)
 	}
-	for _, read := range []func(*elfFile) error{o.readSegments, o.readText, o.readSymbols, o.readRelocations, o.readMetadata} {
+	for _, read := range []func(*binfile.ELF) error{o.readSegments, o.readText, o.readSymbols, o.readRelocations, o.readMetadata} {
 		if err := read(f); err != nil {
 			return nil, fmt.Errorf("damaged code object: %w", err)
 		}
@@ -111,12 +119,12 @@ func (o *Object) segmentAt(addr uint64) *Segment {
 	return nil
 }
 
-func (o *Object) readSegments(f *elfFile) error {
+func (o *Object) readSegments(f *binfile.ELF) error {
 	for _, p := range f.Progs {
 		if p.Type != elf.PT_LOAD || p.Memsz == 0 {
 			continue
 		}
-		data, ok := slice(f.data, p.Off, p.Filesz)
+		data, ok := binfile.Slice(f.Data, p.Off, p.Filesz)
 		switch {
 		case !ok:
 			return fmt.Errorf("the segment at %#x runs past the end of the file", p.Vaddr)
@@ -126,7 +134,7 @@ func (o *Object) readSegments(f *elfFile) error {
 			return fmt.Errorf("the segment at %#x is smaller than its contents", p.Vaddr)
 		case p.Vaddr < o.Size:
 			return fmt.Errorf("the segment at %#x overlaps the one before", p.Vaddr)
-		case p.Filesz > 0 && p.Vaddr+p.Filesz > uint64(len(f.data))+MaxPadding:
+		case p.Filesz > 0 && p.Vaddr+p.Filesz > uint64(len(f.Data))+MaxPadding:
 			return fmt.Errorf("the segment at %#x follows over %d MiB of padding", p.Vaddr, MaxPadding>>20)
 		}
 		o.Segments = append(o.Segments, Segment{
@@ -141,12 +149,12 @@ func (o *Object) readSegments(f *elfFile) error {
 	return nil
 }
 
-func (o *Object) readText(f *elfFile) error {
+func (o *Object) readText(f *binfile.ELF) error {
 	for _, s := range f.Sections {
 		if s.Type != elf.SHT_PROGBITS || s.Flags&elf.SHF_EXECINSTR == 0 || s.Size == 0 {
 			continue
 		}
-		data, ok := slice(o.Bytes(s.Addr), 0, s.Size)
+		data, ok := binfile.Slice(o.Bytes(s.Addr), 0, s.Size)
 		if !ok {
 			return fmt.Errorf("section %q is outside the loadable segments", s.Name)
 		}
@@ -155,32 +163,33 @@ func (o *Object) readText(f *elfFile) error {
 	return nil
 }
 
-func (o *Object) readSymbols(f *elfFile) error {
+func (o *Object) readSymbols(f *binfile.ELF) error {
 	// The full table also has local functions; stripping leaves the dynamic one.
 	table := cmp.Or(f.SectionByType(elf.SHT_SYMTAB), f.SectionByType(elf.SHT_DYNSYM))
 	if table == nil {
 		return errors.New("it has no symbol table")
 	}
-	symbols, err := f.symbols(table)
+	symbols, err := f.Symbols(table)
 	if err != nil {
 		return err
 	}
 	for _, s := range symbols {
-		if s.section == elf.SHN_UNDEF || s.section >= elf.SHN_LORESERVE || s.kind != elf.STT_FUNC && s.kind != elf.STT_OBJECT {
+		if s.Section == elf.SHN_UNDEF || s.Section >= elf.SHN_LORESERVE || s.Kind != elf.STT_FUNC && s.Kind != elf.STT_OBJECT {
 			continue
 		}
-		if s.Addr > o.Size || s.Size > o.Size-s.Addr {
+		if s.Value > o.Size || s.Size > o.Size-s.Value {
 			return fmt.Errorf("symbol %q is outside the loadable segments", s.Name)
 		}
+		symbol := Symbol{Name: s.Name, Addr: s.Value, Size: s.Size}
 		switch {
-		case s.kind == elf.STT_FUNC:
-			o.Functions = append(o.Functions, s.Symbol)
+		case s.Kind == elf.STT_FUNC:
+			o.Functions = append(o.Functions, symbol)
 		case isDescriptor(s.Name):
-			if err := o.addKernel(s.Symbol); err != nil {
+			if err := o.addKernel(symbol); err != nil {
 				return err
 			}
 		default:
-			o.Globals = append(o.Globals, s.Symbol)
+			o.Globals = append(o.Globals, symbol)
 		}
 	}
 	byAddr := func(a, b Symbol) int { return cmp.Compare(a.Addr, b.Addr) }

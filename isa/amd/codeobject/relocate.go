@@ -3,6 +3,8 @@ package codeobject
 import (
 	"debug/elf"
 	"fmt"
+
+	"github.com/lockstep/lockstep/isa/internal/binfile"
 )
 
 // The R_AMDGPU relocations that a linker leaves to the loader.
@@ -19,7 +21,7 @@ const (
 type relocation struct {
 	addr, addend uint64
 	kind         uint32
-	symbol       *elfSymbol
+	symbol       *binfile.Symbol
 }
 
 func (r relocation) width() int {
@@ -29,8 +31,7 @@ func (r relocation) width() int {
 	return 4
 }
 
-func (o *Object) readRelocations(f *elfFile) error {
-	const entrySize = 24
+func (o *Object) readRelocations(f *binfile.ELF) error {
 	seen := false
 	for _, s := range f.Sections {
 		if s.Type != elf.SHT_RELA || s.Flags&elf.SHF_ALLOC == 0 {
@@ -40,25 +41,24 @@ func (o *Object) readRelocations(f *elfFile) error {
 			return fmt.Errorf("section %q is a second table of dynamic relocations", s.Name)
 		}
 		seen = true
-		table, err := f.linked(s)
+		table, err := f.Linked(s)
 		if err != nil {
 			return err
 		}
-		symbols, err := f.symbols(table)
+		symbols, err := f.Symbols(table)
 		if err != nil {
 			return err
 		}
-		raw, err := f.contents(s)
+		entries, err := f.Relocations(s)
 		if err != nil {
 			return err
 		}
-		for ; len(raw) >= entrySize; raw = raw[entrySize:] {
-			info := le.Uint64(raw[8:])
-			r := relocation{addr: le.Uint64(raw), addend: le.Uint64(raw[16:]), kind: elf.R_TYPE64(info)}
+		for _, entry := range entries {
+			r := relocation{addr: entry.Offset, addend: entry.Addend, kind: entry.Kind}
 			if r.kind == relocNone {
 				continue
 			}
-			index := uint64(elf.R_SYM64(info))
+			index := uint64(entry.Symbol)
 			if index >= uint64(len(symbols)) || len(o.Bytes(r.addr)) < r.width() {
 				return fmt.Errorf("the relocation at %#x names a place or a symbol outside the file", r.addr)
 			}
@@ -93,11 +93,11 @@ func (r relocation) apply(place []byte, base uint64) error {
 	switch s := r.symbol; {
 	case r.kind == relocRelative64:
 		value += base
-	case s.section == elf.SHN_ABS:
-		value += s.Addr
-	case s.section != elf.SHN_UNDEF:
-		value += base + s.Addr
-	case !s.weak && s.Name != "":
+	case s.Section == elf.SHN_ABS:
+		value += s.Value
+	case s.Section != elf.SHN_UNDEF:
+		value += base + s.Value
+	case !s.Weak && s.Name != "":
 		return fmt.Errorf("the code object uses %q but does not define it; link in the file that does", s.Name)
 	}
 	switch r.kind {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/lockstep/lockstep/isa/internal/binfile"
 )
 
 // Target is what a code object was compiled for.
@@ -58,9 +60,8 @@ var processors = [256]string{
 	0x54: "gfx11-generic", 0x59: "gfx12-generic",
 }
 
-func (f *elfFile) target() Target {
-	const flagsOffset = 48 // debug/elf does not report e_flags
-	flags := le.Uint32(f.data[flagsOffset:])
+func targetOf(f *binfile.ELF) Target {
+	flags := f.Flags
 	t := Target{Processor: processors[uint8(flags)]}
 	if t.Processor == "" {
 		t.Processor = fmt.Sprintf("an unknown processor (%#x)", uint8(flags))
