@@ -1,0 +1,57 @@
+package insts
+
+// This file has the fields that read addresses. One starts with its offset, and
+// the fields after that add its registers.
+
+func offset(at, n int) field {
+	return func(d *decoder) { d.add(Operand{Kind: Memory, Address: absolute(d.signed(at, n))}) }
+}
+
+func constantLoad(d *decoder) { d.add(d.constant(d.in.SrcType)) }
+
+func base(at int, words uint8) field {
+	return func(d *decoder) { d.last().Base, d.last().BaseWords = d.registers(at, words, false).Reg, words }
+}
+
+func uniformBase(at int, words uint8) field {
+	return func(d *decoder) {
+		usesUniform(d)
+		o := d.last()
+		o.Uniform, o.UniformWords, o.notation = d.registers(at, words, true).Reg, words, withUniform
+	}
+}
+
+func scale(d *decoder) { d.last().Scale = [...]uint8{1, 4, 8, 16}[d.take(78, 2)] }
+
+// pointer is a register, or with the flag E a pair, and an offset.
+func pointer(at, n int) field { return seq(offset(at, n), on(72, base(atA, 1), base(atA, 2))) }
+
+// windowAddress is a 32-bit address in local or shared memory.
+func windowAddress(uniformAt int) field {
+	return seq(offset(40, 24), base(atA, 1), when(91, uniformBase(uniformAt, 1)))
+}
+
+func sharedAddress(uniformAt int) field { return seq(windowAddress(uniformAt), scale) }
+
+func globalAddress(uniformAt, pairAt, descriptorAt int) field {
+	return seq(must(72, 1, 1), offset(40, 24), globalBase(uniformAt, pairAt, descriptorAt))
+}
+
+// globalBase reads a register or a pair, and a uniform pair that is either added
+// to it or is a descriptor.
+func globalBase(uniformAt, pairAt, descriptorAt int) field {
+	descriptor := func(d *decoder) {
+		o := d.last()
+		o.Descriptor, o.Uniform, o.UniformWords = o.Uniform, URZ, 1
+		o.notation = [numTargets]notation{SM80: withWidth, SM90: withDescriptor}[d.in.Target]
+	}
+	added := func(d *decoder) { d.last().notation = withWidthAndUniform }
+	return seq(on(pairAt, base(atA, 1), base(atA, 2)), uniformBase(uniformAt, 2), on(descriptorAt, added, seq(must(pairAt, 1, 1), descriptor)))
+}
+
+// copyBase is the global address of an LDGSTS whose uniform register went to the shared one.
+func copyBase(d *decoder) {
+	must(70, 1, 1)(d)
+	base(atA, 2)(d)
+	d.last().notation = withWidth
+}

@@ -1,0 +1,105 @@
+package insts
+
+func accessSize() field { return choose(srcType, 73, B32, U8, S8, U16, S16, B32, B64, B128) }
+func eviction() field {
+	return choose(evict, 84, EvictNormal, EvictFirst, EvictNormal, EvictLast, LastUse, EvictUnchanged, NoAllocate)
+}
+
+func ordering() field {
+	return choose(order, 77, Weak, []Order{0: Weak, 4: ReadOnly, 5: StrongSM, 7: StrongGPU, 10: StrongSys, 12: MMIO}...)
+}
+
+func prefetching(at int) field {
+	return on(at, nothing, suffix(Prefetch64), suffix(Prefetch128), suffix(Prefetch256))
+}
+
+func memoryRows() []row {
+	wide, size := flag(72, Address64), accessSize()
+	load := seq(wide, eviction(), prefetching(68), size, ordering())
+	store := seq(wide, eviction(), size, ordering())
+	data := reg(atB, ofSrc)
+	cacheLine := pointer(32, 32)
+	return []row{
+		op(0x381, "LDG", load, optional(predDst(atU)), dst(ofSrc), pointer(40, 24)),
+		op(0x981, "LDG", load, optional(predDst(atU)), dst(ofSrc), globalAddress(atB, 90, 76)),
+		op(0x386, "STG", store, pointer(40, 24), data),
+		op(0x986, "STG", store, globalAddress(atC, 90, 76), data),
+		op(0x980, "LD", load, dst(ofSrc), on(91, pointer(32, 32), globalAddress(atB, 90, 76))),
+		op(0x385, "ST", store, pointer(32, 32), reg(atC, ofSrc)),
+		op(0x985, "ST", store, globalAddress(atC, 90, 76), data),
+		op(0x983, "LDL", eviction(), size, dst(ofSrc), windowAddress(atB)),
+		op(0x387, "STL", eviction(), size, windowAddress(atC), data).also(0x987),
+		op(0x984, "LDS", size, dst(ofSrc), sharedAddress(atB)),
+		op(0x388, "STS", size, sharedAddress(atC), data).also(0x988),
+		op(0xb82, "LDC", size, dst(ofSrc), constantLoad, base(atA, 1), func(d *decoder) { d.last().notation = indexed }),
+		op(0xab9, "ULDC", size, dst(ofSrc), constantLoad).scalar(),
+		op(0xabb, "ULDC", size, dst(ofSrc), constantLoad, uniformBase(atA, 1)).scalar(),
+
+		op(0xfae, "LDGSTS", copyModifiers(), offset(44, 20), base(atD, 1), offset(32, 12), globalBase(atC, 70, 76), optional(pred(atP))),
+		op(0xdae, "LDGSTS", copyModifiers(), offset(44, 20), base(atD, 1), uniformBase(atC, 1), offset(32, 12), copyBase, optional(pred(atP))),
+		op(0x9af, "LDGDEPBAR"),
+		op(0x91a, "DEPBAR", on(47, nothing, seq(show(compare, LE), dependency, number(38, 6))), dependencies),
+		op(0x9b0, "ARRIVES", suffix("LDGSTSBAR"), must(73, 3, 5), show(srcType, B64),
+			byTarget(nothing, functions(70, "", "ARVCNT", "TRANSCNT")), windowAddress(atC)),
+
+		op(0x3aa, "QSPC", wide, functions(73, "G", "L", "S", "D"), optional(predDst(atU)), dst(B32), pointer(40, 24)),
+		op(0x98f, "CCTL", wide, functions(87, []Function{"PF1", "PF2", "WB", "IV", "IVALL", 11: "RML2"}...),
+			on(89, cacheLine, must(atA, 8, RZ))),
+		op(0x992, "MEMBAR", functions(79, "SC", All), choose(order, 76, "", CTA, SM, GPU, Sys, "", VC)),
+		op(0x9ab, "ERRBAR"),
+		op(0x5ab, "CGAERRBAR").only(SM90),
+	}
+}
+
+func copyModifiers() field {
+	return seq(suffix(Address64), on(81, suffix(Bypass), nothing), eviction(), prefetching(71),
+		choose(srcType, 73, B32, []Type{4: B32, 5: B64, 6: B128}...), flag(82, ZeroFill), ordering())
+}
+
+func atomicRows() []row {
+	operations := []Function{Add, Min, Max, "INC", "DEC", And, Or, Xor, "EXCH"}
+	// The text gives a float's rounding, which has no bits of its own.
+	nearest := func(t Type) field { return seq(show(srcType, t), show(round, RN)) }
+	flushed := func(t Type) field { return seq(show(srcType, t), suffix(FTZ), show(round, RN)) }
+	u32, s32, b64, s64 := imply(srcType, U32), show(srcType, S32), show(srcType, B64), show(srcType, S64)
+	types := byTarget(on(73, u32, s32, b64, flushed(F32), nearest(F16x2), s64, nearest(F64)), on(73, u32, s32, b64, s64, show(srcType, B128)))
+	floats := seq(show(function, Add), eviction(), on(73, []field{
+		0: nearest(F16x2), 3: nearest(BF16x2), 9: flushed(F32), 10: flushed(F32x2), 11: flushed(F32x4), 15: nearest(F64),
+	}...))
+	wide, data := flag(72, Address64), reg(atB, ofSrc)
+	results := seq(ordering(), predDst(atU), dst(ofSrc))
+	fetch := seq(results, on(91, pointer(40, 24), globalAddress(atC, 70, 71)), data)
+	reduce := seq(ordering(), on(91, pointer(40, 24), globalAddress(atC, 90, 71)), data)
+	atom := seq(wide, functions(87, operations...), eviction(), types, fetch)
+	red := seq(wide, functions(87, operations[:8]...), eviction(), types, reduce)
+	// CAST returns whether it stored, not the old value.
+	swap := on(87, show(function, "CAS"), nil, nil, seq(show(function, "CAST"), suffix(Spin)))
+	cas := seq(wide, swap, eviction(), types, results, pointer(40, 24), data, reg(atC, ofSrc))
+	return []row{
+		op(0x98a, "ATOM", atom).also(0x38a),
+		op(0x9a8, "ATOMG", atom).also(0x3a8),
+		op(0x38b, "ATOM", cas),
+		op(0x3a9, "ATOMG", cas),
+		op(0x98e, "RED", red).only(SM80),
+		op(0x98e, "REDG", red).only(SM90),
+		op(0x9a2, "ATOM", wide, floats, fetch).also(0x3a2).only(SM90),
+		op(0x9a3, "ATOMG", wide, floats, fetch).also(0x3a3).only(SM90),
+		op(0x9a6, "REDG", wide, floats, reduce).only(SM90),
+		op(0x38c, "ATOMS", functions(87, operations...), types, dst(ofSrc), sharedAddress(atC), data).also(0x98c),
+		op(0xf8c, "ATOMS", functions(87, []Function{9: "ARRIVE", 10: "POPC.INC"}...), choose(srcType, 73, "", B32, "", B64), dst(ofSrc), sharedAddress(atC)),
+		op(0x38d, "ATOMS", swap, types, dst(ofSrc), offset(40, 24), base(atA, 1), scale, data, reg(atC, ofSrc)),
+	}
+}
+
+func dependency(d *decoder) {
+	s := d.scoreboard(44)
+	if s == NoScoreboard {
+		d.refuse(44, 3)
+	}
+	d.add(Operand{Kind: Dependency, Reg: uint8(s)})
+}
+
+func dependencies(d *decoder) {
+	mask := d.take(32, numScoreboards)
+	d.add(Operand{Kind: Dependencies, Bits: mask, implied: mask == 0})
+}
