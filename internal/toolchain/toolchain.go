@@ -1,4 +1,5 @@
-// Package toolchain finds, installs and runs the compilers for AMD GPUs.
+// Package toolchain finds, installs and runs the compilers for AMD GPUs. It also
+// runs NVIDIA's ptxas, where that is installed.
 //
 // Users' files are compiled by ROCm, or else by LLVM 22 with the HIP headers and
 // device libraries. The project's own kernels need LLVM 22 alone: they are
@@ -32,7 +33,9 @@ var portableHeader []byte
 // Find returns the path of a program.
 func Find(program string) (string, error) {
 	path, err := exec.LookPath(program)
-	if err != nil {
+	if err != nil && isCUDATool(program) {
+		return "", missingCUDATool(program)
+	} else if err != nil {
 		return "", missing(program, "on Debian, LLVM's tools come with apt-get install "+strings.Join(llvmPackages, " "))
 	}
 	return path, nil

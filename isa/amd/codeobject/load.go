@@ -96,7 +96,7 @@ func Open(data []byte) ([]Bundle, error) {
 			return nil, fmt.Errorf("damaged ELF file: %w", err)
 		}
 		return readBundles(contents)
-	case f.Machine == elf.EM_CUDA || f.Section(".nv_fatbin") != nil:
+	case f.Machine == elf.EM_CUDA || f.Section(".nv_fatbin") != nil || f.Section("__nv_relfatbin") != nil:
 		return nil, ErrNVIDIA
 	default:
 		return nil, fmt.Errorf("the file is a host program (%v) without GPU code: it has no .hip_fatbin section; "+

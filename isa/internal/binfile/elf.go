@@ -5,6 +5,7 @@ package binfile
 
 import (
 	"bytes"
+	"cmp"
 	"debug/elf"
 	"encoding/binary"
 	"errors"
@@ -48,10 +49,11 @@ func OpenELF(data []byte) (f *ELF, err error) {
 		return nil, errors.New("damaged ELF file: it is cut short")
 	case elf.Class(h.Ident[elf.EI_CLASS]) != elf.ELFCLASS64 || elf.Data(h.Ident[elf.EI_DATA]) != elf.ELFDATA2LSB:
 		return nil, errors.New("not a 64-bit little-endian ELF file")
-	case hasCompressedNames(data, &h):
-		return nil, errors.New("damaged ELF file: its section names are marked as compressed")
 	}
-	file, err := elf.NewFile(bytes.NewReader(data))
+	if err := checkSectionNames(data, &h); err != nil {
+		return nil, fmt.Errorf("damaged ELF file: %w", err)
+	}
+	file, err := elf.NewFile(currentVersion{bytes.NewReader(data)})
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return nil, errors.New("damaged ELF file: it is cut short")
 	} else if err != nil {
@@ -60,18 +62,52 @@ func OpenELF(data []byte) (f *ELF, err error) {
 	return &ELF{file, data, h.Flags}, nil
 }
 
-// hasCompressedNames looks at the one section that elf.NewFile itself reads.
-func hasCompressedNames(data []byte, h *elf.Header64) bool {
-	section := func(index uint32) (s elf.Section64) {
-		raw, _ := Slice(data, h.Shoff+uint64(index)*uint64(h.Shentsize), uint64(h.Shentsize))
-		_, _ = binary.Decode(raw, le, &s) // elf.NewFile reports a missing header
-		return s
+// currentVersion reads a file as if its e_version were EV_CURRENT, as debug/elf
+// demands. A cubin has its toolkit's version there.
+type currentVersion struct{ io.ReaderAt }
+
+func (r currentVersion) ReadAt(p []byte, offset int64) (int, error) {
+	const versionOffset = 20
+	n, err := r.ReaderAt.ReadAt(p, offset)
+	if offset == 0 && n >= versionOffset+4 {
+		le.PutUint32(p[versionOffset:], uint32(elf.EV_CURRENT))
 	}
-	index := uint32(h.Shstrndx)
+	return n, err
+}
+
+// Names may share their bytes, but not so often that reading them all takes
+// more than this many times the size of the file.
+const nameSharing = 16
+
+// checkSectionNames looks at the one section that elf.NewFile itself reads.
+func checkSectionNames(data []byte, h *elf.Header64) error {
+	section := func(index uint64) (s elf.Section64, ok bool) {
+		raw, _ := Slice(data, h.Shoff+index*uint64(h.Shentsize), uint64(h.Shentsize))
+		_, err := binary.Decode(raw, le, &s) // elf.NewFile reports a missing header
+		return s, err == nil
+	}
+	first, _ := section(0)
+	index, count := uint64(h.Shstrndx), cmp.Or(uint64(h.Shnum), first.Size)
 	if elf.SectionIndex(index) == elf.SHN_XINDEX {
-		index = section(0).Link
+		index = uint64(first.Link)
 	}
-	return elf.SectionFlag(section(index).Flags)&elf.SHF_COMPRESSED != 0
+	table, _ := section(index)
+	if elf.SectionFlag(table.Flags)&elf.SHF_COMPRESSED != 0 {
+		return errors.New("its section names are marked as compressed")
+	}
+	names, _ := Slice(data, table.Off, table.Size)
+	total := 0
+	for i := range count {
+		s, ok := section(i)
+		if !ok {
+			break
+		}
+		name, _, _ := bytes.Cut(names[min(uint64(s.Name), uint64(len(names))):], []byte{0})
+		if total += len(name); total > nameSharing*len(data) {
+			return errors.New("its section names overlap")
+		}
+	}
+	return nil
 }
 
 // Slice returns size bytes of data from offset, if it has them.
@@ -121,7 +157,7 @@ func (f *ELF) Symbols(table *elf.Section) ([]Symbol, error) {
 	if err := errors.Join(err1, err2); err != nil {
 		return nil, err
 	}
-	names := string(text)
+	names, total := string(text), 0
 	symbols := make([]Symbol, len(raw)/elf.Sym64Size)
 	for i := range symbols {
 		entry := raw[i*elf.Sym64Size:]
@@ -130,6 +166,9 @@ func (f *ELF) Symbols(table *elf.Section) ([]Symbol, error) {
 			return nil, fmt.Errorf("symbol %d of %q has no name", i, table.Name)
 		}
 		name, _, _ := strings.Cut(names[at:], "\x00")
+		if total += len(name); total > nameSharing*len(f.Data) {
+			return nil, fmt.Errorf("the names in %q overlap", table.Name)
+		}
 		symbols[i] = Symbol{
 			Name:    name,
 			Value:   le.Uint64(entry[8:]),
