@@ -5,6 +5,7 @@ import (
 
 	"github.com/lockstep/lockstep/configs"
 	"github.com/lockstep/lockstep/isa/amd/codeobject"
+	"github.com/lockstep/lockstep/isa/nvidia/cubin"
 )
 
 // preferred has a preset for each target, the newest first.
@@ -15,6 +16,20 @@ var preferred = []string{configs.Default, "mi250x", "radeon7", "vega64"}
 func PresetFor(binary []byte) string {
 	name, _ := fittingPreset(binary)
 	return name
+}
+
+// TargetFor returns the target of the preset that [PresetFor] gives. For NVIDIA
+// code it is the newest that the binary has machine code for, and that
+// [Disassemble] knows; failing that, the oldest that its PTX assembles for.
+func TargetFor(binary []byte) (string, error) {
+	if cubin.Is(binary) {
+		return nvidiaTargetFor(binary)
+	}
+	config, err := configs.Preset(PresetFor(binary))
+	if err != nil {
+		return "", err
+	}
+	return config.Target, nil
 }
 
 func fittingPreset(binary []byte) (name string, fits bool) {

@@ -41,7 +41,7 @@ func TestInstructionsAreSummedOverAKernelsLaunches(t *testing.T) {
 		t.Fatalf("got %+v", r.Code)
 	}
 	var listing strings.Builder
-	if err := gpu.Disassemble(&listing, must(gpu.ReadBinary("../tests/testdata/kernels/good.hsaco", "gfx942")), "gfx942"); err != nil {
+	if err := gpu.Disassemble(t.Context(), &listing, must(gpu.ReadBinary("../tests/testdata/kernels/good.hsaco", "gfx942")), "gfx942"); err != nil {
 		t.Fatal(err)
 	}
 	var executions, stalls, storeLanes, waveCycles uint64

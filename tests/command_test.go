@@ -52,6 +52,12 @@ func TestCompiling(t *testing.T) {
 	runScripts(t, "testdata/scripts/compiling", "")
 }
 
+func TestCUDAToolkit(t *testing.T) {
+	toolchain.Need(t, toolchain.NVCC)
+	toolchain.Need(t, toolchain.PTXAS)
+	runScripts(t, "testdata/scripts/cuda", "")
+}
+
 func runScripts(t *testing.T, dir, mode string) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 dir,
@@ -60,6 +66,7 @@ func runScripts(t *testing.T, dir, mode string) {
 			repo, err := filepath.Abs("..")
 			env.Setenv("REPO", repo)
 			env.Setenv("MODE", mode)
+			env.Setenv("COMMAND_DIR", filepath.SplitList(os.Getenv("PATH"))[0])
 			// Scripts have no home folder, where these are usually found.
 			libraries, _ := toolchain.DeviceLibraries()
 			env.Setenv("LOCKSTEP_DEVICE_LIBS", libraries)

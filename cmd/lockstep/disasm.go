@@ -16,46 +16,62 @@ import (
 )
 
 func disasmCommand() *cobra.Command {
-	var gpuName string
+	var gpuName, arch string
 	cmd := &cobra.Command{
 		Use:   "disasm FILE|SAMPLE",
-		Short: "Disassemble a code object, bundle, executable, source file or sample",
+		Short: "Disassemble a code object, cubin, bundle, fat binary, executable, source file or sample",
 		Example: `  lockstep disasm saxpy.hsaco
-  lockstep disasm --gpu vega64 sgemm`,
+  lockstep disasm --gpu vega64 sgemm
+  lockstep disasm --arch sm_80 ./app`,
 		Args: takes(1, 1, "one file or sample"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return disassemble(cmd.Context(), args[0], gpuName)
+			if gpuName != "" && arch != "" {
+				return usageError(cmd, "--gpu and --arch both choose the code to list; give one")
+			}
+			return disassemble(cmd.Context(), args[0], gpuName, arch)
 		},
 	}
-	cmd.Flags().StringVar(&gpuName, "gpu", "", "list the code for the preset or config file `NAME` (default "+configs.Default+", or the preset that fits the binary)")
+	cmd.Flags().StringVar(&gpuName, "gpu", "", "list the code for the preset or config file `NAME`")
+	cmd.Flags().StringVar(&arch, "arch", "", "list the code for `TARGET`, such as gfx90a or sm_80 (default the newest that the binary has)")
 	return cmd
 }
 
-func disassemble(ctx context.Context, name, gpuName string) error {
+func disassemble(ctx context.Context, name, gpuName, arch string) error {
 	config, err := configs.Load(cmp.Or(gpuName, configs.Default))
 	if err != nil {
 		return err
 	}
-	binary, err := findBinary(ctx, name, config.Target)
+	// A compiler that is interrupted leaves nothing behind.
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	target := cmp.Or(arch, config.Target)
+	binary, err := findBinary(ctx, name, target)
 	if err != nil {
 		return err
 	}
-	if gpuName == "" {
-		if config, err = configs.Load(gpu.PresetFor(binary)); err != nil {
-			return err
+	if gpuName == "" && arch == "" {
+		if target, err = gpu.TargetFor(binary); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
-	if err := gpu.Disassemble(os.Stdout, binary, config.Target); err != nil {
+	if err := gpu.Disassemble(ctx, listingOutput{stop}, binary, target); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	return nil
 }
 
+// listingOutput is standard output. A listing starts once the compilers have
+// ended, and from then on a signal ends the process, even behind a full pipe.
+type listingOutput struct{ stopCatching func() }
+
+func (o listingOutput) Write(text []byte) (int, error) {
+	o.stopCatching()
+	return os.Stdout.Write(text)
+}
+
 // findBinary prefers a file to a sample, since executables have names like "sgemm".
 func findBinary(ctx context.Context, name, target string) ([]byte, error) {
 	if isFile(name) {
-		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-		defer stop()
 		return gpu.Compile(ctx, name, target)
 	}
 	sample, err := samples.Find(name)

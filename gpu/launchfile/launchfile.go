@@ -21,6 +21,8 @@ import (
 	"github.com/lockstep/lockstep/internal/outfile"
 	"github.com/lockstep/lockstep/internal/suggest"
 	"github.com/lockstep/lockstep/internal/textfile"
+	"github.com/lockstep/lockstep/isa/amd/codeobject"
+	"github.com/lockstep/lockstep/isa/nvidia/cubin"
 )
 
 // document is a launch file as it is written.
@@ -41,6 +43,16 @@ type File struct {
 
 // Load reads a launch file and the headers of its data files.
 func Load(path string) (*File, error) {
+	f, err := load(path)
+	if err != nil {
+		if binary, _ := gpu.ReadBinary(path, ""); cubin.Is(binary) {
+			return nil, fmt.Errorf("%s: %w", path, codeobject.ErrNVIDIA)
+		}
+	}
+	return f, err
+}
+
+func load(path string) (*File, error) {
 	text, err := textfile.Read(path)
 	if err != nil {
 		return nil, err

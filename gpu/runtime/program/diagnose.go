@@ -34,7 +34,7 @@ func diagnose(path string) string {
 	}
 	switch hip := needs("libamdhip64"); {
 	case f.Section(".nv_fatbin") != nil || needs("libcuda") >= 0:
-		return "it is a CUDA program, and only HIP programs can be run"
+		return "it is a CUDA program, whose NVIDIA code cannot be executed yet; only HIP programs can be run"
 	case needs("libOpenCL") >= 0 || needs("libhsa-runtime") >= 0 && hip < 0:
 		return "it uses OpenCL or HSA, and only HIP programs can be run"
 	case len(libraries) == 0:

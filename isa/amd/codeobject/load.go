@@ -79,7 +79,7 @@ func Open(data []byte) ([]Bundle, error) {
 	case bytes.HasPrefix(data, []byte(cudaFatMagic)):
 		return nil, ErrNVIDIA
 	case !binfile.IsELF(data):
-		return nil, fmt.Errorf("not a GPU binary: it starts with %q, and is no code object, offload bundle or HIP program",
+		return nil, fmt.Errorf("not a GPU binary: it starts with %q, and is no code object, cubin, bundle, fat binary or program",
 			data[:min(len(data), 8)])
 	}
 	f, err := binfile.OpenELF(data)
@@ -99,7 +99,7 @@ func Open(data []byte) ([]Bundle, error) {
 	case f.Machine == elf.EM_CUDA || f.Section(".nv_fatbin") != nil || f.Section("__nv_relfatbin") != nil:
 		return nil, ErrNVIDIA
 	default:
-		return nil, fmt.Errorf("the file is a host program (%v) without GPU code: it has no .hip_fatbin section; "+
+		return nil, fmt.Errorf("the file is a host program (%v) without GPU code: it has no .hip_fatbin or .nv_fatbin section; "+
 			"compile it as HIP, or name the library that holds its kernels", f.Machine)
 	}
 }
