@@ -51,7 +51,7 @@ func TestChoiceOfEntry(t *testing.T) {
 		t.Fatal(err)
 	}
 	check(t, "targets", cubin.Targets(file), []string{"compute_80", "sm_80", "sm_90"})
-	fat := append(file[0], cubin.Entry{Target: cubin.Target{SM: 86}}, cubin.Entry{Target: cubin.Target{SM: 100, Specific: true}})
+	fat := slices.Concat(file[0], cubin.FatBinary{{Target: cubin.Target{SM: 86}}, {Target: cubin.Target{SM: 100, Specific: true}}})
 	for gpu, want := range map[cubin.SM]string{80: "sm_80", 89: "sm_86", 90: "sm_90", 100: "sm_100a", 103: "compute_80"} {
 		entry, _ := fat.For(gpu)
 		check(t, gpu.String(), entry.Target.String(), want)
