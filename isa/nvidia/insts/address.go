@@ -33,8 +33,9 @@ func windowAddress(uniformAt int) field {
 
 func sharedAddress(uniformAt int) field { return seq(windowAddress(uniformAt), scale) }
 
+// globalAddress has a uniform register, which is a pair with the flag E.
 func globalAddress(uniformAt, pairAt, descriptorAt int) field {
-	return seq(must(72, 1, 1), offset(40, 24), globalBase(uniformAt, pairAt, descriptorAt))
+	return seq(offset(40, 24), on(72, seq(base(atA, 1), uniformBase(uniformAt, 1)), globalBase(uniformAt, pairAt, descriptorAt)))
 }
 
 // globalBase reads a register or a pair, and a uniform pair that is either added
@@ -42,16 +43,28 @@ func globalAddress(uniformAt, pairAt, descriptorAt int) field {
 func globalBase(uniformAt, pairAt, descriptorAt int) field {
 	descriptor := func(d *decoder) {
 		o := d.last()
-		o.Descriptor, o.Uniform, o.UniformWords = o.Uniform, URZ, 1
-		o.notation = [numTargets]notation{SM80: withWidth, SM90: withDescriptor}[d.in.Target]
+		d.describe(o.Uniform)
+		o.Uniform, o.UniformWords = URZ, 1
 	}
-	added := func(d *decoder) { d.last().notation = withWidthAndUniform }
-	return seq(on(pairAt, base(atA, 1), base(atA, 2)), uniformBase(uniformAt, 2), on(descriptorAt, added, seq(must(pairAt, 1, 1), descriptor)))
+	return seq(on(pairAt, base(atA, 1), base(atA, 2)), uniformBase(uniformAt, 2),
+		on(descriptorAt, written(withWidthAndUniform), seq(must(pairAt, 1, 1), descriptor)))
 }
 
-// copyBase is the global address of an LDGSTS whose uniform register went to the shared one.
-func copyBase(d *decoder) {
-	must(70, 1, 1)(d)
-	base(atA, 2)(d)
-	d.last().notation = withWidth
+func (d *decoder) describe(descriptor uint8) {
+	o := d.last()
+	o.Descriptor, o.notation = descriptor, [numTargets]notation{SM80: withWidth, SM90: withDescriptor}[d.in.Target]
+}
+
+// copyBase is the global address of an LDGSTS whose uniform register went to the
+// shared one. Its descriptor is in the next uniform register.
+func copyBase() field {
+	next := func(d *decoder) { d.describe(min(uint8(d.peek(atC, 6))+1, URZ)) }
+	return seq(must(70, 1, 1), base(atA, 2), on(76, written(withWidth), next))
+}
+
+// loadIf reads the predicate that makes a load give zero. It is numbered backward.
+func loadIf(d *decoder) {
+	o := d.predicate(64, true)
+	o.Reg = PT - o.Reg
+	d.add(o)
 }

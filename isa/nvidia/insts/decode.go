@@ -36,13 +36,13 @@ func Decode(target Target, code []byte) (Inst, error) {
 	if r == nil {
 		return Inst{}, fmt.Errorf("unknown %v opcode %#03x", target, opcode)
 	}
+	if r.feature != "" {
+		return Inst{}, &UnsupportedError{Name: r.name, Feature: r.feature}
+	}
 	d.in = Inst{Name: r.name, Target: target, Uniform: r.uniform}
 	d.in.Guard = d.predicate(12, true)
 	d.control()
 	d.run(r.fields)
-	if d.feature != "" {
-		return Inst{}, &UnsupportedError{Name: d.in.Name, Feature: d.feature}
-	}
 	if err := d.finish(); err != nil {
 		return Inst{}, fmt.Errorf("unknown form of %s on %v: %w", d.in.Name, target, err)
 	}
@@ -53,17 +53,20 @@ func Decode(target Target, code []byte) (Inst, error) {
 type decoder struct {
 	word [2]uint64
 	// unread holds the set bits that no field has taken.
-	unread  [2]uint64
-	in      Inst
-	err     error
-	feature string // Set by an instruction that is only named.
+	unread [2]uint64
+	in     Inst
+	err    error
 }
 
 // A field reads some bits of the word into the instruction.
 type field func(*decoder)
 
+// run stops at the first refusal, since a field may rely on those before it.
 func (d *decoder) run(fields []field) {
 	for _, f := range fields {
+		if d.err != nil {
+			return
+		}
 		f(d)
 	}
 }

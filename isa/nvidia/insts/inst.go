@@ -81,6 +81,8 @@ const (
 	Special
 	// Convergence is a convergence barrier, B0 to B15.
 	Convergence
+	// ActiveMask is the set of threads that run together.
+	ActiveMask
 	// AllPredicates is P0 to P6 as the bits of one value.
 	AllPredicates
 	AllUniformPredicates
@@ -125,7 +127,7 @@ type Address struct {
 	// BaseWords and UniformWords are 2 for a pair, and otherwise 1.
 	BaseWords, UniformWords uint8
 	Scale                   uint8
-	// Descriptor is the pair of uniform registers with the cache policy of a
+	// Descriptor is the first uniform register of the cache policy of a
 	// global access, or URZ. It adds nothing to the address.
 	Descriptor uint8
 	Offset     int64

@@ -42,6 +42,7 @@ const (
 	NTZ        Flag = "NTZ" // A NaN converts to zero.
 	BoolFloat  Flag = "BF"  // True is 1.0, not all ones.
 	OnTensor   Flag = "MMA" // HFMA2 runs in the tensor pipe.
+	Sparse     Flag = "SP"  // Half of the first matrix is zeros, and is not stored.
 	BothHalves Flag = "H_AND"
 	Carry      Flag = "X"
 	Extended   Flag = "EX" // The upper half of a 64-bit comparison.
@@ -76,6 +77,7 @@ const (
 	NoIncrement   Flag = "NOINC"
 	NoDecrement   Flag = "NODEC"
 	Clear         Flag = "CLEAR"
+	WholeQuads    Flag = "PQUAD"
 	Exclusive     Flag = "EXCLUSIVE"
 	Collective    Flag = "COLLECTIVE"
 )

@@ -46,6 +46,9 @@ func result(fields ...field) field {
 // unshown reads an operand that the text always leaves out.
 func unshown(f field) field { return seq(f, func(d *decoder) { d.last().implied = true }) }
 
+// written says how the text writes the operand just read.
+func written(n notation) field { return func(d *decoder) { d.last().notation = n } }
+
 // optional reads a predicate that the text leaves out if it is PT.
 func optional(f field) field {
 	return seq(f, func(d *decoder) { d.last().implied = d.last().isTrue() })

@@ -61,6 +61,9 @@ func (o Operand) text(next uint64) string {
 	if o.Reuse {
 		after = ".reuse" + after
 	}
+	if o.Kind != Register { // Their bars enclose the part.
+		text, after = text+after, ""
+	}
 	if o.Abs {
 		text = "|" + text + "|"
 	}
@@ -100,6 +103,8 @@ func (o Operand) place(next uint64) string {
 		return specialNames[o.Reg]
 	case Convergence:
 		return fmt.Sprint("B", o.Reg)
+	case ActiveMask:
+		return "MACTIVE"
 	case AllPredicates:
 		return "PR"
 	case AllUniformPredicates:
@@ -133,6 +138,7 @@ func (o Operand) address() string {
 	var terms []string
 	prefix, base := "", registerName("R", o.Base, RZ, "Z")
 	switch {
+	case o.notation == withWidthAndUniform && o.Base == RZ && o.BaseWords == 2:
 	case o.notation >= withWidth:
 		terms = append(terms, base+[...]string{1: ".U32", 2: ".64"}[o.BaseWords])
 	case o.Scale > 1:

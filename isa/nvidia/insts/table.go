@@ -37,6 +37,8 @@ type row struct {
 	opcodes []uint16
 	fields  []field
 	uniform bool
+	// feature is what an instruction belongs to, if it is only named.
+	feature string
 	// absent marks the targets that lack the row.
 	absent [numTargets]bool
 }

@@ -44,11 +44,12 @@ func flowRows() []row {
 	barrier, moved := numbered(Convergence, atD, 4), numbered(Convergence, atA, 4)
 	target := func(d *decoder) { d.add(Operand{Kind: Relative, Address: Address{Offset: d.distance()}}) }
 	// An indirect branch adds its register to the target.
-	added := func(n notation) field { return seq(target, func(d *decoder) { d.last().notation = n }) }
+	added := func(n notation) field { return seq(target, written(n)) }
 	fixed := func(d *decoder) { d.add(Operand{Kind: Immediate, Words: 2, Bits: uint64(d.distance())}) }
 	call, rel, abs := flag(86, NoIncrement), suffix("REL"), suffix(Absolute)
 	ret := seq(flag(86, NoDecrement), condition, reg(atA, B64))
 	inverted := func(d *decoder) { d.last().Not = d.bit(30) }
+	activeMask := seq(must(atA, 5, 0x1a), func(d *decoder) { d.add(Operand{Kind: ActiveMask}) })
 	branch := on(32, nothing, show(function, "U"), show(function, "DIV"), show(function, "CONV"))
 	return []row{
 		op(0x947, "BRA", branch, byTarget(nothing, when(84, suffix(Any))), condition, when(91, ureg(atA, B32), inverted), target),
@@ -58,7 +59,7 @@ func flowRows() []row {
 		op(0x343, "CALL", abs, call, condition, reg(atA, B64)),
 		op(0x944, "CALL", rel, call, condition, target),
 		op(0x344, "CALL", rel, call, condition, reg(atA, B64), added(asOrigin)),
-		op(0x950, "RET", on(85, seq(rel, ret, added(asOrigin)), seq(abs, ret, fixed, func(d *decoder) { d.last().notation = asOrigin }))),
+		op(0x950, "RET", on(85, seq(rel, ret, added(asOrigin)), seq(abs, ret, fixed, written(asOrigin)))),
 		op(0x34e, "LEPC", dst(B64)),
 		op(0x94e, "LEPC", dst(B64), relative(24, 58, 1)).only(SM90),
 		op(0x94d, "EXIT", condition),
@@ -68,6 +69,8 @@ func flowRows() []row {
 		op(0x942, "BREAK", condition, barrier),
 		op(0x355, "BMOV", show(srcType, B32), flag(84, Clear), dst(B32), moved),
 		op(0x356, "BMOV", show(srcType, B32), result(moved), reg(atB, B32)),
+		op(0xf55, "BMOV", show(srcType, B32), result(barrier), activeMask),
+		op(0xf56, "BMOV", show(srcType, B32), flag(84, WholeQuads), result(activeMask), barrier),
 		op(0x946, "YIELD", condition),
 		alu(0x148, "WARPSYNC", []uint16{formRR, formIR, formCR}, flag(86, Exclusive), condition, b(B32)).only(SM80),
 		op(0x348, "WARPSYNC", flag(85, Exclusive), flag(86, Collective), condition, reg(atA, B32), when(86, target)).only(SM90),
@@ -101,6 +104,7 @@ var specialNames = [256]string{
 	0x38: "SR_EQMASK", 0x39: "SR_LTMASK", 0x3a: "SR_LEMASK", 0x3b: "SR_GTMASK", 0x3c: "SR_GEMASK",
 	0x43: "SR_VIRTUALSMID",
 	0x50: "SR_CLOCKLO", 0x51: "SR_CLOCKHI", 0x52: "SR_GLOBALTIMERLO", 0x53: "SR_GLOBALTIMERHI",
+	0x64: "SR_PM0", 0x66: "SR_PM1", 0x68: "SR_PM2", 0x6a: "SR_PM3",
 	0x88: "SR_CgaCtaId",
 	0xff: "SRZ",
 }

@@ -50,7 +50,7 @@ func halfRows() []row {
 	halves := parts(Whole, Single, H0H0, H1H1)
 	ha, hb, hc, second := a(ofSrc, negAbs, halves), b(ofSrc, negAbs, halves), c(ofSrc, negAbs, halves), addend(ofSrc, negAbs, halves)
 	fused := seq(format(85), flushing(), sat, flag(79, ReLU), dst(B32))
-	relu := when(79, must(atP, 4, PT))
+	relu := when(79, optional(pred(atP)))
 	return []row{
 		alu(0x030, "HADD2", varyC, format(85), when(78, show(dstType, F32)), ftz, sat, dst(B32), ha, second),
 		alu(0x031, "HFMA2", varyBC, fused, ha, hb, when(86, negateHigh), hc, relu),

@@ -14,8 +14,11 @@ func integerRows() []row {
 	sel := alu(0x007, "SEL", varyB, dst(B32), a(B32), b(B32), pred(atP))
 	isetp := alu(0x00c, "ISETP", varyB, choose(compare, 76, "", Never, LT, EQ, LE, GT, NE, GE, Always), signedness(73), combining(74), flag(72, Extended),
 		predDst(atU), predDst(atV), a(S32), b(S32), pred(atP), on(72, seq(must(68, 4, PT), unshown(pred(68))), pred(68)))
-	iadd3 := alu(0x010, "IADD3", varyB, carry, dst(B32), carryOut, optional(predDst(atV)), a(S32, minus), b(S32, minus), c(S32, minus), carryIn(atP), carryIn(atQ))
-	lea := alu(0x011, "LEA", varyBC, flag(80, Hi), carry, flag(73, SX32), dst(B32), carryOut, a(B32, minus), b(B32, minus), leaHigh, number(75, 5), carryIn(atP))
+	sum := func(t Type) field {
+		return seq(carry, dst(t), carryOut, optional(predDst(atV)), a(t, minus), b(t, minus), c(t, minus), carryIn(atP), carryIn(atQ))
+	}
+	iadd3 := alu(0x010, "IADD3", varyB, sum(S32))
+	lea := alu(0x011, "LEA", varyBC, flag(80, Hi), carry, flag(73, SX32), dst(B32), carryOut, a(B32, minus), b(B32, leaMinus), leaHigh, number(75, 5), carryIn(atP))
 	lop3 := alu(0x012, "LOP3", varyB, suffix("LUT"), flag(80, PAnd), carryOut, dst(B32), a(B32), b(B32), c(B32), number(72, 8), pred(atP))
 	prmt := alu(0x016, "PRMT", varyBC, choose(function, 72, "IDX", "IDX", "F4E", "B4E", "RC8", "ECL", "ECR", "RC16"), dst(B32), a(B32), b(B32), c(B32))
 	shf := alu(0x019, "SHF", varyBC, functions(76, "L", "R"), wrap, choose(srcType, 73, "", S64, U64, S32, U32), flag(80, Hi), dst(B32), a(B32), b(B32), c(B32))
@@ -33,6 +36,7 @@ func integerRows() []row {
 		sel, sel.twin(0x087),
 		isetp, isetp.twin(0x08c),
 		iadd3, iadd3.twin(0x090),
+		alu(0x097, "UIADD3", []uint16{formRR, formIR}, usesUniform, show(srcType, B64), sum(S64)).scalar(),
 		lea, lea.twin(0x091),
 		lop3, lop3.twin(0x092),
 		prmt, prmt.twin(0x096),
@@ -51,7 +55,7 @@ func integerRows() []row {
 
 		alu(0x002, "MOV", varyB, must(72, 4, 0xf), dst(B32), b(B32)),
 		alu(0x082, "UMOV", []uint16{formIR, formUR}, dst(B32), b(B32)).scalar(),
-		alu(0x004, "R2P", varyB, result(allPredicates), a(B32, byteAt76), b(B32)),
+		alu(0x004, "R2P", varyB, result(allPredicates), a(B32, byteAt76), b(B32), usualMask),
 		alu(0x013, "IABS", varyB, dst(B32), b(S32)),
 		alu(0x014, "VABSDIFF", varyBC, signedness(73), dst(B32), carryOut, a(B32), b(B32), c(B32)),
 		alu(0x015, "VABSDIFF4", varyBC, choose(srcType, 73, S8, U8, S8), flag(75, Accumulate), dst(B32), carryOut, a(B32), b(B32), c(B32)),
@@ -67,6 +71,13 @@ func integerRows() []row {
 		alu(0x036, "VIADD", varyB, choose(srcType, 73, B32, B32, B16x2), dst(B32), a(B32, neg), b(B32, neg)).only(SM90),
 		alu(0x046, "VIADDMNMX", varyBC, simdType, relu, dst(B32), a(B32), b(B32, neg), c(B32), pred(atP)).only(SM90),
 		alu(0x048, "VIMNMX", varyB, simdType, relu, dst(B32), carryOut, optional(predDst(atV)), a(S32), b(S32), pred(atP)).only(SM90),
+	}
+}
+
+// leaMinus is minus, but for a source that has moved next to the bits of the shift.
+func leaMinus(d *decoder, o *Operand, s spot) {
+	if s != spotC {
+		minus(d, o, s)
 	}
 }
 
@@ -101,3 +112,6 @@ func allPredicates(d *decoder) {
 func byteAt76(d *decoder, o *Operand, _ spot) {
 	parts(Whole, Byte1, Byte2, Byte3)(d, o, spot{part: 76})
 }
+
+// usualMask leaves out of the text a mask that takes every predicate.
+func usualMask(d *decoder) { d.last().implied = d.last().Bits == 0xff }

@@ -20,8 +20,8 @@ func memoryRows() []row {
 	data := reg(atB, ofSrc)
 	cacheLine := pointer(32, 32)
 	return []row{
-		op(0x381, "LDG", load, optional(predDst(atU)), dst(ofSrc), pointer(40, 24)),
-		op(0x981, "LDG", load, optional(predDst(atU)), dst(ofSrc), globalAddress(atB, 90, 76)),
+		op(0x381, "LDG", load, optional(predDst(atU)), dst(ofSrc), pointer(40, 24), optional(loadIf)),
+		op(0x981, "LDG", load, optional(predDst(atU)), dst(ofSrc), globalAddress(atB, 90, 76), optional(loadIf)),
 		op(0x386, "STG", store, pointer(40, 24), data),
 		op(0x986, "STG", store, globalAddress(atC, 90, 76), data),
 		op(0x980, "LD", load, dst(ofSrc), on(91, pointer(32, 32), globalAddress(atB, 90, 76))),
@@ -31,18 +31,18 @@ func memoryRows() []row {
 		op(0x387, "STL", eviction(), size, windowAddress(atC), data).also(0x987),
 		op(0x984, "LDS", size, dst(ofSrc), sharedAddress(atB)),
 		op(0x388, "STS", size, sharedAddress(atC), data).also(0x988),
-		op(0xb82, "LDC", size, dst(ofSrc), constantLoad, base(atA, 1), func(d *decoder) { d.last().notation = indexed }),
+		op(0xb82, "LDC", size, dst(ofSrc), constantLoad, base(atA, 1), written(indexed)),
 		op(0xab9, "ULDC", size, dst(ofSrc), constantLoad).scalar(),
 		op(0xabb, "ULDC", size, dst(ofSrc), constantLoad, uniformBase(atA, 1)).scalar(),
 
 		op(0xfae, "LDGSTS", copyModifiers(), offset(44, 20), base(atD, 1), offset(32, 12), globalBase(atC, 70, 76), optional(pred(atP))),
-		op(0xdae, "LDGSTS", copyModifiers(), offset(44, 20), base(atD, 1), uniformBase(atC, 1), offset(32, 12), copyBase, optional(pred(atP))),
+		op(0xdae, "LDGSTS", copyModifiers(), offset(44, 20), base(atD, 1), uniformBase(atC, 1), offset(32, 12), copyBase(), optional(pred(atP))),
 		op(0x9af, "LDGDEPBAR"),
 		op(0x91a, "DEPBAR", on(47, nothing, seq(show(compare, LE), dependency, number(38, 6))), dependencies),
 		op(0x9b0, "ARRIVES", suffix("LDGSTSBAR"), must(73, 3, 5), show(srcType, B64),
 			byTarget(nothing, functions(70, "", "ARVCNT", "TRANSCNT")), windowAddress(atC)),
 
-		op(0x3aa, "QSPC", wide, functions(73, "G", "L", "S", "D"), optional(predDst(atU)), dst(B32), pointer(40, 24)),
+		op(0x3aa, "QSPC", wide, functions(73, "G", "L", "S", "D"), optional(predDst(atU)), dst(B32), on(91, pointer(40, 24), globalAddress(atB, 90, 76))).also(0x9aa),
 		op(0x98f, "CCTL", wide, functions(87, []Function{"PF1", "PF2", "WB", "IV", "IVALL", 11: "RML2"}...),
 			on(89, cacheLine, must(atA, 8, RZ))),
 		op(0x992, "MEMBAR", functions(79, "SC", All), choose(order, 76, "", CTA, SM, GPU, Sys, "", VC)),
@@ -75,7 +75,11 @@ func atomicRows() []row {
 	// CAST returns whether it stored, not the old value.
 	swap := on(87, show(function, "CAS"), nil, nil, seq(show(function, "CAST"), suffix(Spin)))
 	cas := seq(wide, swap, eviction(), types, results, pointer(40, 24), data, reg(atC, ofSrc))
+	// These count threads, and send no data.
+	counting := byTarget(functions(87, []Function{9: "ARRIVE", 10: "POPC.INC"}...), functions(87, []Function{11: "POPC.INC"}...))
+	countSize := choose(srcType, 73, "", B32, "", B64)
 	return []row{
+		op(0xf8a, "ATOM", wide, counting, eviction(), countSize, results, globalAddress(atC, 70, 71)),
 		op(0x98a, "ATOM", atom).also(0x38a),
 		op(0x9a8, "ATOMG", atom).also(0x3a8),
 		op(0x38b, "ATOM", cas),
@@ -86,7 +90,7 @@ func atomicRows() []row {
 		op(0x9a3, "ATOMG", wide, floats, fetch).also(0x3a3).only(SM90),
 		op(0x9a6, "REDG", wide, floats, reduce).only(SM90),
 		op(0x38c, "ATOMS", functions(87, operations...), types, dst(ofSrc), sharedAddress(atC), data).also(0x98c),
-		op(0xf8c, "ATOMS", functions(87, []Function{9: "ARRIVE", 10: "POPC.INC"}...), choose(srcType, 73, "", B32, "", B64), dst(ofSrc), sharedAddress(atC)),
+		op(0xf8c, "ATOMS", counting, countSize, dst(ofSrc), sharedAddress(atC)),
 		op(0x38d, "ATOMS", swap, types, dst(ofSrc), offset(40, 24), base(atA, 1), scale, data, reg(atC, ofSrc)),
 	}
 }

@@ -4,7 +4,7 @@ package insts
 func namedRows() []row {
 	named := func(feature string) func(string, ...uint16) row {
 		return func(name string, opcodes ...uint16) row {
-			return row{name: name, opcodes: opcodes, fields: []field{func(d *decoder) { d.feature = feature }}}
+			return row{name: name, opcodes: opcodes, feature: feature}
 		}
 	}
 	hopper := func(feature string) func(string, ...uint16) row {
@@ -20,8 +20,9 @@ func namedRows() []row {
 		texture("TMML", 0x36a, 0xb69),
 		texture("TXD", 0x36d, 0xb6c, 0xf6c),
 		texture("TXQ", 0x370, 0xb6f, 0xf6f),
+		texture("FSWZADD", 0x822),
 		surface("SULD", 0x998, 0x99a, 0xb99, 0xf99),
-		surface("SUST", 0x99c, 0x99e, 0xb9d, 0xf9d),
+		surface("SUST", 0x99c, 0x99e, 0xb9b, 0xb9d, 0xf9b, 0xf9d),
 		surface("SUATOM", 0x394, 0x396),
 		surface("SURED", 0x3a0, 0x59f, 0xf9f),
 

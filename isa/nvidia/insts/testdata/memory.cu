@@ -57,6 +57,7 @@ KERNEL(copies) {
   DO("setp.ne.b32 p, %2, 0; cp.async.ca.shared.global [%0], [%1], 16, p; cp.async.wait_all", PLACES)
   DO("cp.async.ca.shared.global [%0+4], [%1], 4", "r"(k.vr), "l"(IN(l, 2)))
   DO("cp.async.ca.shared.global [%0], [%1], 4", "r"(k.vr + threadIdx.x), "l"(k.vl + threadIdx.x))
+  for (r i = 0; i < k.vr; i++) DO("cp.async.cg.shared.global [%0], [%1], 16; cp.async.cg.shared.global [%0+512], [%1+64], 16", "r"(i * 1024 + threadIdx.x * 16), "l"(k.vl + threadIdx.x + i))
   DO("cp.async.mbarrier.arrive.shared.b64 [%0]; cp.async.mbarrier.arrive.noinc.shared.b64 [%0+8]", PLACES)
   DO("mbarrier.init.shared.b64 [%0], %2; mbarrier.arrive.shared.b64 x, [%0]; mbarrier.test_wait.shared.b64 p, [%0], x; @p st.b64 [%1], x", PLACES)
   ONE("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%0}, [%1+16]", r, r) OP1("movmatrix.sync.aligned.m8n8.trans.b16", r, r)
@@ -86,6 +87,9 @@ KERNEL(matrices) {
   MMA(SHAPE("m8n8k4") "rz.f64.f64.f64.f64", C2, R1, R1, d, d)
   MMA(SHAPE("m8n8k128") "s32.b1.b1.s32.and.popc", C2, R1, R1, r, r) MMA(SHAPE("m16n8k128") "s32.b1.b1.s32.and.popc", C4, R2, R1, r, r)
   MMA(SHAPE("m16n8k256") "s32.b1.b1.s32.and.popc", C4, R4, R2, r, r)
+  MMA(".sp::ordered_metadata" SHAPE("m16n8k16") "f16.f16.f16.f16", C2, R2, R2, r, r, ", %7, 3") MMA(".sp::ordered_metadata" SHAPE("m16n8k32") "f32.bf16.bf16.f32", C4, R4, R4, f, r, ", %7, 1")
+  MMA(".sp::ordered_metadata" SHAPE("m16n8k8") "f32.tf32.tf32.f32", C4, R2, R2, f, r, ", %7, 0") MMA(".sp::ordered_metadata" SHAPE("m16n8k16") "f32.tf32.tf32.f32", C4, R4, R4, f, r, ", %7, 0")
+  MMA(".sp::ordered_metadata" SHAPE("m16n8k32") "s32.u8.s8.s32", C4, R2, R2, r, r, ", %7, 1") MMA(".sp::ordered_metadata" SHAPE("m16n8k64") "s32.s8.s8.s32", C4, R4, R4, r, r, ", %7, 0")
 #if __CUDA_ARCH__ >= 900
   MMA(SHAPE("m16n8k4") "f64.f64.f64.f64", C4, R2, R1, d, d) MMA(SHAPE("m16n8k8") "f64.f64.f64.f64", C4, R4, R2, d, d)
   MMA(SHAPE("m16n8k16") "f64.f64.f64.f64", C4, "{%4,%5,%6,%7,%4,%5,%6,%7}", R4, d, d)
