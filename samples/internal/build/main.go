@@ -13,8 +13,10 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/toolchain"
-	"github.com/lockstep/lockstep/isa/amd/insts"
 )
+
+// hasMatrixCores lists the targets that the samples are built for.
+var hasMatrixCores = map[string]bool{"gfx900": false, "gfx906": false, "gfx90a": true, "gfx942": true}
 
 func main() {
 	binaries, err := compileAll(context.Background(), "kernels")
@@ -41,15 +43,15 @@ func compileAll(ctx context.Context, dir string) (map[string][]byte, error) {
 			return nil, err
 		}
 		name := strings.TrimSuffix(filepath.Base(path), ".hip")
-		for _, target := range insts.Targets() {
-			if target.IsVega() && bytes.Contains(source, []byte("lockstep::Tile")) {
-				continue // it has no matrix cores
+		for target, matrix := range hasMatrixCores {
+			if !matrix && bytes.Contains(source, []byte("lockstep::Tile")) {
+				continue
 			}
-			binary, err := toolchain.Target(target.String()).CompileHIP(ctx, string(source), "-Wall", "-Werror")
+			binary, err := toolchain.Target(target).CompileHIP(ctx, string(source), "-Wall", "-Werror")
 			if err != nil {
 				return nil, fmt.Errorf("%s for %v: %w", path, target, err)
 			}
-			binaries[filepath.Join(dir, target.String(), name+".hsaco")] = binary
+			binaries[filepath.Join(dir, target, name+".hsaco")] = binary
 		}
 	}
 	return binaries, nil
