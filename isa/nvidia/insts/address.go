@@ -21,7 +21,12 @@ func uniformBase(at int, words uint8) field {
 	}
 }
 
-func scale(d *decoder) { d.last().Scale = [...]uint8{1, 4, 8, 16}[d.take(78, 2)] }
+// scale reads the factor of a shared address's register. Hopper's compiler uses none.
+func scale(d *decoder) {
+	if d.in.Target == SM80 {
+		d.last().Scale = [...]uint8{1, 4, 8, 16}[d.take(78, 2)]
+	}
+}
 
 // pointer is a register, or with the flag E a pair, and an offset.
 func pointer(at, n int) field { return seq(offset(at, n), on(72, base(atA, 1), base(atA, 2))) }
@@ -52,7 +57,10 @@ func globalBase(uniformAt, pairAt, descriptorAt int) field {
 
 func (d *decoder) describe(descriptor uint8) {
 	o := d.last()
-	o.Descriptor, o.notation = descriptor, [numTargets]notation{SM80: withWidth, SM90: withDescriptor}[d.in.Target]
+	o.Descriptor, o.notation = descriptor, withDescriptor
+	if d.in.Target == SM80 && !d.bit(101) { // Ampere marks a descriptor that is not the kernel's default.
+		o.notation = withWidth
+	}
 }
 
 // copyBase is the global address of an LDGSTS whose uniform register went to the

@@ -21,8 +21,8 @@ func writeGolden(t *testing.T, target Target, samples []sample) {
 	var lines []string
 	slices.SortStableFunc(samples, func(x, y sample) int { return strings.Compare(x.name(), y.name()) })
 	for _, s := range samples {
-		unguarded := s.text[strings.Index(s.text, s.name()):]
-		if key := fmt.Sprint(s.code[0], s.code[1]&15, numeral.ReplaceAllString(unguarded, "")); !seen[key] {
+		_, rest, _ := strings.Cut(s.text, s.name())
+		if key := fmt.Sprint(s.code[0], s.code[1]&15, numeral.ReplaceAllString(rest, "")); !seen[key] {
 			seen[key] = true
 			lines = append(lines, s.String()+"\n")
 		}
@@ -100,5 +100,12 @@ func BenchmarkDecode(b *testing.B) {
 	for i := 0; b.Loop(); i++ {
 		s := samples[i%len(samples)]
 		_, _ = Decode(s.target, s.code)
+	}
+}
+
+// The first instruction that a program decodes pays for this.
+func BenchmarkBuildRows(b *testing.B) {
+	for b.Loop() {
+		rows()
 	}
 }

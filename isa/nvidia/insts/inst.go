@@ -83,6 +83,8 @@ const (
 	Convergence
 	// ActiveMask is the set of threads that run together.
 	ActiveMask
+	// ReturnAddress is a word of the register Rpc: 0 the low one, 1 the high.
+	ReturnAddress
 	// AllPredicates is P0 to P6 as the bits of one value.
 	AllPredicates
 	AllUniformPredicates
@@ -143,12 +145,12 @@ const (
 	H1H1
 	// H0NegH1 is the low half, and the high half negated.
 	H0NegH1
-	// Single is a 32-bit float among sources that are halves.
-	Single
 	High
 	Byte1
 	Byte2
 	Byte3
+	Low24
+	Low28
 	// Sign is the top bit, as a predicate.
 	Sign
 	// Rows and Columns are the layouts of an integer matrix.

@@ -54,7 +54,7 @@ const (
 	AsShift    Flag = "SH" // FLO counts from the top.
 	Accumulate Flag = "ACC"
 	PAnd       Flag = "PAND"
-	// These scale the first source of FMUL.
+	// These scale the product of FMUL.
 	Div8   Flag = "D8"
 	Div4   Flag = "D4"
 	Div2   Flag = "D2"
@@ -102,18 +102,37 @@ const (
 type Round string
 
 // To nearest even, toward minus infinity, toward plus infinity, toward zero.
-const RN, RM, RP, RZero Round = "RN", "RM", "RP", "RZ"
+const (
+	RN    Round = "RN"
+	RM    Round = "RM"
+	RP    Round = "RP"
+	RZero Round = "RZ"
+)
 
 // Compare is a comparison. With a U, it also holds if either value is a NaN.
 type Compare string
 
 // The comparisons.
 const (
-	LT, EQ, LE, GT, NE, GE       Compare = "LT", "EQ", "LE", "GT", "NE", "GE"
-	LTU, EQU, LEU, GTU, NEU, GEU Compare = "LTU", "EQU", "LEU", "GTU", "NEU", "GEU"
-	Never, Always, Num, NaN      Compare = "F", "T", "NUM", "NAN"
+	LT     Compare = "LT"
+	EQ     Compare = "EQ"
+	LE     Compare = "LE"
+	GT     Compare = "GT"
+	NE     Compare = "NE"
+	GE     Compare = "GE"
+	LTU    Compare = "LTU"
+	EQU    Compare = "EQU"
+	LEU    Compare = "LEU"
+	GTU    Compare = "GTU"
+	NEU    Compare = "NEU"
+	GEU    Compare = "GEU"
+	Never  Compare = "F"
+	Always Compare = "T"
+	Num    Compare = "NUM"
+	NaN    Compare = "NAN"
 	// Minimum and Maximum make DSETP say which source to pick.
-	Minimum, Maximum Compare = "MIN", "MAX"
+	Minimum Compare = "MIN"
+	Maximum Compare = "MAX"
 )
 
 // Order says among which threads a memory access or a fence is coherent.
@@ -121,9 +140,17 @@ type Order string
 
 // The orders of accesses, and then the scopes of fences.
 const (
-	Weak, ReadOnly, MMIO           Order = "WEAK", "CONSTANT", "MMIO.SYS"
-	StrongSM, StrongGPU, StrongSys Order = "STRONG.SM", "STRONG.GPU", "STRONG.SYS"
-	CTA, SM, GPU, Sys, VC          Order = "CTA", "SM", "GPU", "SYS", "VC"
+	Weak      Order = "WEAK"
+	ReadOnly  Order = "CONSTANT"
+	MMIO      Order = "MMIO.SYS"
+	StrongSM  Order = "STRONG.SM"
+	StrongGPU Order = "STRONG.GPU"
+	StrongSys Order = "STRONG.SYS"
+	CTA       Order = "CTA"
+	SM        Order = "SM"
+	GPU       Order = "GPU"
+	Sys       Order = "SYS"
+	VC        Order = "VC"
 )
 
 // Evict is the priority of a line in the cache.
@@ -131,8 +158,12 @@ type Evict string
 
 // The priorities.
 const (
-	EvictFirst, EvictNormal, EvictLast  Evict = "EF", "EN", "EL"
-	LastUse, EvictUnchanged, NoAllocate Evict = "LU", "EU", "NA"
+	EvictFirst     Evict = "EF"
+	EvictNormal    Evict = "EN"
+	EvictLast      Evict = "EL"
+	LastUse        Evict = "LU"
+	EvictUnchanged Evict = "EU"
+	NoAllocate     Evict = "NA"
 )
 
 // Shape is the size of a product of an M by K and a K by N matrix.
@@ -143,13 +174,37 @@ type Type string
 
 // The types. Those with a B are plain bits.
 const (
-	B1, B16, B32, B64, B128     Type = "B1", "16", "32", "64", "128"
-	U4, U8, U16, U32, U64       Type = "U4", "U8", "U16", "U32", "U64"
-	S4, S8, S16, S32, S64       Type = "S4", "S8", "S16", "S32", "S64"
-	E4M3, E5M2                  Type = "E4M3", "E5M2"
-	F16, BF16, TF32, F32, F64   Type = "F16", "BF16", "TF32", "F32", "F64"
-	B16x2, U16x2, S16x2         Type = "16x2", "U16x2", "S16x2"
-	F16x2, BF16x2, F32x2, F32x4 Type = "F16x2", "BF16x2", "F32x2", "F32x4"
+	B1     Type = "B1"
+	B16    Type = "16"
+	B32    Type = "32"
+	B64    Type = "64"
+	B128   Type = "128"
+	U2     Type = "U2"
+	U4     Type = "U4"
+	U8     Type = "U8"
+	U16    Type = "U16"
+	U32    Type = "U32"
+	U64    Type = "U64"
+	S2     Type = "S2"
+	S4     Type = "S4"
+	S8     Type = "S8"
+	S16    Type = "S16"
+	S32    Type = "S32"
+	S64    Type = "S64"
+	E4M3   Type = "E4M3"
+	E5M2   Type = "E5M2"
+	F16    Type = "F16"
+	BF16   Type = "BF16"
+	TF32   Type = "TF32"
+	F32    Type = "F32"
+	F64    Type = "F64"
+	B16x2  Type = "16x2"
+	U16x2  Type = "U16x2"
+	S16x2  Type = "S16x2"
+	F16x2  Type = "F16x2"
+	BF16x2 Type = "BF16x2"
+	F32x2  Type = "F32x2"
+	F32x4  Type = "F32x4"
 )
 
 // Bits returns the width of a value.
@@ -157,6 +212,8 @@ func (t Type) Bits() int {
 	switch t {
 	case B1:
 		return 1
+	case U2, S2:
+		return 2
 	case U4, S4:
 		return 4
 	case U8, S8, E4M3, E5M2:

@@ -49,8 +49,9 @@ func notationOf(t Type) notation {
 }
 
 var partNames = [...]string{
-	H0H0: ".H0_H0", H1H1: ".H1_H1", H0NegH1: ".H0_NH1", Single: ".F32", High: ".H1",
-	Byte1: ".B1", Byte2: ".B2", Byte3: ".B3", Sign: ".SIGN", Rows: ".ROW", Columns: ".COL",
+	H0H0: ".H0_H0", H1H1: ".H1_H1", H0NegH1: ".H0_NH1", High: ".H1",
+	Byte1: ".B1", Byte2: ".B2", Byte3: ".B3", Low24: ".24", Low28: ".28",
+	Sign: ".SIGN", Rows: ".ROW", Columns: ".COL",
 }
 
 // String returns the operand as nvdisasm prints it, and a branch target as a distance.
@@ -105,6 +106,8 @@ func (o Operand) place(next uint64) string {
 		return fmt.Sprint("B", o.Reg)
 	case ActiveMask:
 		return "MACTIVE"
+	case ReturnAddress:
+		return [...]string{"Rpc.LO", "Rpc.HI"}[o.Reg]
 	case AllPredicates:
 		return "PR"
 	case AllUniformPredicates:

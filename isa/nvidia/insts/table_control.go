@@ -50,9 +50,11 @@ func flowRows() []row {
 	ret := seq(flag(86, NoDecrement), condition, reg(atA, B64))
 	inverted := func(d *decoder) { d.last().Not = d.bit(30) }
 	activeMask := seq(must(atA, 5, 0x1a), func(d *decoder) { d.add(Operand{Kind: ActiveMask}) })
+	returnAddress := numbered(ReturnAddress, 31, 1)
 	branch := on(32, nothing, show(function, "U"), show(function, "DIV"), show(function, "CONV"))
 	return []row{
 		op(0x947, "BRA", branch, byTarget(nothing, when(84, suffix(Any))), condition, when(91, ureg(atA, B32), inverted), target),
+		op(0x547, "BRA", usesUniform, must(32, 2, 1), branch, condition, pred(atA), asUniform, target),
 		op(0x949, "BRX", condition, reg(atA, B64), added(asDistance)),
 		op(0x958, "BRXU", usesUniform, condition, ureg(atA, B64), added(asDistance)),
 		op(0x943, "CALL", abs, call, condition, fixed),
@@ -62,6 +64,8 @@ func flowRows() []row {
 		op(0x950, "RET", on(85, seq(rel, ret, added(asOrigin)), seq(abs, ret, fixed, written(asOrigin)))),
 		op(0x34e, "LEPC", dst(B64)),
 		op(0x94e, "LEPC", dst(B64), relative(24, 58, 1)).only(SM90),
+		op(0x352, "RPCMOV", show(srcType, B32), result(returnAddress), reg(atB, B32)),
+		op(0x353, "RPCMOV", show(srcType, B32), dst(B32), returnAddress),
 		op(0x94d, "EXIT", condition),
 
 		op(0x945, "BSSY", condition, barrier, relative(34, 30, 4)),
@@ -105,6 +109,7 @@ var specialNames = [256]string{
 	0x43: "SR_VIRTUALSMID",
 	0x50: "SR_CLOCKLO", 0x51: "SR_CLOCKHI", 0x52: "SR_GLOBALTIMERLO", 0x53: "SR_GLOBALTIMERHI",
 	0x64: "SR_PM0", 0x66: "SR_PM1", 0x68: "SR_PM2", 0x6a: "SR_PM3",
+	0x6c: "SR_PM4", 0x6e: "SR_PM5", 0x70: "SR_PM6", 0x72: "SR_PM7",
 	0x88: "SR_CgaCtaId",
 	0xff: "SRZ",
 }

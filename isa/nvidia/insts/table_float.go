@@ -1,6 +1,6 @@
 package insts
 
-// floatCompare reads a comparison, whose first and last values vary with the opcode.
+// floatCompare reads a comparison, whose first and last values only DSETP uses.
 func floatCompare(first, last Compare) field {
 	return choose(compare, 76, "", first, LT, EQ, LE, GT, NE, GE, Num, NaN, LTU, EQU, LEU, GTU, NEU, GEU, last)
 }
@@ -12,12 +12,12 @@ func floatRows() []row {
 	ftz, sat, rnd := flag(80, FTZ), flag(77, Sat), rounding(78)
 	fa, fb, fc := a(F32, negAbs), b(F32, negAbs), c(F32, negAbs)
 	da, db, dc := a(F64, negAbs), b(F64, negAbs), c(F64, negAbs)
-	test := seq(floatCompare(Never, Always), ftz, combining(74))
+	test := seq(floatCompare("", ""), ftz, combining(74))
 	scale := on(84, nil, suffix(Div8), suffix(Div4), suffix(Div2), nothing, suffix(Times2), suffix(Times4), suffix(Times8))
 	single, half := seq(imply(srcType, F32), dst(F32), fb), seq(dst(B32), b(ofSrc, negAbs, parts(Whole, High)))
 	f16, bf16 := seq(show(srcType, F16), half), seq(show(srcType, BF16), half)
 	return []row{
-		alu(0x008, "FSEL", varyB, ftz, dst(F32), fa, fb, pred(atP)),
+		alu(0x008, "FSEL", varyB, dst(F32), fa, fb, pred(atP)),
 		alu(0x009, "FMNMX", varyB, ftz, flag(81, KeepNaN), flag(82, XorSign), dst(F32), fa, fb, pred(atP)),
 		alu(0x00a, "FSET", varyB, suffix(BoolFloat), test, dst(F32), fa, fb, pred(atP)),
 		alu(0x00b, "FSETP", varyB, test, predDst(atU), predDst(atV), fa, fb, pred(atP)),
@@ -47,7 +47,11 @@ func halfRows() []row {
 	format := func(at int) field {
 		return on(at, imply(srcType, F16x2), seq(imply(srcType, BF16x2), suffix("BF16_V2")))
 	}
-	halves := parts(Whole, Single, H0H0, H1H1)
+	halves := func(d *decoder, o *Operand, s spot) {
+		if parts(Whole, Whole, H0H0, H1H1)(d, o, s); d.peek(s.part, 2) == 1 {
+			d.refuse(s.part, 2)
+		}
+	}
 	ha, hb, hc, second := a(ofSrc, negAbs, halves), b(ofSrc, negAbs, halves), c(ofSrc, negAbs, halves), addend(ofSrc, negAbs, halves)
 	fused := seq(format(85), flushing(), sat, flag(79, ReLU), dst(B32))
 	relu := when(79, optional(pred(atP)))
@@ -55,8 +59,8 @@ func halfRows() []row {
 		alu(0x030, "HADD2", varyC, format(85), when(78, show(dstType, F32)), ftz, sat, dst(B32), ha, second),
 		alu(0x031, "HFMA2", varyBC, fused, ha, hb, when(86, negateHigh), hc, relu),
 		alu(0x032, "HMUL2", varyB, format(85), flushing(), sat, dst(B32), ha, hb),
-		alu(0x033, "HSET2", varyC, format(65), flag(71, BoolFloat), floatCompare(Never, Always), ftz, combining(69), dst(B32), ha, second, pred(atP)),
-		alu(0x034, "HSETP2", varyC, format(65), floatCompare(Never, Always), flag(71, BothHalves), ftz, combining(69), predDst(atU), predDst(atV), ha, second, pred(atP)),
+		alu(0x033, "HSET2", varyC, format(65), flag(71, BoolFloat), floatCompare("", ""), ftz, combining(69), dst(B32), ha, second, pred(atP)),
+		alu(0x034, "HSETP2", varyC, format(65), floatCompare("", ""), flag(71, BothHalves), ftz, combining(69), predDst(atU), predDst(atV), ha, second, pred(atP)),
 		alu(0x035, "HFMA2", varyBC, suffix(OnTensor), fused, a(ofSrc, negAbs), b(ofSrc, negAbs), c(ofSrc, negAbs), relu),
 		alu(0x040, "HMNMX2", varyB, format(85), ftz, flag(81, KeepNaN), flag(82, XorSign), dst(B32), ha, hb, pred(atP)),
 	}
@@ -84,22 +88,25 @@ func conversionRows() []row {
 	f2i := seq(ftz, intType(dstType, 72, 75, S32), floatType(srcType, 84, F32), toWhole, flag(77, NTZ), fromFloat)
 	i2f := seq(floatType(dstType, 75, F32), intType(srcType, 74, 84, S32), rounding(78), dst(ofDst), b(ofSrc, subword))
 	frnd := seq(floatType(srcType, 84, F32), sameType, ftz, toWhole, fromFloat)
-	narrow := seq(choose(dstType, 76, "", U8, S8, U16, S16), show(srcType, S32), suffix(Sat), dst(B32))
+	keep := func(p Part) field { return func(d *decoder) { d.last().Part = p } }
+	narrow := seq(choose(dstType, 76, "", U8, S8, U16, S16, U2, S2, U4, S4), show(srcType, S32), suffix(Sat), dst(B32))
 	return []row{
 		// Each conversion has a second opcode, for a source or result of 64 bits.
 		alu(0x104, "F2F", varyB, f2f), alu(0x110, "F2F", varyB, f2f),
 		alu(0x105, "F2I", varyB, f2i), alu(0x111, "F2I", varyB, f2i),
 		alu(0x106, "I2F", varyB, i2f), alu(0x112, "I2F", varyB, i2f),
 		alu(0x107, "FRND", varyB, frnd), alu(0x113, "FRND", varyB, frnd),
-		alu(0x038, "I2I", varyB, narrow, b(S32)),
+		alu(0x038, "I2I", varyB, must(78, 1, 0), narrow, b(S32)),
 		// Hopper's compiler always sets bit 74, and the text is the same.
-		alu(0x039, "I2IP", varyB, narrow, byTarget(nothing, must(74, 1, 1)), a(S32), b(S32), c(B32)),
+		alu(0x039, "I2IP", varyB, narrow, byTarget(nothing, must(74, 1, 1)), a(S32), b(S32), c(B32), on(72, nothing, nil, keep(Low24), keep(Low28))),
 		alu(0x03e, "F2FP", varyB, flag(77, SatFinite), flag(75, ReLU), byTarget(packOnAmpere(), packOnHopper())),
-		alu(0x043, "F2IP", varyB, choose(dstType, 76, "", U8, S8), show(srcType, F32), on(78, imply(round, RN), nil, nil, whole(RZero, "TRUNC")), flag(74, NTZ),
+		alu(0x043, "F2IP", varyB, show(dstType, U8), show(srcType, F32), on(78, imply(round, RN), nil, nil, whole(RZero, "TRUNC")), must(74, 1, 1), suffix(NTZ),
 			dst(B32), a(F32, negAbs), b(F32, negAbs), c(B32)).only(SM90),
-		alu(0x045, "I2FP", varyB, must(75, 2, 2), must(84, 2, 2), show(dstType, F32), choose(srcType, 74, "", U32, S32), rounding(78), dst(F32), b(ofSrc)).only(SM90),
+		alu(0x045, "I2FP", varyB, must(75, 2, 2), must(84, 2, 2), show(dstType, F32), choose(srcType, 74, "", U32, S32), nearestOrZero(78), dst(F32), b(ofSrc)).only(SM90),
 	}
 }
+
+func nearestOrZero(at int) field { return choose(round, at, RN, RN, "", "", RZero) }
 
 // sameType checks that the result's type is encoded as the source's is.
 func sameType(d *decoder) {
@@ -126,7 +133,7 @@ func pack(f Function, hasA, hasC bool) field {
 	if hasC {
 		third = c(B32)
 	}
-	return seq(show(function, f), rounding(79), dst(B32), first, b(ofSrc, negAbs), third)
+	return seq(show(function, f), nearestOrZero(79), dst(B32), first, b(ofSrc, negAbs), third)
 }
 
 func packOnAmpere() field {

@@ -30,7 +30,8 @@ func integerRows() []row {
 	brev := alu(0x101, "BREV", varyB, dst(B32), b(B32))
 	popc := alu(0x109, "POPC", varyB, flipped)
 	p2r := alu(0x003, "P2R", varyB, choose(function, 76, "B0", "B0", "B1", "B2", "B3"), dst(B32), allPredicates, a(B32), b(B32))
-	plop3 := seq(suffix("LUT"), predDst(atU), predDst(atV), pred(atP), pred(atQ), pred(68), when(67, asUniform), splitTable, number(16, 8))
+	r2p := alu(0x004, "R2P", varyB, result(allPredicates), a(B32, byteAt76), b(B32), usualMask)
+	plop3 := seq(suffix("LUT"), predDst(atU), predDst(atV), pred(atP), pred(atQ), pred(68))
 
 	return []row{
 		sel, sel.twin(0x087),
@@ -49,13 +50,13 @@ func integerRows() []row {
 		brev, brev.twin(0x0be),
 		popc, popc.twin(0x0bf),
 		p2r, p2r.twin(0x083).called("UP2UR"),
-		op(0x81c, "PLOP3", plop3),
-		op(0x89c, "UPLOP3", plop3).scalar(),
+		r2p, r2p.twin(0x084).called("UR2UP"),
+		op(0x81c, "PLOP3", plop3, when(67, asUniform), splitTable, number(16, 8)),
+		op(0x89c, "UPLOP3", plop3, splitTable, number(16, 8)).scalar(),
 		alu(0x01f, "PLOP3", varyB, suffix("LUT"), predDst(atU), predDst(atV), a(B32, part(Sign)), b(B32, part(Sign)), c(B32, part(Sign)), number(72, 8), number(16, 8)),
 
 		alu(0x002, "MOV", varyB, must(72, 4, 0xf), dst(B32), b(B32)),
 		alu(0x082, "UMOV", []uint16{formIR, formUR}, dst(B32), b(B32)).scalar(),
-		alu(0x004, "R2P", varyB, result(allPredicates), a(B32, byteAt76), b(B32), usualMask),
 		alu(0x013, "IABS", varyB, dst(B32), b(S32)),
 		alu(0x014, "VABSDIFF", varyBC, signedness(73), dst(B32), carryOut, a(B32), b(B32), c(B32)),
 		alu(0x015, "VABSDIFF4", varyBC, choose(srcType, 73, S8, U8, S8), flag(75, Accumulate), dst(B32), carryOut, a(B32), b(B32), c(B32)),

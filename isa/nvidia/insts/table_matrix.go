@@ -43,7 +43,7 @@ func product(first, second Part) field {
 		s, in, out := d.in.Shape, d.in.SrcType, d.in.DstType
 		stored, pattern := s.K, field(nothing)
 		if d.in.Has(Sparse) { // A register, and which threads hold it, say where the zeros are.
-			stored, pattern = s.K/2, seq(reg(40, B32), number(48, 2))
+			stored, pattern = s.K/2, seq(reg(40, B32), func(d *decoder) { d.last().Reuse = d.bit(50) }, number(48, 2))
 		}
 		d.run([]field{
 			result(fragment(atD, s.M*s.N, out)),

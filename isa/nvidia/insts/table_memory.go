@@ -18,6 +18,7 @@ func memoryRows() []row {
 	load := seq(wide, eviction(), prefetching(68), size, ordering())
 	store := seq(wide, eviction(), size, ordering())
 	data := reg(atB, ofSrc)
+	constantSize := choose(srcType, 73, B32, U8, S8, U16, S16, B32, B64)
 	cacheLine := pointer(32, 32)
 	return []row{
 		op(0x381, "LDG", load, optional(predDst(atU)), dst(ofSrc), pointer(40, 24), optional(loadIf)),
@@ -31,20 +32,21 @@ func memoryRows() []row {
 		op(0x387, "STL", eviction(), size, windowAddress(atC), data).also(0x987),
 		op(0x984, "LDS", size, dst(ofSrc), sharedAddress(atB)),
 		op(0x388, "STS", size, sharedAddress(atC), data).also(0x988),
-		op(0xb82, "LDC", size, dst(ofSrc), constantLoad, base(atA, 1), written(indexed)),
-		op(0xab9, "ULDC", size, dst(ofSrc), constantLoad).scalar(),
-		op(0xabb, "ULDC", size, dst(ofSrc), constantLoad, uniformBase(atA, 1)).scalar(),
+		op(0xb82, "LDC", constantSize, dst(ofSrc), constantLoad, base(atA, 1), written(indexed)),
+		op(0xab9, "ULDC", constantSize, dst(ofSrc), constantLoad).scalar(),
+		op(0xabb, "ULDC", constantSize, dst(ofSrc), constantLoad, uniformBase(atA, 1)).scalar(),
 
 		op(0xfae, "LDGSTS", copyModifiers(), offset(44, 20), base(atD, 1), offset(32, 12), globalBase(atC, 70, 76), optional(pred(atP))),
 		op(0xdae, "LDGSTS", copyModifiers(), offset(44, 20), base(atD, 1), uniformBase(atC, 1), offset(32, 12), copyBase(), optional(pred(atP))),
 		op(0x9af, "LDGDEPBAR"),
-		op(0x91a, "DEPBAR", on(47, nothing, seq(show(compare, LE), dependency, number(38, 6))), dependencies),
+		op(0x91a, "DEPBAR", must(47, 1, 1), show(compare, LE), dependency, number(38, 6), dependencies),
 		op(0x9b0, "ARRIVES", suffix("LDGSTSBAR"), must(73, 3, 5), show(srcType, B64),
 			byTarget(nothing, functions(70, "", "ARVCNT", "TRANSCNT")), windowAddress(atC)),
 
 		op(0x3aa, "QSPC", wide, functions(73, "G", "L", "S", "D"), optional(predDst(atU)), dst(B32), on(91, pointer(40, 24), globalAddress(atB, 90, 76))).also(0x9aa),
-		op(0x98f, "CCTL", wide, functions(87, []Function{"PF1", "PF2", "WB", "IV", "IVALL", 11: "RML2"}...),
+		op(0x98f, "CCTL", wide, functions(87, []Function{"PF1", "PF2", "WB", "IV", "IVALL", 9: "PML2", 11: "RML2"}...),
 			on(89, cacheLine, must(atA, 8, RZ))),
+		op(0x990, "CCTLL", show(function, "PF1"), offset(40, 24), base(atA, 1)),
 		op(0x992, "MEMBAR", functions(79, "SC", All), choose(order, 76, "", CTA, SM, GPU, Sys, "", VC)),
 		op(0x9ab, "ERRBAR"),
 		op(0x5ab, "CGAERRBAR").only(SM90),
@@ -63,6 +65,7 @@ func atomicRows() []row {
 	flushed := func(t Type) field { return seq(show(srcType, t), suffix(FTZ), show(round, RN)) }
 	u32, s32, b64, s64 := imply(srcType, U32), show(srcType, S32), show(srcType, B64), show(srcType, S64)
 	types := byTarget(on(73, u32, s32, b64, flushed(F32), nearest(F16x2), s64, nearest(F64)), on(73, u32, s32, b64, s64, show(srcType, B128)))
+	integers := on(73, u32, s32, b64)
 	floats := seq(show(function, Add), eviction(), on(73, []field{
 		0: nearest(F16x2), 3: nearest(BF16x2), 9: flushed(F32), 10: flushed(F32x2), 11: flushed(F32x4), 15: nearest(F64),
 	}...))
@@ -89,9 +92,9 @@ func atomicRows() []row {
 		op(0x9a2, "ATOM", wide, floats, fetch).also(0x3a2).only(SM90),
 		op(0x9a3, "ATOMG", wide, floats, fetch).also(0x3a3).only(SM90),
 		op(0x9a6, "REDG", wide, floats, reduce).only(SM90),
-		op(0x38c, "ATOMS", functions(87, operations...), types, dst(ofSrc), sharedAddress(atC), data).also(0x98c),
+		op(0x38c, "ATOMS", functions(87, operations...), integers, dst(ofSrc), sharedAddress(atC), data).also(0x98c),
 		op(0xf8c, "ATOMS", counting, countSize, dst(ofSrc), sharedAddress(atC)),
-		op(0x38d, "ATOMS", swap, types, dst(ofSrc), offset(40, 24), base(atA, 1), scale, data, reg(atC, ofSrc)),
+		op(0x38d, "ATOMS", swap, integers, dst(ofSrc), offset(40, 24), base(atA, 1), scale, data, reg(atC, ofSrc)),
 	}
 }
 

@@ -32,7 +32,7 @@ func namedRows() []row {
 		wgmma("HGMMA", 0x9f0), wgmma("IGMMA", 0x9f1), wgmma("BGMMA", 0x9f2), wgmma("QGMMA", 0x9f3),
 		wgmma("WARPGROUP", 0x9c5), wgmma("USETMAXREG", 0x9c8),
 		cluster("UCGABAR_ARV", 0x9c7), cluster("UCGABAR_WAIT", 0xdc7), cluster("STAS", 0xdbd), cluster("REDAS", 0xdbe),
-		mbarrier("SYNCS", 0x5a7, 0x9a7, 0x5b2),
+		mbarrier("SYNCS", 0x5a7, 0x9a7, 0x5b2, 0x9b1),
 		dependent("PREEXIT", 0x82d), dependent("ACQBULK", 0x82e),
 	}
 }

@@ -1,6 +1,5 @@
 // Integer and floating-point arithmetic, and conversions.
 #include "forms.h"
-#include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
 KERNEL(integers) {
@@ -34,7 +33,7 @@ KERNEL(singles) {
   OP1("cos.approx.f32", f, f) OP1("ex2.approx.f32", f, f) OP1("lg2.approx.f32", f, f) OP1("tanh.approx.f32", f, f)
   SETP("lt.f32", f) SETP("equ.ftz.f32", f) SETP("num.f32", f) SETP("nan.f32", f) SETP("leu.f32", f) ALL2("set.gt.f32.f32", f, f) OP2("set.ne.ftz.f32.f32", f, f)
   IN(f, 0) = IN(f, 1) > 0 ? -fabsf(IN(f, 2)) * IN(f, 3) - fabsf(IN(f, 4)) : 3e9f;
-  ONE("mul.ftz.f32 %0, %1, 0f40800000; mul.ftz.f32 %0, %0, %1", f, f) ONE("mul.ftz.f32 %0, %1, 0f3f000000; mul.ftz.f32 %0, %0, %1", f, f)
+  for (f scale : {.125f, .25f, .5f, 2.f, 4.f, 8.f}) IN(f, 0) = IN(f, 1) * IN(f, 2) * scale;
 }
 
 KERNEL(doubles) {
@@ -76,8 +75,10 @@ KERNEL(conversions) {
   OP1("cvt.rn.bf16.f32", h, f) OP1("cvt.rz.bf16.f32", h, f) ALL2("cvt.rn.f16x2.f32", r, f) OP2("cvt.rz.relu.f16x2.f32", r, f) OP2("cvt.rn.relu.bf16x2.f32", r, f)
   OP1("cvt.rna.tf32.f32", r, f) OP1("cvt.sat.s8.s32", r, r) OP1("cvt.sat.u16.s32", r, r) OP1("cvt.sat.u8.s32", r, r) OP1("cvt.sat.s16.s32", r, r)
   OP3("cvt.pack.sat.s8.s32.b32", r, r) OP3("cvt.pack.sat.u8.s32.b32", r, r) OP2("cvt.pack.sat.u16.s32", r, r) OP2("cvt.pack.sat.s16.s32", r, r)
+  OP3("cvt.pack.sat.s4.s32.b32", r, r) OP3("cvt.pack.sat.u4.s32.b32", r, r) OP3("cvt.pack.sat.s2.s32.b32", r, r) OP3("cvt.pack.sat.u2.s32.b32", r, r)
   r v = IN(r, 1);
   IN(f, 0) = (float)(int8_t)(v >> 8) * (float)(uint8_t)(v >> 24) + (float)(int16_t)(v >> 16) * (float)(uint8_t)(v >> 16);
+  OP1("cvt.rni.u8.f32", h, f)
   IN(d, 0) = -(double)fabsf(IN(f, 1)) + (double)(int16_t)(v >> 16);
 #if __CUDA_ARCH__ >= 900
   OP1("cvt.rn.bf16.s32", h, r) OP1("cvt.rni.s32.bf16", r, h) OP1("cvt.rn.bf16.f64", h, d) OP1("cvt.f64.bf16", d, h) OP1("cvt.rni.bf16.bf16", h, h)

@@ -31,6 +31,7 @@ KERNEL(specials) {
   SPECIAL("tid.x") SPECIAL("tid.y") SPECIAL("tid.z") SPECIAL("ctaid.x") SPECIAL("ctaid.y") SPECIAL("ctaid.z") SPECIAL("laneid") SPECIAL("warpid")
   SPECIAL("nwarpid") SPECIAL("smid") SPECIAL("nsmid") SPECIAL("lanemask_eq") SPECIAL("lanemask_lt") SPECIAL("lanemask_le") SPECIAL("lanemask_gt")
   SPECIAL("lanemask_ge") SPECIAL("clock") SPECIAL("clock_hi") SPECIAL("globaltimer_lo") SPECIAL("globaltimer_hi") SPECIAL("total_smem_size")
+  SPECIAL("pm0") SPECIAL("pm1") SPECIAL("pm2") SPECIAL("pm3") SPECIAL("pm4") SPECIAL("pm5") SPECIAL("pm6") SPECIAL("pm7")
   ONE("mov.u64 %0, %%clock64", l, r) ONE("mov.u64 %0, %%globaltimer", l, r)
 }
 

@@ -24,6 +24,8 @@ KERNEL(global_space) {
   LOAD("ld.acquire.cta.global.b32", r, l) LOAD("ld.acquire.gpu.global.b32", r, l) LOAD("ld.mmio.relaxed.sys.global.b32", r, l)
   STORE("st.global.cs.b32", r, l) STORE("st.global.wt.b32", r, l) STORE("st.global.cg.b32", r, l) STORE("st.release.sys.global.b32", r, l)
   DO("prefetch.global.L1 [%0+4]; prefetch.global.L2 [%0]; discard.global.L2 [%0], 128", "l"(IN(l, 1)))
+  DO("createpolicy.fractional.L2::evict_last.b64 x, 0.5; ld.global.L2::cache_hint.b32 a, [%0], x; st.global.L2::cache_hint.b32 [%0+4], a, x", "l"(IN(l, 1)))
+  DO("prefetch.global.L2::evict_last [%0]; prefetch.local.L1 [%0+12]", "l"(IN(l, 1)))
   DO("membar.cta; st.b8 [%0], 1; membar.gl; st.b8 [%0], 2; membar.sys; st.b8 [%0], 3; fence.acq_rel.gpu", "l"(IN(l, 1)))
 #if __CUDA_ARCH__ >= 900
   BOTH(".global.add.noftz.bf16x2", r, l) DO("red.global.add.v2.f32 [%0], {%1,%1}; red.global.add.v4.f32 [%0], {%1,%1,%1,%1}", "l"(IN(l, 1)), "f"(IN(f, 2)))
@@ -45,6 +47,7 @@ KERNEL(other_spaces) {
   LOAD("ld.const.u8", r, r) LOAD("ld.const.s16", r, r) LOAD("ld.const.b64", l, r)
   words[threadIdx.x] = constants[k.vr].vr + constants[threadIdx.x].vh + constants[3].vr;
   pairs[k.vr] = atomicAdd(&words[threadIdx.y], 1) + atomicAdd(&words[k.vr], IN(r, 1));
+  atomicAdd(&words[IN(r, 2)], 1);
   tile[threadIdx.x] = k;
   __syncthreads();
   IN(l, 0) = pairs[threadIdx.x] + tile[k.vr].vl + words[threadIdx.x + blockIdx.x];
@@ -59,7 +62,7 @@ KERNEL(copies) {
   DO("cp.async.ca.shared.global [%0], [%1], 4", "r"(k.vr + threadIdx.x), "l"(k.vl + threadIdx.x))
   for (r i = 0; i < k.vr; i++) DO("cp.async.cg.shared.global [%0], [%1], 16; cp.async.cg.shared.global [%0+512], [%1+64], 16", "r"(i * 1024 + threadIdx.x * 16), "l"(k.vl + threadIdx.x + i))
   DO("cp.async.mbarrier.arrive.shared.b64 [%0]; cp.async.mbarrier.arrive.noinc.shared.b64 [%0+8]", PLACES)
-  DO("mbarrier.init.shared.b64 [%0], %2; mbarrier.arrive.shared.b64 x, [%0]; mbarrier.test_wait.shared.b64 p, [%0], x; @p st.b64 [%1], x", PLACES)
+  DO("mbarrier.init.shared.b64 [%0], %2; mbarrier.arrive.shared.b64 x, [%0]; mbarrier.test_wait.shared.b64 p, [%0], x; @p st.b64 [%1], x; mbarrier.inval.shared.b64 [%0]", PLACES)
   ONE("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%0}, [%1+16]", r, r) OP1("movmatrix.sync.aligned.m8n8.trans.b16", r, r)
   DO("ldmatrix.sync.aligned.m8n8.x2.trans.shared.b16 {a,b}, [%0]; st.v2.b32 [%1], {a,b}", PLACES)
   DO("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {a,b,c,e}, [%0]; st.v4.b32 [%1], {a,b,c,e}", "r"(k.vr + threadIdx.x), "l"(k.vl))
