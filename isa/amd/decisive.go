@@ -16,13 +16,15 @@ import (
 // around that instruction. Two visits that agree in their decisive registers,
 // and see the same memory, take the same path round, so the wave never leaves.
 
-// registerSet has a bit for each scalar register, for SCC, and for each of the
-// 512 vector registers.
-type registerSet [(firstVectorBit + 512) / 64]uint64
+// registerSet has a bit for each scalar register and for SCC. Each vector
+// register has two: one for its active lanes, and one for its inactive ones.
+type registerSet [(firstInactiveBit + vectorBits) / 64]uint64
 
 const (
-	sccBit         = state.NumScalars
-	firstVectorBit = sccBit + 64
+	vectorBits       = 512
+	sccBit           = state.NumScalars
+	firstVectorBit   = sccBit + 64
+	firstInactiveBit = firstVectorBit + vectorBits
 )
 
 var everything = registerSet(slices.Repeat([]uint64{math.MaxUint64}, len(registerSet{})))
@@ -44,6 +46,14 @@ func (s *registerSet) merge(other *registerSet) {
 	}
 }
 
+// blurLanes includes all the lanes of each vector register that has any.
+func (s *registerSet) blurLanes() {
+	for i := firstVectorBit / 64; i < firstInactiveBit/64; i++ {
+		s[i] |= s[i+vectorBits/64]
+		s[i+vectorBits/64] = s[i]
+	}
+}
+
 // dataflow is how one instruction passes values between registers.
 type dataflow struct {
 	// reads and writes may list too much. replaces lists registers that keep
@@ -51,11 +61,16 @@ type dataflow struct {
 	reads, writes, replaces registerSet
 	// visible says that what the instruction reads is always decisive.
 	visible bool
+	// movesExec says that it may change which lanes are active.
+	movesExec bool
 }
 
 // before returns the decisive registers before the instruction, from those after it.
 func (f *dataflow) before(after registerSet) registerSet {
 	after.merge(&implicit)
+	if f.movesExec {
+		after.blurLanes()
+	}
 	matters := f.visible
 	for i := range after {
 		matters = matters || after[i]&f.writes[i] != 0
@@ -150,8 +165,27 @@ func (p *program) dataflow(inst uint32) (f dataflow) {
 		if in.Name == "v_swap_b32" {
 			p.include(&f.reads, in.Dst)
 		}
+		if loadsWholeRegisters(&in) {
+			p.include(&f.replaces, in.Dst)
+		}
+	}
+	f.movesExec = f.writes.has(int(insts.Exec)) || f.writes.has(int(insts.Exec)+1) || strings.Contains(in.Name, "exec") || strings.HasPrefix(in.Name, "v_cmpx")
+	if crossesLanes(&in) {
+		f.reads.blurLanes()
+		f.writes.blurLanes()
 	}
 	return f
+}
+
+// loadsWholeRegisters reports whether an instruction overwrites its destination's active lanes.
+func loadsWholeRegisters(in *insts.Inst) bool {
+	return strings.Contains(in.Name, "_load_dword") || in.Name == "ds_read_b32" || in.Name == "ds_read_b64"
+}
+
+// crossesLanes reports whether an instruction may read or write an inactive lane.
+func crossesLanes(in *insts.Inst) bool {
+	named := func(part string) bool { return strings.Contains(in.Name, part) }
+	return in.Extension == insts.WithDPP || slices.ContainsFunc([]string{"lane", "permute", "swizzle", "mfma", "gws"}, named)
 }
 
 // include adds the registers of some operands to a set.

@@ -28,7 +28,7 @@ func (w *wave) Fingerprint() uint64 {
 	scalars[insts.Null] = lanes.Flag(w.SCC && decisive.has(sccBit))
 	h := chain(maphash.Comparable(seed, [...]uint64{uint64(w.pc), uint64(w.Mode), w.clockReads}), &scalars)
 	for i := range w.V {
-		if decisive.has(firstVectorBit + i) {
+		if decisive.has(firstVectorBit+i) || decisive.has(firstInactiveBit+i) {
 			h = chain(h, &w.V[i])
 		}
 	}

@@ -188,6 +188,12 @@ func TestFingerprint(t *testing.T) {
 		"v_add_co_u32 v3, vcc, 1, v3":                     true,
 		count + "v_mov_b32 v3, s4":                        true,
 		count + "s_cmp_eq_u32 s5, 1; s_cbranch_scc1 @out": true,
+		// The poll's load overwrites the count in all the lanes that it tests.
+		count + "v_mov_b32 v2, s4": true,
+
+		// Here a lane that the load missed is read, or becomes active.
+		count + "v_mov_b32 v3, s4; s_mov_b64 exec, 1; ds_read_b32 v3, v1; v_readlane_b32 s5, v3, 1; s_mov_b64 exec, -1; s_cmp_eq_u32 s5, 0x1000; s_cbranch_scc1 @out": false,
+		count + "v_mov_b32 v3, s4; s_mov_b64 exec, 1; ds_read_b32 v3, v1; s_mov_b64 exec, -1; v_cmp_eq_u32 vcc, 0x1000, v3; s_cbranch_vccnz @out":                     false,
 
 		count + "s_cmp_eq_u32 s4, 0x1000; s_cbranch_scc1 @out":                                     false,
 		count + "s_addc_u32 s5, s5, 0; s_cmp_eq_u32 s5, 1; s_cbranch_scc1 @out":                    false,
