@@ -156,7 +156,10 @@ func (w *wave) decode(index uint32, in *inst) {
 
 // Starved implements [grid.Core].
 func (w *wave) Starved() bool {
-	idle := w.accounted == w.watched && w.simd.slots[w.slot].ready < w.simd.lastTurn
+	// A wave behind a full memory queue is only slow.
+	cu, sl := w.simd.cu, &w.simd.slots[w.slot]
+	queued := (cu.vector.blocked|cu.scalar.blocked)>>w.simd.number&1 != 0
+	idle := w.accounted == w.watched && sl.ready < w.simd.lastTurn && !queued
 	w.watched = w.accounted
 	return idle
 }
