@@ -17,7 +17,7 @@ func (c *chooser) choose(prefix, keys string) {
 	for _, choice := range strings.Fields(keys) {
 		key, list, _ := strings.Cut(choice, ":")
 		values := strings.Split(list, ",")
-		fmt.Fprintf(c, "%s.%s=%s ", prefix, key, values[c.random.IntN(len(values))])
+		fmt.Fprintf(&c.Builder, "%s.%s=%s ", prefix, key, values[c.random.IntN(len(values))])
 	}
 }
 

@@ -99,8 +99,9 @@ func TestSamplesOnRandomGPUs(t *testing.T) {
 	}
 }
 
-// runRacy runs a kernel of racy.hip, and returns its two buffers end to end.
-func runRacy(t *testing.T, options gpu.Options, kernel string, blocks, threads int, settings ...string) ([]uint32, []gpu.LaunchResult, error) {
+// runRacy runs a kernel of racy.hip in blocks of two waves, and returns its two buffers end to end.
+func runRacy(t *testing.T, options gpu.Options, kernel string, blocks int, settings ...string) ([]uint32, []gpu.LaunchResult, error) {
+	const threads = 128
 	t.Helper()
 	device := must(gpu.New(testconfig.MI300X(t, settings...), options))(t)
 	module := must(device.LoadFile("testdata/racy.hsaco"))(t)
@@ -113,13 +114,13 @@ var modes = []gpu.Mode{gpu.Timing, gpu.Functional}
 
 func TestRacesIgnoreThreadsAndWindows(t *testing.T) {
 	for _, mode := range modes {
-		wantMemory, wantResult, err := runRacy(t, gpu.Options{Mode: mode, Threads: 1, Window: 1}, "race", 200, 128)
+		wantMemory, wantResult, err := runRacy(t, gpu.Options{Mode: mode, Threads: 1, Window: 1}, "race", 200)
 		if err != nil || wantMemory[0] != 6*200*128 {
 			t.Fatalf("%s: %d tickets were taken: %v", mode, wantMemory[0], err)
 		}
 		for _, options := range []gpu.Options{{Threads: 1}, {Threads: 2}, {Threads: 2, Window: 13}} {
 			options.Mode = mode
-			memory, result, err := runRacy(t, options, "race", 200, 128)
+			memory, result, err := runRacy(t, options, "race", 200)
 			if diff := cmp.Diff(wantResult, result, sameCounts); err != nil || diff != "" || !slices.Equal(memory, wantMemory) {
 				t.Errorf("%+v differs from a cycle-by-cycle run on one thread: %v\n%s", options, err, diff)
 			}
@@ -134,7 +135,7 @@ func TestWavesThatWaitForEachOtherFinish(t *testing.T) {
 			blocks int
 			want   uint32
 		}{{"cooperate", 100, 300}, {"rally", 1, 1500}} {
-			memory, _, err := runRacy(t, gpu.Options{Mode: mode}, c.kernel, c.blocks, 128)
+			memory, _, err := runRacy(t, gpu.Options{Mode: mode}, c.kernel, c.blocks)
 			if out := memory[1024:]; err != nil || slices.Min(out) != c.want || slices.Max(out) != c.want {
 				t.Errorf("%s, %s: outputs run from %d to %d, want %d: %v", c.kernel, mode, slices.Min(out), slices.Max(out), c.want, err)
 			}
@@ -152,7 +153,7 @@ func TestHangsAreExplained(t *testing.T) {
 			{"forever", []string{"looping for ever", "2 workgroups: waiting to start"}},
 		} {
 			// Two more blocks than two compute units hold.
-			_, _, err := runRacy(t, gpu.Options{Mode: mode}, c.kernel, 34, 128, "compute.dies=2 compute.units=1")
+			_, _, err := runRacy(t, gpu.Options{Mode: mode}, c.kernel, 34, "compute.dies=2 compute.units=1")
 			if hang := new(gpu.Hang); !errors.As(err, &hang) {
 				t.Fatalf("%s, %s: got %v, want a hang", c.kernel, mode, err)
 			}
