@@ -86,6 +86,6 @@ func choose[T ~string](s slot[T], at int, usual T, values ...T) field {
 
 func functions(at int, values ...Function) field { return choose(function, at, "", values...) }
 
-func rounding(at int) field   { return choose(round, at, RN, RN, RM, RP, RZero) }
-func combining(at int) field  { return choose(combine, at, "", And, Or, Xor) }
-func signedness(at int) field { return choose(srcType, at, S32, U32, S32) }
+func rounding() field        { return choose(round, 78, RN, RN, RM, RP, RZero) }
+func combining(at int) field { return choose(combine, at, "", And, Or, Xor) }
+func signedness() field      { return choose(srcType, 73, S32, U32, S32) }

@@ -9,7 +9,7 @@ func floatCompare(first, last Compare) field {
 func flushing() field { return on(76, flag(80, FTZ), seq(must(80, 1, 0), suffix(FMZ))) }
 
 func floatRows() []row {
-	ftz, sat, rnd := flag(80, FTZ), flag(77, Sat), rounding(78)
+	ftz, sat, rnd := flag(80, FTZ), flag(77, Sat), rounding()
 	fa, fb, fc := a(F32, negAbs), b(F32, negAbs), c(F32, negAbs)
 	da, db, dc := a(F64, negAbs), b(F64, negAbs), c(F64, negAbs)
 	test := seq(floatCompare("", ""), ftz, combining(74))
@@ -83,10 +83,10 @@ func conversionRows() []row {
 		return on(signAt, choose(s, at, usual, U8, U16, U32, U64), choose(s, at, usual, S8, S16, S32, S64))
 	}
 	fromFloat := seq(dst(ofDst), b(ofSrc, negAbs, subword))
-	f2f := seq(ftz, floatType(dstType, 75, ""), floatType(srcType, 84, ""), rounding(78), fromFloat)
+	f2f := seq(ftz, floatType(dstType, 75, ""), floatType(srcType, 84, ""), rounding(), fromFloat)
 	// F2I keeps NTZ in the bit that otherwise widens the result's type.
 	f2i := seq(ftz, intType(dstType, 72, 75, S32), floatType(srcType, 84, F32), toWhole, flag(77, NTZ), fromFloat)
-	i2f := seq(floatType(dstType, 75, F32), intType(srcType, 74, 84, S32), rounding(78), dst(ofDst), b(ofSrc, subword))
+	i2f := seq(floatType(dstType, 75, F32), intType(srcType, 74, 84, S32), rounding(), dst(ofDst), b(ofSrc, subword))
 	frnd := seq(floatType(srcType, 84, F32), sameType, ftz, toWhole, fromFloat)
 	keep := func(p Part) field { return func(d *decoder) { d.last().Part = p } }
 	narrow := seq(choose(dstType, 76, "", U8, S8, U16, S16, U2, S2, U4, S4), show(srcType, S32), suffix(Sat), dst(B32))

@@ -12,7 +12,7 @@ func integerRows() []row {
 	flipped := seq(dst(B32), b(B32, invert))
 
 	sel := alu(0x007, "SEL", varyB, dst(B32), a(B32), b(B32), pred(atP))
-	isetp := alu(0x00c, "ISETP", varyB, choose(compare, 76, "", Never, LT, EQ, LE, GT, NE, GE, Always), signedness(73), combining(74), flag(72, Extended),
+	isetp := alu(0x00c, "ISETP", varyB, choose(compare, 76, "", Never, LT, EQ, LE, GT, NE, GE, Always), signedness(), combining(74), flag(72, Extended),
 		predDst(atU), predDst(atV), a(S32), b(S32), pred(atP), on(72, seq(must(68, 4, PT), unshown(pred(68))), pred(68)))
 	sum := func(t Type) field {
 		return seq(carry, dst(t), carryOut, optional(predDst(atV)), a(t, minus), b(t, minus), c(t, minus), carryIn(atP), carryIn(atQ))
@@ -22,11 +22,11 @@ func integerRows() []row {
 	lop3 := alu(0x012, "LOP3", varyB, suffix("LUT"), flag(80, PAnd), carryOut, dst(B32), a(B32), b(B32), c(B32), number(72, 8), pred(atP))
 	prmt := alu(0x016, "PRMT", varyBC, choose(function, 72, "IDX", "IDX", "F4E", "B4E", "RC8", "ECL", "ECR", "RC16"), dst(B32), a(B32), b(B32), c(B32))
 	shf := alu(0x019, "SHF", varyBC, functions(76, "L", "R"), wrap, choose(srcType, 73, "", S64, U64, S32, U32), flag(80, Hi), dst(B32), a(B32), b(B32), c(B32))
-	sgxt := alu(0x01a, "SGXT", varyB, wrap, signedness(73), dst(B32), a(B32), b(B32))
+	sgxt := alu(0x01a, "SGXT", varyB, wrap, signedness(), dst(B32), a(B32), b(B32))
 	bmsk := alu(0x01b, "BMSK", varyB, wrap, dst(B32), a(B32), b(B32))
-	imad := alu(0x024, "IMAD", varyBC, signedness(73), carry, dst(B32), must(atU, 3, PT), carryOut, multiply(S32))
-	imadWide := alu(0x025, "IMAD", varyBC, suffix(Wide), signedness(73), carry, dst(B64), carryOut, multiply(S64))
-	flo := alu(0x100, "FLO", varyB, signedness(73), flag(74, AsShift), dst(B32), carryOut, b(B32, invert))
+	imad := alu(0x024, "IMAD", varyBC, signedness(), carry, dst(B32), must(atU, 3, PT), carryOut, multiply(S32))
+	imadWide := alu(0x025, "IMAD", varyBC, suffix(Wide), signedness(), carry, dst(B64), carryOut, multiply(S64))
+	flo := alu(0x100, "FLO", varyB, signedness(), flag(74, AsShift), dst(B32), carryOut, b(B32, invert))
 	brev := alu(0x101, "BREV", varyB, dst(B32), b(B32))
 	popc := alu(0x109, "POPC", varyB, flipped)
 	p2r := alu(0x003, "P2R", varyB, choose(function, 76, "B0", "B0", "B1", "B2", "B3"), dst(B32), allPredicates, a(B32), b(B32))
@@ -58,15 +58,15 @@ func integerRows() []row {
 		alu(0x002, "MOV", varyB, must(72, 4, 0xf), dst(B32), b(B32)),
 		alu(0x082, "UMOV", []uint16{formIR, formUR}, dst(B32), b(B32)).scalar(),
 		alu(0x013, "IABS", varyB, dst(B32), b(S32)),
-		alu(0x014, "VABSDIFF", varyBC, signedness(73), dst(B32), carryOut, a(B32), b(B32), c(B32)),
+		alu(0x014, "VABSDIFF", varyBC, signedness(), dst(B32), carryOut, a(B32), b(B32), c(B32)),
 		alu(0x015, "VABSDIFF4", varyBC, choose(srcType, 73, S8, U8, S8), flag(75, Accumulate), dst(B32), carryOut, a(B32), b(B32), c(B32)),
-		alu(0x017, "IMNMX", varyB, signedness(73), dst(B32), a(S32), b(S32), pred(atP)).only(SM80),
+		alu(0x017, "IMNMX", varyB, signedness(), dst(B32), a(S32), b(S32), pred(atP)).only(SM80),
 		alu(0x026, "IDP", varyB,
 			on(76,
 				seq(show(function, "4A"), choose(srcType, 73, "", U8, S8)),
 				seq(show(function, "2A"), on(77, suffix(Lo), suffix(Hi)), choose(srcType, 73, "", U16, S16))),
 			choose(srcBType, 74, "", U8, S8), dst(B32), a(B32), b(B32), c(B32)),
-		alu(0x027, "IMAD", varyBC, suffix(Hi), signedness(73), carry, dst(B32), carryOut, multiply(S64)),
+		alu(0x027, "IMAD", varyBC, suffix(Hi), signedness(), carry, dst(B32), carryOut, multiply(S64)),
 
 		alu(0x00f, "VIMNMX3", varyB, simdType, relu, dst(B32), a(B32), b(B32), c(B32), pred(atP)).only(SM90),
 		alu(0x036, "VIADD", varyB, choose(srcType, 73, B32, B32, B16x2), dst(B32), a(B32, neg), b(B32, neg)).only(SM90),
