@@ -46,7 +46,7 @@ func NewSpec(c *configs.Config) (*Spec, error) {
 	level := func(key string, config *configs.Cache, channels mem.AddressMap, interleave configs.Bytes, copies int) *cache.Spec {
 		spec, err := cache.NewSpec(key, config, c.Clock, channels)
 		if err == nil && config.Line > interleave {
-			err = fmt.Errorf("%s.line is %v, so it does not fit in the %v that are interleaved to one channel", key, config.Line, interleave)
+			err = fmt.Errorf("%s.line is %v, so it does not fit in the %v that are interleaved to one channel; raise the interleave too", key, config.Line, interleave)
 		}
 		errs = append(errs, err)
 		lines += copies * int(config.Size/config.Line)
