@@ -32,7 +32,7 @@ type Partition struct {
 	ticks int
 	// sent and received list the ports to other partitions that need the
 	// engine's attention.
-	sent, received []link
+	sent, received []crossing
 	_              cacheLine
 }
 

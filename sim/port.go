@@ -14,8 +14,8 @@ type Port[T any] struct {
 	// promised counts the invitations, each of which holds one of the credits.
 	credits, promised, latency int32
 	wire                       Pipe
-	// remote is set if they are in another partition.
-	remote *remote[T]
+	// link is set if the port is one end of a link.
+	link *link[T]
 	// waiters has the senders that lack a credit, in order of asking.
 	waiters     []Alarm
 	invitations []invitation
@@ -35,21 +35,6 @@ type timed[T any] struct {
 	message T
 }
 
-// remote holds what crosses between partitions until the engine moves it:
-// messages after each window, and credits after each epoch.
-type remote[T any] struct {
-	from   *Partition
-	outbox []timed[T]
-	_      cacheLine
-	popped int32
-}
-
-// link is a Port between partitions, as the engine sees it.
-type link interface {
-	deliver()
-	returnCredits()
-}
-
 // NewPort returns a port to receiver that holds capacity messages. The latency
 // is at least one cycle.
 func NewPort[T any](receiver Alarm, capacity int, latency Cycle) *Port[T] {
@@ -61,15 +46,6 @@ func NewPort[T any](receiver Alarm, capacity int, latency Cycle) *Port[T] {
 // Init is NewPort for a port that is part of its receiver.
 func (p *Port[T]) Init(receiver Alarm, capacity int, latency Cycle) {
 	*p = Port[T]{credits: int32(capacity), latency: int32(max(latency, 1)), receiver: receiver, capacity: capacity}
-}
-
-// NewLink returns a port whose senders are in partition from, and whose
-// receiver is in another. The engine's epoch shrinks to its latency.
-func NewLink[T any](e *Engine, from *Partition, receiver Alarm, capacity int, latency Cycle) *Port[T] {
-	p := NewPort[T](receiver, capacity, latency)
-	p.remote = &remote[T]{from: from}
-	e.epoch = min(e.epoch, Cycle(p.latency))
-	return p
 }
 
 // Ready reports whether a message can be sent. If not, sender is woken when a
@@ -104,11 +80,8 @@ func (p *Port[T]) withdraw(which func(invitation) bool) {
 func (p *Port[T]) Send(at Cycle, message *T, busy Fine) {
 	p.credits--
 	at = p.wire.Book(at, busy) + Cycle(p.latency)
-	if r := p.remote; r != nil {
-		if len(r.outbox) == 0 {
-			r.from.sent = append(r.from.sent, p)
-		}
-		r.outbox = append(r.outbox, timed[T]{at, *message})
+	if p.link != nil {
+		p.link.send(at, message)
 		return
 	}
 	if p.queue.Len() == 0 {
@@ -142,12 +115,8 @@ func (p *Port[T]) Pop(now Cycle) {
 			p.receiver.At(at)
 		}
 	}
-	if r := p.remote; r != nil {
-		if r.popped == 0 {
-			here := p.receiver.partition
-			here.received = append(here.received, p)
-		}
-		r.popped++
+	if p.link != nil {
+		p.link.pop()
 		return
 	}
 	p.credits++
@@ -171,24 +140,5 @@ func (p *Port[T]) invite(now Cycle) {
 		for _, sender := range p.waiters {
 			sender.At(now + 2)
 		}
-	}
-}
-
-func (p *Port[T]) deliver() {
-	r := p.remote
-	if p.queue.Len() == 0 {
-		p.receiver.At(r.outbox[0].at)
-	}
-	for i := range r.outbox {
-		*p.queue.Push() = r.outbox[i]
-	}
-	r.outbox = r.outbox[:0]
-}
-
-func (p *Port[T]) returnCredits() {
-	p.credits += p.remote.popped
-	p.remote.popped = 0
-	if len(p.waiters) > 0 {
-		p.invite(p.remote.from.now)
 	}
 }

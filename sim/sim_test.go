@@ -56,7 +56,7 @@ func stream(t *testing.T, remote bool, capacity int, busy sim.Fine) (arrivals []
 	t.Helper()
 	e := sim.NewEngine()
 	here := e.NewPartition()
-	var port *sim.Port[int]
+	var port, far *sim.Port[int]
 	var sender sim.Alarm
 	sent := 0
 	sender = here.Add(tickFunc(func(now sim.Cycle) {
@@ -65,18 +65,19 @@ func stream(t *testing.T, remote bool, capacity int, busy sim.Fine) (arrivals []
 		}
 	}))
 	receiver := tickFunc(func(now sim.Cycle) {
-		for m := port.Peek(now); m != nil; m = port.Peek(now) {
+		for m := far.Peek(now); m != nil; m = far.Peek(now) {
 			if *m != len(arrivals) {
 				t.Errorf("message %d arrived as number %d", *m, len(arrivals))
 			}
 			arrivals = append(arrivals, now)
-			port.Pop(now)
+			far.Pop(now)
 		}
 	})
 	if remote {
-		port = sim.NewLink[int](e, here, e.NewPartition().Add(receiver), capacity, 10)
+		port, far = sim.NewLink[int](e, here, e.NewPartition().Add(receiver), capacity, 10)
 	} else {
 		port = sim.NewPort[int](here.Add(receiver), capacity, 10)
+		far = port
 	}
 	sender.At(2)
 	run(t, e)
@@ -141,10 +142,11 @@ func TestWindowsAndThreadsChangeNothing(t *testing.T) {
 			for range 3 {
 				j := random.IntN(len(nodes))
 				port := sim.NewPort[uint64](nodes[j].alarm, 1+random.IntN(4), sim.Cycle(random.IntN(5)))
+				far := port
 				if i%4 != j%4 {
-					port = sim.NewLink[uint64](e, partitions[i%4], nodes[j].alarm, 1+random.IntN(16), sim.Cycle(20+random.IntN(20)))
+					port, far = sim.NewLink[uint64](e, partitions[i%4], nodes[j].alarm, 1+random.IntN(16), sim.Cycle(20+random.IntN(20)))
 				}
-				nodes[i].out, nodes[j].in = append(nodes[i].out, port), append(nodes[j].in, port)
+				nodes[i].out, nodes[j].in = append(nodes[i].out, port), append(nodes[j].in, far)
 			}
 			for range 10 {
 				*nodes[i].backlog.Push() = 50

@@ -117,53 +117,53 @@ type functionalPart struct {
 
 // cycles is the nominal time, which waves read and the cycle limit bounds: each
 // compute unit in use executes one instruction a cycle.
-func (d *functionalPart) cycles() sim.Cycle {
-	return d.start + sim.Cycle(d.share.Executed)/sim.Cycle(max(min(d.started, d.config.Compute.Units), 1))
+func (p *functionalPart) cycles() sim.Cycle {
+	return p.start + sim.Cycle(p.share.Executed)/sim.Cycle(max(min(p.started, p.config.Compute.Units), 1))
 }
 
 // runRound gives resident groups their turns, and starts new ones when all have had theirs.
-func (d *functionalPart) runRound() {
-	s := d.share
-	for _, w := range d.committing {
+func (p *functionalPart) runRound() {
+	s := p.share
+	for _, w := range p.committing {
 		w.Stop = isa.StopPaused
 	}
-	d.committing = d.committing[:0]
+	p.committing = p.committing[:0]
 
-	pending := d.memory.Pending() + mostPending
-	for end, lap := s.Executed+roundLength, s.Executed; s.Executed < end && s.Fault == nil && d.memory.Pending() < pending; {
-		if d.cursor == len(s.Resident) {
-			if !s.HasWaiting() || len(s.Resident) == d.room {
-				if d.cursor = 0; s.Executed == lap {
+	pending := p.memory.Pending() + mostPending
+	for end, lap := s.Executed+roundLength, s.Executed; s.Executed < end && s.Fault == nil && p.memory.Pending() < pending; {
+		if p.cursor == len(s.Resident) {
+			if !s.HasWaiting() || len(s.Resident) == p.room {
+				if p.cursor = 0; s.Executed == lap {
 					return
 				}
 				lap = s.Executed
 				continue
 			}
-			units := d.config.Compute.Units
-			s.Start(isa.Placement{Die: d.die, Engine: d.started % units % d.config.Compute.Engines, Core: d.started % units})
-			d.started++
+			units := p.config.Compute.Units
+			s.Start(isa.Placement{Die: p.die, Engine: p.started % units % p.config.Compute.Engines, Core: p.started % units})
+			p.started++
 		}
-		g := s.Resident[d.cursor]
-		switch moving := d.pass(g); {
+		g := s.Resident[p.cursor]
+		switch moving := p.pass(g); {
 		case g.Running() == 0:
 			g.End()
-			d.passes = 0
-		case !moving || d.passes >= patience:
-			d.cursor, d.passes = d.cursor+1, 0
+			p.passes = 0
+		case !moving || p.passes >= patience:
+			p.cursor, p.passes = p.cursor+1, 0
 		}
 	}
 }
 
 // pass runs a burst of each wave that can run, and reports whether any can run again.
-func (d *functionalPart) pass(g *grid.Group) (moving bool) {
-	clock := grid.ClockAt(d.cycles(), d.config.Clock)
+func (p *functionalPart) pass(g *grid.Group) (moving bool) {
+	clock := grid.ClockAt(p.cycles(), p.config.Clock)
 	atBarrier := 0
 	for i := range g.Waves {
 		w := &g.Waves[i]
 		if w.Stop == isa.StopPaused {
 			w.Run(clock, nil, functionalBurst)
 			if w.Stop == isa.StopCommit {
-				d.committing = append(d.committing, w)
+				p.committing = append(p.committing, w)
 			}
 		}
 		switch w.Stop {
@@ -173,7 +173,7 @@ func (d *functionalPart) pass(g *grid.Group) (moving bool) {
 			atBarrier++
 		}
 	}
-	d.passes++
+	p.passes++
 	if atBarrier == 0 || atBarrier < g.Running() {
 		return moving
 	}

@@ -83,9 +83,9 @@ func (m *Mesh) nextDie(from, to int) int {
 }
 
 func (m *Mesh) link(from *sim.Partition, to *router, latency configs.Time, rate configs.Rate, crossed []Counts) *exit {
-	port := sim.NewLink[mem.Packet](m.engine, from, to.alarm, m.config.Queue, sim.Round(latency.Cycles(m.clock)))
-	to.inputs = append(to.inputs, port)
-	return &exit{port, mem.ByteTime(rate, m.clock), crossed}
+	sending, receiving := sim.NewLink[mem.Packet](m.engine, from, to.alarm, m.config.Queue, sim.Round(latency.Cycles(m.clock)))
+	to.inputs = append(to.inputs, receiving)
+	return &exit{sending, mem.ByteTime(rate, m.clock), crossed}
 }
 
 // AttachMemory builds every channel on its I/O die. If the map has fewer

@@ -1,8 +1,6 @@
 package amdcu
 
 import (
-	"slices"
-
 	"github.com/lockstep/lockstep/isa"
 	"github.com/lockstep/lockstep/mem"
 	"github.com/lockstep/lockstep/sim"
@@ -72,10 +70,10 @@ func (s *simd) Tick(now sim.Cycle) {
 	s.lastTurn = now
 	for i := range s.slots {
 		sl := &s.slots[i]
-		if max(sl.ready, s.free[sl.port%numPorts]) <= now && !s.issue(now, sl) {
+		if max(sl.ready, s.free[sl.port]) <= now && !s.issue(now, sl) {
 			continue
 		}
-		next = min(next, max(sl.ready, s.free[sl.port%numPorts]))
+		next = min(next, max(sl.ready, s.free[sl.port]))
 	}
 	if s.untidy {
 		s.arrange(now)
@@ -204,44 +202,4 @@ func (s *simd) control(now sim.Cycle, w *wave, in *inst, op *isa.Op) bool {
 		return false
 	}
 	return true
-}
-
-// holds reports whether n more waves of a program fit.
-func (s *simd) holds(n int, p *Program) bool {
-	return n <= s.freeSlots && n*p.resources.VectorRegisters <= s.freeVector && n*p.resources.ScalarRegisters <= s.freeScalar
-}
-
-// reserve takes what n waves of a program need, or gives it back if n is negative.
-func (s *simd) reserve(n int, p *Program) {
-	s.freeSlots -= n
-	s.freeVector -= n * p.resources.VectorRegisters
-	s.freeScalar -= n * p.resources.ScalarRegisters
-}
-
-// admit gives a new wave a slot.
-func (s *simd) admit(w *wave) {
-	s.reserve(1, w.work.program)
-	w.slot = uint8(len(s.slots))
-	s.slots = append(s.slots, slot{ready: sim.Never, wave: w})
-	s.untidy = true
-}
-
-// arrange drops empty slots, and sorts the rest by priority and then by the
-// scheduler. They are nearly in order already.
-func (s *simd) arrange(now sim.Cycle) {
-	s.slots = slices.DeleteFunc(s.slots, func(sl slot) bool { return sl.wave == nil })
-	before := s.cu.die.spec.scheduler.Before
-	for i := 1; i < len(s.slots); i++ {
-		for j := i; j > 0; j-- {
-			a, b := s.slots[j].wave, s.slots[j-1].wave
-			if a.priority < b.priority || a.priority == b.priority && !before(a.candidate, b.candidate, now) {
-				break
-			}
-			s.slots[j], s.slots[j-1] = s.slots[j-1], s.slots[j]
-		}
-	}
-	for i, sl := range s.slots {
-		sl.wave.slot = uint8(i)
-	}
-	s.untidy = false
 }
