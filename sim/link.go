@@ -12,6 +12,7 @@ type link[T any] struct {
 	_       cacheLine
 
 	receiving Port[T]
+	inbox     []timed[T]
 	popped    int32
 	_         cacheLine
 }
@@ -19,6 +20,7 @@ type link[T any] struct {
 // crossing is a link as the engine sees it.
 type crossing interface {
 	deliver()
+	unpack()
 	returnCredits()
 }
 
@@ -51,15 +53,21 @@ func (l *link[T]) pop() {
 	l.popped++
 }
 
+// deliver hands the messages over. It runs on one thread, so it leaves their
+// copying to the receiver's partition, at the start of the next window.
 func (l *link[T]) deliver() {
-	queue := &l.receiving.queue
-	if queue.Len() == 0 {
-		l.receiving.receiver.At(l.outbox[0].at)
+	receiver := l.receiving.receiver
+	if l.receiving.queue.Len() == 0 {
+		receiver.At(l.outbox[0].at)
 	}
-	for i := range l.outbox {
-		*queue.Push() = l.outbox[i]
+	l.inbox, l.outbox = l.outbox, l.inbox[:0]
+	receiver.partition.delivered = append(receiver.partition.delivered, l)
+}
+
+func (l *link[T]) unpack() {
+	for i := range l.inbox {
+		*l.receiving.queue.Push() = l.inbox[i]
 	}
-	l.outbox = l.outbox[:0]
 }
 
 func (l *link[T]) returnCredits() {
