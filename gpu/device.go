@@ -146,17 +146,15 @@ func New(config *configs.Config, options Options) (*Device, error) {
 	d.host = hostcall.New(d.memory, 2*config.Compute.Dies*config.Compute.Units*config.CU.SIMDs*config.CU.Waves,
 		cmp.Or[io.Writer](options.Output, os.Stdout), cmp.Or[io.Writer](options.ErrorOutput, os.Stderr))
 	d.cooperated = make([]Cycles, d.Partitions())
-	var err error
 	if d.options.Mode == Timing {
+		var err error
 		if d.timed, err = timing.NewTimed(&d.config, d.memory, runnerOptions); err != nil {
 			return nil, err
 		}
 		// The launches that are not chosen for timing take no time.
 		runnerOptions.MaxCycles = 0
 	}
-	if d.functional, err = timing.NewFunctional(&d.config, d.memory, runnerOptions); err != nil {
-		return nil, err
-	}
+	d.functional = timing.NewFunctional(&d.config, d.memory, runnerOptions)
 	return d, nil
 }
 

@@ -36,8 +36,8 @@ type functional struct {
 // NewFunctional returns a Runner that only executes. It holds no more of a
 // launch's workgroups at once than the GPU would, so a kernel that deadlocks
 // there does here.
-func NewFunctional(c *configs.Config, memory *space.Space, options Options) (Runner, error) {
-	return &functional{supervisor: newSupervisor(c, memory, options), parts: make([][]*functionalPart, c.Compute.Dies)}, Check(c)
+func NewFunctional(c *configs.Config, memory *space.Space, options Options) Runner {
+	return &functional{supervisor: newSupervisor(c, memory, options), parts: make([][]*functionalPart, c.Compute.Dies)}
 }
 
 func (f *functional) Start(launch isa.Launch, device int, at sim.Cycle) (*Job, error) {
