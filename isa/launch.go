@@ -27,6 +27,15 @@ type Resources struct {
 	SharedBytes int
 	// ScratchBytes is the private memory of one whole wave.
 	ScratchBytes int
+	// Carveout is the program's wish, where the scratchpad is cut from the L1.
+	Carveout Carveout
+}
+
+// Carveout is the share of the largest scratchpad that a kernel prefers. The
+// zero value leaves it to the driver.
+type Carveout struct {
+	Percent uint8
+	Chosen  bool
 }
 
 // Launch is a kernel bound to a grid and arguments, ready to execute.
@@ -81,8 +90,8 @@ const (
 	// StopPaused means that the budget is spent, or that the next instruction
 	// depends on time or on other waves. Run again once the trace has issued.
 	StopPaused Stop = iota
-	// StopBarrier means that the last Op is a barrier. Run again when all live
-	// waves of the group have reached it.
+	// StopBarrier means that the last Op is a barrier. Run again when
+	// Wave.Meeting is complete.
 	StopBarrier
 	// StopCommit means that the wave needs its posted atomics performed. Run
 	// again after its view's next commit. The trace may be empty.
@@ -92,6 +101,20 @@ const (
 	// StopFault means that the wave cannot go on; see Wave.Fault.
 	StopFault
 )
+
+// NumBarriers is how many barriers a workgroup can name.
+const NumBarriers = 16
+
+// Meeting is a wave's part in a barrier. The zero value waits for all live
+// waves of the group.
+type Meeting struct {
+	// Barrier is below NumBarriers.
+	Barrier uint8
+	// Waves is how many must arrive, or zero for all that are live.
+	Waves uint8
+	// GoesOn is set if the wave only arrives, and does not wait.
+	GoesOn bool
+}
 
 // Wave is the architectural state of one wave.
 type Wave interface {
@@ -104,6 +127,8 @@ type Wave interface {
 	Run(now Clock, trace *Trace, budget int) (executed int, stop Stop)
 	// Next is the index in Launch.Code of the instruction that runs next.
 	Next() uint32
+	// Meeting describes the barrier at which Run returned StopBarrier.
+	Meeting() Meeting
 	// Fault describes why Run returned StopFault.
 	Fault() *Fault
 	// Fingerprint hashes the state that decides what the wave does next. If it

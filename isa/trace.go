@@ -39,7 +39,8 @@ const MaxBurstSegments = 192
 // makes none.
 type Observer interface {
 	// Global reports a vector or scalar access to device memory. Scratch is
-	// reported at its interleaved addresses above Placement.Scratch.
+	// reported at its interleaved addresses above Placement.Scratch, and a
+	// load from a constant bank at its ConstantAddr.
 	Global(t *Trace, inst *Inst, access *space.Access)
 	// Shared reports a scratchpad access of bytes per lane at byte offsets.
 	// Cross-lane permutes, which touch no bank, make no call.

@@ -137,6 +137,9 @@ func (w *wave) Run(now isa.Clock, trace *isa.Trace, budget int) (int, isa.Stop) 
 // Next returns the index of the instruction that runs next.
 func (w *wave) Next() uint32 { return w.pc }
 
+// Meeting returns the only barrier that there is.
+func (w *wave) Meeting() isa.Meeting { return isa.Meeting{} }
+
 // Fault returns why the wave stopped with [isa.StopFault].
 func (w *wave) Fault() *isa.Fault { return w.fault }
 
