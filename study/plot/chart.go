@@ -1,0 +1,141 @@
+// Package plot describes a line chart once, and draws it on a terminal or as
+// SVG. It leaves out bars, maps and anything interactive.
+package plot
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/lockstep/lockstep/internal/printable"
+)
+
+// Chart is some curves on one pair of axes. Its text may come from a user.
+type Chart struct {
+	Title  string   `json:"title"`
+	X      Axis     `json:"x"`
+	Y      Axis     `json:"y"`
+	Series []Series `json:"series"`
+}
+
+// Axis says what one coordinate means.
+type Axis struct {
+	Label string `json:"label"`
+	// Log spaces equal ratios equally. A linear Y axis includes zero.
+	Log bool `json:"log,omitzero"`
+	// Bytes prints values as sizes, such as "4 MiB".
+	Bytes bool `json:"bytes,omitzero"`
+	// Names, if set, labels the values 0, 1, 2 and so on.
+	Names []string `json:"names,omitzero"`
+}
+
+// Series is one curve.
+type Series struct {
+	Name string `json:"name"`
+	// Points may be in any order. One that an axis cannot show is left out.
+	Points []Point `json:"points"`
+	// Reference marks what the series before it is compared with, such as a
+	// measurement. It is drawn dotted, in the same colour.
+	Reference bool `json:"reference,omitzero"`
+}
+
+// Point is a place on a chart.
+type Point struct {
+	X float64 `json:"x"`
+	Y float64 `json:"y"`
+}
+
+// Format prints a value of the axis, to about four digits.
+func (a Axis) Format(value float64) string {
+	if i := math.Round(value); len(a.Names) > 0 && i >= 0 && i < float64(len(a.Names)) {
+		return printable.Line(a.Names[int(i)])
+	}
+	switch {
+	case a.Bytes && value >= 1:
+		power := min(math.Floor(math.Log2(value+0.5)/10), 4)
+		return humanize.FtoaWithDigits(value/math.Exp2(10*power)+0.005, 2) + [...]string{" B", " KiB", " MiB", " GiB", " TiB"}[int(power)]
+	case math.Abs(value) >= 1e4 && math.Abs(value) < 1e9:
+		return strconv.FormatFloat(value, 'f', 0, 64)
+	}
+	return strconv.FormatFloat(value, 'g', 4, 64)
+}
+
+// place returns where a value lies along the axis, and value is its inverse.
+func (a Axis) place(value float64) float64 {
+	if a.Log {
+		return math.Log2(value)
+	}
+	return value
+}
+
+func (a Axis) value(place float64) float64 {
+	if a.Log {
+		return math.Exp2(place)
+	}
+	return place
+}
+
+// span is a range of places along an axis.
+type span struct{ low, high float64 }
+
+func (s *span) include(place float64) { s.low, s.high = min(s.low, place), max(s.high, place) }
+
+// layout is a chart with its points sorted and turned into places.
+type layout struct {
+	series []Series
+	x, y   span
+}
+
+// farthest bounds what is drawn, so that no difference of places overflows.
+const farthest = 1e300
+
+func (c Chart) layout() layout {
+	empty := span{math.Inf(1), math.Inf(-1)}
+	l := layout{x: empty, y: empty}
+	for _, s := range c.Series {
+		var placed []Point
+		for _, p := range s.Points {
+			if p = (Point{c.X.place(p.X), c.Y.place(p.Y)}); math.Abs(p.X) < farthest && math.Abs(p.Y) < farthest {
+				placed = append(placed, p)
+				l.x.include(p.X)
+				l.y.include(p.Y)
+			}
+		}
+		slices.SortStableFunc(placed, func(a, b Point) int { return cmp.Compare(a.X, b.X) })
+		if len(placed) > 0 {
+			l.series = append(l.series, Series{printable.Line(s.Name), placed, s.Reference})
+		}
+	}
+	if !c.Y.Log {
+		l.y.include(0)
+	}
+	for _, s := range []*span{&l.x, &l.y} {
+		if least := max(math.Abs(s.high)*1e-9, 1e-30); s.high-s.low < least {
+			s.high = s.low + max(1, math.Abs(s.low))
+		}
+	}
+	return l
+}
+
+// ticks returns about so many round places, evenly spaced, that cover a span.
+func (a Axis) ticks(s span, about float64) []float64 {
+	step := (s.high - s.low) / about
+	switch decade := math.Pow(10, math.Floor(math.Log10(step))); {
+	case a.Log || len(a.Names) > 0:
+		step = math.Ceil(step)
+	case a.Bytes:
+		step = math.Exp2(math.Ceil(math.Log2(step)))
+	case step <= 2*decade:
+		step = math.Ceil(step/decade) * decade
+	default:
+		step = math.Ceil(step/decade/5) * 5 * decade
+	}
+	var places []float64
+	for i := math.Floor(s.low / step); i <= math.Ceil(s.high/step); i++ {
+		places = append(places, i*step)
+	}
+	return places
+}
