@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"os"
 	"os/signal"
 	"slices"
@@ -9,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockstep/lockstep/gpu/hip"
 	"github.com/lockstep/lockstep/internal/toolchain"
+	"github.com/lockstep/lockstep/study/workload"
 )
 
 func ccCommand() *cobra.Command {
@@ -32,10 +31,7 @@ go to clang. The target is ` + string(toolchain.GFX942) + ` unless --offload-arc
 			}
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
-			return toolchain.GFX942.HIPCC(ctx, args, hipLibrary(ctx))
+			return toolchain.GFX942.CC(ctx, args, workload.HIPLibrary(ctx))
 		},
 	}
 }
-
-// hipLibrary returns the runtime that suits the installed headers.
-func hipLibrary(ctx context.Context) []byte { return hip.Library(toolchain.HIPMajor(ctx)) }

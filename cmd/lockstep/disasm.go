@@ -13,6 +13,7 @@ import (
 	"github.com/lockstep/lockstep/configs"
 	"github.com/lockstep/lockstep/gpu"
 	"github.com/lockstep/lockstep/samples"
+	"github.com/lockstep/lockstep/study/workload"
 )
 
 func disasmCommand() *cobra.Command {
@@ -71,7 +72,7 @@ func (o listingOutput) Write(text []byte) (int, error) {
 
 // findBinary prefers a file to a sample, since executables have names like "sgemm".
 func findBinary(ctx context.Context, name, target string) ([]byte, error) {
-	if isFile(name) {
+	if workload.IsFile(name) {
 		return gpu.Compile(ctx, name, target)
 	}
 	sample, err := samples.Find(name)

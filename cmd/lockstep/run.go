@@ -1,11 +1,9 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"slices"
@@ -16,8 +14,8 @@ import (
 
 	"github.com/lockstep/lockstep/configs"
 	"github.com/lockstep/lockstep/gpu"
-	"github.com/lockstep/lockstep/gpu/runtime/program"
 	"github.com/lockstep/lockstep/internal/outfile"
+	"github.com/lockstep/lockstep/study/workload"
 )
 
 const echoTime = 200 * time.Millisecond
@@ -57,41 +55,39 @@ func runCommand() *cobra.Command {
 	return cmd
 }
 
-// A bench builds the GPU that the flags describe.
-type bench struct {
-	*runFlags
-	// config is that of --gpu, or else the default.
-	config *configs.Document
-	// chosen says that --gpu was given.
-	chosen bool
-	bar    *progress
-}
-
-// open builds the GPU for a binary, which may be nil, with a place for what its kernels print.
-func (b *bench) open(binary []byte, output io.Writer) (_ *gpu.Device, err error) {
-	config := b.config
-	if !b.chosen && binary != nil {
-		if config, err = openConfig(gpu.PresetFor(binary), b.settings); err != nil {
-			return nil, err
-		}
-	}
-	options := b.options
-	options.Output, options.Progress = output, b.bar.callback()
-	return gpu.New(config.Config, options)
-}
-
-func (f *runFlags) newBench(cmd *cobra.Command) (b *bench, err error) {
-	b = &bench{runFlags: f, chosen: cmd.Flags().Changed("gpu"), bar: newProgress()}
-	if !b.chosen {
+// newBench builds the GPU that the flags describe, and returns the config files that it read.
+func (f *runFlags) newBench(cmd *cobra.Command, bar *progress) (b *workload.Bench, files []string, err error) {
+	b = &workload.Bench{Options: f.options, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Yield: bar.clear}
+	b.Options.Progress = bar.callback()
+	if !cmd.Flags().Changed("gpu") {
 		f.gpu = configs.Default
+		b.Fit = func(preset string) (*configs.Config, error) {
+			config, err := openConfig(preset, f.settings)
+			if err != nil {
+				return nil, err
+			}
+			return config.Config, nil
+		}
 	}
 	if cmd.Flags().Changed("kernels") {
-		if f.options.Timed, err = gpu.ParseSelection(f.kernels); err != nil {
-			return nil, fmt.Errorf("--kernels: %w", err)
+		if b.Options.Timed, err = gpu.ParseSelection(f.kernels); err != nil {
+			return nil, nil, fmt.Errorf("--kernels: %w", err)
 		}
 	}
-	b.config, err = openConfig(f.gpu, f.settings)
-	return b, cmp.Or(err, f.options.Check())
+	config, err := openConfig(f.gpu, f.settings)
+	if err != nil {
+		return nil, nil, err
+	}
+	b.Config = config.Config
+	return b, config.Files(), b.Options.Check()
+}
+
+// interruptible returns a context that the first signal ends. A second kills,
+// unless it is the echo that comes of signalling both a process and its group.
+func interruptible(cmd *cobra.Command) context.Context {
+	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, func() { time.AfterFunc(echoTime, stop) })
+	return ctx
 }
 
 func (f *runFlags) run(cmd *cobra.Command, args []string) error {
@@ -99,7 +95,8 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	if cmd.Flags().Changed("size") {
 		size = &f.size
 	}
-	b, err := f.newBench(cmd)
+	bar := newProgress()
+	b, configFiles, err := f.newBench(cmd, bar)
 	if err != nil {
 		return err
 	}
@@ -108,36 +105,20 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	outputs := requestedOutputs(cmd)
-	written := slices.Concat(outputs.paths(), work.outputs)
-	if err := outfile.Check(written, slices.Concat(b.config.Files(), work.inputs)); err != nil {
+	written := slices.Concat(outputs.paths(), work.Outputs)
+	if err := outfile.Check(written, slices.Concat(configFiles, work.Inputs)); err != nil {
 		return err
 	}
 	summary, taken := os.Stdout, slices.ContainsFunc(written, outfile.IsStdout)
-	if taken || work.ownsOutput {
+	if taken || work.IsProgram {
 		summary = os.Stderr
 	}
 
-	// The first signal ends the run and keeps its results; a second kills, unless it
-	// is the echo that comes of signalling both a process and its group.
-	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, func() { time.AfterFunc(echoTime, stop) })
-	device, err := work.run(ctx, b, summary)
-	b.bar.clear()
-	if device == nil {
+	b.Options.Output = summary
+	result, err := work.Run(interruptible(cmd), b)
+	bar.clear()
+	if result == nil {
 		return err
-	}
-
-	result := device.Result()
-	exit, exited := errors.AsType[*program.ExitError](err)
-	if !exited && exitStatus(err) == statusBadInput && len(result.Kernels) == 0 {
-		return err
-	}
-	result.Conclude(work.checks, err)
-	if exited && exit.Signal == 0 {
-		result.Complete = true // the program ran to an end of its own choosing
-	}
-	if err == nil {
-		err = device.CheckSelection()
 	}
 	return errors.Join(err, outputs.write(result), result.WriteSummary(summary))
 }

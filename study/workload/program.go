@@ -1,0 +1,76 @@
+package workload
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+
+	"github.com/lockstep/lockstep/gpu"
+	"github.com/lockstep/lockstep/gpu/hip"
+	"github.com/lockstep/lockstep/gpu/runtime"
+	"github.com/lockstep/lockstep/gpu/runtime/program"
+	"github.com/lockstep/lockstep/internal/toolchain"
+)
+
+// HIPLibrary returns the runtime that suits the installed headers.
+func HIPLibrary(ctx context.Context) []byte { return hip.Library(toolchain.HIPMajor(ctx)) }
+
+func findProgram(spec Spec) *Workload {
+	w := &Workload{Spec: spec, IsProgram: true, Inputs: []string{spec.Name}}
+	if toolchain.IsSource(spec.Name) {
+		w.run, w.check = spec.runSource, spec.checkSource
+		return w
+	}
+	if path, err := exec.LookPath(spec.Name); err == nil {
+		w.Inputs[0] = path
+	}
+	w.run = func(ctx context.Context, b *Bench) (*gpu.Device, error) { return spec.runProgram(ctx, b, "") }
+	w.check = spec.checkExecutable
+	w.binary = func() []byte {
+		binary, _ := gpu.ReadBinary(w.Inputs[0], "")
+		return binary
+	}
+	return w
+}
+
+// compile builds a source file for a target, and calls use.
+func (s Spec) compile(ctx context.Context, target string, use func(executable string) error) error {
+	return toolchain.Target(target).WithProgram(ctx, s.Name, HIPLibrary(ctx), use)
+}
+
+func (s Spec) checkSource(ctx context.Context, device *gpu.Device) error {
+	return s.compile(ctx, device.Config().Target, func(string) error { return nil })
+}
+
+func (s Spec) runSource(ctx context.Context, b *Bench) (device *gpu.Device, err error) {
+	chosen := *b
+	chosen.Fit = nil
+	err = s.compile(ctx, b.Config.Target, func(executable string) error {
+		device, err = s.runProgram(ctx, &chosen, executable)
+		return err
+	})
+	return device, err
+}
+
+// checkExecutable accepts one without GPU code, which its libraries or children may have.
+func (s Spec) checkExecutable(_ context.Context, device *gpu.Device) error {
+	path, err := exec.LookPath(s.Name)
+	if err != nil {
+		return fmt.Errorf("cannot run %s: %w", s.Name, errors.Unwrap(err))
+	}
+	_, err = device.LoadFile(path)
+	if _, wrong := errors.AsType[*gpu.TargetError](err); wrong {
+		return err
+	}
+	return nil
+}
+
+// runProgram runs the executable at path, if that is set, under the spec's name.
+func (s Spec) runProgram(ctx context.Context, b *Bench, path string) (*gpu.Device, error) {
+	command := program.Command{
+		API: hip.API(), Path: path, Args: append([]string{s.Name}, s.Args...), Stdin: b.Stdin,
+		Options: runtime.Options{Open: b.open, Stdout: b.Stdout, Stderr: b.Stderr, Yield: b.Yield},
+	}
+	return command.Run(ctx)
+}
