@@ -83,7 +83,7 @@ func TestCallsThroughTheHeaders(t *testing.T) {
 	dir := t.TempDir()
 	write(t, filepath.Join(dir, "small.hsaco"), toolchain.CompileHIP(t, `extern "C" __global__ void seven(int *x) { *x = 7; }`))
 	flags := []string{"-O1", "-w", "--offload-arch=gfx942", "--offload-arch=gfx906", "testdata/api.hip", "-o", filepath.Join(dir, "api")}
-	if err := toolchain.GFX942.HIPCC(t.Context(), flags, hip.Library(5)); err != nil {
+	if err := toolchain.GFX942.CC(t.Context(), flags, hip.Library(5)); err != nil {
 		t.Fatal(err)
 	}
 	check := func(s setup, part, want string) {

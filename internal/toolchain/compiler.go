@@ -22,8 +22,8 @@ const (
 	hip
 	openCL
 	assembly
-	// nvidia is CUDA or PTX.
-	nvidia
+	cuda
+	ptx
 )
 
 func languageOf(path string) language {
@@ -34,14 +34,19 @@ func languageOf(path string) language {
 		return openCL
 	case ".s", ".S":
 		return assembly
-	case ".cu", ".ptx":
-		return nvidia
+	case ".cu":
+		return cuda
+	case ".ptx":
+		return ptx
 	}
 	return notSource
 }
 
 // IsSource reports whether a file's name is that of source code.
 func IsSource(path string) bool { return languageOf(path) != notSource }
+
+// IsNVIDIASource reports whether a file's name is that of CUDA or PTX.
+func IsNVIDIASource(path string) bool { return languageOf(path) == cuda || languageOf(path) == ptx }
 
 // A compiler is a clang, and the flags that lead it to its headers and libraries.
 type compiler struct {
@@ -122,17 +127,23 @@ func DeviceLibraries() (string, error) {
 		}
 		return filepath.Abs(dir)
 	}
-	prefix, err := userPrefix()
+	prefix, err := userPrefix(rocmFolder)
 	if dir := librariesIn(prefix); err == nil && exists(filepath.Join(dir, "ocml.bc")) {
 		return dir, nil
 	}
 	return "", missing("ROCm's device library ocml.bc", "or set "+librariesVariable+" to a folder that holds it")
 }
 
-// userPrefix is the folder into which the device libraries are installed.
-func userPrefix() (string, error) {
+// The folders of the user's cache into which conda-forge's packages are installed.
+const (
+	rocmFolder   = "rocm"
+	cudaFolder   = "cuda"
+	keplerFolder = "cuda11"
+)
+
+func userPrefix(folder string) (string, error) {
 	cache, err := os.UserCacheDir()
-	return filepath.Join(cache, "lockstep", "rocm"), err
+	return filepath.Join(cache, "lockstep", folder), err
 }
 
 func librariesIn(prefix string) string { return filepath.Join(prefix, "lib", "amdgcn", "bitcode") }

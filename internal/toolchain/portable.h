@@ -1,9 +1,10 @@
 // The part of the CUDA and HIP kernel language that Lockstep's kernels use,
 // built on clang's AMDGPU builtins. It is included before every source file.
-// Where the vendors' own headers are already in, only the last section is left.
+// Where the vendors' own headers are already in, as they always are with nvcc
+// and NVRTC, only the last section is left.
 #pragma once
 
-#ifndef __global__
+#if !defined(__global__) && !defined(__CUDACC__)
 
 #define __global__ __attribute__((global))
 #define __device__ __attribute__((device))
@@ -86,10 +87,57 @@ BUILTIN float __sinf(float x) { return __builtin_amdgcn_sinf(x * 0.15915494f); }
 BUILTIN float __cosf(float x) { return __builtin_amdgcn_cosf(x * 0.15915494f); }
 
 #undef BUILTIN
-#endif // __global__
+#endif
 
 // What the two vendors spell differently.
 namespace lockstep {
+
+#ifdef __CUDACC__
+
+// CUDA's warpSize is no constant expression.
+constexpr int waveSize = 32;
+
+// half only holds its bits, since NVRTC has no cuda_fp16.h.
+struct half { unsigned short bits; };
+
+static __device__ inline int lane() {
+  int id;
+  asm("mov.u32 %0, %%laneid;" : "=r"(id));
+  return id;
+}
+
+template <class T> static __device__ inline T shuffle(T value, int from) { return __shfl_sync(~0u, value, from); }
+
+#if __CUDA_ARCH__ >= 800
+// A tensor core updates 16x8 elements, so a Tile is two such halves. The lanes form
+// eight groups of four: a group has two rows, and a lane two neighbours in each.
+struct Tile {
+  static constexpr int size = 16;
+
+  __device__ void multiplyAdd(const half *a, const half *b, int stride) {
+    auto pair = [=](const half *block, int row, int column) {
+      return *(const unsigned *)(block + (lane() / 4 + row) * stride + lane() % 4 * 2 + column);
+    };
+    for (int i = 0; i < 2; i++)
+      asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+          : "+f"(sum[i][0]), "+f"(sum[i][1]), "+f"(sum[i][2]), "+f"(sum[i][3])
+          : "r"(pair(a, 0, 0)), "r"(pair(a, 8, 0)), "r"(pair(a, 0, 8)), "r"(pair(a, 8, 8)), "r"(pair(b, 8 * i, 0)), "r"(pair(b, 8 * i, 8)));
+  }
+
+  template <class F> __device__ void each(F visit) const {
+    for (int i = 0; i < 2; i++)
+      for (int j = 0; j < 4; j++) visit(lane() / 4 + j / 2 * 8, 8 * i + lane() % 4 * 2 + j % 2, sum[i][j]);
+  }
+
+private:
+  float sum[2][4] = {};
+};
+#endif
+
+#else
+
+// waveSize counts the lanes of a wave.
+constexpr int waveSize = 64;
 
 using half = _Float16;
 
@@ -124,5 +172,7 @@ struct Tile {
 private:
   float __attribute__((ext_vector_type(4))) sum = {};
 };
+
+#endif
 
 } // namespace lockstep

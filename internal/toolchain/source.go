@@ -3,6 +3,7 @@ package toolchain
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -17,12 +18,20 @@ const (
 	runtimeName = "libamdhip64.so"
 )
 
-// CompileKernels compiles the device code in a user's HIP, OpenCL or assembly
-// file to a code object. A HIP file need not include hip_runtime.h.
+// CompileKernels compiles the device code in a user's file: HIP, OpenCL or
+// assembly to a code object, or CUDA or PTX to a cubin. A HIP file need not
+// include hip_runtime.h.
 func (t Target) CompileKernels(ctx context.Context, path string) (object []byte, err error) {
-	c, err := t.compilerFor(path)
-	if err != nil {
+	if err := t.checkSource(path); err != nil {
 		return nil, err
+	}
+	if t.IsNVIDIA() {
+		object, err = t.compileCUDAFile(ctx, path)
+		return object, cannotCompile(path, err)
+	}
+	c, err := findCompiler(languageOf(path))
+	if err != nil {
+		return nil, cannotCompile(path, err)
 	}
 	err = inScratch(map[string][]byte{compatName: compatHeader}, func(dir string) error {
 		args := slices.Concat(c.flags, []string{"-target", "amdgcn-amd-amdhsa", "-mcpu=" + string(t)})
@@ -43,19 +52,28 @@ func (t Target) CompileKernels(ctx context.Context, path string) (object []byte,
 	return object, err
 }
 
-// WithProgram compiles a whole HIP program, links it against the shared library
-// in runtime, and calls use. The executable is removed when that returns.
+// WithProgram compiles a whole HIP or CUDA program, and calls use. The executable
+// is removed when that returns. For AMD it is linked against the shared library in
+// runtime. For NVIDIA it is linked against the toolkit's shared runtime, and
+// runtime is nil or the library of the driver API.
 func (t Target) WithProgram(ctx context.Context, path string, runtime []byte, use func(executable string) error) error {
-	if l := languageOf(path); l == openCL || l == assembly {
+	if l := languageOf(path); l == openCL || l == assembly || l == ptx {
 		return fmt.Errorf("%s holds only kernels; name it as the binary of a launch file, with their buffers and launches", path)
 	}
-	c, err := t.compilerFor(path)
-	if err != nil {
+	if err := t.checkSource(path); err != nil {
 		return err
 	}
-	return inScratch(hipFiles(runtime), func(dir string) error {
+	return inScratch(t.linkFiles(runtime), func(dir string) error {
 		executable := filepath.Join(dir, "program")
-		if err := runQuietly(ctx, c.hipcc(ctx, t, dir, []string{operand(path), "-o", executable})); err != nil {
+		args := []string{operand(path), "-o", executable}
+		if t.IsNVIDIA() {
+			args = append([]string{"-O2", "-x", "cu"}, args...)
+		}
+		cmd, err := t.command(ctx, dir, args)
+		if err != nil {
+			return cannotCompile(path, err)
+		}
+		if err := runQuietly(ctx, cmd); err != nil {
 			if strings.Contains(err.Error(), "undefined reference to `main'") || strings.Contains(err.Error(), "undefined symbol: main\n") {
 				return fmt.Errorf("%s has no main function; to run its kernels, name it as the binary of a launch file", path)
 			}
@@ -65,42 +83,64 @@ func (t Target) WithProgram(ctx context.Context, path string, runtime []byte, us
 	})
 }
 
-// HIPCC does what ROCm's hipcc does with args, on this process's standard streams.
-// It compiles for t unless they name a target, and links against the shared
-// library in runtime.
-func (t Target) HIPCC(ctx context.Context, args []string, runtime []byte) error {
-	c, err := findCompiler(hip)
-	if err != nil {
-		return err
-	}
-	return inScratch(hipFiles(runtime), func(dir string) error {
-		cmd := c.hipcc(ctx, t, dir, args)
+// CC does what hipcc or nvcc does with args, on this process's standard streams.
+// It compiles for t unless they name a target, and links as [Target.WithProgram] does.
+func (t Target) CC(ctx context.Context, args []string, runtime []byte) error {
+	return inScratch(t.linkFiles(runtime), func(dir string) error {
+		cmd, err := t.command(ctx, dir, args)
+		if err != nil {
+			return err
+		}
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 		if err := cmd.Run(); err != nil {
-			return cmp.Or(context.Cause(ctx), fmt.Errorf("%s failed (%w)", filepath.Base(c.path), err))
+			return cmp.Or(context.Cause(ctx), fmt.Errorf("%s failed (%w)", filepath.Base(cmd.Path), err))
 		}
 		return nil
 	})
 }
 
-// compilerFor checks that a file can be compiled for t, and returns by what.
-func (t Target) compilerFor(path string) (compiler, error) {
-	l := languageOf(path)
-	if l == nvidia {
-		return compiler{}, fmt.Errorf("%s is CUDA or PTX, and NVIDIA GPUs are not supported; %s takes HIP (.hip), OpenCL (.cl) or assembly (.s). "+
-			"If the file holds HIP, rename it or build it with 'lockstep cc'", path, t)
+// linkFiles returns what a build of a program needs in its scratch folder.
+func (t Target) linkFiles(runtime []byte) map[string][]byte {
+	if t.IsNVIDIA() {
+		return cudaFiles(runtime)
 	}
-	switch info, err := os.Stat(path); {
-	case err != nil:
-		return compiler{}, err
-	case !info.Mode().IsRegular():
-		return compiler{}, fmt.Errorf("%s is not a regular file", path)
+	return hipFiles(runtime)
+}
+
+// command prepares a build with the arguments of hipcc or nvcc, and the linkFiles in dir.
+func (t Target) command(ctx context.Context, dir string, args []string) (*exec.Cmd, error) {
+	if t.IsNVIDIA() {
+		return t.nvcc(ctx, dir, args)
 	}
-	c, err := findCompiler(l)
+	c, err := findCompiler(hip)
 	if err != nil {
-		return c, fmt.Errorf("cannot compile %s: %w", path, err)
+		return nil, err
 	}
-	return c, nil
+	return c.hipcc(ctx, t, dir, args), nil
+}
+
+// checkSource checks that a file is there, and in a language that t takes. C++ files go with either vendor.
+func (t Target) checkSource(path string) error {
+	switch isCPP := languageOf(path) == hip && filepath.Ext(path) != ".hip"; {
+	case t.IsNVIDIA() && !IsNVIDIASource(path) && !isCPP:
+		return fmt.Errorf("%s is for AMD GPUs, and %s takes CUDA (.cu) or PTX (.ptx); choose a GPU such as mi300x", path, t)
+	case !t.IsNVIDIA() && IsNVIDIASource(path):
+		return fmt.Errorf("%s is CUDA or PTX, and %s takes HIP (.hip), OpenCL (.cl) or assembly (.s); choose a GPU such as a100. "+
+			"If the file holds HIP, rename it or build it with 'lockstep cc --offload-arch=%[2]s'", path, t)
+	}
+	info, err := os.Stat(path)
+	if err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a regular file", path)
+	}
+	return err
+}
+
+// cannotCompile names the file in an error about a missing compiler, which does not.
+func cannotCompile(path string, err error) error {
+	if errors.Is(err, ErrMissing) {
+		return fmt.Errorf("cannot compile %s: %w", path, err)
+	}
+	return err
 }
 
 // operand keeps clang from taking a file's name for an option or a response file.

@@ -105,13 +105,13 @@ func TestCancellingEndsEveryStageAndLeavesNothing(t *testing.T) {
 
 func TestInstallingDoesOnlyWhatIsNeeded(t *testing.T) {
 	m := bareMachine(t)
-	if _, err := toolchain.PlanInstall(t.Context()); err == nil || !strings.Contains(err.Error(), "install ROCm") {
+	if _, err := toolchain.PlanInstall(t.Context(), toolchain.HIP); err == nil || !strings.Contains(err.Error(), "install ROCm") {
 		t.Errorf("without apt-get, got %v", err)
 	}
 	m.add("bin/apt-get", `echo "apt-get $*"`)
 	m.add("bin/sudo", `"$@"`)
 	m.add("bin/dpkg-query", `[ "$3" != lld-22 ] && printf installed`)
-	plan, err := toolchain.PlanInstall(t.Context())
+	plan, err := toolchain.PlanInstall(t.Context(), toolchain.HIP)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -128,7 +128,7 @@ func TestInstallingDoesOnlyWhatIsNeeded(t *testing.T) {
 
 	m.add("bin/dpkg-query", "printf installed")
 	m.add(installedLibrary, "")
-	if plan, err := toolchain.PlanInstall(t.Context()); err != nil || len(plan) > 0 {
+	if plan, err := toolchain.PlanInstall(t.Context(), toolchain.HIP); err != nil || len(plan) > 0 {
 		t.Errorf("with everything there, got %v: %v", plan, err)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 )
 
 // TB is the part of testing.TB that the helpers below use. It keeps package
@@ -13,6 +14,7 @@ type TB interface {
 	Context() context.Context
 	Fatal(args ...any)
 	Skip(args ...any)
+	TempDir() string
 }
 
 // Need returns the path of a program. If that is missing it skips the test,
@@ -50,6 +52,46 @@ func CompileHIPFor(t TB, target Target, source string, flags ...string) []byte {
 	object, err := target.CompileHIP(t.Context(), source, flags...)
 	stopOn(t, err)
 	return object
+}
+
+// CompileCUDAFor is [Target.CompileCUDA] for tests. It treats a missing program as Need does.
+func CompileCUDAFor(t TB, target Target, source string, flags ...string) []byte {
+	t.Helper()
+	cubin, err := target.CompileCUDA(t.Context(), source, flags...)
+	stopOn(t, err)
+	return cubin
+}
+
+// AssemblePTXFor is [AssemblePTX] for tests. It treats a missing program as Need does.
+func AssemblePTXFor(t TB, target Target, ptx string) []byte {
+	t.Helper()
+	cubin, err := AssemblePTX(t.Context(), []byte(ptx), string(target))
+	stopOn(t, err)
+	return cubin
+}
+
+// BuildCUDAProgram compiles a whole CUDA program with nvcc's flags, and returns
+// the executable's path. It has the shared runtime unless they say otherwise.
+func BuildCUDAProgram(t TB, target Target, source string, flags ...string) string {
+	t.Helper()
+	dir := t.TempDir()
+	path, executable := filepath.Join(dir, "program.cu"), filepath.Join(dir, "program")
+	stopOn(t, os.WriteFile(path, []byte(source), 0o600))
+	cmd, err := target.nvcc(t.Context(), dir, append([]string{path, "-o", executable}, flags...))
+	stopOn(t, err)
+	stopOn(t, runQuietly(t.Context(), cmd))
+	return executable
+}
+
+// NeedCUDA stops a test, as Need does, unless users' CUDA files can be compiled for target.
+func NeedCUDA(t TB, target Target) {
+	t.Helper()
+	Need(t, NVCC)
+	if target.isKepler() {
+		Need(t, Clang)
+		_, err := findNVRTC()
+		stopOn(t, err)
+	}
 }
 
 func stopOn(t TB, err error) {

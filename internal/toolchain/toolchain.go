@@ -1,9 +1,9 @@
-// Package toolchain finds, installs and runs the compilers for AMD GPUs. It also
-// runs NVIDIA's ptxas, where that is installed.
+// Package toolchain finds, installs and runs the compilers for AMD and NVIDIA GPUs.
 //
-// Users' files are compiled by ROCm, or else by LLVM 22 with the HIP headers and
-// device libraries. The project's own kernels need LLVM 22 alone: they are
-// compiled against portable.h, so that they come out the same everywhere.
+// For AMD, users' files are compiled by ROCm, or else by LLVM 22 with the HIP
+// headers and device libraries. For NVIDIA they are compiled by nvcc, or for
+// Kepler by clang and NVRTC 11.8. The project's own kernels are compiled against
+// portable.h and no library, so that they come out the same everywhere.
 package toolchain
 
 import (
@@ -22,6 +22,8 @@ const (
 	Clang     = "clang-22"
 	Assembler = "llvm-mc-22"
 	Linker    = "ld.lld-22"
+	// hostCompiler is the one that nvcc runs too.
+	hostCompiler = "g++"
 )
 
 // ErrMissing is wrapped by the error for a program that is not installed.
@@ -32,9 +34,12 @@ var portableHeader []byte
 
 // Find returns the path of a program.
 func Find(program string) (string, error) {
+	if isCUDATool(program) {
+		return findCUDATool(program)
+	}
 	path, err := exec.LookPath(program)
-	if err != nil && isCUDATool(program) {
-		return "", missingCUDATool(program)
+	if err != nil && program == hostCompiler {
+		return "", missingPart(CUDA, program, "on Debian it comes with apt-get install g++")
 	} else if err != nil {
 		return "", missing(program, "on Debian, LLVM's tools come with apt-get install "+strings.Join(llvmPackages, " "))
 	}
@@ -46,7 +51,12 @@ func missing(what, byHand string) error {
 	return fmt.Errorf("%s is %w; run 'lockstep install-compilers' (%s)", what, ErrMissing, byHand)
 }
 
-// Target is an AMDGPU processor to build for, as LLVM names it.
+// missingPart is missing for what is installed only on request.
+func missingPart(part Part, what, byHand string) error {
+	return fmt.Errorf("%s is %w; run 'lockstep install-compilers %s' (%s)", what, ErrMissing, part, byHand)
+}
+
+// Target is a processor to build for, as LLVM names it.
 type Target string
 
 // GFX942 is the processor of the MI300 series.

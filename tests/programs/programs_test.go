@@ -21,7 +21,7 @@ import (
 func build(t *testing.T, args ...string) string {
 	toolchain.NeedHIP(t)
 	executable := filepath.Join(t.TempDir(), "app")
-	if err := toolchain.GFX942.HIPCC(t.Context(), append(args, "-w", "-o", executable), hip.Library(toolchain.HIPMajor(t.Context()))); err != nil {
+	if err := toolchain.GFX942.CC(t.Context(), append(args, "-w", "-o", executable), hip.Library(toolchain.HIPMajor(t.Context()))); err != nil {
 		t.Fatal(err)
 	}
 	return executable
