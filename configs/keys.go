@@ -26,8 +26,10 @@ type key struct {
 	section string // "l2", or empty at the top of a file
 	leaf    string // "size"
 	about   string // what the section is for
-	index   []int
-	tag     reflect.StructTag
+	// families lists those that have it, or is empty for all.
+	families string
+	index    []int
+	tag      reflect.StructTag
 }
 
 // keys lists every key in the schema's order.
@@ -43,7 +45,8 @@ var keys = sync.OnceValue(func() []key {
 			if leaf := inner.Tag.Get("toml"); !inner.Anonymous {
 				all = append(all, key{
 					name: name + "." + leaf, section: name, leaf: leaf, about: outer.Tag.Get("comment"),
-					index: slices.Concat(outer.Index, inner.Index), tag: inner.Tag,
+					families: cmp.Or(outer.Tag.Get("for"), inner.Tag.Get("for")),
+					index:    slices.Concat(outer.Index, inner.Index), tag: inner.Tag,
 				})
 			}
 		}
@@ -165,6 +168,12 @@ func (c *Config) Set(key, value string) error {
 	if err != nil {
 		return err
 	}
+	if !k.appliesTo(c.Family()) {
+		return k.foreign(c)
+	}
+	if family := familyOf(value); key == "target" && family != c.Family() {
+		return fmt.Errorf("target: %s has another kind of core than %s; start from a GPU such as %s", value, c.Target, family.example())
+	}
 	field := k.in(c)
 	parsed, err := parse(field.Type(), value)
 	if err == nil {
@@ -194,7 +203,7 @@ func (c *Config) Override(settings ...string) error {
 
 // Check reports the first value that the schema does not allow.
 func (c *Config) Check() error {
-	for _, k := range keys() {
+	for _, k := range keysOf(c) {
 		if err := k.check(k.in(c), c.Clock); err != nil {
 			return fmt.Errorf("%s: %w", k.name, err)
 		}
@@ -205,7 +214,7 @@ func (c *Config) Check() error {
 // MarshalJSON writes the config with the sections, keys and units of its file.
 func (c *Config) MarshalJSON() ([]byte, error) {
 	top := map[string]any{}
-	for _, k := range keys() {
+	for _, k := range keysOf(c) {
 		table := top
 		if k.section != "" {
 			if top[k.section] == nil {

@@ -154,20 +154,35 @@ func (d *Document) apply(e entry, path string, text []byte) error {
 	return nil
 }
 
-// check reports missing keys, and the line of the first value that is not allowed.
+// check fills in defaults. It reports missing keys, and the line of the first
+// value that is not allowed.
 func (d *Document) check(name string) error {
+	c := d.Config
 	var missing []string
 	for _, k := range keys() {
-		if _, ok := d.origins[k.name]; !ok {
+		from, given := d.origins[k.name]
+		fallback, optional := k.tag.Lookup("default")
+		switch {
+		case !k.appliesTo(c.Family()) && given && !isPreset(from.file):
+			return fmt.Errorf("%s:%d: %w", from.file, from.entry.line(from.text), k.foreign(c))
+		case !k.appliesTo(c.Family()):
+			k.in(c).SetZero()
+			delete(d.origins, k.name)
+		case !given && optional:
+			if err := c.Set(k.name, fallback); err != nil {
+				return err
+			}
+		case !given:
 			missing = append(missing, k.name)
 		}
 	}
+	own := keysOf(c)
 	if len(missing) > 0 {
 		return fmt.Errorf("%s lacks %d of %d keys, among them %s; give them all, or inherit them with base = %q on its first line",
-			name, len(missing), len(keys()), strings.Join(missing[:min(len(missing), 3)], ", "), Default)
+			name, len(missing), len(own), strings.Join(missing[:min(len(missing), 3)], ", "), c.Family().example())
 	}
-	for _, k := range keys() {
-		if err := k.check(k.in(d.Config), d.Config.Clock); err != nil {
+	for _, k := range own {
+		if err := k.check(k.in(c), c.Clock); err != nil {
 			from := d.origins[k.name]
 			return fmt.Errorf("%s:%d: %s: %w", from.file, from.entry.line(from.text), k.name, err)
 		}

@@ -17,7 +17,7 @@ func (d *Document) TOML() ([]byte, error) {
 
 `)
 	section := ""
-	for _, k := range keys() {
+	for _, k := range keysOf(d.Config) {
 		if k.section != section {
 			section = k.section
 			fmt.Fprintf(&out, "\n# %s\n[%s]\n", k.about, section)

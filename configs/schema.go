@@ -2,7 +2,8 @@ package configs
 
 // Config describes one GPU. Each field's comment tag says what it means, and
 // its range tag gives the least and greatest value accepted, in the field's
-// own syntax.
+// own syntax. A for tag lists the families that have it, and a default tag is
+// its value in a file that leaves it out.
 type Config struct {
 	Name    string `toml:"name" comment:"Name shown in results"`
 	Summary string `toml:"summary" comment:"One line on what this GPU is"`
@@ -10,25 +11,27 @@ type Config struct {
 	Clock   Hertz  `toml:"clock" range:"1MHz,100GHz" comment:"Core clock; every cycle count is in its cycles"`
 
 	Compute     Compute   `toml:"compute" comment:"How many compute units there are, and how they are grouped"`
-	Partition   Partition `toml:"partition" comment:"How the GPU is divided into devices"`
+	Partition   Partition `toml:"partition" for:"gcn" comment:"How the GPU is divided into devices"`
 	Dispatch    Dispatch  `toml:"dispatch" comment:"Launching kernels, workgroups and waves"`
 	Copy        Copy      `toml:"copy" comment:"Copies and fills that a program asks of the runtime"`
-	CU          CU        `toml:"cu" comment:"One compute unit"`
-	Shared      Shared    `toml:"shared" comment:"The scratchpad (LDS) of one compute unit"`
+	CU          CU        `toml:"cu" comment:"One compute unit, or SM"`
+	Shared      Shared    `toml:"shared" comment:"The scratchpad (LDS, or shared memory) of one compute unit"`
 	L1          CoreCache `toml:"l1" comment:"The vector L1 cache"`
-	Scalar      CoreCache `toml:"scalar" comment:"The scalar data cache"`
+	Scalar      CoreCache `toml:"scalar" for:"gcn" comment:"The scalar data cache"`
+	Constant    CoreCache `toml:"constant" for:"kepler,ampere" comment:"The constant cache, which misses into the instruction cache"`
+	ReadOnly    Cache     `toml:"read_only" for:"kepler" comment:"The read-only data cache of each warp scheduler"`
 	Instruction CoreCache `toml:"instruction" comment:"The instruction cache"`
 	TLB         TLB       `toml:"tlb" comment:"Address translation"`
-	L2          L2        `toml:"l2" comment:"The L2 cache of one compute die"`
+	L2          L2        `toml:"l2" comment:"The L2 cache; its size is that of one compute die's on AMD, and of the whole GPU's on NVIDIA"`
 	Fabric      Fabric    `toml:"fabric" comment:"The links between compute dies, I/O dies and memory"`
-	MALL        Cache     `toml:"mall" comment:"The memory-side cache of the whole GPU, one slice for each DRAM channel; size 0 removes it"`
+	MALL        Cache     `toml:"mall" for:"gcn" comment:"The memory-side cache of the whole GPU, one slice for each DRAM channel; size 0 removes it"`
 	DRAM        DRAM      `toml:"dram" comment:"Device memory"`
 }
 
 // Compute counts the compute units.
 type Compute struct {
-	Dies    int `toml:"dies" range:"1,64" comment:"Compute dies (XCDs); workgroups are dealt to them in turn"`
-	Engines int `toml:"engines" range:"1,64" comment:"Shader engines on each die"`
+	Dies    int `toml:"dies" range:"1,64" comment:"Compute dies (XCDs), or halves of an NVIDIA GPU; workgroups are dealt to them in turn"`
+	Engines int `toml:"engines" range:"1,64" comment:"Shader engines, or GPCs, on each die"`
 	Units   int `toml:"units" range:"1,256" comment:"Compute units on each die"`
 }
 
@@ -66,22 +69,35 @@ type Dispatch struct {
 
 // CU describes a compute unit.
 type CU struct {
-	SIMDs           int    `toml:"simds" range:"1,16" comment:"SIMDs; they take turns to issue, one each cycle"`
+	SIMDs           int    `toml:"simds" range:"1,16" comment:"SIMDs, which take turns to issue; or sub-cores, which each issue every cycle"`
 	Waves           int    `toml:"waves" range:"1,16" comment:"Wave slots on each SIMD"`
-	Barriers        int    `toml:"barriers" range:"1,256" comment:"Resident workgroups of more than one wave"`
+	Barriers        int    `toml:"barriers" range:"1,256" comment:"Resident workgroups; AMD counts only those of more than one wave"`
 	VectorRegisters int    `toml:"vector_registers" range:"8,8192" comment:"Vector registers on each SIMD, each a whole wave wide"`
-	ScalarRegisters int    `toml:"scalar_registers" range:"16,8192" comment:"Scalar registers on each SIMD"`
-	Scheduler       string `toml:"scheduler" comment:"Which wave issues first: oldest, greedy or round-robin"`
+	ScalarRegisters int    `toml:"scalar_registers" for:"gcn" range:"16,8192" comment:"Scalar registers on each SIMD"`
+	Scheduler       string `toml:"scheduler" comment:"Which wave issues first: oldest, youngest, greedy or round-robin"`
 
 	VectorPass         Time `toml:"vector_pass" range:"0ns,1us" comment:"A full-rate vector instruction occupies its SIMD for this long"`
 	MultiplyPass       Time `toml:"multiply_pass" range:"0ns,1us" comment:"The same for a 32-bit integer multiplication"`
 	TranscendentalPass Time `toml:"transcendental_pass" range:"0ns,1us" comment:"The same for a transcendental"`
 	DoublePass         Time `toml:"double_pass" range:"0ns,1us" comment:"The same for FP64"`
-	MatrixPass         Time `toml:"matrix_pass" range:"0ns,1us" comment:"One pass of a matrix instruction through the SIMD's matrix core"`
+	MatrixPass         Time `toml:"matrix_pass" for:"gcn,ampere" range:"0ns,1us" comment:"One pass of a matrix instruction through the SIMD's matrix core"`
 	BranchPenalty      Time `toml:"branch_penalty" range:"0ns,1us" comment:"Refilling the instruction buffer after a taken branch"`
 
+	IntegerPass Time `toml:"integer_pass" for:"kepler,ampere" range:"0ns,1us" comment:"A logic, shift, comparison or integer addition occupies its pipe for this long"`
+	HalfPass    Time `toml:"half_pass" for:"ampere" range:"0ns,1us" comment:"The same for FP16 and BF16"`
+	UniformPass Time `toml:"uniform_pass" for:"ampere" range:"0ns,1us" comment:"The same for the uniform datapath"`
+	MemoryPass  Time `toml:"memory_pass" for:"kepler,ampere" range:"0ns,1us" comment:"Least time between the memory instructions of one sub-core"`
+
+	TranscendentalLatency Time `toml:"transcendental_latency" for:"kepler,ampere" range:"0ns,1us" comment:"From the issue of a transcendental or a conversion to its use"`
+	DoubleLatency         Time `toml:"double_latency" for:"kepler,ampere" range:"0ns,1us" comment:"The same for FP64, where the compiler does not count the cycles itself"`
+	MatrixLatency         Time `toml:"matrix_latency" for:"ampere" range:"0ns,1us" comment:"The same for a matrix instruction, from its last pass"`
+	SpecialLatency        Time `toml:"special_latency" for:"kepler,ampere" range:"0ns,1us" comment:"The same for a special register, and for the rest that have a scoreboard"`
+	OperandLatency        Time `toml:"operand_latency" for:"kepler,ampere" range:"0ns,1us" comment:"From the start of such an instruction until its sources may be overwritten"`
+	FenceLatency          Time `toml:"fence_latency" for:"kepler,ampere" range:"0ns,100us" comment:"What a fence of device scope takes once the warp's accesses are complete"`
+	RegisterBanks         int  `toml:"register_banks" for:"kepler,ampere" range:"1,4" comment:"Banks of a sub-core's registers, each giving one operand a cycle"`
+
 	MemoryQueue  int  `toml:"memory_queue" range:"1,1024" comment:"Vector memory instructions of one SIMD waiting for the address unit"`
-	ScalarQueue  int  `toml:"scalar_queue" range:"1,1024" comment:"Scalar memory instructions of one SIMD waiting for the scalar cache"`
+	ScalarQueue  int  `toml:"scalar_queue" range:"1,1024" comment:"Scalar memory instructions of one SIMD waiting for the scalar or constant cache"`
 	AddressLanes int  `toml:"address_lanes" range:"1,64" comment:"Lanes whose addresses are coalesced in one cycle"`
 	DataRate     Rate `toml:"data_rate" range:"1B/cycle,4KiB/cycle" comment:"Between the vector registers and the L1"`
 }
@@ -95,6 +111,10 @@ type Shared struct {
 	Latency   Time  `toml:"latency" range:"0ns,10us" comment:"From an instruction's last bank cycle to its result"`
 	BusRate   Rate  `toml:"bus_rate" range:"1B/cycle,4KiB/cycle" comment:"Between each pair of SIMDs and the scratchpad"`
 	Queue     int   `toml:"queue" range:"1,1024" comment:"Instructions of one SIMD waiting for the banks"`
+
+	Carveouts  Sizes `toml:"carveouts" for:"kepler,ampere" comment:"The lesser sizes that it can take; what it takes is cut from l1.size"`
+	Pairing    bool  `toml:"pairing" for:"ampere" comment:"Whether a wide load takes half the cycles if its lanes share addresses in pairs"`
+	Interleave Bytes `toml:"interleave" for:"kepler" range:"4B,16B" pow2:"true" comment:"Consecutive bytes in one bank, unless a program asks for whole words"`
 }
 
 // Cache describes any cache. Rates, queues and miss registers are those of one
@@ -128,13 +148,14 @@ type CoreCache struct {
 	SharedBy int `toml:"shared_by" range:"1,16" comment:"Compute units that share one"`
 }
 
-// L2 is the channelled cache of one compute die.
+// L2 is the channelled cache of the compute dies.
 type L2 struct {
 	Cache
-	Channels   int    `toml:"channels" range:"1,128" comment:"Independent channels that divide the capacity"`
+	Channels   int    `toml:"channels" range:"1,128" comment:"Independent channels on each die"`
 	Interleave Bytes  `toml:"interleave" range:"32B,1MiB" pow2:"true" comment:"Consecutive bytes in one channel"`
 	Map        string `toml:"map" comment:"How an address chooses its channel: linear, xor or mi300"`
 	Crossbar   Time   `toml:"crossbar" range:"0ns,10us" comment:"One way between an L1 and the L2"`
+	Unified    bool   `toml:"unified" for:"kepler,ampere" comment:"Whether the dies' L2s are partitions of one cache, each the home of its own DRAM channels"`
 }
 
 // TLB describes the two levels of translation look-aside buffers.
@@ -156,7 +177,7 @@ type Fabric struct {
 	Stacked    int  `toml:"stacked" range:"1,64" comment:"Compute dies on each I/O die"`
 	DieLatency Time `toml:"die_latency" range:"0ns,10us" comment:"One way between a compute die and its I/O die"`
 	DieRate    Rate `toml:"die_rate" range:"1B/cycle,64KiB/cycle" comment:"Each way on that link"`
-	HopLatency Time `toml:"hop_latency" range:"0ns,10us" comment:"One way between neighbouring I/O dies"`
+	HopLatency Time `toml:"hop_latency" range:"0ns,10us" comment:"One way between neighbouring I/O dies, or partitions of a unified L2"`
 	HopRate    Rate `toml:"hop_rate" range:"1B/cycle,64KiB/cycle" comment:"Each way on that link"`
 	Queue      int  `toml:"queue" range:"1,16384" comment:"Packets that a link holds, those in flight included"`
 }

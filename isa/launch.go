@@ -29,6 +29,8 @@ type Resources struct {
 	ScratchBytes int
 	// Carveout is the program's wish, where the scratchpad is cut from the L1.
 	Carveout Carveout
+	// WideBanks asks for whole words in each bank of the scratchpad, where it has a choice.
+	WideBanks bool
 }
 
 // Carveout is the share of the largest scratchpad that a kernel prefers. The

@@ -101,6 +101,8 @@ type Packet struct {
 	Repeats uint8
 	// Owner is the launch that it is counted against.
 	Owner sim.Owner
+	// Visiting marks a request from one partition of a cache to another.
+	Visiting bool
 }
 
 // Addr returns the address of the first sector.
@@ -128,6 +130,9 @@ type Fanout struct {
 	// ByteTime is how long a byte of a request occupies its port.
 	ByteTime sim.Fine
 }
+
+// Channel returns the channel that holds addr.
+func (f *Fanout) Channel(addr space.Addr) uint16 { return f.First + f.Map.Channel(addr) }
 
 // ByteTime returns how long one byte takes at a rate.
 func ByteTime(rate configs.Rate, clock configs.Hertz) sim.Fine {

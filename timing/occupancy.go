@@ -19,7 +19,9 @@ func OccupancyOf(c *configs.Config, need isa.Resources, groups uint64) (Occupanc
 		}
 	}
 	limit(&wavesPerSIMD, cu.VectorRegisters/max(need.VectorRegisters, 1), "vector_registers")
-	limit(&wavesPerSIMD, cu.ScalarRegisters/max(need.ScalarRegisters, 1), "scalar_registers")
+	if need.ScalarRegisters > 0 {
+		limit(&wavesPerSIMD, cu.ScalarRegisters/need.ScalarRegisters, "scalar_registers")
+	}
 	f.Groups = wavesPerSIMD * cu.SIMDs / need.Waves
 	if f.Groups == 0 {
 		return f, fmt.Errorf("a workgroup of %d waves, each with %d vector and %d scalar registers, does not fit a compute unit, which has room for %d such waves (limited by %s); use a smaller block",

@@ -31,6 +31,10 @@ type Cache struct {
 	id     uint16
 	array  sim.Pipe
 	store  tagStore
+	// usable has a bit for each way that may take a new line.
+	usable uint64
+	// peers is nil unless the cache is a partition of a larger one.
+	peers *Peers
 
 	// held has the requests that wait on the level below, misses the miss
 	// registers, and answers those of held that are complete.
@@ -71,7 +75,7 @@ const (
 // how long requests take to reach it, and fill how long responses from below do.
 // The caller sets Clients and Next.
 func New(p *sim.Partition, spec *Spec, counts []Counts, id int, wire, fill sim.Cycle) *Cache {
-	c := &Cache{spec: spec, counts: counts, id: uint16(id)}
+	c := &Cache{spec: spec, counts: counts, id: uint16(id), usable: 1<<spec.ways - 1}
 	c.alarm = p.Add(c)
 	c.Requests.Init(c.alarm, spec.queue, wire+spec.latency)
 	// Room for a response is set aside when its request is sent.
@@ -91,8 +95,11 @@ func (c *Cache) Tick(now sim.Cycle) {
 	for c.answers.Len() > 0 && c.answer(now, *c.answers.Front()) {
 		c.answers.Pop()
 	}
-	for c.outgoing.Len() == 0 || c.send(now) {
-		p := c.Requests.Peek(now)
+	for ownStalled := false; c.outgoing.Len() == 0 || c.send(now); {
+		port, p := &c.Requests, c.Requests.Peek(now)
+		if c.peers != nil {
+			port, p = c.nextRequest(now, ownStalled)
+		}
 		if p == nil || c.flush.scanning() {
 			return
 		}
@@ -100,12 +107,20 @@ func (c *Cache) Tick(now sim.Cycle) {
 			c.alarm.At(free)
 			return
 		}
-		if !c.lookUp(now, p) {
+		if c.lookUp(now, p) {
+			c.counts[p.Owner].QueueCycles += uint64(now - port.Arrival())
+			port.Pop(now)
+		} else if ownStalled = true; c.peers == nil || p.Visiting {
 			return
 		}
-		c.counts[p.Owner].QueueCycles += uint64(now - c.Requests.Arrival())
-		c.Requests.Pop(now)
 	}
+}
+
+// Lend gives whole ways to a scratchpad of some size, and takes back the rest.
+// The cache keeps one way at least. Lines in lent ways stay until it is emptied.
+func (c *Cache) Lend(bytes uint64) {
+	way := uint64(c.spec.sets) << c.spec.lineShift
+	c.usable = 1<<max(c.spec.ways-int((bytes+way-1)/way), 1) - 1
 }
 
 // lookUp serves a request, or reports that something it needs is lacking. What
@@ -124,7 +139,7 @@ func (c *Cache) lookUp(now sim.Cycle, p *mem.Packet) bool {
 		served = c.write(now, p)
 	case mem.Atomic:
 		served = c.atomic(now, p)
-		if c.spec.Atomics {
+		if c.spec.Atomics && !c.far(p) {
 			busy = max(busy, sim.OneCycle) * sim.Fine(1+int(p.Repeats))
 		}
 	case mem.Invalidate:
@@ -178,7 +193,7 @@ func (c *Cache) Stream(now sim.Cycle, owner sim.Owner, addr space.Addr, bytes ui
 }
 
 func (c *Cache) read(now sim.Cycle, p *mem.Packet) bool {
-	at := c.locate(p.Addr())
+	at, counts := c.locate(p.Addr()), &c.counts[p.Owner]
 	var result outcome
 	if p.Scope > c.spec.readScope {
 		result = c.bypass(p, at)
@@ -189,18 +204,28 @@ func (c *Cache) read(now sim.Cycle, p *mem.Packet) bool {
 	case stalled:
 		return false
 	case missed:
-		c.counts[p.Owner].ReadMisses++
+		// Whether a far line is a hit or a miss is for its home to say.
+		if !c.far(p) {
+			counts.ReadMisses++
+		}
 	case merged:
-		c.counts[p.Owner].ReadMerges++
-		c.counts[p.Owner].ReadHits++
+		counts.ReadMerges++
+		counts.ReadHits++
 	case hit:
-		c.counts[p.Owner].ReadHits++
+		counts.ReadHits++
 	}
-	c.counts[p.Owner].ReadBytes += p.Sectors.Bytes()
+	if !p.Visiting {
+		counts.ReadBytes += p.Sectors.Bytes()
+	} else if result != missed {
+		c.peers.Counts[p.Owner].ReadHits++
+	}
 	return true
 }
 
 func (c *Cache) write(now sim.Cycle, p *mem.Packet) bool {
+	if c.far(p) {
+		return c.passOn(p, c.spec.Granule)
+	}
 	at := c.locate(p.Addr())
 	present := at.way >= 0
 	if p.Scope > c.spec.writeScope {
@@ -213,7 +238,7 @@ func (c *Cache) write(now sim.Cycle, p *mem.Packet) bool {
 			return false
 		}
 		c.soil(c.store.index(at), p.Sectors)
-		client.Send(now, p, 0)
+		c.respond(now, client, p)
 	}
 	if at.way >= 0 {
 		c.store.line(at).valid |= p.Whole
@@ -230,6 +255,9 @@ func (c *Cache) write(now sim.Cycle, p *mem.Packet) bool {
 
 func (c *Cache) atomic(now sim.Cycle, p *mem.Packet) bool {
 	at := c.locate(p.Addr())
+	if c.far(p) {
+		return c.bypass(p, at) != stalled
+	}
 	if c.spec.Atomics {
 		if c.obtain(now, p, &at) == stalled {
 			return false
@@ -243,10 +271,22 @@ func (c *Cache) atomic(now sim.Cycle, p *mem.Packet) bool {
 }
 
 func (c *Cache) client(p *mem.Packet) *mem.Port {
-	if len(c.Clients) == 1 {
+	switch {
+	case p.Visiting:
+		return c.peers.Replies[p.From]
+	case len(c.Clients) == 1:
 		return c.Clients[0]
 	}
 	return c.Clients[p.From]
+}
+
+// respond answers a request. Its client must be ready.
+func (c *Cache) respond(now sim.Cycle, client *mem.Port, p *mem.Packet) {
+	if p.Visiting {
+		c.peers.cross(now, client, p, p.ResponseBytes())
+	} else {
+		client.Send(now, p, 0)
+	}
 }
 
 // complete answers a held request, as soon as those completed before it have been.
@@ -263,7 +303,7 @@ func (c *Cache) answer(now sim.Cycle, id entry) bool {
 	if !client.Ready(c.alarm) {
 		return false
 	}
-	client.Send(now, p, 0)
+	c.respond(now, client, p)
 	c.held.release(id)
 	return true
 }

@@ -111,7 +111,7 @@ func (c *Cache) empty() {
 
 // fence serves a release.
 func (c *Cache) fence(p *mem.Packet) bool {
-	if c.held.used() == c.spec.outstanding {
+	if c.held.used() >= c.spec.outstanding {
 		return false
 	}
 	c.beginFence(fence{held: c.hold(p), owner: p.Owner})

@@ -25,12 +25,12 @@ func (c *Cache) obtain(now sim.Cycle, p *mem.Packet, at *place) outcome {
 			return stalled
 		}
 		c.touch(*at)
-		client.Send(now, p, 0)
+		c.respond(now, client, p)
 		return hit
 	}
 
 	fetching := present && c.store.line(*at).miss != 0
-	if c.held.used() == c.spec.outstanding || !fetching && c.misses.used() == c.spec.misses {
+	if !p.Visiting && (c.held.used() >= c.spec.outstanding || !fetching && c.misses.used() >= c.spec.misses) {
 		return stalled
 	}
 	if present {
@@ -63,7 +63,11 @@ func (c *Cache) obtain(now sim.Cycle, p *mem.Packet, at *place) outcome {
 
 // claim gives an absent line a way, evicting what was there.
 func (c *Cache) claim(p *mem.Packet, at *place) bool {
-	way, empty := c.store.victim(at.set)
+	ways := c.usable
+	if c.far(p) {
+		ways &^= 1
+	}
+	way, empty := c.store.victim(at.set, ways)
 	claimed := place{at.tag, at.set, way}
 	if !empty && (way < 0 || !c.clean(c.store.index(claimed), p.Owner)) {
 		return false
@@ -92,7 +96,7 @@ func (c *Cache) bypass(p *mem.Packet, at place) outcome {
 // passOn sends a request to the next level, in pieces of at most a granule, and
 // answers it when they have been answered.
 func (c *Cache) passOn(p *mem.Packet, granule mem.Granule) bool {
-	if c.held.used() == c.spec.outstanding {
+	if !p.Visiting && c.held.used() >= c.spec.outstanding {
 		return false
 	}
 	id := c.hold(p)
@@ -114,8 +118,13 @@ func (c *Cache) emit(p *mem.Packet, tag uint32, granule mem.Granule) (pieces uin
 		*piece = *p
 		piece.Sectors = granule.First(rest) & rest
 		piece.Whole &= piece.Sectors
-		piece.Tag, piece.From, piece.To = tag, c.id, c.Next.First+c.Next.Map.Channel(piece.Addr())
+		piece.Tag, piece.From, piece.To = tag, c.id, c.Next.Channel(piece.Addr())
 		rest &^= piece.Sectors
+		if piece.Visiting = c.peers != nil && c.peers.Homes[piece.To] != nil; piece.Visiting {
+			// A line has one home, and goes there whole.
+			c.peers.Counts[p.Owner].Requests++
+			return 1
+		}
 	}
 	c.counts[p.Owner].NextRequests += uint64(pieces)
 	switch p.Kind {
@@ -131,6 +140,10 @@ func (c *Cache) emit(p *mem.Packet, tag uint32, granule mem.Granule) (pieces uin
 func (c *Cache) send(now sim.Cycle) bool {
 	for ; c.outgoing.Len() > 0; c.outgoing.Pop() {
 		p := c.outgoing.Front()
+		if p.Visiting {
+			c.peers.cross(now, c.peers.Homes[p.To], p, p.RequestBytes())
+			continue
+		}
 		port := c.Next.Ports[p.To]
 		if !port.Ready(c.alarm) {
 			return false

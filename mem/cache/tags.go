@@ -92,17 +92,17 @@ func (s *tagStore) find(set int, t tag) int {
 	return -1
 }
 
-// victim returns the way of the set that a new line should take, or -1 if all
-// are being fetched into, and whether that way is empty.
-func (s *tagStore) victim(set int) (way int, empty bool) {
+// victim returns which of some ways of the set a new line should take, or -1 if
+// all are being fetched into, and whether that way is empty.
+func (s *tagStore) victim(set int, candidates uint64) (way int, empty bool) {
 	for i, word := range s.hintWords(set) {
-		if found := word.matching(0); found != 0 {
-			if way = i*8 + bits.TrailingZeros64(found)/8; way < s.ways {
+		for found := word.matching(0); found != 0 && candidates>>(i*8&63) != 0; found &= found - 1 {
+			if way = i*8 + bits.TrailingZeros64(found)/8; candidates>>(way&63)&1 != 0 {
 				return way, true
 			}
 		}
 	}
-	for candidates := uint64(1)<<s.ways - 1; candidates != 0; candidates &^= 1 << way {
+	for ; candidates != 0; candidates &^= 1 << way {
 		if way = s.policy.Victim(set, candidates); s.lines[way*s.sets+set].miss == 0 {
 			return way, false
 		}

@@ -27,7 +27,12 @@ func (p Path) Connect(replies *mem.Port) uint16 {
 }
 
 // Paths is all the ways of one compute unit.
-type Paths struct{ Vector, Scalar, Instruction Path }
+type Paths struct {
+	// Scalar leads to the scalar or the constant cache.
+	Vector, Scalar, Instruction Path
+	// ReadOnly has one for each SIMD, or none.
+	ReadOnly []Path
+}
 
 // Die is the memory system of one compute die.
 type Die struct {
@@ -72,6 +77,9 @@ func (s *Spec) Build(e *sim.Engine, counters *sim.Counters, memory mem.Backend) 
 	for i, die := range system.Dies {
 		s.buildL2(die, i, system.count("l2"), mesh, granule)
 		s.buildCore(die, system)
+	}
+	if partitioned(c) {
+		s.unify(system, mesh)
 	}
 	return system
 }
@@ -133,22 +141,44 @@ func (s *Spec) buildCore(die *Die, system *System) {
 	translations := tlb.NewShared(&c.TLB, c.Clock, sim.Count[tlb.Counts](system.counters, "tlb"))
 
 	var fills []*mem.Port
+	aboveL2 := func(spec *cache.Spec, counts []cache.Counts, _ *Paths) Path {
+		path := Path{cache.New(die.Partition, spec, counts, len(fills), 0, s.crossbar()), translations.NewPrivate()}
+		path.Cache.Next, path.Cache.FenceNext = toL2, true
+		die.core, die.tlbs, fills = append(die.core, path.Cache), append(die.tlbs, path.TLB), append(fills, &path.Cache.Fills)
+		return path
+	}
+	aboveInstructions := func(spec *cache.Spec, counts []cache.Counts, unit *Paths) Path {
+		next := unit.Instruction
+		path := Path{cache.New(die.Partition, spec, counts, len(next.Cache.Clients), 0, 0), next.TLB}
+		next.Connect(&path.Cache.Fills)
+		path.Cache.Next = &mem.Fanout{Ports: []*mem.Port{&next.Cache.Requests}, Granule: s.instruction.Granule}
+		die.core = append(die.core, path.Cache)
+		return path
+	}
 	die.Units = make([]Paths, c.Compute.Units)
-	level := func(name string, spec *cache.Spec, config *configs.CoreCache, path func(*Paths) *Path) {
+	level := func(name string, spec *cache.Spec, sharedBy int, build func(*cache.Spec, []cache.Counts, *Paths) Path, path func(*Paths) *Path) {
+		if spec == nil {
+			return
+		}
 		counts := system.count(name)
 		var shared Path
-		for unit := range die.Units {
-			if unit%config.SharedBy == 0 {
-				shared = Path{cache.New(die.Partition, spec, counts, len(fills), 0, s.crossbar()), translations.NewPrivate()}
-				shared.Cache.Next, shared.Cache.FenceNext = toL2, true
-				die.core, die.tlbs, fills = append(die.core, shared.Cache), append(die.tlbs, shared.TLB), append(fills, &shared.Cache.Fills)
+		for i := range die.Units {
+			if i%sharedBy == 0 {
+				shared = build(spec, counts, &die.Units[i])
 			}
-			*path(&die.Units[unit]) = shared
+			*path(&die.Units[i]) = shared
 		}
 	}
-	level("l1", s.l1, &c.L1, func(p *Paths) *Path { return &p.Vector })
-	level("scalar", s.scalar, &c.Scalar, func(p *Paths) *Path { return &p.Scalar })
-	level("instruction", s.instruction, &c.Instruction, func(p *Paths) *Path { return &p.Instruction })
+	level("l1", s.l1, c.L1.SharedBy, aboveL2, func(p *Paths) *Path { return &p.Vector })
+	level("scalar", s.scalar, c.Scalar.SharedBy, aboveL2, func(p *Paths) *Path { return &p.Scalar })
+	level("instruction", s.instruction, c.Instruction.SharedBy, aboveL2, func(p *Paths) *Path { return &p.Instruction })
+	level("constant", s.constant, c.Constant.SharedBy, aboveInstructions, func(p *Paths) *Path { return &p.Scalar })
+	for range c.CU.SIMDs {
+		level("read_only", s.readOnly, 1, aboveL2, func(p *Paths) *Path {
+			p.ReadOnly = append(p.ReadOnly, Path{})
+			return &p.ReadOnly[len(p.ReadOnly)-1]
+		})
+	}
 	for _, channel := range die.l2 {
 		channel.Clients = fills
 	}

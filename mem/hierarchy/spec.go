@@ -17,12 +17,12 @@ const maxCacheLines = 1 << 27
 
 // Spec is a config's memory system, checked and in the components' terms.
 type Spec struct {
-	config                      *configs.Config
-	l1, scalar, instruction, l2 *cache.Spec
-	// mall is nil if there is none.
-	mall           *cache.Spec
-	dram           *dram.Spec
-	l2Map, dramMap mem.AddressMap
+	config              *configs.Config
+	l1, instruction, l2 *cache.Spec
+	// These are nil if there is none.
+	scalar, constant, readOnly, mall *cache.Spec
+	dram                             *dram.Spec
+	l2Map, dramMap                   mem.AddressMap
 }
 
 // NewSpec checks that a config's memory system can be built.
@@ -55,8 +55,21 @@ func NewSpec(c *configs.Config) (*Spec, error) {
 	core := func(key string, config *configs.CoreCache) *cache.Spec {
 		return level(key, &config.Cache, mem.AddressMap{}, mem.BlockBytes, c.Compute.Dies*c.Compute.Units/config.SharedBy)
 	}
-	s.l1, s.scalar, s.instruction = core("l1", &c.L1), core("scalar", &c.Scalar), core("instruction", &c.Instruction)
-	s.l2 = level("l2", &c.L2.Cache, s.l2Map, c.L2.Interleave, c.Compute.Dies)
+	s.l1, s.instruction = core("l1", &c.L1), core("instruction", &c.Instruction)
+	if c.Vendor() == configs.AMD {
+		s.scalar = core("scalar", &c.Scalar)
+	} else {
+		s.constant = core("constant", &c.Constant)
+	}
+	if c.Family() == configs.Kepler {
+		s.readOnly = level("read_only", &c.ReadOnly, mem.AddressMap{}, mem.BlockBytes, c.Compute.Dies*c.Compute.Units*c.CU.SIMDs)
+	}
+	l2 := c.L2.Cache
+	if c.Vendor() == configs.NVIDIA {
+		l2.Size /= configs.Bytes(c.Compute.Dies)
+	}
+	s.l2 = level("l2", &l2, s.l2Map, c.L2.Interleave, c.Compute.Dies)
+	errs = append(errs, checkPartitions(c))
 	if c.MALL.Size != 0 {
 		share := c.MALL
 		share.Size /= configs.Bytes(partitions)
@@ -85,7 +98,7 @@ func memoryPartitions(c *configs.Config) (int, error) {
 	switch {
 	case c.Partition.Compute == "cpx" && c.Compute.Dies == 1:
 		return 0, errors.New(`partition.compute is "cpx", but this GPU has only one compute die; use "spx"`)
-	case c.Partition.Memory == "nps1":
+	case c.Partition.Memory != "nps4":
 		return 1, nil
 	case c.Fabric.Columns*c.Fabric.Rows != quadrants || c.Compute.Dies != quadrants*c.Fabric.Stacked || c.DRAM.Channels%quadrants != 0:
 		return 0, errors.New(`partition.memory is "nps4", which needs four I/O dies with equal shares of the compute dies and DRAM channels, as on the MI300X; use "nps1"`)

@@ -22,7 +22,8 @@ type Scheduler struct {
 
 // Schedulers holds what the key cu.scheduler can name.
 var Schedulers = sim.Registry[Scheduler]{
-	"oldest": {Before: older, Fixed: true},
+	"oldest":   {Before: older, Fixed: true},
+	"youngest": {Before: func(a, b Candidate, now sim.Cycle) bool { return older(b, a, now) }, Fixed: true},
 	// greedy stays with a wave until it stalls, and then takes the oldest.
 	"greedy": {Before: func(a, b Candidate, now sim.Cycle) bool {
 		if (a.LastIssue == now) != (b.LastIssue == now) {
