@@ -5,7 +5,6 @@
 package hierarchy
 
 import (
-	"github.com/lockstep/lockstep/configs"
 	"github.com/lockstep/lockstep/mem"
 	"github.com/lockstep/lockstep/mem/cache"
 	"github.com/lockstep/lockstep/mem/dram"
