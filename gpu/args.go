@@ -11,7 +11,7 @@ import (
 	"github.com/lockstep/lockstep/isa/amd/codeobject"
 )
 
-// sourceTypes knows the number types of HIP, as they demangle, and of OpenCL.
+// sourceTypes knows the number types of HIP and CUDA, as they demangle, and of OpenCL.
 var sourceTypes = map[string]scalar.Type{
 	"char": scalar.I8, "signed char": scalar.I8, "unsigned char": scalar.U8, "uchar": scalar.U8, "bool": scalar.U8,
 	"short": scalar.I16, "unsigned short": scalar.U16, "ushort": scalar.U16,
@@ -19,33 +19,42 @@ var sourceTypes = map[string]scalar.Type{
 	"long": scalar.I64, "long long": scalar.I64,
 	"unsigned long": scalar.U64, "unsigned long long": scalar.U64, "ulong": scalar.U64, "size_t": scalar.U64,
 	"half": scalar.F16, "__half": scalar.F16, "_Float16": scalar.F16,
-	"__bf16": scalar.BF16, "std::bfloat16_t": scalar.BF16, "hip_bfloat16": scalar.BF16, "__hip_bfloat16": scalar.BF16,
+	"__bf16": scalar.BF16, "std::bfloat16_t": scalar.BF16, "hip_bfloat16": scalar.BF16, "__hip_bfloat16": scalar.BF16, "__nv_bfloat16": scalar.BF16,
 	"float": scalar.F32, "double": scalar.F64,
 }
 
+// A parameterKind says what a parameter takes. AMD's metadata may name others, which are refused.
+type parameterKind string
+
+const (
+	byValue          = parameterKind(codeobject.ByValue)
+	byPointer        = parameterKind(codeobject.GlobalBuffer)
+	bySharedSize     = parameterKind(codeobject.DynamicSharedPointer)
+	byValueOrPointer = parameterKind("value or pointer")
+)
+
+const pointerSize = 8
+
 // A parameter is an argument that the caller supplies.
 type parameter struct {
-	codeobject.Arg
+	offset, size int
+	kind         parameterKind
+	// name and typeName are empty where the binary lacks them.
+	name, typeName string
 	// number is the zero Type unless the binary says that this is a number.
 	number scalar.Type
 }
 
-// parameters lists a kernel's explicit arguments. HIP's metadata has no types,
-// but a mangled name has.
-func parameters(k *codeobject.Kernel) []parameter {
-	var params []parameter
-	for _, arg := range k.Args {
-		if !arg.Hidden() {
-			params = append(params, parameter{Arg: arg})
-		}
-	}
-	types := parameterTypes(k.Name)
+// withTypes fills in the types of a kernel's parameters. The metadata of HIP and
+// CUDA has none, but a mangled name has.
+func withTypes(params []parameter, symbol string) []parameter {
+	types := parameterTypes(symbol)
 	for i := range params {
 		p := &params[i]
-		if p.TypeName == "" && len(types) == len(params) {
-			p.TypeName = types[i]
+		if p.typeName == "" && len(types) == len(params) {
+			p.typeName = types[i]
 		}
-		if t := sourceTypes[p.TypeName]; t.Size == int(p.Size) {
+		if t := sourceTypes[p.typeName]; t.Size == p.size {
 			p.number = t
 		}
 	}
@@ -53,19 +62,23 @@ func parameters(k *codeobject.Kernel) []parameter {
 }
 
 func (p parameter) String() string {
-	what := p.TypeName
-	if what == "" && p.Kind == codeobject.ByValue {
-		what = fmt.Sprintf("%d-byte value", p.Size)
-	} else if what == "" {
+	what := p.typeName
+	switch {
+	case what != "":
+	case p.kind == byValue:
+		what = fmt.Sprintf("%d-byte value", p.size)
+	case p.kind == byValueOrPointer:
+		what = "pointer or 8-byte value"
+	default:
 		what = "pointer"
 	}
-	return strings.TrimSpace(what + " " + p.Name)
+	return strings.TrimSpace(what + " " + p.name)
 }
 
 // pack lays out args as the kernel reads them.
 func (k *Kernel) pack(args []any) (packed []byte, err error) {
 	params := k.params
-	if !k.code.HasMetadata {
+	if !k.attributes.Described {
 		if params, err = naturalLayout(args); err != nil {
 			return nil, err
 		}
@@ -79,24 +92,24 @@ func (k *Kernel) pack(args []any) (packed []byte, err error) {
 	}
 	for i, p := range params {
 		var data []byte
-		switch p.Kind {
-		case codeobject.GlobalBuffer:
+		switch {
+		case p.kind == byPointer, p.kind == byValueOrPointer && isPointer(args[i]):
 			data, err = k.device.pointerBytes(args[i])
-		case codeobject.ByValue:
+		case p.kind == byValue, p.kind == byValueOrPointer:
 			data, err = p.valueBytes(args[i])
-		case codeobject.DynamicSharedPointer:
+		case p.kind == bySharedSize:
 			data, err = sharedBytes(args[i])
 		default:
-			err = fmt.Errorf("arguments of kind %s are not supported", p.Kind)
+			err = fmt.Errorf("arguments of kind %s are not supported", p.kind)
 		}
-		if err == nil && len(data) != int(p.Size) {
-			err = fmt.Errorf("it takes %d bytes, and the value given has %d", p.Size, len(data))
+		if err == nil && len(data) != p.size {
+			err = fmt.Errorf("it takes %d bytes, and the value given has %d", p.size, len(data))
 		}
 		if err != nil {
 			return nil, fmt.Errorf("argument %d (%v): %w", i+1, p, err)
 		}
-		packed = append(packed, make([]byte, max(0, int(p.Offset+p.Size)-len(packed)))...)
-		copy(packed[p.Offset:], data)
+		packed = append(packed, make([]byte, max(0, p.offset+p.size-len(packed)))...)
+		copy(packed[p.offset:], data)
 	}
 	return packed, nil
 }
@@ -106,19 +119,19 @@ func naturalLayout(args []any) ([]parameter, error) {
 	params := make([]parameter, len(args))
 	offset := 0
 	for i, arg := range args {
-		kind, size, align := codeobject.GlobalBuffer, 8, 8
+		kind, size, align := byPointer, pointerSize, pointerSize
 		if !isPointer(arg) {
 			data, err := rawBytes(arg)
 			if _, loose := looseNumber(arg); loose || err != nil {
 				return nil, fmt.Errorf("argument %d: the binary has no metadata for this kernel, so %v needs a type of a stated size", i+1, arg)
 			}
-			kind, size, align = codeobject.ByValue, len(data), reflect.TypeOf(arg).Align()
+			kind, size, align = byValue, len(data), reflect.TypeOf(arg).Align()
 			if _, isBytes := arg.([]byte); isBytes {
 				align = min(max(size&-size, 1), 8)
 			}
 		}
 		offset = (offset + align - 1) / align * align
-		params[i].Arg = codeobject.Arg{Offset: uint32(offset), Size: uint32(size), Kind: kind}
+		params[i] = parameter{offset: offset, size: size, kind: kind}
 		offset += size
 	}
 	return params, nil
@@ -201,9 +214,9 @@ func (p parameter) typeFor(number any) (scalar.Type, error) {
 	} else if n, ok := number.(int64); ok && n < 0 {
 		kind = scalar.Signed
 	}
-	t, ok := scalar.Of(kind, int(p.Size))
+	t, ok := scalar.Of(kind, p.size)
 	if !ok || t == scalar.F16 {
-		return t, fmt.Errorf("the binary does not say how to store %v in its %d bytes; state the type, or give a struct", number, p.Size)
+		return t, fmt.Errorf("the binary does not say how to store %v in its %d bytes; state the type, or give a struct", number, p.size)
 	}
 	return t, nil
 }

@@ -20,7 +20,6 @@ import (
 
 	"github.com/lockstep/lockstep/configs"
 	"github.com/lockstep/lockstep/internal/suggest"
-	"github.com/lockstep/lockstep/isa/amd/hostcall"
 	"github.com/lockstep/lockstep/isa/lanes"
 	"github.com/lockstep/lockstep/mem"
 	"github.com/lockstep/lockstep/mem/space"
@@ -82,7 +81,7 @@ type Device struct {
 	config  configs.Config
 	options Options
 	memory  *space.Space
-	host    *hostcall.Host
+	vendor  vendor
 	meter   meter
 	// timed is nil in functional mode.
 	timed, functional timing.Runner
@@ -142,9 +141,7 @@ func New(config *configs.Config, options Options) (*Device, error) {
 		runnerOptions.Progress = d.report
 	}
 	d.memory, d.stream = space.New(uint64(config.DRAM.Size)), d.NewStream(0)
-	// Each runner may fill the GPU with waves.
-	d.host = hostcall.New(d.memory, 2*config.Compute.Dies*config.Compute.Units*config.CU.SIMDs*config.CU.Waves,
-		cmp.Or[io.Writer](options.Output, os.Stdout), cmp.Or[io.Writer](options.ErrorOutput, os.Stderr))
+	d.vendor = newVendor(&d.config, d.memory, cmp.Or[io.Writer](options.Output, os.Stdout), cmp.Or[io.Writer](options.ErrorOutput, os.Stderr))
 	d.cooperated = make([]Cycles, d.Partitions())
 	if d.options.Mode == Timing {
 		var err error

@@ -9,17 +9,15 @@ import (
 	"github.com/lockstep/lockstep/internal/printable"
 	"github.com/lockstep/lockstep/isa/amd/codeobject"
 	"github.com/lockstep/lockstep/isa/amd/insts"
-	"github.com/lockstep/lockstep/isa/nvidia/cubin"
 )
 
 // Disassemble lists the code that a binary has for a target such as "gfx942" or
 // "sm_80", with the addresses that faults and results give. The binary is any
-// that [Device.Load] takes, or a cubin, a fat binary, or a CUDA executable or
-// library. Where that has only PTX for the target, an installed ptxas assembles it.
+// that [Device.Load] takes.
 func Disassemble(ctx context.Context, w io.Writer, binary []byte, target string) error {
 	out := listing{bufio.NewWriter(w)}
 	var err error
-	if cubin.Is(binary) {
+	if isNVIDIA(binary) {
 		err = out.nvidia(ctx, binary, target)
 	} else {
 		err = out.amd(binary, target)
@@ -57,7 +55,7 @@ func (l listing) amd(binary []byte, target string) error {
 		}
 		return fmt.Errorf("cannot disassemble AMD code for %q, only for %v", target, insts.Targets())
 	}
-	objects, err := loadObjects(binary, target)
+	objects, err := openAMD(binary, target)
 	if err != nil {
 		return err
 	}

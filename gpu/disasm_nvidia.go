@@ -7,48 +7,22 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/toolchain"
 	"github.com/lockstep/lockstep/isa/nvidia/cubin"
 	"github.com/lockstep/lockstep/isa/nvidia/insts"
 )
-
-// capabilities has the compute capability of each instruction set.
-var capabilities = [...]cubin.SM{insts.SM80: 80, insts.SM90: 90}
-
-func nvidiaTargetFor(binary []byte) (string, error) {
-	file, err := cubin.Open(binary)
-	if err != nil {
-		return "", err
-	}
-	var machine, ptx cubin.SM
-	for _, sm := range capabilities {
-		for _, fat := range file {
-			if entry, ok := fat.For(sm); ok && entry.Target.PTX {
-				ptx = cmp.Or(ptx, sm)
-			} else if ok {
-				machine = sm
-			}
-		}
-	}
-	return cmp.Or(machine, ptx, capabilities[0]).String(), nil
-}
 
 func (l listing) nvidia(ctx context.Context, binary []byte, target string) error {
 	set, ok := insts.TargetNamed(target)
 	if !ok {
 		return fmt.Errorf("cannot disassemble NVIDIA code for %q, only for %v", target, insts.Targets())
 	}
-	file, err := cubin.Open(binary)
+	objects, err := openNVIDIA(ctx, binary, target)
 	if err != nil {
 		return err
 	}
-	objects, err := cubin.Load(binary, capabilities[set], func(ptx []byte, target string) ([]byte, error) {
-		return toolchain.AssemblePTX(ctx, ptx, target)
-	})
-	if err != nil {
-		return err
-	}
-	l.line("// The binary has code for %s.", strings.Join(cubin.Targets(file), ", "))
+	has := namesOf(nvidiaTargets(binary), cubin.Target.String)
+	slices.Sort(has)
+	l.line("// The binary has code for %s.", strings.Join(slices.Compact(has), ", "))
 	for _, object := range objects {
 		// The device link adds a cubin without functions to every executable.
 		if len(object.Functions) == 0 {

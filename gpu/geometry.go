@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/lockstep/lockstep/configs"
 	"github.com/lockstep/lockstep/isa"
+	"github.com/lockstep/lockstep/isa/nvidia"
 )
 
 var axes = [3]string{"x", "y", "z"}
@@ -21,6 +23,34 @@ type Geometry struct {
 	// Cooperative lets the kernel synchronise its whole grid, all of which must
 	// then be resident at once.
 	Cooperative bool
+
+	// Carveout is how much of an NVIDIA SM's L1 the kernel would have as shared
+	// memory. It gets at least what one block needs.
+	Carveout Carveout
+	// Stack is each thread's stack on NVIDIA, in bytes, for kernels that recurse.
+	// Zero is 1 KiB, and a kernel that is known to need more gets more.
+	Stack int
+}
+
+// Carveout is a share of the largest shared memory. The zero value prefers none.
+type Carveout = isa.Carveout
+
+// dispatch checks what can be checked without the kernel.
+func (g Geometry) dispatch(config *configs.Config) (d dispatch, err error) {
+	d = dispatch{shared: uint32(g.Shared), stack: uint32(g.Stack), carveout: g.Carveout, cooperative: g.Cooperative}
+	if d.grid, err = g.Grid.expand("the grid"); err != nil {
+		return d, err
+	}
+	switch d.block, err = g.Block.expand("the block"); {
+	case err != nil:
+	case g.Shared < 0 || g.Shared > math.MaxInt32:
+		err = fmt.Errorf("a block cannot have %d bytes of shared memory; each %s has %v", g.Shared, termsOf(config).unit, config.Shared.Size)
+	case g.Stack < 0 || g.Stack > nvidia.MaxStack:
+		err = fmt.Errorf("a thread cannot have %d bytes of stack; the most is %d", g.Stack, nvidia.MaxStack)
+	case g.Carveout.Percent > 100:
+		err = fmt.Errorf("a carve-out cannot be %d%%; it runs from 0 to 100", g.Carveout.Percent)
+	}
+	return d, err
 }
 
 // expand checks each size on its own, and adds the missing axes.

@@ -1,15 +1,12 @@
 package gpu
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
 
 	"github.com/lockstep/lockstep/isa"
-	"github.com/lockstep/lockstep/isa/amd"
-	"github.com/lockstep/lockstep/isa/amd/codeobject"
 	"github.com/lockstep/lockstep/timing"
 )
 
@@ -50,10 +47,8 @@ func (e *KernelError) Unwrap() error { return e.Err }
 // Kernel is a function that can be launched on a device.
 type Kernel struct {
 	device *Device
-	module *amd.Module
-	code   *codeobject.Kernel
-	name   string
-	params []parameter
+	code
+	name string
 	// profile is nil until the first launch.
 	profile *profile
 	// spelt is nil until spellings is called.
@@ -70,6 +65,7 @@ func (k *Kernel) Name() string { return k.name }
 //   - An int, a uint or a float64, as untyped constants are, is converted to the
 //     parameter's type and must be in its range. Where the binary gives only a
 //     size, as for extern "C", an integer stays an integer and a float a float.
+//     There a cubin cannot tell a pointer from 8 other bytes, and takes either.
 //   - Any other number, a struct, an array or a []byte is passed as it is, and
 //     must have the parameter's size.
 //   - An OpenCL __local pointer takes its size in bytes.
@@ -83,7 +79,7 @@ func (k *Kernel) Launch(ctx context.Context, geometry Geometry, args ...any) err
 // Occupancy returns how many blocks, with so much dynamic shared memory, a
 // compute unit holds at once.
 func (k *Kernel) Occupancy(block Dim, shared int) (Occupancy, error) {
-	launch, _, err := k.prepare(Geometry{Grid: Dim{1}, Block: block, Shared: shared}, make([]byte, k.code.KernargSize))
+	launch, _, err := k.prepare(Geometry{Grid: Dim{1}, Block: block, Shared: shared}, make([]byte, k.argumentBytes))
 	if err != nil {
 		return Occupancy{}, err
 	}
@@ -103,7 +99,7 @@ func (k *Kernel) Check(geometry Geometry, args ...any) error {
 
 func (k *Kernel) refuse(err error) error { return fmt.Errorf("kernel %s: %w", k.name, err) }
 
-func (k *Kernel) bind(geometry Geometry, args []any) (*amd.Launch, isa.Dim, error) {
+func (k *Kernel) bind(geometry Geometry, args []any) (launch, isa.Dim, error) {
 	packed, err := k.pack(args)
 	if err != nil {
 		return nil, isa.Dim{}, k.refuse(err)
@@ -111,21 +107,18 @@ func (k *Kernel) bind(geometry Geometry, args []any) (*amd.Launch, isa.Dim, erro
 	return k.prepare(geometry, packed)
 }
 
-func (k *Kernel) prepare(geometry Geometry, packed []byte) (*amd.Launch, isa.Dim, error) {
-	grid, gridErr := geometry.Grid.expand("the grid")
-	block, blockErr := geometry.Block.expand("the block")
-	if err := cmp.Or(gridErr, blockErr); err != nil {
-		return nil, block, k.refuse(err)
-	}
-	if geometry.Shared < 0 || geometry.Shared > math.MaxInt32 {
-		return nil, block, k.refuse(fmt.Errorf("a block cannot have %d bytes of shared memory; a compute unit has %v", geometry.Shared, k.device.config.Shared.Size))
-	}
-	launch, err := k.module.NewLaunch(k.code, amd.Dispatch{Grid: grid, Block: block, DynamicShared: uint32(geometry.Shared), Cooperative: geometry.Cooperative, Args: packed})
+func (k *Kernel) prepare(geometry Geometry, packed []byte) (launch, isa.Dim, error) {
+	d, err := geometry.dispatch(&k.device.config)
 	if err != nil {
-		return nil, block, k.refuse(err)
+		return nil, d.block, k.refuse(err)
+	}
+	d.args = packed
+	launch, err := k.newLaunch(d)
+	if err != nil {
+		return nil, d.block, k.refuse(err)
 	}
 	if _, err := timing.OccupancyOf(&k.device.config, launch.Resources(), 1); err != nil {
-		return nil, block, errors.Join(k.refuse(err), launch.Release())
+		return nil, d.block, errors.Join(k.refuse(err), launch.Release())
 	}
-	return launch, block, nil
+	return launch, d.block, nil
 }

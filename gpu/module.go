@@ -2,14 +2,11 @@ package gpu
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"reflect"
 
 	"github.com/lockstep/lockstep/internal/toolchain"
-	"github.com/lockstep/lockstep/isa/amd"
-	"github.com/lockstep/lockstep/isa/amd/codeobject"
 )
 
 // MaxBinaryBytes is the size of the largest binary file that is read.
@@ -22,38 +19,30 @@ type Module struct {
 	parts []*part
 }
 
-// A part is one code object. A library has hundreds, so each is placed in
-// device memory only when it is first used.
+// A part is one object. A library has hundreds, so each is placed in device
+// memory only when it is first used.
 type part struct {
-	object  *codeobject.Object
-	loaded  *amd.Module
-	kernels map[*codeobject.Kernel]*Kernel
+	object
+	loaded placed
+	// kernels is keyed by index in the object's symbols.
+	kernels map[int]*Kernel
 }
 
-// Load loads the code that a binary has for this GPU. The binary is a code
-// object, an offload bundle, or a HIP executable or library. It must not be
+// Load loads the code that a binary has for this GPU. For AMD the binary is a
+// code object, an offload bundle, or a HIP executable or library. For NVIDIA it
+// is a cubin, a fat binary, a CUDA executable or library, or PTX text; where it
+// has only PTX for this GPU, an installed ptxas assembles that. It must not be
 // changed afterwards.
 func (d *Device) Load(binary []byte) (*Module, error) {
-	objects, err := loadObjects(binary, d.config.Target)
+	objects, err := d.vendor.open(binary)
 	if err != nil {
 		return nil, err
 	}
 	m := &Module{device: d}
 	for _, object := range objects {
-		m.parts = append(m.parts, &part{object: object, kernels: map[*codeobject.Kernel]*Kernel{}})
+		m.parts = append(m.parts, &part{object: object, kernels: map[int]*Kernel{}})
 	}
 	return m, nil
-}
-
-// loadObjects is [codeobject.Load]. If the binary is for another preset, its error says which.
-func loadObjects(binary []byte, target string) ([]*codeobject.Object, error) {
-	objects, err := codeobject.Load(binary, target)
-	if _, wrong := errors.AsType[*codeobject.TargetError](err); wrong {
-		if preset, ok := fittingPreset(binary); ok {
-			err = fmt.Errorf("%w, or choose a GPU such as %s", err, preset)
-		}
-	}
-	return objects, err
 }
 
 // LoadFile is Load for a file.
@@ -69,8 +58,8 @@ func (d *Device) LoadFile(path string) (*Module, error) {
 	return m, nil
 }
 
-// Compile returns the GPU code in a file. If that is HIP, OpenCL or assembly
-// source, an installed compiler builds it for target; a binary is only read.
+// Compile returns the GPU code in a file. If that is HIP, OpenCL, assembly, CUDA
+// or PTX source, an installed compiler builds it for target; a binary is only read.
 func Compile(ctx context.Context, path, target string) ([]byte, error) {
 	if toolchain.IsSource(path) {
 		return toolchain.Target(target).CompileKernels(ctx, path)
@@ -83,6 +72,10 @@ func ReadBinary(path, target string) ([]byte, error) {
 	if toolchain.IsSource(path) {
 		return nil, fmt.Errorf("%s is source code; compile it for %s first", path, target)
 	}
+	return readFile(path)
+}
+
+func readFile(path string) ([]byte, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
@@ -95,24 +88,21 @@ func ReadBinary(path, target string) ([]byte, error) {
 	return os.ReadFile(path)
 }
 
-func (m *Module) place(p *part) (err error) {
-	if p.loaded != nil {
-		return nil
+// symbols lists what all parts have of one kind.
+func (m *Module) symbols(of func(object) []string) (all []string) {
+	for _, p := range m.parts {
+		all = append(all, of(p.object)...)
 	}
-	if p.loaded, err = amd.Load(m.device.memory, p.object); err == nil {
-		p.loaded.SetHost(m.device.host)
-	}
-	return err
+	return all
 }
+
+// Symbols lists the kernels by their mangled names.
+func (m *Module) Symbols() []string { return m.symbols(object.kernelSymbols) }
 
 // find returns the part that has the symbol that name means, placed in memory,
 // and the symbol's index in the list that symbols gives for it.
-func (m *Module) find(what, name string, symbols func(*codeobject.Object) []string) (*part, int, error) {
-	var all []string
-	for _, p := range m.parts {
-		all = append(all, symbols(p.object)...)
-	}
-	i, err := findSymbol(what, name, all)
+func (m *Module) find(what, name string, symbols func(object) []string) (*part, int, error) {
+	i, err := findSymbol(what, name, m.symbols(symbols))
 	if err != nil {
 		return nil, 0, err
 	}
@@ -120,50 +110,46 @@ func (m *Module) find(what, name string, symbols func(*codeobject.Object) []stri
 	for ; i >= len(symbols(parts[0].object)); parts = parts[1:] {
 		i -= len(symbols(parts[0].object))
 	}
-	return parts[0], i, m.place(parts[0])
+	p := parts[0]
+	if p.loaded == nil {
+		p.loaded, err = p.place()
+	}
+	return p, i, err
 }
 
-func kernelSymbols(object *codeobject.Object) []string {
-	symbols := make([]string, len(object.Kernels))
-	for i, k := range object.Kernels {
-		symbols[i] = k.Name
+func namesOf[T any](symbols []T, name func(T) string) []string {
+	names := make([]string, len(symbols))
+	for i, symbol := range symbols {
+		names[i] = name(symbol)
 	}
-	return symbols
-}
-
-func globalSymbols(object *codeobject.Object) []string {
-	symbols := make([]string, len(object.Globals))
-	for i, g := range object.Globals {
-		symbols[i] = g.Name
-	}
-	return symbols
+	return names
 }
 
 // Kernel finds a kernel by its plain name ("scale", "ns::scale<float>"), its
 // demangled name ("scale(float*, int)") or its mangled name.
 func (m *Module) Kernel(name string) (*Kernel, error) {
-	p, i, err := m.find("kernel", name, kernelSymbols)
+	p, i, err := m.find("kernel", name, object.kernelSymbols)
 	if err != nil {
 		return nil, err
 	}
-	code := p.object.Kernels[i]
-	if p.kernels[code] == nil {
-		p.kernels[code] = &Kernel{device: m.device, module: p.loaded, code: code, name: plainName(code.Name), params: parameters(code)}
+	if p.kernels[i] == nil {
+		code := p.loaded.kernel(i)
+		p.kernels[i] = &Kernel{device: m.device, code: code, name: plainName(code.symbol)}
 	}
-	return p.kernels[code], nil
+	return p.kernels[i], nil
 }
 
-// Global returns a __device__ or __constant__ variable as an array of T. It is
-// named as a kernel is.
+// Global returns a __device__, __constant__ or __managed__ variable as an array
+// of T. It is named as a kernel is.
 func Global[T any](m *Module, name string) (Buffer[T], error) {
 	if err := checkElement(reflect.TypeFor[T]()); err != nil {
 		return Buffer[T]{}, err
 	}
-	p, i, err := m.find("global variable", name, globalSymbols)
+	p, i, err := m.find("global variable", name, object.globalSymbols)
 	if err != nil {
 		return Buffer[T]{}, err
 	}
-	addr, size, err := p.loaded.Global(p.object.Globals[i].Name)
+	addr, size, err := p.loaded.Global(p.globalSymbols()[i])
 	if err != nil {
 		return Buffer[T]{}, err
 	}

@@ -1,19 +1,15 @@
 package gpu
 
-import (
-	"github.com/lockstep/lockstep/isa/amd"
-	"github.com/lockstep/lockstep/isa/amd/codeobject"
-	"github.com/lockstep/lockstep/mem/space"
-)
+import "github.com/lockstep/lockstep/mem/space"
 
 // This file serves host runtimes, which have addresses and bytes where Go
 // programs have types.
 
-// TargetError says that a binary has GPU code, but none for this GPU.
-type TargetError = codeobject.TargetError
-
 // Memory returns the device's address space.
 func (d *Device) Memory() *space.Space { return d.memory }
+
+// SetHeapSize sets the bytes behind malloc in NVIDIA kernels, before the first that uses it is launched.
+func (d *Device) SetHeapSize(bytes uint64) error { return d.vendor.setHeapSize(bytes) }
 
 // Unload frees the module's code and variables. None of its kernels may be
 // queued, or launched afterwards.
@@ -32,7 +28,8 @@ func (m *Module) Unload() error {
 // Parameter is the place of one of a kernel's own arguments.
 type Parameter struct {
 	Offset, Size int
-	// Pointer says that it takes an [Addr]. Any other takes a []byte.
+	// Pointer says that it takes an [Addr]. Any other takes a []byte, as does a
+	// pointer of which a cubin tells only the size.
 	Pointer bool
 }
 
@@ -47,23 +44,19 @@ type Attributes struct {
 	// Registers and PrivateBytes are those of a thread, and SharedBytes the static
 	// shared memory of a block.
 	Registers, PrivateBytes, SharedBytes int
+	// MaxDynamicShared is the most shared memory that a launch can add.
+	MaxDynamicShared int
+
+	// The rest is NVIDIA's. ConstantBytes counts the module's __constant__ variables.
+	// SourceSM is the 80 of the compute_80 that it was compiled from, and BinarySM that of its sm_80.
+	ConstantBytes, SourceSM, BinarySM int
 }
 
 // Attributes describes the kernel.
 func (k *Kernel) Attributes() Attributes {
-	d := k.code.Descriptor
-	a := Attributes{
-		Described: k.code.HasMetadata, MaxBlock: amd.MaxBlock,
-		Registers: d.VGPRs, PrivateBytes: int(d.PrivateSegmentSize), SharedBytes: int(d.GroupSegmentSize),
-	}
-	if a.Described {
-		a.Registers = int(k.code.VGPRCount)
-	}
-	if most := int(k.code.MaxWorkgroupSize); most != 0 {
-		a.MaxBlock = min(a.MaxBlock, most)
-	}
+	a := k.attributes
 	for _, p := range k.params {
-		a.Parameters = append(a.Parameters, Parameter{int(p.Offset), int(p.Size), p.Kind == codeobject.GlobalBuffer})
+		a.Parameters = append(a.Parameters, Parameter{p.offset, p.size, p.kind == byPointer})
 	}
 	return a
 }

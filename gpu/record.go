@@ -1,12 +1,10 @@
 package gpu
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
 	"github.com/lockstep/lockstep/isa"
-	"github.com/lockstep/lockstep/isa/amd"
 	"github.com/lockstep/lockstep/timing"
 )
 
@@ -59,7 +57,7 @@ type instructionSum struct {
 	stalls map[string]uint64
 }
 
-func (p *profile) add(launch *amd.Launch, code []timing.InstStats) {
+func (p *profile) add(launch launch, code []timing.InstStats) {
 	p.launches++
 	if p.reached == nil {
 		p.reached = make(map[uint32]*instructionSum, len(code))
@@ -78,12 +76,12 @@ func (p *profile) add(launch *amd.Launch, code []timing.InstStats) {
 
 // code returns a copy of the sums.
 func (p *profile) code() KernelCode {
-	code := KernelCode{Name: p.kernel.name, Symbol: p.kernel.code.Name, Launches: p.launches}
-	for _, sum := range p.reached {
+	code := KernelCode{Name: p.kernel.name, Symbol: p.kernel.symbol, Launches: p.launches}
+	for _, index := range slices.Sorted(maps.Keys(p.reached)) {
+		sum := p.reached[index]
 		instruction := sum.Instruction
 		instruction.Stalls = countsOf(sum.stalls, Counts{})
 		code.Instructions = append(code.Instructions, instruction)
 	}
-	slices.SortFunc(code.Instructions, func(a, b Instruction) int { return cmp.Compare(a.Offset, b.Offset) })
 	return code
 }

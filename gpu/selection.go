@@ -84,7 +84,7 @@ func (s *Selection) has(number int, k *Kernel) bool {
 func (k *Kernel) spellings() []string {
 	if k.spelt == nil {
 		for _, spell := range spellings {
-			k.spelt = append(k.spelt, squeeze(spell(k.code.Name)))
+			k.spelt = append(k.spelt, squeeze(spell(k.symbol)))
 		}
 	}
 	return k.spelt

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/isa"
-	"github.com/lockstep/lockstep/isa/amd"
 	"github.com/lockstep/lockstep/sim"
 	"github.com/lockstep/lockstep/timing"
 )
@@ -15,7 +14,7 @@ import (
 // pendingLaunch is a launch that is queued or running.
 type pendingLaunch struct {
 	kernel *Kernel
-	launch *amd.Launch
+	launch launch
 	block  isa.Dim
 	// number counts the device's launches from 1, in the order of their queueing.
 	number      int
@@ -119,7 +118,7 @@ func (d *Device) fail(culprit *timing.Job, err error) error {
 		p := d.launchOf(culprit)
 		d.failure.Kernel, d.failure.Launch = p.kernel.name, p.number
 	}
-	d.host.PrintLogs()
+	d.vendor.flush()
 	if d.timed != nil {
 		d.timed.Abandon()
 	}

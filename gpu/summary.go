@@ -10,6 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/lockstep/lockstep/configs"
 	"github.com/lockstep/lockstep/internal/printable"
 )
 
@@ -18,6 +19,16 @@ const (
 	summaryKernels = 10
 	summaryStalls  = 4
 )
+
+// terms are a vendor's words for the parts of a GPU and of a launch.
+type terms struct{ wave, unit, group, vectorRegisters, barriers string }
+
+func termsOf(config *configs.Config) terms {
+	if config != nil && config.Vendor() == configs.NVIDIA {
+		return terms{"warp", "SM", "block", "registers (%d a thread)", "block slots"}
+	}
+	return terms{"wave", "compute unit", "workgroup", "vector registers (%d a wave)", "barriers"}
+}
 
 // A tally sums the launches of one kernel.
 type tally struct {
@@ -52,7 +63,10 @@ func (t *tally) add(k *LaunchResult) {
 }
 
 // A page collects lines that fit a terminal.
-type page struct{ strings.Builder }
+type page struct {
+	strings.Builder
+	terms
+}
 
 func (p *page) line(format string, args ...any) {
 	p.WriteString(printable.Fit(fmt.Sprintf(format, args...), summaryColumns) + "\n")
@@ -77,7 +91,7 @@ func (r *Result) WriteSummary(w io.Writer) error {
 		kernels[row].add(&r.Kernels[i])
 	}
 	kernels = slices.DeleteFunc(kernels, func(t tally) bool { return t.launches == 0 })
-	var p page
+	p := page{terms: termsOf(r.Config)}
 	heading := fmt.Sprintf("%s, %s mode: %s", printable.Fit(r.GPU, 24), r.Mode, launches(all.launches))
 	if all.Cycles > 0 {
 		heading += " in " + duration(all.TimeNS)
@@ -127,7 +141,7 @@ func (r *Result) summarise(p *page, t *tally) {
 	}
 	ipc := float64(t.Instructions) / float64(t.Cycles)
 	p.item("Time", "%s (%s cycles)", duration(t.TimeNS), commas(t.Cycles))
-	p.item("Instructions", "%s; IPC %s, or %s per compute unit", commas(t.Instructions), figure(ipc), figure(ipc/computeUnits(r.Config)))
+	p.item("Instructions", "%s; IPC %s, or %s per %s", commas(t.Instructions), figure(ipc), figure(ipc/computeUnits(r.Config)), p.unit)
 	t.occupancy(p)
 	t.stalls(p)
 	t.memory(p)
@@ -139,17 +153,21 @@ func (t *tally) occupancy(p *page) {
 	if t.Cycles > 0 {
 		achieved = ", " + figure(t.waveCycles/float64(t.Cycles)) + " achieved"
 	}
-	p.item("Occupancy", "%d of %d waves per compute unit%s", o.Waves, o.Slots, achieved)
+	p.item("Occupancy", "%d of %d %ss per %s%s", o.Waves, o.Slots, p.wave, p.unit, achieved)
 	reason := words(o.Limiter)
 	switch o.Limiter {
 	case "grid":
-		reason += " (too few workgroups to fill the GPU)"
+		reason += " (too few " + p.group + "s to fill the GPU)"
+	case "wave_slots":
+		reason = p.wave + " slots"
+	case "barriers":
+		reason = p.barriers
 	case "vector_registers":
-		reason += fmt.Sprintf(" (%d a wave)", o.VectorRegisters)
+		reason = fmt.Sprintf(p.vectorRegisters, o.VectorRegisters)
 	case "scalar_registers":
 		reason += fmt.Sprintf(" (%d a wave)", o.ScalarRegisters)
 	case "shared_memory":
-		reason += fmt.Sprintf(" (%s a workgroup)", humanize.IBytes(uint64(o.SharedBytes)))
+		reason += fmt.Sprintf(" (%s a %s)", humanize.IBytes(uint64(o.SharedBytes)), p.group)
 	}
 	p.item("", "limited by %s", reason)
 }
@@ -165,7 +183,7 @@ func (t *tally) stalls(p *page) {
 	slices.SortStableFunc(reasons, func(a, b string) int { return cmp.Compare(t.stallCycles[b], t.stallCycles[a]) })
 	for i, reason := range reasons[:min(len(reasons), summaryStalls)] {
 		if i == 0 {
-			p.item("Top stalls", "%-22s%6s of wave cycles", words(reason), percent(t.stallCycles[reason], total))
+			p.item("Top stalls", "%-22s%6s of %s cycles", words(reason), percent(t.stallCycles[reason], total), p.wave)
 		} else {
 			p.item("", "%-22s%6s", words(reason), percent(t.stallCycles[reason], total))
 		}
@@ -176,7 +194,8 @@ func (t *tally) memory(p *page) {
 	const row = "%-13s%15s%14s%14s"
 	p.item("Memory", row, "", "hit rate", "read", "written")
 	for _, level := range []struct{ label, key string }{
-		{"instruction", "instruction"}, {"scalar", "scalar"}, {"L1", "l1"}, {"L2", "l2"}, {"MALL", "mall"}, {"DRAM", "dram"},
+		{"instruction", "instruction"}, {"scalar", "scalar"}, {"constant", "constant"}, {"read-only", "read_only"},
+		{"L1", "l1"}, {"L2", "l2"}, {"MALL", "mall"}, {"DRAM", "dram"},
 	} {
 		count := func(name string) uint64 { return t.counters[level.key+"."+name] }
 		hits, misses, label := count("read_hits"), count("read_misses"), level.label
@@ -208,8 +227,8 @@ func (r *Result) conclusion(p *page, instructions uint64) {
 		p.line("Incomplete: these figures end where the run stopped.")
 	}
 	if seconds := r.Host.LaunchSeconds; seconds > 0 {
-		p.line("Simulated %s wave instructions in %s (%s a second, %s).",
-			commas(instructions), duration(seconds*1e9), strings.ReplaceAll(scaled(float64(instructions)/seconds, ""), " ", ""), r.Host.SIMD)
+		p.line("Simulated %s %s instructions in %s (%s a second, %s).",
+			commas(instructions), p.wave, duration(seconds*1e9), strings.ReplaceAll(scaled(float64(instructions)/seconds, ""), " ", ""), r.Host.SIMD)
 	}
 }
 

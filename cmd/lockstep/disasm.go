@@ -38,7 +38,7 @@ func disasmCommand() *cobra.Command {
 }
 
 func disassemble(ctx context.Context, name, gpuName, arch string) error {
-	config, err := configs.Load(cmp.Or(gpuName, configs.Default))
+	config, err := configs.Load(cmp.Or(gpuName, gpu.PresetForFile(name)))
 	if err != nil {
 		return err
 	}

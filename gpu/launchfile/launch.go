@@ -14,12 +14,14 @@ const maxRepeat = 100_000
 
 // launchSpec is a [[launch]] section as it is written.
 type launchSpec struct {
-	Kernel string `toml:"kernel"`
-	Grid   any    `toml:"grid"`
-	Block  any    `toml:"block"`
-	Shared any    `toml:"shared"`
-	Args   []any  `toml:"args"`
-	Repeat any    `toml:"repeat"`
+	Kernel   string `toml:"kernel"`
+	Grid     any    `toml:"grid"`
+	Block    any    `toml:"block"`
+	Shared   any    `toml:"shared"`
+	Carveout any    `toml:"carveout"`
+	Stack    any    `toml:"stack"`
+	Args     []any  `toml:"args"`
+	Repeat   any    `toml:"repeat"`
 }
 
 // A launch is a section whose numbers have been read.
@@ -42,16 +44,24 @@ func newLaunch(spec launchSpec) (*launch, error) {
 		return nil, errors.New("give it a kernel, a grid and a block")
 	}
 	l := &launch{name: spec.Kernel, args: spec.Args, repeat: 1}
-	var gridErr, blockErr, sharedErr, repeatErr error
+	var gridErr, blockErr, sharedErr, carveoutErr, stackErr, repeatErr error
 	l.geometry.Grid, gridErr = dim("grid", spec.Grid)
 	l.geometry.Block, blockErr = dim("block", spec.Block)
 	if spec.Shared != nil {
 		l.geometry.Shared, sharedErr = whole("shared", spec.Shared, 0, math.MaxInt32)
 	}
+	if spec.Carveout != nil {
+		var percent int
+		percent, carveoutErr = whole("carveout, a percentage,", spec.Carveout, 0, 100)
+		l.geometry.Carveout = gpu.Carveout{Percent: uint8(percent), Chosen: true}
+	}
+	if spec.Stack != nil {
+		l.geometry.Stack, stackErr = whole("stack", spec.Stack, 0, math.MaxInt32)
+	}
 	if spec.Repeat != nil {
 		l.repeat, repeatErr = whole("repeat", spec.Repeat, 1, maxRepeat)
 	}
-	return l, cmp.Or(gridErr, blockErr, sharedErr, repeatErr)
+	return l, cmp.Or(gridErr, blockErr, sharedErr, carveoutErr, stackErr, repeatErr)
 }
 
 // dim reads a list of sizes, or one size alone.

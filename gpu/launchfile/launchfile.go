@@ -21,7 +21,6 @@ import (
 	"github.com/lockstep/lockstep/internal/outfile"
 	"github.com/lockstep/lockstep/internal/suggest"
 	"github.com/lockstep/lockstep/internal/textfile"
-	"github.com/lockstep/lockstep/isa/amd/codeobject"
 	"github.com/lockstep/lockstep/isa/nvidia/cubin"
 )
 
@@ -44,10 +43,8 @@ type File struct {
 // Load reads a launch file and the headers of its data files.
 func Load(path string) (*File, error) {
 	f, err := load(path)
-	if err != nil {
-		if binary, _ := gpu.ReadBinary(path, ""); cubin.Is(binary) {
-			return nil, fmt.Errorf("%s: %w", path, codeobject.ErrNVIDIA)
-		}
+	if err != nil && isBinary(path) {
+		return nil, fmt.Errorf("%s is a binary, not a launch file; write a launch file that names it, with its buffers and launches, or if it is a program, put -- before it", path)
 	}
 	return f, err
 }
@@ -56,9 +53,6 @@ func load(path string) (*File, error) {
 	text, err := textfile.Read(path)
 	if err != nil {
 		return nil, err
-	}
-	if bytes.HasPrefix(text, []byte(elf.ELFMAG)) {
-		return nil, fmt.Errorf("%s is a binary, not a launch file; write a launch file that names it, with its buffers and launches, or if it is a program, put -- before it", path)
 	}
 	var doc document
 	if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&doc); err != nil {
@@ -69,6 +63,12 @@ func load(path string) (*File, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return f, nil
+}
+
+// isBinary recognises an ELF file or a fat binary.
+func isBinary(path string) bool {
+	binary, _ := gpu.ReadBinary(path, "")
+	return bytes.HasPrefix(binary, []byte(elf.ELFMAG)) || cubin.Is(binary)
 }
 
 func (f *File) adopt(doc *document) error {
@@ -158,12 +158,8 @@ func (f *File) Outputs() []string {
 	return paths
 }
 
-// Binary returns the code that the file names, or nil if that is source or cannot
-// be read.
-func (f *File) Binary() []byte {
-	binary, _ := gpu.ReadBinary(f.binary, "")
-	return binary
-}
+// Preset returns the preset that fits the file's binary or source.
+func (f *File) Preset() string { return gpu.PresetForFile(f.binary) }
 
 // Checks reports whether the file expects anything of a buffer.
 func (f *File) Checks() bool {

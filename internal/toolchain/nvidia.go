@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/lockstep/lockstep/internal/textfile"
 )
 
 // The programs of NVIDIA's CUDA toolkit.
@@ -98,7 +100,7 @@ func (t Target) buildCubin(ctx context.Context, files map[string][]byte, tool st
 // compileCUDAFile compiles the device code in a user's CUDA or PTX file to a cubin.
 func (t Target) compileCUDAFile(ctx context.Context, path string) (cubin []byte, err error) {
 	if languageOf(path) == ptx {
-		text, err := os.ReadFile(path)
+		text, err := textfile.Read(path)
 		if err != nil {
 			return nil, err
 		}

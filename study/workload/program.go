@@ -13,11 +13,18 @@ import (
 	"github.com/lockstep/lockstep/internal/toolchain"
 )
 
-// HIPLibrary returns the runtime that suits the installed headers.
-func HIPLibrary(ctx context.Context) []byte { return hip.Library(toolchain.HIPMajor(ctx)) }
+// Library returns what a program for target is linked against: for AMD, the
+// runtime that suits the installed headers.
+func Library(ctx context.Context, target toolchain.Target) []byte {
+	if target.IsNVIDIA() {
+		return nil
+	}
+	return hip.Library(toolchain.HIPMajor(ctx))
+}
 
 func findProgram(spec Spec) *Workload {
 	w := &Workload{Spec: spec, IsProgram: true, Inputs: []string{spec.Name}}
+	w.preset = func() string { return gpu.PresetForFile(w.Inputs[0]) }
 	if toolchain.IsSource(spec.Name) {
 		w.run, w.check = spec.runSource, spec.checkSource
 		return w
@@ -27,16 +34,13 @@ func findProgram(spec Spec) *Workload {
 	}
 	w.run = func(ctx context.Context, b *Bench) (*gpu.Device, error) { return spec.runProgram(ctx, b, "") }
 	w.check = spec.checkExecutable
-	w.binary = func() []byte {
-		binary, _ := gpu.ReadBinary(w.Inputs[0], "")
-		return binary
-	}
 	return w
 }
 
 // compile builds a source file for a target, and calls use.
 func (s Spec) compile(ctx context.Context, target string, use func(executable string) error) error {
-	return toolchain.Target(target).WithProgram(ctx, s.Name, HIPLibrary(ctx), use)
+	t := toolchain.Target(target)
+	return t.WithProgram(ctx, s.Name, Library(ctx, t), use)
 }
 
 func (s Spec) checkSource(ctx context.Context, device *gpu.Device) error {
@@ -44,10 +48,11 @@ func (s Spec) checkSource(ctx context.Context, device *gpu.Device) error {
 }
 
 func (s Spec) runSource(ctx context.Context, b *Bench) (device *gpu.Device, err error) {
-	chosen := *b
-	chosen.Fit = nil
+	if b, err = b.fitted(func() string { return gpu.PresetForFile(s.Name) }); err != nil {
+		return nil, err
+	}
 	err = s.compile(ctx, b.Config.Target, func(executable string) error {
-		device, err = s.runProgram(ctx, &chosen, executable)
+		device, err = s.runProgram(ctx, b, executable)
 		return err
 	})
 	return device, err

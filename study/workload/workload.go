@@ -44,8 +44,8 @@ type Workload struct {
 	run func(context.Context, *Bench) (*gpu.Device, error)
 	// check reports why run would be refused on a device.
 	check func(context.Context, *gpu.Device) error
-	// binary, if set, returns the code that decides which GPU fits.
-	binary func() []byte
+	// preset, if set, returns the GPU that fits its code.
+	preset func() string
 	// compares says whether run compares outputs with a reference.
 	compares bool
 	file     *launchfile.File
@@ -78,6 +78,15 @@ func (b *Bench) open(binary []byte, output io.Writer) (_ *gpu.Device, err error)
 	return gpu.New(config, options)
 }
 
+// fitted returns a bench whose GPU is settled: by preset, if that is set and none was chosen.
+func (b *Bench) fitted(preset func() string) (_ *Bench, err error) {
+	settled := *b
+	if settled.Fit = nil; b.Fit != nil && preset != nil {
+		settled.Config, err = b.Fit(preset())
+	}
+	return &settled, err
+}
+
 // Find returns the workload that spec names.
 func Find(spec Spec) (*Workload, error) {
 	if spec.Program || toolchain.IsSource(spec.Name) {
@@ -101,7 +110,7 @@ func Find(spec Spec) (*Workload, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Workload{Spec: spec, Inputs: file.Inputs(), Outputs: file.Outputs(), check: file.Check, binary: file.Binary, compares: file.Checks(), file: file}
+	w := &Workload{Spec: spec, Inputs: file.Inputs(), Outputs: file.Outputs(), check: file.Check, preset: file.Preset, compares: file.Checks(), file: file}
 	w.runOnDevice(file.Run)
 	return w, nil
 }
@@ -128,11 +137,11 @@ func findSample(spec Spec, sample samples.Sample) (*Workload, error) {
 // runOnDevice makes the workload build its GPU, and then call run.
 func (w *Workload) runOnDevice(run func(context.Context, *gpu.Device) error) {
 	w.run = func(ctx context.Context, b *Bench) (*gpu.Device, error) {
-		var code []byte
-		if w.binary != nil && b.Fit != nil {
-			code = w.binary()
+		b, err := b.fitted(w.preset)
+		if err != nil {
+			return nil, err
 		}
-		device, err := b.open(code, b.Options.Output)
+		device, err := b.open(nil, b.Options.Output)
 		if err != nil {
 			return nil, err
 		}
@@ -143,10 +152,10 @@ func (w *Workload) runOnDevice(run func(context.Context, *gpu.Device) error) {
 // Preset returns the preset that fits the workload, as far as that is known
 // without running it.
 func (w *Workload) Preset() string {
-	if w.binary == nil {
+	if w.preset == nil {
 		return configs.Default
 	}
-	return gpu.PresetFor(w.binary())
+	return w.preset()
 }
 
 // Check reports why the workload cannot run on a GPU, as far as that is known

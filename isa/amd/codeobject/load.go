@@ -21,8 +21,7 @@ type Entry struct {
 type Bundle []Entry
 
 // ErrNVIDIA is the error for a file whose GPU code is NVIDIA's.
-var ErrNVIDIA = errors.New("the binary has NVIDIA code (a cubin or a CUDA fat binary), which cannot be executed yet; " +
-	"list it with 'lockstep disasm', or compile it as HIP for an AMD GPU")
+var ErrNVIDIA = errors.New("the binary has NVIDIA code (a cubin or a CUDA fat binary), and none for AMD")
 
 // Load parses the code that a file has for a processor such as "gfx942". The
 // file is any that Open takes. There is one object for each bundle that has

@@ -25,6 +25,8 @@ var le = binary.LittleEndian
 type Object struct {
 	// Source is the PTX that Load had assembled, and otherwise the Target.
 	Target, Source Target
+	// Virtual is the compute_80, or the like, that it was compiled from.
+	Virtual SM
 	// Functions, which include the kernels, are in file order.
 	Functions []*Function
 	// Banks are those that all functions share: 3 has the __constant__
@@ -128,7 +130,7 @@ func Parse(data []byte) (*Object, error) {
 		return nil, fmt.Errorf("the cubin has %d sections, and the limit is %d; split its source file", len(f.Sections), MaxSections)
 	}
 	r := &reader{
-		file: f, object: &Object{Target: targetOf(f), Source: targetOf(f)},
+		file: f, object: &Object{Target: targetOf(f), Source: targetOf(f), Virtual: virtualOf(f)},
 		sections: make([]*Section, len(f.Sections)), functions: map[uint32]*Function{},
 	}
 	for _, read := range []func() error{r.readSections, r.readSymbols, r.assignSections, r.readRelocations, r.readAttributes} {

@@ -65,6 +65,22 @@ func targetOf(f *binfile.ELF) Target {
 	return Target{SM: SM(uint8(f.Flags >> 8)), Specific: f.Flags&0x8 != 0}
 }
 
+// virtualOf finds the virtual architecture, which ABI version 8 moved from the flags to a note.
+func virtualOf(f *binfile.ELF) SM {
+	if f.ABIVersion < 8 {
+		return SM(uint8(f.Flags >> 16))
+	}
+	// It follows the note's header, its name "NVIDIA Corp" and a version.
+	const offset = 12 + 12 + 2
+	if note := f.Section(".note.nv.cuinfo"); note != nil {
+		contents, _ := f.Contents(note)
+		if field, ok := binfile.Slice(contents, offset, 2); ok {
+			return SM(le.Uint16(field))
+		}
+	}
+	return targetOf(f).SM
+}
+
 // TargetError says that a file has NVIDIA code, but none that a GPU takes.
 type TargetError struct {
 	Want SM
