@@ -69,7 +69,7 @@ func hgemm(j *job, n int) error {
 	m := newProduct(n)
 	a, b := padded(m.a), padded(func(col, k int) float32 { return m.b(k, col) })
 	c := zeros[float32](j, n*n)
-	j.launch("hgemm", gpu.Dim{blocks, blocks}, gpu.Dim{waveSize, waves}, a, b, c, n, stride)
+	j.launch("hgemm", gpu.Dim{blocks, blocks}, gpu.Dim{j.waveSize(), waves}, a, b, c, n, stride)
 	return check(j, "c", c, exact, m.c)
 }
 

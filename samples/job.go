@@ -12,8 +12,6 @@ import (
 const (
 	// blockSize is the threads in a block of a one-dimensional kernel.
 	blockSize = 256
-	// waveSize is warpSize in the kernels.
-	waveSize = 64
 	// chunkSize is how many elements pass between host and device at a time, so
 	// that the host needs no copy of a whole array.
 	chunkSize = 4096
@@ -53,6 +51,9 @@ func (j *job) run(s Sample, size int) error {
 	}
 	return err
 }
+
+// waveSize is lockstep::waveSize in the kernels.
+func (j *job) waveSize() int { return j.device.Config().Lanes() }
 
 // alive reports whether the job has neither failed nor been cancelled.
 func (j *job) alive() bool {

@@ -1,9 +1,9 @@
 // Package samples holds Lockstep's built-in workloads. Each is a kernel in
-// kernels/NAME.hip, its committed binary, and a Go function that makes inputs,
+// kernels/NAME.hip, its committed binaries, and a Go function that makes inputs,
 // launches the kernel through package gpu, and checks every output element.
 package samples
 
-//go:generate go run ./internal/build
+//go:generate go run ../internal/kernelbuild
 
 import (
 	"context"
@@ -16,9 +16,10 @@ import (
 
 	"github.com/lockstep/lockstep/gpu"
 	"github.com/lockstep/lockstep/internal/suggest"
+	"github.com/lockstep/lockstep/internal/toolchain"
 )
 
-//go:embed kernels/*/*.hsaco
+//go:embed kernels/*/*.hsaco kernels/*/*.cubin
 var binaries embed.FS
 
 // Sample is a workload that runs at any of a range of sizes.
@@ -80,16 +81,20 @@ func Find(name string) (Sample, error) {
 
 // Targets lists the processors, such as "gfx942", that the sample has binaries for.
 func (s Sample) Targets() []string {
-	paths, _ := fs.Glob(binaries, s.binaryPath("*")) // only a malformed pattern fails
+	paths, _ := fs.Glob(binaries, s.binaryPath("*")+".*") // only a malformed pattern fails
 	for i, p := range paths {
 		paths[i] = path.Base(path.Dir(p))
 	}
 	return paths
 }
 
-// Binary returns the sample's code object for one of its Targets.
+// Binary returns the sample's code object or cubin for one of its Targets.
 func (s Sample) Binary(target string) ([]byte, error) {
-	data, err := binaries.ReadFile(s.binaryPath(target))
+	extension := ".hsaco"
+	if toolchain.Target(target).IsNVIDIA() {
+		extension = ".cubin"
+	}
+	data, err := binaries.ReadFile(s.binaryPath(target) + extension)
 	if err != nil {
 		return nil, fmt.Errorf("sample %s (%s) has no binary for %s, only for %s; choose a GPU of one of those targets",
 			s.Name, s.Summary, target, strings.Join(s.Targets(), ", "))
@@ -97,8 +102,9 @@ func (s Sample) Binary(target string) ([]byte, error) {
 	return data, nil
 }
 
+// binaryPath lacks the extension.
 func (s Sample) binaryPath(target string) string {
-	return "kernels/" + target + "/" + s.Name + ".hsaco"
+	return "kernels/" + target + "/" + s.Name
 }
 
 // CheckSize returns an error that states the rule, if Run would refuse a size.

@@ -46,10 +46,10 @@ func TestSamplesPassTheirChecks(t *testing.T) {
 	}
 }
 
-func TestSamplesPassOnOlderGPUs(t *testing.T) {
-	for _, preset := range []string{"mi250x", "radeon7", "vega64"} {
+func TestSamplesPassOnOtherGPUs(t *testing.T) {
+	for _, preset := range []string{"mi250x", "radeon7", "vega64", "a100", "h100", "h100-pcie", "k20x"} {
 		for _, s := range All() {
-			if s.Name == "hgemm" && preset != "mi250x" {
+			if s.Name == "hgemm" && slices.Contains([]string{"radeon7", "vega64", "k20x"}, preset) {
 				continue
 			}
 			for _, size := range []int{1, oddSize(s, max(s.DefaultSize/32, 128))} {
@@ -186,9 +186,9 @@ func TestRefusalsStateTheRule(t *testing.T) {
 
 func TestTargets(t *testing.T) {
 	for _, s := range All() {
-		want := []string{"gfx900", "gfx906", "gfx90a", "gfx942"}
+		want := []string{"gfx900", "gfx906", "gfx90a", "gfx942", "sm_35", "sm_80", "sm_90"}
 		if s.Name == "hgemm" {
-			want = want[2:]
+			want = []string{"gfx90a", "gfx942", "sm_80", "sm_90"}
 		}
 		if got := s.Targets(); !slices.Equal(got, want) {
 			t.Errorf("%s has binaries for %v", s.Name, got)

@@ -1,15 +1,16 @@
 // C = A*B on the matrix cores, with half-precision inputs and float sums. A is
 // stored by rows and B by columns, both padded with zeros to stride x stride,
-// a multiple of BLOCK. A block is warpSize x 4: each wave computes a quarter
+// a multiple of BLOCK. A block is waveSize x 4: each wave computes a quarter
 // of a BLOCK x BLOCK piece of C, as 2 x 2 matrix-core tiles.
 using lockstep::half;
 using lockstep::Tile;
+using lockstep::waveSize;
 
 constexpr int BLOCK = 64;
 constexpr int DEPTH = 32;       // how far along k one pass goes
 constexpr int CHUNK = 8;        // the halves in one 16-byte load
 constexpr int ROW = DEPTH + 8;  // padded, so that rows start in different banks
-constexpr int THREADS = warpSize * 4;
+constexpr int THREADS = waveSize * 4;
 
 extern "C" __global__ void __launch_bounds__(THREADS)
 hgemm(const half *a, const half *b, float *c, int n, int stride) {
@@ -20,7 +21,7 @@ hgemm(const half *a, const half *b, float *c, int n, int stride) {
   Tile sum[2][2];
   for (int k0 = 0; k0 < stride; k0 += DEPTH) {
     for (int first = 0; first < BLOCK * DEPTH; first += THREADS * CHUNK) {
-      int at = first + (threadIdx.y * warpSize + threadIdx.x) * CHUNK;
+      int at = first + (threadIdx.y * waveSize + threadIdx.x) * CHUNK;
       int row = at / DEPTH, k = at % DEPTH;
       *(float4 *)&sharedA[row][k] = *(const float4 *)&a[(top + row) * stride + k0 + k];
       *(float4 *)&sharedB[row][k] = *(const float4 *)&b[(left + row) * stride + k0 + k];
