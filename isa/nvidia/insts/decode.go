@@ -22,12 +22,16 @@ func (e *UnsupportedError) Error() string {
 
 // Decode decodes the instruction at the start of code. It refuses a word that
 // names no known opcode, or has a set bit or a value that the tables do not explain.
+// On sm_35 it leaves out the Control, which lies elsewhere; see [DecodeAt].
 func Decode(target Target, code []byte) (Inst, error) {
 	if target >= numTargets {
 		return Inst{}, fmt.Errorf("cannot decode for %v", target)
 	}
-	if len(code) < Size {
+	if len(code) < target.Size() {
 		return Inst{}, ErrTruncated
+	}
+	if target == SM35 {
+		return decodeKepler(code)
 	}
 	d := decoder{word: [2]uint64{binary.LittleEndian.Uint64(code), binary.LittleEndian.Uint64(code[8:])}}
 	d.unread = d.word
@@ -43,10 +47,19 @@ func Decode(target Target, code []byte) (Inst, error) {
 	d.in.Guard = d.predicate(12, true)
 	d.control()
 	d.run(r.fields)
-	if err := d.finish(); err != nil {
-		return Inst{}, fmt.Errorf("unknown form of %s on %v: %w", d.in.Name, target, err)
+	return d.result()
+}
+
+// DecodeAt decodes the instruction at an offset in a function's code, with its Control.
+func DecodeAt(target Target, code []byte, offset int) (Inst, error) {
+	if offset < 0 || offset > len(code) || offset%target.Size() != 0 || target.Schedules(code, offset) {
+		return Inst{}, fmt.Errorf("no instruction starts at %#x", offset)
 	}
-	return d.in, nil
+	in, err := Decode(target, code[offset:])
+	if err == nil && target == SM35 {
+		in.Control = keplerControl(code, offset)
+	}
+	return in, err
 }
 
 // decoder holds a word while the fields of its row read it.
@@ -102,13 +115,19 @@ func (d *decoder) fail(err error) {
 	}
 }
 
-func (d *decoder) finish() error {
+func (d *decoder) result() (Inst, error) {
 	for i, unread := range d.unread {
 		if unread != 0 {
 			d.fail(fmt.Errorf("bit %d is set", 64*i+bits.TrailingZeros64(unread)))
 		}
 	}
-	return d.err
+	if named, ok := errors.AsType[*UnsupportedError](d.err); ok {
+		return Inst{}, named
+	}
+	if d.err != nil {
+		return Inst{}, fmt.Errorf("unknown form of %s on %v: %w", d.in.Name, d.in.Target, d.err)
+	}
+	return d.in, nil
 }
 
 func (d *decoder) control() {

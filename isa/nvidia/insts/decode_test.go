@@ -72,7 +72,7 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
-func TestWriteListing(t *testing.T) {
+func TestWriteCode(t *testing.T) {
 	code := slices.Concat(
 		encode(0x0000000402028981, 0x005ea8000c1e1900),
 		encode(0xfffffff000007947, 0x000fc0000383ffff),
@@ -83,13 +83,13 @@ func TestWriteListing(t *testing.T) {
      130:  .byte 0x01 0x02 // the code ends inside an instruction
 `
 	var got strings.Builder
-	if err := WriteListing(&got, SM80, code, 0x100); err != nil || got.String() != want {
+	if err := WriteCode(&got, SM80, append(make([]byte, 0x100), code...), 0x100); err != nil || got.String() != want {
 		t.Errorf("got %v and\n%swant\n%s", err, &got, want)
 	}
 }
 
 func TestNoTwoRowsShareAnOpcode(t *testing.T) {
-	for _, target := range Targets() {
+	for _, target := range laterTargets {
 		names := map[uint16]string{}
 		for _, r := range slices.DeleteFunc(rows(), func(r row) bool { return r.absent[target] }) {
 			for _, opcode := range r.opcodes {
@@ -104,7 +104,7 @@ func TestNoTwoRowsShareAnOpcode(t *testing.T) {
 
 func TestRandomWordsOfEveryOpcode(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for _, target := range Targets() {
+	for _, target := range laterTargets {
 		for opcode, r := range tables()[target] {
 			for i := 0; r != nil && i < 200; i++ {
 				low, high := random.Uint64(), random.Uint64()

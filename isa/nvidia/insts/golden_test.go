@@ -34,7 +34,7 @@ func writeGolden(t *testing.T, target Target, samples []sample) {
 
 func golden(t testing.TB) (samples []sample) {
 	t.Helper()
-	for _, target := range Targets() {
+	for _, target := range laterTargets {
 		text, err := os.ReadFile(goldenPath(target))
 		if err != nil {
 			t.Fatal(err)
@@ -68,7 +68,7 @@ func TestEveryBitMatters(t *testing.T) {
 
 func FuzzDecode(f *testing.F) {
 	seen := map[string]bool{}
-	for _, s := range golden(f) {
+	for _, s := range slices.Concat(golden(f), keplerGolden(f)) {
 		if key := s.target.String() + s.name(); !seen[key] {
 			seen[key] = true
 			f.Add(uint8(s.target), s.code)
@@ -83,7 +83,7 @@ func checkAnyWord(t *testing.T, target Target, code []byte) {
 	if err != nil {
 		return
 	}
-	if text := in.String(); !strings.Contains(text, in.Name) || strings.Contains(text, "%!") {
+	if text := in.String(); !strings.Contains(text, in.mnemonic()) || strings.Contains(text, "%!") {
 		t.Errorf("%x prints as %q", code, text)
 	}
 	for _, o := range slices.Concat(in.Dst(), in.Src()) {

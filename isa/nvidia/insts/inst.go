@@ -1,18 +1,19 @@
-// Package insts decodes NVIDIA machine code (SASS) for sm_80 and sm_90, and
-// prints it as nvdisasm does. It knows encodings and operand shapes, and
+// Package insts decodes NVIDIA machine code (SASS) for sm_35, sm_80 and sm_90,
+// and prints it as nvdisasm does. It knows encodings and operand shapes, and
 // nothing of what an instruction means.
 //
 // NVIDIA does not publish the encodings. The tables hold what openly licensed
-// work (Mesa NAK, CuAssembler, OpenAssembler) states and what compiled kernels
+// work (Mesa, envytools, CuAssembler, OpenAssembler) states and what compiled kernels
 // show, so they cover what the compiler emits for compute and not all that the
 // hardware accepts. A word with a set bit that they do not explain is refused.
 // Texture, surface, TMA, WGMMA and cluster instructions are only named.
+// No nvdisasm for sm_35 could be had, so its text follows the style of the others.
 //
 // A decoded Inst is normalised: modifiers and operands that the text leaves
 // out are spelled out, so an operand's place does not depend on the encoding.
 package insts
 
-// Size is the length in bytes of every instruction.
+// Size is the length in bytes of every instruction since Volta; see [Target.Size].
 const Size = 16
 
 // Inst is one decoded instruction. Fields that it does not have are zero.
@@ -26,7 +27,10 @@ type Inst struct {
 	Guard Operand
 	Modifiers
 	Control Control
+	// SetsCC marks a Kepler instruction that writes the condition code.
+	SetsCC bool
 
+	long           bool // The text marks a 32-bit immediate.
 	operands       [8]Operand
 	results, count uint8
 }
@@ -37,8 +41,9 @@ func (in *Inst) Dst() []Operand { return in.operands[:in.results] }
 // Src returns the sources in assembly order. An address is a source, in a store too.
 func (in *Inst) Src() []Operand { return in.operands[in.results:in.count] }
 
-// Control is the compiler's schedule for an instruction. The hardware detects
-// no hazards between registers, and relies on this alone.
+// Control is the compiler's schedule for an instruction. Since Volta the hardware
+// detects no hazards between registers, and relies on this alone. Kepler's has
+// no scoreboards here, as it keeps its own for results of variable latency.
 type Control struct {
 	// Stall is the number of cycles before the warp may issue again.
 	Stall uint8
@@ -48,6 +53,10 @@ type Control struct {
 	Write, Read Scoreboard
 	// Wait has bit i set if scoreboard i must be free before the instruction issues.
 	Wait uint8
+	// Dual lets Kepler issue the next instruction in the same cycle.
+	Dual bool
+	// Byte is Kepler's schedule as it is encoded.
+	Byte uint8
 }
 
 // Scoreboard numbers one of a warp's six dependency barriers, which count
@@ -91,6 +100,8 @@ const (
 	// Dependency is a [Scoreboard], and Dependencies a mask of them in Operand.Bits.
 	Dependency
 	Dependencies
+	// ConditionCode is a [Test], in Operand.Reg, of Kepler's flags.
+	ConditionCode
 )
 
 // Registers that read as zero, or true, and drop what is written to them.
@@ -156,4 +167,10 @@ const (
 	// Rows and Columns are the layouts of an integer matrix.
 	Rows
 	Columns
+	// Halves and Bytes are the pieces that a SIMD instruction takes from its
+	// first two sources together. Operand.Bits numbers each in four bits.
+	Halves
+	Bytes
+	// Masked is a SIMD result, of which Operand.Bits marks the pieces that are computed.
+	Masked
 )

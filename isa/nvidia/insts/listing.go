@@ -7,29 +7,39 @@ import (
 	"io"
 )
 
-// WriteListing disassembles code, which starts at address start, one
-// instruction a line: the address in hexadecimal, a colon, the control bits in
+// WriteCode disassembles a function's code from the offset start on, one
+// instruction a line: the offset in hexadecimal, a colon, the control bits in
 // brackets, and the text. What does not decode is written as .byte, with the reason.
-func WriteListing(w io.Writer, target Target, code []byte, start uint64) error {
+func WriteCode(w io.Writer, target Target, code []byte, start int) error {
 	out := bufio.NewWriter(w)
-	for at := 0; at < len(code); at += Size {
-		address := start + uint64(at)
-		line := listingLine(target, code[at:min(at+Size, len(code))], address)
-		if _, err := fmt.Fprintf(out, "%8x:  %s\n", address, line); err != nil {
+	for at := start; at < len(code); at += target.Size() {
+		if target.Schedules(code, at) {
+			continue
+		}
+		if _, err := fmt.Fprintf(out, "%8x:  %s\n", at, listingLine(target, code, at)); err != nil {
 			return err
 		}
 	}
 	return out.Flush()
 }
 
-func listingLine(target Target, code []byte, address uint64) string {
-	in, err := Decode(target, code)
+func listingLine(target Target, code []byte, at int) string {
+	in, err := DecodeAt(target, code, at)
 	if err == nil {
-		return fmt.Sprintf("[%v]  %s", in.Control, in.Text(address))
+		control := in.Control.String
+		if target == SM35 {
+			control = in.Control.keplerText
+		}
+		return fmt.Sprintf("[%s]  %s", control(), in.Text(uint64(at)))
 	}
 	reason := err.Error()
 	if named, ok := errors.AsType[*UnsupportedError](err); ok {
 		reason = named.Name
 	}
-	return fmt.Sprintf(".byte % #x // %s", code, reason)
+	return fmt.Sprintf(".byte % #x // %s", code[at:min(at+target.Size(), len(code))], reason)
+}
+
+// WriteListing is [WriteCode] for code since Volta that starts at the offset start.
+func WriteListing(w io.Writer, target Target, code []byte, start uint64) error {
+	return WriteCode(w, target, append(make([]byte, start), code...), int(start))
 }

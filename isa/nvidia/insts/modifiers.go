@@ -54,6 +54,8 @@ const (
 	AsShift    Flag = "SH" // FLO counts from the top.
 	Accumulate Flag = "ACC"
 	PAnd       Flag = "PAND"
+	PlusOne    Flag = "PO"
+	Reversed   Flag = "BREV" // BFE reverses its source first.
 	// These scale the product of FMUL.
 	Div8   Flag = "D8"
 	Div4   Flag = "D4"
@@ -80,6 +82,8 @@ const (
 	WholeQuads    Flag = "PQUAD"
 	Exclusive     Flag = "EXCLUSIVE"
 	Collective    Flag = "COLLECTIVE"
+	// Join ends a side of a divergent branch on Kepler, after any instruction.
+	Join Flag = "S"
 )
 
 // Function is an operation within an opcode. The tables spell those that only

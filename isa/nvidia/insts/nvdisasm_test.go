@@ -21,6 +21,9 @@ var update = goflag.Bool("update", false, "rewrite the golden files from what nv
 
 var listings = goflag.String("listings", "", "a `pattern` of files with the output of cuobjdump -sass, to compare with")
 
+// laterTargets are those that nvdisasm knows.
+var laterTargets = []Target{SM80, SM90}
+
 // sample is an instruction and what nvdisasm prints for it.
 type sample struct {
 	target  Target
@@ -152,7 +155,7 @@ func compile(t *testing.T, target Target, source string, flags ...string) []samp
 }
 
 func TestCorpusAgreesWithNvdisasm(t *testing.T) {
-	for _, target := range Targets() {
+	for _, target := range laterTargets {
 		t.Run(target.String(), func(t *testing.T) {
 			t.Parallel()
 			var samples []sample

@@ -16,14 +16,14 @@ func (in Inst) Text(address uint64) string {
 	if !in.Guard.isTrue() {
 		text.WriteString("@" + in.Guard.String() + " ")
 	}
-	text.WriteString(in.Name + in.alias())
+	text.WriteString(in.mnemonic())
 	for _, s := range in.suffixes {
 		if s != "" {
 			text.WriteString("." + s)
 		}
 	}
 	separator := " "
-	for _, o := range in.operands[:in.count] {
+	for i, o := range in.operands[:in.count] {
 		if o.implied {
 			continue
 		}
@@ -32,10 +32,25 @@ func (in Inst) Text(address uint64) string {
 		}
 		// With a yield another warp may take the cache, and the text omits the flag.
 		o.Reuse = o.Reuse && !in.Control.Yield
-		text.WriteString(separator + o.text(address+Size))
+		text.WriteString(separator + o.text(address+uint64(in.Target.Size())))
+		if i == 0 && in.SetsCC {
+			text.WriteString(".CC")
+		}
 		separator = ", "
 	}
 	return text.String()
+}
+
+func (in *Inst) mnemonic() string {
+	switch {
+	case in.Target != SM35:
+		return in.Name + in.alias()
+	case in.long:
+		return in.Name + "32I"
+	case in.Name == "FRND":
+		return "F2F"
+	}
+	return in.Name
 }
 
 // alias returns the suffix by which the text marks an IMAD that only moves, adds or shifts.
@@ -72,6 +87,14 @@ func (c Control) String() string {
 		yield = "Y"
 	}
 	return fmt.Sprintf("B%s:R%v:W%v:%s:S%02d", wait, c.Read, c.Write, yield, c.Stall)
+}
+
+// keplerText returns a scheduling byte and what it means, as in "28:S09", or "04:D--" for dual issue.
+func (c Control) keplerText() string {
+	if c.Dual {
+		return fmt.Sprintf("%02x:D--", c.Byte)
+	}
+	return fmt.Sprintf("%02x:S%02d", c.Byte, c.Stall)
 }
 
 // String returns the scoreboard's number, or "-" for none.

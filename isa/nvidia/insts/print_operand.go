@@ -58,7 +58,7 @@ var partNames = [...]string{
 func (o Operand) String() string { return o.text(0) }
 
 func (o Operand) text(next uint64) string {
-	text, after := o.place(next), partNames[o.Part]
+	text, after := o.place(next), o.partText()
 	if o.Reuse {
 		after = ".reuse" + after
 	}
@@ -77,6 +77,18 @@ func (o Operand) text(next uint64) string {
 		text = "~" + text
 	}
 	return text + after
+}
+
+func (o Operand) partText() string {
+	switch o.Part {
+	case Halves:
+		return fmt.Sprintf(".H%02x", o.Bits)
+	case Bytes:
+		return fmt.Sprintf(".B%04x", o.Bits)
+	case Masked:
+		return fmt.Sprintf(".M%X", o.Bits)
+	}
+	return partNames[o.Part]
 }
 
 func (o Operand) place(next uint64) string {
@@ -116,6 +128,8 @@ func (o Operand) place(next uint64) string {
 		return fmt.Sprint("SB", o.Reg)
 	case Dependencies:
 		return scoreboardSet(o.Bits)
+	case ConditionCode:
+		return "CC." + Test(o.Reg).String()
 	}
 	return ""
 }

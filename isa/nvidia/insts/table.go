@@ -96,13 +96,13 @@ func rows() []row {
 		memoryRows(), atomicRows(), warpRows(), flowRows(), namedRows())
 }
 
-// tables finds a row by target and opcode. It is built on first use.
+// tables finds a row by target, since Volta, and opcode. It is built on first use.
 var tables = sync.OnceValue(func() *[numTargets][1 << opcodeBits]*row {
 	var index [numTargets][1 << opcodeBits]*row
 	for _, r := range rows() {
-		for target, absent := range r.absent {
+		for target := SM80; target < numTargets; target++ {
 			for _, opcode := range r.opcodes {
-				if !absent {
+				if !r.absent[target] {
 					index[target][opcode] = &r
 				}
 			}

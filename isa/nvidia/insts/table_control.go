@@ -48,12 +48,11 @@ func flowRows() []row {
 	fixed := func(d *decoder) { d.add(Operand{Kind: Immediate, Words: 2, Bits: uint64(d.distance())}) }
 	call, rel, abs := flag(86, NoIncrement), suffix("REL"), suffix(Absolute)
 	ret := seq(flag(86, NoDecrement), condition, reg(atA, B64))
-	inverted := func(d *decoder) { d.last().Not = d.bit(30) }
 	activeMask := seq(must(atA, 5, 0x1a), func(d *decoder) { d.add(Operand{Kind: ActiveMask}) })
 	returnAddress := numbered(ReturnAddress, 31, 1)
 	branch := on(32, nothing, show(function, "U"), show(function, "DIV"), show(function, "CONV"))
 	return []row{
-		op(0x947, "BRA", branch, byTarget(nothing, when(84, suffix(Any))), condition, when(91, ureg(atA, B32), inverted), target),
+		op(0x947, "BRA", branch, byTarget(nothing, when(84, suffix(Any))), condition, when(91, ureg(atA, B32), inverted(30)), target),
 		op(0x547, "BRA", usesUniform, must(32, 2, 1), branch, condition, pred(atA), asUniform, target),
 		op(0x949, "BRX", condition, reg(atA, B64), added(asDistance)),
 		op(0x958, "BRXU", usesUniform, condition, ureg(atA, B64), added(asDistance)),

@@ -76,8 +76,7 @@ func negateHigh(d *decoder) {
 
 func conversionRows() []row {
 	ftz := flag(80, FTZ)
-	whole := func(r Round, name string) field { return seq(imply(round, r), suffix(name)) }
-	toWhole := on(78, imply(round, RN), whole(RM, "FLOOR"), whole(RP, "CEIL"), whole(RZero, "TRUNC"))
+	toWhole := toWhole(78, nothing)
 	floatType := func(s slot[Type], at int, usual Type) field { return choose(s, at, usual, "", F16, F32, F64, BF16) }
 	intType := func(s slot[Type], signAt, at int, usual Type) field {
 		return on(signAt, choose(s, at, usual, U8, U16, U32, U64), choose(s, at, usual, S8, S16, S32, S64))
@@ -88,7 +87,6 @@ func conversionRows() []row {
 	f2i := seq(ftz, intType(dstType, 72, 75, S32), floatType(srcType, 84, F32), toWhole, flag(77, NTZ), fromFloat)
 	i2f := seq(floatType(dstType, 75, F32), intType(srcType, 74, 84, S32), rounding(), dst(ofDst), b(ofSrc, subword))
 	frnd := seq(floatType(srcType, 84, F32), sameType, ftz, toWhole, fromFloat)
-	keep := func(p Part) field { return func(d *decoder) { d.last().Part = p } }
 	narrow := seq(choose(dstType, 76, "", U8, S8, U16, S16, U2, S2, U4, S4), show(srcType, S32), suffix(Sat), dst(B32))
 	return []row{
 		// Each conversion has a second opcode, for a source or result of 64 bits.
@@ -98,12 +96,19 @@ func conversionRows() []row {
 		alu(0x107, "FRND", varyB, frnd), alu(0x113, "FRND", varyB, frnd),
 		alu(0x038, "I2I", varyB, must(78, 1, 0), narrow, b(S32)),
 		// Hopper's compiler always sets bit 74, and the text is the same.
-		alu(0x039, "I2IP", varyB, narrow, byTarget(nothing, must(74, 1, 1)), a(S32), b(S32), c(B32), on(72, nothing, nil, keep(Low24), keep(Low28))),
+		alu(0x039, "I2IP", varyB, narrow, byTarget(nothing, must(74, 1, 1)), a(S32), b(S32), c(B32), on(72, nothing, nil, withPart(Low24), withPart(Low28))),
 		alu(0x03e, "F2FP", varyB, flag(77, SatFinite), flag(75, ReLU), byTarget(packOnAmpere(), packOnHopper())),
 		alu(0x043, "F2IP", varyB, show(dstType, U8), show(srcType, F32), on(78, imply(round, RN), nil, nil, whole(RZero, "TRUNC")), must(74, 1, 1), suffix(NTZ),
 			dst(B32), a(F32, negAbs), b(F32, negAbs), c(B32)).only(SM90),
 		alu(0x045, "I2FP", varyB, must(75, 2, 2), must(84, 2, 2), show(dstType, F32), choose(srcType, 74, "", U32, S32), nearestOrZero(78), dst(F32), b(ofSrc)).only(SM90),
 	}
+}
+
+func whole(r Round, name string) field { return seq(imply(round, r), suffix(name)) }
+
+// toWhole reads how a value is rounded to a whole number. nearest adds to the text of RN.
+func toWhole(at int, nearest field) field {
+	return on(at, seq(imply(round, RN), nearest), whole(RM, "FLOOR"), whole(RP, "CEIL"), whole(RZero, "TRUNC"))
 }
 
 func nearestOrZero(at int) field { return choose(round, at, RN, RN, "", "", RZero) }

@@ -1,10 +1,12 @@
 // Macros that put one PTX instruction in a kernel with each kind of source: a
 // register, a kernel parameter (constant bank or uniform register), an immediate.
+#ifndef __CUDACC_RTC__
 #include <cstdint>
+#endif
 
-typedef uint16_t h;
-typedef uint32_t r;
-typedef uint64_t l;
+typedef unsigned short h;
+typedef unsigned r;
+typedef unsigned long l;
 typedef float f;
 typedef double d;
 
