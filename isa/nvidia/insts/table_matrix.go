@@ -12,7 +12,8 @@ func matrixRows() []row {
 		must(76, 1, 1), show(dstType, F32), show(srcType, TF32))
 	bytes := seq(on(85, shape(8, 16), nil, on(75, shape(16, 16), shape(16, 32)), seq(must(72, 1, 1), shape(16, 64))),
 		choose(srcType, 76, "", U8, S8), choose(srcBType, 78, "", U8, S8))
-	nibbles := seq(on(85, nil, shape(8, 32), seq(must(75, 1, 1), shape(16, 32)), shape(16, 64)), choose(srcType, 76, "", U4, S4), choose(srcBType, 78, "", U4, S4))
+	nibbles := seq(on(85, nil, shape(8, 32), seq(must(75, 1, 1), shape(16, 32)), on(75, shape(16, 64), seq(must(72, 1, 1), shape(16, 128)))),
+		choose(srcType, 76, "", U4, S4), choose(srcBType, 78, "", U4, S4))
 	tile := func(d *decoder) { d.in.Shape = Shape{M: 8, N: 8} }
 	tiles := seq(tile, show(srcType, B16), functions(78, "M88", "MT88"))
 	count := func(at int) field {
