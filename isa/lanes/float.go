@@ -93,7 +93,7 @@ func newFloat[T float](name string, fma func(a, b, c T) T, limit func(T) T) *Flo
 			Ldexp: define("Ldexp"+name, ldexp[T](NearestEven)),
 		},
 		NegatingFMA:   define("NegatingFMA"+name, negating(fma)),
-		FlushingFMA:   define("FlushingFMA"+name, negating(func(a, b, c T) T { return flush(fma(flush(a), flush(b), flush(c))) })),
+		FlushingFMA:   define("FlushingFMA"+name, negating(flushing(fma))),
 		Floor:         define("Floor"+name, unary(math.Floor)),
 		Ceil:          define("Ceil"+name, unary(math.Ceil)),
 		Trunc:         define("Trunc"+name, unary(math.Trunc)),
@@ -127,7 +127,7 @@ func newFloat[T float](name string, fma func(a, b, c T) T, limit func(T) T) *Flo
 }
 
 func directed[T float](r Rounding) Arithmetic {
-	fma := func(a, b, c T) T { return fromBits[T](formatOf[T]().FMA(widen(a), widen(b), widen(c), 0, r)) }
+	fma := roundedFMA[T](r)
 	return Arithmetic{
 		Add: Map2(func(a, b T) T { return fma(a, 1, b) }),
 		Sub: Map2(func(a, b T) T { return settled(fma(b, -1, a), a, b) }),
@@ -146,6 +146,10 @@ func negating[T float](fma func(a, b, c T) T) Op {
 		ops[which] = Map3(func(a, b, c T) T { return fma(negate(a, 0), negate(b, 1), negate(c, 2)) })
 	}
 	return func(d, a, b, c *Vec, mask, which uint64) uint64 { return ops[which%8](d, a, b, c, mask, 0) }
+}
+
+func flushing[T float](fma func(a, b, c T) T) func(a, b, c T) T {
+	return func(a, b, c T) T { return flush(fma(flush(a), flush(b), flush(c))) }
 }
 
 func fma64(a, b, c float64) float64 { return settle(math.FMA(a, b, c), a, b, c) }

@@ -53,6 +53,7 @@ var (
 	SubBorrow = define("SubBorrow", MapFlags(func(a, b, _, in uint32) (uint32, uint32) { return bits.Sub32(a, b, in) }))
 
 	Mul      = define("Mul", Map2(func(a, b uint32) uint32 { return a * b }))
+	Mad      = define("Mad", Map3(func(a, b, c uint32) uint32 { return a*b + c }))
 	MulHighU = define("MulHighU", Map2(func(a, b uint32) uint32 { return uint32(uint64(a) * uint64(b) >> 32) }))
 	MulHighI = define("MulHighI", Map2(func(a, b int32) int32 { return int32(int64(a) * int64(b) >> 32) }))
 	// MadU24 and MadI24 multiply the low 24 bits of a and b, and add c.
@@ -69,6 +70,9 @@ var (
 		sum, carry := bits.Add64(uint64(product), uint64(c), 0)
 		return sum, uint32(carry ^ uint64(product^c)>>63)
 	}))
+	// MadWideU and MadWideI are the same without the flag.
+	MadWideU = define("MadWideU", Map3(func(a, b uint32, c uint64) uint64 { return uint64(a)*uint64(b) + c }))
+	MadWideI = define("MadWideI", Map3(func(a, b int32, c int64) int64 { return int64(a)*int64(b) + c }))
 
 	MinI = define("MinI", Map2(func(a, b int32) int32 { return min(a, b) }))
 	MaxI = define("MaxI", Map2(func(a, b int32) int32 { return max(a, b) }))
@@ -76,8 +80,10 @@ var (
 	MaxU = define("MaxU", Map2(func(a, b uint32) uint32 { return max(a, b) }))
 
 	// Dot4I and Dot4U add the four products of the bytes of a and b to c.
-	Dot4I = define("Dot4I", Map3(dot4[int8]))
-	Dot4U = define("Dot4U", Map3(dot4[uint8]))
+	// Dot4IU takes only those of a as signed.
+	Dot4I  = define("Dot4I", Map3(dot4[int8, int8]))
+	Dot4U  = define("Dot4U", Map3(dot4[uint8, uint8]))
+	Dot4IU = define("Dot4IU", Map3(dot4[int8, uint8]))
 	// ByteDistance is |a-b| for each of four unsigned bytes.
 	ByteDistance = define("ByteDistance", Map2(byteDistance))
 )
@@ -90,9 +96,9 @@ func byteDistance(a, b uint32) (d uint32) {
 	return d
 }
 
-func dot4[T int8 | uint8](a, b, c uint32) uint32 {
+func dot4[A, B int8 | uint8](a, b, c uint32) uint32 {
 	for at := 0; at < 32; at += 8 {
-		c += uint32(T(a>>at)) * uint32(T(b>>at))
+		c += uint32(A(a>>at)) * uint32(B(b>>at))
 	}
 	return c
 }
@@ -103,6 +109,12 @@ var (
 	Or       = define("Or", Map2(func(a, b uint32) uint32 { return a | b }))
 	Xor      = define("Xor", Map2(func(a, b uint32) uint32 { return a ^ b }))
 	Or3      = define("Or3", Map3(func(a, b, c uint32) uint32 { return a | b | c }))
+	And3     = define("And3", Map3(func(a, b, c uint32) uint32 { return a & b & c }))
+	Xor3     = define("Xor3", Map3(func(a, b, c uint32) uint32 { return a ^ b ^ c }))
+	OrAnd    = define("OrAnd", Map3(func(a, b, c uint32) uint32 { return (a | b) & c }))
+	OrXor    = define("OrXor", Map3(func(a, b, c uint32) uint32 { return (a | b) ^ c }))
+	XorAnd   = define("XorAnd", Map3(func(a, b, c uint32) uint32 { return (a ^ b) & c }))
+	Majority = define("Majority", Map3(func(a, b, c uint32) uint32 { return a&b | (a|b)&c }))
 	AndOr    = define("AndOr", Map3(func(a, b, c uint32) uint32 { return a&b | c }))
 	AndXor   = define("AndXor", Map3(func(a, b, c uint32) uint32 { return a&b ^ c }))
 	AndXor64 = define("AndXor64", Map3(func(a, b, c uint64) uint64 { return a&b ^ c }))
@@ -135,7 +147,37 @@ var (
 	// PickBytes lets each byte of c choose that byte of the result: 0 to 7 choose
 	// a byte of a:b, 8 to 11 the sign of one of its halves, 12 zero, and others 255.
 	PickBytes = define("PickBytes", Map3(pickBytes))
+	// PermuteBytes lets each of the low four nibbles of c choose a byte of a:b. From
+	// 8 up, it chooses that byte's sign.
+	PermuteBytes = define("PermuteBytes", Map3(permuteBytes))
 )
+
+// Shifts whose count is taken whole.
+var (
+	ShlFar  = define("ShlFar", Map2(func(a, b uint32) uint32 { return a << b }))
+	ShrFarU = define("ShrFarU", Map2(func(a, b uint32) uint32 { return a >> b }))
+	ShrFarI = define("ShrFarI", Map2(func(a int32, b uint32) int32 { return a >> b }))
+	// WindowU and WindowI are the 32 bits of a:b from bit c on. That may be negative,
+	// which shifts zeros in from below.
+	WindowU = define("WindowU", Map3(window[uint64]))
+	WindowI = define("WindowI", Map3(window[int64]))
+)
+
+func window[T int64 | uint64](a, b uint32, c int32) uint32 {
+	if c < 0 {
+		return b << -int64(c)
+	}
+	return uint32((T(a)<<32 | T(b)) >> c)
+}
+
+func permuteBytes(a, b, c uint32) (d uint32) {
+	for i := range 4 {
+		choice := c >> (4 * i)
+		picked := int8((uint64(a)<<32 | uint64(b)) >> (choice % 8 * 8))
+		d |= uint32(uint8(picked>>(choice&8))) << (8 * i)
+	}
+	return d
+}
 
 func field[T int32 | uint32](a T, start, width uint32) T {
 	spare := 32 - width%32
@@ -166,6 +208,8 @@ var (
 	LessU   = define("LessU", Test(less[uint32]))
 	LessI64 = define("LessI64", Test(less[int64]))
 	LessU64 = define("LessU64", Test(less[uint64]))
+	// Disjoint flags the lanes in which a and b share no set bit.
+	Disjoint = define("Disjoint", Test(func(a, b uint32) bool { return a&b == 0 }))
 )
 
 func equal[T Value](a, b T) bool { return a == b }

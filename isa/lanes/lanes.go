@@ -1,12 +1,14 @@
 // Package lanes is arithmetic on the 64 lanes of a wave, under an execution
 // mask. It knows no vendor: an instruction set builds its instructions from
-// these operations, and a 32-lane warp is a mask with its upper half clear.
+// these operations, and a 32-lane warp is a mask with its upper half clear. Under
+// such a mask the upper half of a register is neither read nor written, so it may
+// belong to another register.
 //
 // Every operation is defined by a line or two of portable Go. On x86-64 the
 // named ones run as generated AVX2 or AVX-512 assembly (see [Path]) that gives
 // the same bits, so no result depends on the host. A float operation returns
 // its first NaN operand, made quiet, and an invalid one returns the negative
-// quiet NaN with no payload. Exception flags are not modelled.
+// quiet NaN with no payload, unless it is named canonical. Exception flags are not modelled.
 package lanes
 
 //go:generate go run ./internal/gen -out kernels_amd64.s -stubs kernels_amd64.go -index index_amd64.go -pkg lanes

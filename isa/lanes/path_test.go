@@ -24,7 +24,7 @@ func TestAssemblyMatchesPortable(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for range 1000 {
 		before, scalar := randomRegisters(random), random.Uint64()
-		mask := []uint64{All, All, random.Uint64(), All >> random.IntN(65)}[random.IntN(4)]
+		mask := []uint64{All, All, random.Uint64(), All >> random.IntN(65), All >> 32, random.Uint64() >> 32}[random.IntN(6)]
 		d := random.IntN(7) // overlapping the sources in every way
 		for name, k := range kernels {
 			want := before

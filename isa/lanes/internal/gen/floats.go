@@ -47,8 +47,8 @@ func (f float) kernels() []kernel {
 		{"Sub", binary(f.sub)},
 		{"Mul", binary(f.mul)},
 		{"FMA", func() { put(f.apply(func(x []vec) vec { return into(x[2], f.fmadd, x[0], x[1]) }, "a", "b", "c")...) }},
-		{"NegatingFMA", func() { f.negatingFMA(same) }},
-		{"FlushingFMA", func() { f.negatingFMA(f.flush) }},
+		{"NegatingFMA", func() { f.negatingFMA(same, same) }},
+		{"FlushingFMA", func() { f.negatingFMA(f.flush, f.flush) }},
 		{"Floor", round(down)},
 		{"Ceil", round(up)},
 		{"Trunc", round(towardZero)},
@@ -82,10 +82,7 @@ var singles = []kernel{
 	{"RsqF32", func() { put(rsq(single.flush(a()))) }},
 	{"SqrtF32", func() { put(op(single.sqrt, single.flush(a()))) }},
 	{"FromI32F32", func() { put(op(build.VCVTDQ2PS, a())) }},
-	{"FromU32F32", func() {
-		x := a()
-		put(single.fma(op(build.VCVTDQ2PS, shrU(x, 16)), single.number(1<<16), op(build.VCVTDQ2PS, and(x, word(0xffff)))))
-	}},
+	{"FromU32F32", fromU32},
 	{"ToI32F32", func() { put(toI32(single.orZero(a()))) }},
 	{"ToU32F32", func() { // from 2^31 up, the first conversion saturates and the second gives the rest
 		x := op(single.max, a(), word(0))
@@ -201,8 +198,8 @@ func (f float) round(x vec, mode int) vec {
 	return d
 }
 
-// negatingFMA applies limit to its operands and its result.
-func (f float) negatingFMA(limit func(vec) vec) {
+// negatingFMA applies limit to its operands and finish to its result.
+func (f float) negatingFMA(limit, finish func(vec) vec) {
 	toSign := func(x vec) vec { return shl(x, 31) }
 	if f.isDouble() {
 		toSign = func(x vec) vec { return op(build.VPSLLQ, x, imm(63)) }
@@ -211,7 +208,7 @@ func (f float) negatingFMA(limit func(vec) vec) {
 		for i := range x {
 			x[i] = xor(limit(x[i]), ofScalar(i, toSign))
 		}
-		return limit(into(x[2], f.fmadd, x[0], x[1]))
+		return finish(into(x[2], f.fmadd, x[0], x[1]))
 	}, "a", "b", "c")...)
 }
 
@@ -295,6 +292,11 @@ func rsq(x vec) vec {
 	miss := f.fma(f.minusProduct(root, x, y), y, f.minusProduct(f.number(1), root, y)) // 1 - x y²
 	step := f.fma(op(f.mul, miss, f.number(0.375)), miss, op(f.mul, miss, f.number(0.5)))
 	return choose(f.isNaN(step), y, f.fma(y, step, y))
+}
+
+func fromU32() {
+	x := a()
+	put(single.fma(op(build.VCVTDQ2PS, shrU(x, 16)), single.number(1<<16), op(build.VCVTDQ2PS, and(x, word(0xffff)))))
 }
 
 // toI32 mends the overflow of x86's conversion, which always gives the lowest integer.

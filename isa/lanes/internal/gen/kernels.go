@@ -10,7 +10,7 @@ import (
 )
 
 func kernels() []kernel {
-	return slices.Concat(integers, single.kernels(), double.kernels(), singles, doubles, conversions, splits)
+	return slices.Concat(integers, single.kernels(), double.kernels(), singles, doubles, conversions, splits, canonicals, pairs, directed())
 }
 
 const signBit = 1 << 31
@@ -40,24 +40,34 @@ var integers = []kernel{
 		put(difference)
 	}},
 	{"Mul", func() { put(mul(a(), b())) }},
+	{"Mad", func() { put(add(mul(a(), b()), c())) }},
 	{"MulHighU", func() { put(product(build.VPMULUDQ).high()) }},
 	{"MulHighI", func() { put(product(build.VPMULDQ).high()) }},
 	{"MadU24", func() { put(add(mul(shrU(shl(a(), 8), 8), shrU(shl(b(), 8), 8)), c())) }},
 	{"MadI24", func() { put(add(mul(shrI(shl(a(), 8), 8), shrI(shl(b(), 8), 8)), c())) }},
 	{"MadU64", func() { mad64(build.VPMULUDQ, carry) }},
 	{"MadI64", func() { mad64(build.VPMULDQ, func(x, y, sum vec) vec { return xor(carry(x, y, sum), xor(x, y)) }) }},
+	{"MadWideU", func() { putWide(product(build.VPMULUDQ).with(build.VPADDQ, loadWide("c"))) }},
+	{"MadWideI", func() { putWide(product(build.VPMULDQ).with(build.VPADDQ, loadWide("c"))) }},
 	{"MinI", func() { put(op(build.VPMINSD, a(), b())) }},
 	{"MaxI", func() { put(op(build.VPMAXSD, a(), b())) }},
 	{"MinU", func() { put(op(build.VPMINUD, a(), b())) }},
 	{"MaxU", func() { put(op(build.VPMAXUD, a(), b())) }},
-	{"Dot4I", func() { dot4(build.VPSRAW) }},
+	{"Dot4I", func() { dot4(build.VPSRAW, build.VPSRAW) }},
+	{"Dot4IU", func() { dot4(build.VPSRAW, build.VPSRLW) }},
 	{"ByteDistance", func() { x, y := a(), b(); put(sub(op(build.VPMAXUB, x, y), op(build.VPMINUB, x, y))) }},
-	{"Dot4U", func() { dot4(build.VPSRLW) }},
+	{"Dot4U", func() { dot4(build.VPSRLW, build.VPSRLW) }},
 
 	{"And", func() { put(and(a(), b())) }},
 	{"Or", func() { put(or(a(), b())) }},
 	{"Xor", func() { put(xor(a(), b())) }},
 	{"Or3", func() { put(or(or(a(), b()), c())) }},
+	{"And3", func() { put(and(and(a(), b()), c())) }},
+	{"Xor3", func() { put(xor(xor(a(), b()), c())) }},
+	{"OrAnd", func() { put(and(or(a(), b()), c())) }},
+	{"OrXor", func() { put(xor(or(a(), b()), c())) }},
+	{"XorAnd", func() { put(and(xor(a(), b()), c())) }},
+	{"Majority", func() { x, y := a(), b(); put(or(and(x, y), and(or(x, y), c()))) }},
 	{"AndOr", func() { put(or(and(a(), b()), c())) }},
 	{"AndXor", func() { put(andXor(0)) }},
 	{"AndXor64", func() { put(andXor(0), andXor(1)) }},
@@ -82,6 +92,14 @@ var integers = []kernel{
 		n := count(c())
 		put(or(op(build.VPSLLVD, a(), sub(word(32), n)), op(build.VPSRLVD, b(), n)))
 	}},
+	{"ShlFar", func() { put(op(build.VPSLLVD, a(), b())) }},
+	{"ShrFarU", func() { put(op(build.VPSRLVD, a(), b())) }},
+	{"ShrFarI", func() { put(op(build.VPSRAVD, a(), b())) }},
+	{"WindowU", func() { put(window(a(), b())) }},
+	{"WindowI", func() {
+		sign := and(shrI(a(), 31), less(word(0xffffffff), c()))
+		put(xor(window(xor(a(), sign), xor(b(), sign)), sign))
+	}},
 	{"FieldU", func() { field(build.VPSRLVD) }},
 	{"FieldI", func() { field(build.VPSRAVD) }},
 	{"CountOnes", countOnes},
@@ -93,9 +111,11 @@ var integers = []kernel{
 	}},
 	{"ReverseBits", reverseBits},
 	{"PickBytes", pickBytes},
+	{"PermuteBytes", permuteBytes},
 
 	{"Equal", func() { putFlags(equal(a(), b())) }},
 	{"Equal64", func() { putFlags(and(equal(a(), b()), equal(load("a", 1), load("b", 1)))) }},
+	{"Disjoint", func() { putFlags(equal(and(a(), b()), word(0))) }},
 	{"LessI", func() { putFlags(less(a(), b())) }},
 	{"LessU", func() { putFlags(lessU(a(), b())) }},
 	{"LessI64", func() { lessByWords(less) }},
@@ -166,11 +186,18 @@ func mad64(multiply instruction, bit64 func(x, y, sum vec) vec) {
 	put(sum.low(), high)
 }
 
-func dot4(shiftRight instruction) {
-	odd := func(x vec) vec { return op(shiftRight, x, imm(8)) }
-	even := func(x vec) vec { return odd(op(build.VPSLLW, x, imm(8))) }
+func dot4(extendA, extendB instruction) {
+	odd := func(x, y vec) vec { return op(build.VPMADDWD, op(extendA, x, imm(8)), op(extendB, y, imm(8))) }
 	x, y := a(), b()
-	put(add(add(op(build.VPMADDWD, even(x), even(y)), op(build.VPMADDWD, odd(x), odd(y))), c()))
+	put(add(add(odd(op(build.VPSLLW, x, imm(8)), op(build.VPSLLW, y, imm(8))), odd(x, y)), c()))
+}
+
+// window joins the parts of high:low from bit c on. A shift by 32 or more, or by
+// a negative count, gives zero.
+func window(high, low vec) vec {
+	at := c()
+	fromLow := or(op(build.VPSRLVD, low, at), op(build.VPSLLVD, low, sub(word(0), at)))
+	return or(fromLow, or(op(build.VPSRLVD, high, sub(at, word(32))), op(build.VPSLLVD, high, sub(word(32), at))))
 }
 
 func andXor(word int) vec { return xor(and(load("a", word), load("b", word)), load("c", word)) }
@@ -211,18 +238,34 @@ func leadingZeros() {
 	put(or(op(build.VPMAXSD, sub(word(127+31), exponent), word(0)), equal(x, word(0))))
 }
 
-func pickBytes() {
-	const no = 0x80 // makes VPSHUFB give zero
-	choice := op(build.VPMINUB, c(), word(0x0d0d0d0d))
+// no makes VPSHUFB give zero.
+const no = 0x80
+
+// chooseBytes looks each byte of choice up in three tables: for the byte of a to
+// take, for that of b, and for whether to spread its sign.
+func chooseBytes(choice vec, ofA, ofB, signed [16]byte) vec {
 	from := func(x vec, bytes [16]byte) vec {
 		return op(build.VPSHUFB, x, or(lookUp(bytes, choice), eachLane(func(i int) uint32 { return uint32(i%4) * 0x04040404 })))
 	}
-	picked := or(
-		from(b(), [16]byte{0, 1, 2, 3, no, no, no, no, 1, 3, no, no, no, no}),
-		from(a(), [16]byte{no, no, no, no, 0, 1, 2, 3, no, no, 1, 3, no, no}))
-	positive := op(build.VPSHUFB, word(0xffffffff), picked)
-	signs := lookUp([16]byte{8: 0xff, 0xff, 0xff, 0xff}, choice)
-	put(or(or(andNot(picked, signs), andNot(signs, positive)), lookUp([16]byte{13: 0xff}, choice)))
+	picked := or(from(b(), ofB), from(a(), ofA))
+	positive, signs := op(build.VPSHUFB, word(0xffffffff), picked), lookUp(signed, choice)
+	return or(andNot(picked, signs), andNot(signs, positive))
+}
+
+func pickBytes() {
+	choice := op(build.VPMINUB, c(), word(0x0d0d0d0d))
+	put(or(chooseBytes(choice,
+		[16]byte{no, no, no, no, 0, 1, 2, 3, no, no, 1, 3, no, no},
+		[16]byte{0, 1, 2, 3, no, no, no, no, 1, 3, no, no, no, no},
+		[16]byte{8: 0xff, 0xff, 0xff, 0xff}), lookUp([16]byte{13: 0xff}, choice)))
+}
+
+func permuteBytes() {
+	bytes := op(build.VPSHUFB, c(), eachLane(func(i int) uint32 { return no<<24 | 1<<16 | no<<8 + uint32(i%4)*0x00040004 }))
+	put(chooseBytes(and(or(bytes, shl(bytes, 4)), word(0x0f0f0f0f)),
+		[16]byte{no, no, no, no, 0, 1, 2, 3, no, no, no, no, 0, 1, 2, 3},
+		[16]byte{0, 1, 2, 3, no, no, no, no, 0, 1, 2, 3, no, no, no, no},
+		[16]byte{8: 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff}))
 }
 
 func lessU(x, y vec) vec { return less(xor(x, word(signBit)), xor(y, word(signBit))) }

@@ -35,7 +35,8 @@ const (
 
 // function is the state of the function being written.
 type function struct {
-	offset, mask reg.GPVirtual
+	// The loop runs from offset to end, which is half way for a warp.
+	offset, end, mask reg.GPVirtual
 	// scalar holds the flags yet to be read, and flags those written so far.
 	scalar, flags reg.GPVirtual
 	pointers      map[string]reg.Register
@@ -43,6 +44,8 @@ type function struct {
 	// setUp loads the pointers and constants that the body has asked for.
 	setUp        []func()
 	instructions int
+	// directed says that the host's rounding has been changed.
+	directed bool
 	// start is the offset of the lanes being written: from the first lane in the
 	// unrolled form, and otherwise from the first of this turn of the loop.
 	unrolled bool
@@ -81,13 +84,13 @@ func inBothWidths(name string, write func()) string {
 	return fmt.Sprintf("%q: {avx2: avx2%[1]s, avx512: avx512%[1]s},\n", name)
 }
 
-// write takes a kernel's body across 64 lanes. The set-up comes after the loop,
-// since only the body knows what it needs.
+// write takes a kernel's body across 64 lanes, or 32 if the upper half of the mask
+// is clear. The set-up comes after the loop, since only the body knows what it needs.
 func write(k kernel) {
 	build.TEXT(byWidth("avx2", "avx512")+k.name, build.NOSPLIT, "func(d, a, b, c *Vec, mask, scalar uint64) uint64")
 	build.Pragma("noescape")
 	loop = function{
-		offset: build.GP64(), mask: build.GP64(), scalar: build.GP64(), flags: build.GP64(),
+		offset: build.GP64(), end: build.GP64(), mask: build.GP64(), scalar: build.GP64(), flags: build.GP64(),
 		pointers: map[string]reg.Register{}, hoisted: map[string]vec{},
 	}
 	build.JMP(operand.LabelRef("start"))
@@ -95,9 +98,10 @@ func write(k kernel) {
 	build.Label("loop")
 	k.body()
 	build.ADDQ(operand.U8(loop.start+4*lanes()), loop.offset)
-	build.CMPQ(loop.offset, operand.U32(registerBytes))
+	build.CMPQ(loop.offset, loop.end)
 	build.JNE(operand.LabelRef("loop"))
 	build.ANDQ(loop.mask, loop.flags)
+	leaveIfHalf("whole")
 	leave()
 
 	build.Label("start")
@@ -105,6 +109,7 @@ func write(k kernel) {
 	build.Load(build.Param("scalar"), loop.scalar)
 	build.XORL(loop.flags.As32(), loop.flags.As32())
 	build.XORL(loop.offset.As32(), loop.offset.As32())
+	findEnd()
 	for _, emit := range loop.setUp {
 		emit()
 	}
@@ -116,12 +121,55 @@ func write(k kernel) {
 	build.JNE(operand.LabelRef("loop"))
 	loop.unrolled = true
 	for loop.start = 0; loop.start < registerBytes; loop.start += 4 * lanes() {
+		if loop.start == registerBytes/2 {
+			leaveIfHalf("upper")
+		}
 		k.body()
 	}
 	leave()
 }
 
+// findEnd sets where the loop ends. Half a mask is repeated in the other half, so
+// that a full warp takes the same quick path as a full wave.
+func findEnd() {
+	upper := build.GP64()
+	build.MOVL(operand.U32(registerBytes), loop.end.As32())
+	build.MOVQ(loop.mask, upper)
+	build.SHRQ(imm(32), upper)
+	build.JNE(operand.LabelRef("ready"))
+	build.MOVL(operand.U32(registerBytes/2), loop.end.As32())
+	build.MOVQ(loop.mask, upper)
+	build.SHLQ(imm(32), upper)
+	build.ORQ(upper, loop.mask)
+	build.Label("ready")
+}
+
+// leaveIfHalf ends the function for a warp, whose flags have gone only half way round.
+func leaveIfHalf(otherwise string) {
+	build.CMPQ(loop.end, operand.U32(registerBytes))
+	build.JEQ(operand.LabelRef(otherwise))
+	build.SHRQ(imm(32), loop.flags)
+	leave()
+	build.Label(otherwise)
+}
+
+// roundToward makes the whole kernel round in a direction.
+func roundToward(mode int) {
+	if !loop.directed && mode != nearest {
+		loop.directed = true
+		loop.setUp = append(loop.setUp, func() { setRounding(mode) })
+	}
+}
+
+func setRounding(mode int) {
+	const exceptionsMasked = 0x1f80 // as Go keeps them
+	build.VLDMXCSR(table(uint32(exceptionsMasked | mode<<13)))
+}
+
 func leave() {
+	if loop.directed {
+		setRounding(nearest)
+	}
 	build.Store(loop.flags, build.ReturnIndex(0))
 	build.VZEROUPPER()
 	build.RET()

@@ -45,8 +45,8 @@ func imm(n int) operand.U8 { return operand.U8(n) }
 
 var tables = map[string]operand.Mem{}
 
-// constant returns words as an instruction loads them.
-func constant(load instruction, words ...uint32) vec {
+// table returns memory that holds words.
+func table(words ...uint32) operand.Mem {
 	key := fmt.Sprint(words)
 	if _, ok := tables[key]; !ok {
 		tables[key] = build.GLOBL(fmt.Sprint("k", len(tables)), build.RODATA|build.NOPTR)
@@ -54,7 +54,13 @@ func constant(load instruction, words ...uint32) vec {
 			build.DATA(4*i, operand.U32(word))
 		}
 	}
-	return invariant(key, func(d vec) { load(tables[key], d) })
+	return tables[key]
+}
+
+// constant returns words as an instruction loads them.
+func constant(load instruction, words ...uint32) vec {
+	from := table(words...)
+	return invariant(fmt.Sprint(words), func(d vec) { load(from, d) })
 }
 
 func word(x uint32) vec { return constant(build.VPBROADCASTD, x) }
