@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/lockstep/lockstep/internal/printable"
 )
@@ -102,11 +101,7 @@ func cell(value any) string {
 	case float64:
 		return strconv.FormatFloat(v, 'f', -1, 64)
 	case string:
-		// Spreadsheets would run such text as a formula.
-		if v = printable.Line(v); strings.IndexAny(strings.TrimSpace(v), "=+-@") == 0 {
-			return "'" + v
-		}
-		return v
+		return printable.Cell(v)
 	}
 	return fmt.Sprint(value)
 }

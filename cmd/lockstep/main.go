@@ -13,6 +13,7 @@ import (
 	"github.com/lockstep/lockstep/gpu"
 	"github.com/lockstep/lockstep/gpu/runtime/program"
 	"github.com/lockstep/lockstep/internal/printable"
+	"github.com/lockstep/lockstep/study/sweep"
 )
 
 // Scripts depend on these exit statuses.
@@ -43,7 +44,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, err.Error()) })
-	root.AddCommand(runCommand(), samplesCommand(), gpusCommand(), disasmCommand(), ccCommand(), installCommand())
+	root.AddCommand(runCommand(), samplesCommand(), gpusCommand(), disasmCommand(), ccCommand(), installCommand(), sweepCommand(), sweepTaskCommand())
 	return root
 }
 
@@ -57,7 +58,7 @@ func exitStatus(err error) int {
 		return statusOK
 	case errors.Is(err, context.Canceled):
 		return statusInterrupted
-	case inKernel:
+	case inKernel || errors.Is(err, sweep.ErrFailed):
 		return statusKernel
 	case errors.Is(err, gpu.ErrMismatch):
 		return statusMismatch
