@@ -90,6 +90,7 @@ type scriptWave struct {
 }
 
 func (w *scriptWave) Next() uint32                       { return w.next }
+func (w *scriptWave) Meeting() isa.Meeting               { return isa.Meeting{} }
 func (w *scriptWave) Fault() *isa.Fault                  { return nil }
 func (w *scriptWave) Fingerprint() uint64                { return uint64(w.next) }
 func (w *scriptWave) LastRead() (space.Addr, bool, bool) { return 0, false, false }
