@@ -72,14 +72,14 @@ func (l listing) function(set insts.Target, f *cubin.Function) error {
 		remarks = append(remarks, remark{r.Offset, func() { l.line("%11s// next: %v of %s%+#x", "", r.Kind, r.Symbol.Name, int64(r.Addend)) }})
 	}
 	slices.SortStableFunc(remarks, func(a, b remark) int { return cmp.Compare(a.offset, b.offset) })
-	code, at := f.Code.Data, uint64(0)
+	code, at := f.Code.Data, 0
 	for _, r := range remarks {
-		end := r.offset &^ (insts.Size - 1)
-		if err := insts.WriteListing(l, set, code[at:end], at); err != nil {
+		end := int(r.offset) &^ (set.Size() - 1)
+		if err := insts.WriteListing(l, set, code[:end], at); err != nil {
 			return err
 		}
 		at = end
 		r.write()
 	}
-	return insts.WriteListing(l, set, code[at:], at)
+	return insts.WriteListing(l, set, code, at)
 }

@@ -32,7 +32,8 @@ type ELF struct {
 // IsELF reports whether data starts as an ELF file does.
 func IsELF(data []byte) bool { return bytes.HasPrefix(data, []byte(elf.ELFMAG)) }
 
-// OpenELF reads the headers of a 64-bit little-endian file.
+// OpenELF reads the headers of a little-endian file: one of 64 bits, or a cubin
+// of 32, as toolkits built for Kepler and 32-bit hosts.
 func OpenELF(data []byte) (f *ELF, err error) {
 	// debug/elf says that malformed input may make it panic.
 	defer func() {
@@ -42,12 +43,15 @@ func OpenELF(data []byte) (f *ELF, err error) {
 	}()
 	var h elf.Header64
 	_, short := binary.Decode(data, le, &h)
+	if isNarrow(&h) {
+		h = narrowHeader(data)
+	}
 	switch {
 	case !IsELF(data):
 		return nil, errors.New("not GPU code: it does not start as an ELF file does")
 	case short != nil:
 		return nil, errors.New("damaged ELF file: it is cut short")
-	case elf.Class(h.Ident[elf.EI_CLASS]) != elf.ELFCLASS64 || elf.Data(h.Ident[elf.EI_DATA]) != elf.ELFDATA2LSB:
+	case elf.Class(h.Ident[elf.EI_CLASS]) != elf.ELFCLASS64 && !isNarrow(&h) || elf.Data(h.Ident[elf.EI_DATA]) != elf.ELFDATA2LSB:
 		return nil, errors.New("not a 64-bit little-endian ELF file")
 	}
 	if err := checkSectionNames(data, &h); err != nil {
@@ -83,6 +87,9 @@ const nameSharing = 16
 func checkSectionNames(data []byte, h *elf.Header64) error {
 	section := func(index uint64) (s elf.Section64, ok bool) {
 		raw, _ := Slice(data, h.Shoff+index*uint64(h.Shentsize), uint64(h.Shentsize))
+		if isNarrow(h) {
+			return narrowSection(raw)
+		}
 		_, err := binary.Decode(raw, le, &s) // elf.NewFile reports a missing header
 		return s, err == nil
 	}
@@ -157,6 +164,9 @@ func (f *ELF) Symbols(table *elf.Section) ([]Symbol, error) {
 	if err := errors.Join(err1, err2); err != nil {
 		return nil, err
 	}
+	if f.Class == elf.ELFCLASS32 {
+		raw = widenSymbols(raw)
+	}
 	names, total := string(text), 0
 	symbols := make([]Symbol, len(raw)/elf.Sym64Size)
 	for i := range symbols {
@@ -194,6 +204,9 @@ func (f *ELF) Relocations(table *elf.Section) ([]Relocation, error) {
 	size := 16
 	if table.Type == elf.SHT_RELA {
 		size = 24
+	}
+	if f.Class == elf.ELFCLASS32 {
+		raw = widenRelocations(raw, size/2)
 	}
 	relocations := make([]Relocation, len(raw)/size)
 	for i := range relocations {

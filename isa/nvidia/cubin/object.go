@@ -27,6 +27,8 @@ type Object struct {
 	Target, Source Target
 	// Virtual is the compute_80, or the like, that it was compiled from.
 	Virtual SM
+	// Narrow marks code with 32-bit pointers, which old toolkits built for 32-bit hosts.
+	Narrow bool
 	// Functions, which include the kernels, are in file order.
 	Functions []*Function
 	// Banks are those that all functions share: 3 has the __constant__
@@ -130,7 +132,7 @@ func Parse(data []byte) (*Object, error) {
 		return nil, fmt.Errorf("the cubin has %d sections, and the limit is %d; split its source file", len(f.Sections), MaxSections)
 	}
 	r := &reader{
-		file: f, object: &Object{Target: targetOf(f), Source: targetOf(f), Virtual: virtualOf(f)},
+		file: f, object: &Object{Target: targetOf(f), Source: targetOf(f), Virtual: virtualOf(f), Narrow: f.Class == elf.ELFCLASS32},
 		sections: make([]*Section, len(f.Sections)), functions: map[uint32]*Function{},
 	}
 	for _, read := range []func() error{r.readSections, r.readSymbols, r.assignSections, r.readRelocations, r.readAttributes} {

@@ -32,6 +32,16 @@ const (
 	Call55 RelocationKind = 75
 )
 
+// The kinds that are left in code for sm_35, where the address of code has 32 bits.
+const (
+	// Address32 is a pointer to a function, in data.
+	Address32 RelocationKind = 1
+	// These are an instruction's 32-bit immediate. KeplerAddress is the target of a JCAL.
+	KeplerAddress     RelocationKind = 12
+	KeplerAddressLow  RelocationKind = 13
+	KeplerAddressHigh RelocationKind = 14
+)
+
 // describe returns a kind's name in NVIDIA's tools, and the bytes that its place spans.
 func (k RelocationKind) describe() (name string, size uint64) {
 	switch k {
@@ -43,6 +53,14 @@ func (k RelocationKind) describe() (name string, size uint64) {
 		return "R_CUDA_ABS32_LO_32", 16
 	case AddressHigh:
 		return "R_CUDA_ABS32_HI_32", 16
+	case Address32:
+		return "R_CUDA_32", 4
+	case KeplerAddress:
+		return "R_CUDA_ABS32_23", 8
+	case KeplerAddressLow:
+		return "R_CUDA_ABS32_LO_23", 8
+	case KeplerAddressHigh:
+		return "R_CUDA_ABS32_HI_23", 8
 	case Call47:
 		return "R_CUDA_ABS47_34", 16
 	case Call55:

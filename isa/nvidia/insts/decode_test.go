@@ -72,7 +72,7 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
-func TestWriteCode(t *testing.T) {
+func TestWriteListing(t *testing.T) {
 	code := slices.Concat(
 		encode(0x0000000402028981, 0x005ea8000c1e1900),
 		encode(0xfffffff000007947, 0x000fc0000383ffff),
@@ -83,7 +83,7 @@ func TestWriteCode(t *testing.T) {
      130:  .byte 0x01 0x02 // the code ends inside an instruction
 `
 	var got strings.Builder
-	if err := WriteCode(&got, SM80, append(make([]byte, 0x100), code...), 0x100); err != nil || got.String() != want {
+	if err := WriteListing(&got, SM80, append(make([]byte, 0x100), code...), 0x100); err != nil || got.String() != want {
 		t.Errorf("got %v and\n%swant\n%s", err, &got, want)
 	}
 }

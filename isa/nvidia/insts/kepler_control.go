@@ -49,6 +49,8 @@ func keplerFlowRows() []keplerRow {
 	return []keplerRow{
 		op(0x120, "BRA", when(9, show(function, "U")), conditional, target),
 		op(0x128, "BRX", conditional, reg(keplerA, B32), target, written(asDistance)),
+		op(0x108, "JMP", conditional, number(keplerB, 32)),
+		op(0x100, "JMX", conditional, reg(keplerA, B32), number(keplerB, 32), written(asDistance)),
 		op(0x130, "CAL", call, target),
 		op(0x110, "JCAL", call, number(keplerB, 32)),
 		op(0x138, "PRET", call, target),
@@ -59,7 +61,7 @@ func keplerFlowRows() []keplerRow {
 		op(0x158, "PCNT", unguarded, target),
 		op(0x1a8, "CONT", conditional),
 		op(0x180, "EXIT", conditional),
-		op(0x000, "BPT", must(8, 3, 3), show(function, "TRAP"), number(keplerB, 20)),
+		op(0x000, "BPT", functions(8, []Function{3: "TRAP", 5: "DRAIN"}...), number(keplerB, 20)),
 	}
 }
 

@@ -129,7 +129,7 @@ func TestKeplerListing(t *testing.T) {
       38:  .byte 0x01 // the code ends inside an instruction
 `
 	var got strings.Builder
-	if err := WriteCode(&got, SM35, append(code, 1), 0); err != nil || got.String() != want {
+	if err := WriteListing(&got, SM35, append(code, 1), 0); err != nil || got.String() != want {
 		t.Errorf("got %v and\n%swant\n%s", err, &got, want)
 	}
 }

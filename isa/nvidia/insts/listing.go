@@ -7,10 +7,10 @@ import (
 	"io"
 )
 
-// WriteCode disassembles a function's code from the offset start on, one
+// WriteListing disassembles a function's code from the offset start on, one
 // instruction a line: the offset in hexadecimal, a colon, the control bits in
 // brackets, and the text. What does not decode is written as .byte, with the reason.
-func WriteCode(w io.Writer, target Target, code []byte, start int) error {
+func WriteListing(w io.Writer, target Target, code []byte, start int) error {
 	out := bufio.NewWriter(w)
 	for at := start; at < len(code); at += target.Size() {
 		if target.Schedules(code, at) {
@@ -37,9 +37,4 @@ func listingLine(target Target, code []byte, at int) string {
 		reason = named.Name
 	}
 	return fmt.Sprintf(".byte % #x // %s", code[at:min(at+target.Size(), len(code))], reason)
-}
-
-// WriteListing is [WriteCode] for code since Volta that starts at the offset start.
-func WriteListing(w io.Writer, target Target, code []byte, start uint64) error {
-	return WriteCode(w, target, append(make([]byte, start), code...), int(start))
 }
