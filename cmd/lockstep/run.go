@@ -32,12 +32,13 @@ type runFlags struct {
 func runCommand() *cobra.Command {
 	var f runFlags
 	cmd := &cobra.Command{
-		Use:   "run SAMPLE | LAUNCH_FILE | SOURCE.hip [-- ARGUMENTS] | -- PROGRAM [ARGUMENTS]",
-		Short: "Run a built-in sample, a launch file or a HIP program",
+		Use:   "run SAMPLE | LAUNCH_FILE | SOURCE [-- ARGUMENTS] | -- PROGRAM [ARGUMENTS]",
+		Short: "Run a built-in sample, a launch file or a HIP or CUDA program",
 		Example: `  lockstep run sgemm --size 512
   lockstep run --gpu mi300a --set l2.size=8MiB triad --json triad.json
   lockstep run --mode functional saxpy.toml
   lockstep run app.hip -- 1024
+  lockstep run --gpu h100 app.cu -- 1024
   lockstep run --kernels 3-5 -- ./app 1024`,
 		RunE: f.run,
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/lockstep/lockstep/gpu"
 	"github.com/lockstep/lockstep/gpu/runtime/program"
+	"github.com/lockstep/lockstep/gpu/runtime/runtest"
 	"github.com/lockstep/lockstep/internal/toolchain"
 )
 
@@ -47,12 +48,12 @@ func TestPlainProgram(t *testing.T) {
 	} {
 		t.Run(c.script, func(t *testing.T) {
 			t.Parallel()
-			r, launches := setup{}.run(t.Context(), "sh", "-c", c.script, plain), 0
-			if r.device != nil {
-				launches = len(r.device.Result().Kernels)
+			r, launches := runtest.Setup{}.Run(t, "sh", "-c", c.script, plain), 0
+			if r.Device != nil {
+				launches = len(r.Device.Result().Kernels)
 			}
-			if r.stdout != c.stdout || launches != c.launches || !strings.Contains(r.stderr, c.stderr) || (r.stderr == "") != (c.stderr == "") ||
-				!strings.Contains(fmt.Sprint(r.err), c.err) || (r.err == nil) != (c.err == "") {
+			if r.Stdout != c.stdout || launches != c.launches || !strings.Contains(r.Stderr, c.stderr) || (r.Stderr == "") != (c.stderr == "") ||
+				!strings.Contains(fmt.Sprint(r.Err), c.err) || (r.Err == nil) != (c.err == "") {
 				t.Errorf("%d launches, %v", launches, r)
 			}
 		})
@@ -63,12 +64,12 @@ func TestEventsMeasureTheKernelAndRunsRepeat(t *testing.T) {
 	t.Parallel()
 	var first []gpu.LaunchResult
 	for range 3 {
-		r := setup{}.run(t.Context(), "sh", "-c", "$0 saxpy 20000; $0 saxpy 30000", plain)
+		r := runtest.Setup{}.Run(t, "sh", "-c", "$0 saxpy 20000; $0 saxpy 30000", plain)
 		var nanoseconds float64
-		if _, err := fmt.Sscanf(r.stdout, "0 wrong in %f ns", &nanoseconds); err != nil || r.err != nil {
+		if _, err := fmt.Sscanf(r.Stdout, "0 wrong in %f ns", &nanoseconds); err != nil || r.Err != nil {
 			t.Fatal(r)
 		}
-		kernels := r.device.Result().Kernels
+		kernels := r.Device.Result().Kernels
 		if first == nil {
 			first = kernels
 		}
@@ -81,15 +82,15 @@ func TestEventsMeasureTheKernelAndRunsRepeat(t *testing.T) {
 // The copy is large enough for huge pages and streaming stores.
 func TestLargeCopies(t *testing.T) {
 	t.Parallel()
-	if r := (setup{mode: gpu.Functional}).run(t.Context(), plain, "saxpy", "2200003"); r.err != nil || r.stdout != "0 wrong in 0 ns\n" {
+	if r := (runtest.Setup{Mode: gpu.Functional}).Run(t, plain, "saxpy", "2200003"); r.Err != nil || r.Stdout != "0 wrong in 0 ns\n" {
 		t.Error(r)
 	}
 }
 
 func TestWrongTargetEndsTheRun(t *testing.T) {
 	t.Parallel()
-	r := setup{preset: "vega64"}.run(t.Context(), plain, "saxpy")
-	if _, ok := errors.AsType[*gpu.TargetError](r.err); !ok || r.stdout != "" {
+	r := runtest.Setup{Preset: "vega64"}.Run(t, plain, "saxpy")
+	if _, ok := errors.AsType[*gpu.TargetError](r.Err); !ok || r.Stdout != "" {
 		t.Error(r)
 	}
 }
@@ -101,9 +102,9 @@ func TestAnInstalledRuntimeIsPassedOver(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	write(t, filepath.Join(dir, "plain"), executable)
-	write(t, filepath.Join(dir, "rocm", "libamdhip64.so.6"), []byte("the loader would refuse this"))
-	if r := (setup{}).run(t.Context(), filepath.Join(dir, "plain"), "launches", "1"); r.err != nil {
+	runtest.Write(t, filepath.Join(dir, "plain"), executable)
+	runtest.Write(t, filepath.Join(dir, "rocm", "libamdhip64.so.6"), []byte("the loader would refuse this"))
+	if r := (runtest.Setup{}).Run(t, filepath.Join(dir, "plain"), "launches", "1"); r.Err != nil {
 		t.Error(r)
 	}
 }
@@ -119,15 +120,16 @@ func TestProgramsThatCannotRun(t *testing.T) {
 		return []byte(strings.ReplaceAll(string(executable), "libamdhip64.so.6", (library + "\x00\x00\x00\x00\x00")[:16]))
 	}
 	for want, contents := range map[string][]byte{
-		"is a CUDA program":      needing("libcudart.so.12"),
-		"needs libamdhip64.so.7": needing("libamdhip64.so.7"),
-		"lack another library":   needing("libmissing.so.1"),
-		"exec format error":      []byte("text"),
+		"needs libcudart.so.9.2":                  needing("libcudart.so.9.2"),
+		"needs libcublas.so.12, which works only": needing("libcublas.so.12"),
+		"needs libamdhip64.so.7":                  needing("libamdhip64.so.7"),
+		"lack another library":                    needing("libmissing.so.1"),
+		"exec format error":                       []byte("text"),
 	} {
 		path := filepath.Join(dir, fmt.Sprint(len(want)))
-		write(t, path, contents)
-		r := setup{}.run(t.Context(), path)
-		if _, exited := errors.AsType[*program.ExitError](r.err); exited || !strings.Contains(fmt.Sprint(r.err), want) {
+		runtest.Write(t, path, contents)
+		r := runtest.Setup{}.Run(t, path)
+		if _, exited := errors.AsType[*program.ExitError](r.Err); exited || !strings.Contains(fmt.Sprint(r.Err), want) {
 			t.Errorf("want %q, got %v", want, r)
 		}
 	}
@@ -143,7 +145,7 @@ func TestLoadingAtRunTime(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		write(t, filepath.Join(dir, name), built)
+		runtest.Write(t, filepath.Join(dir, name), built)
 	}
 	build("libhiprtc.so.6", "int hiprtcVersion(int *major) { *major = 66; return 0; }", "-shared")
 	build("static", "int main() {}", "-static")
@@ -156,10 +158,10 @@ func TestLoadingAtRunTime(t *testing.T) {
 			CALL("libamdhip64.so.6", "hiprtcVersion", &version);
 			printf("%d %d", CALL("libamdhip64.so.5", "hipGetLastError"), version);
 		}`, "-std=c11", "-ldl")
-	if r := (setup{}).run(t.Context(), "env", "LD_LIBRARY_PATH="+dir, filepath.Join(dir, "app")); r.err != nil || r.stdout != "101 66" {
+	if r := (runtest.Setup{}).Run(t, "env", "LD_LIBRARY_PATH="+dir, filepath.Join(dir, "app")); r.Err != nil || r.Stdout != "101 66" {
 		t.Error(r)
 	}
-	if r := (setup{}).run(t.Context(), filepath.Join(dir, "static")); !strings.Contains(fmt.Sprint(r.err), "statically linked") {
+	if r := (runtest.Setup{}).Run(t, filepath.Join(dir, "static")); !strings.Contains(fmt.Sprint(r.Err), "statically linked") {
 		t.Error(r)
 	}
 }

@@ -2,10 +2,9 @@ package hip
 
 import (
 	"cmp"
-	"fmt"
 	"math"
-	"strconv"
-	"strings"
+
+	"github.com/lockstep/lockstep/gpu/runtime/capi"
 )
 
 // oldProperties is hipDeviceProp_t up to HIP 5.
@@ -85,13 +84,7 @@ const (
 	wallClockKHz = 100_000
 )
 
-// version splits a target such as gfx90a into 9, 0 and 10.
-func version(target string) (major, minor, step int32) {
-	n, _ := strconv.ParseInt(strings.TrimPrefix(target, "gfx"), 16, 32) // a config's target has been checked
-	return int32(n >> 8), int32(n >> 4 & 15), int32(n & 15)
-}
-
-func (t *thread) properties(device int32) (properties, error) {
+func describe(t *thread, device int32) (properties, error) {
 	d, err := t.Properties(int(device))
 	block, shared := int32(d.MaxBlock), uint64(d.SharedBytes)
 	p := properties{
@@ -106,30 +99,28 @@ func (t *thread) properties(device int32) (properties, error) {
 		deviceOverlap: 1, canMapHostMemory: 1, concurrentKernels: 1, unifiedAddressing: 1, globalL1CacheSupported: 1, localL1CacheSupported: 1,
 		managedMemory: 1, concurrentManagedAccess: 1, directManagedMemAccessFromHost: 1, cooperativeLaunch: 1, hostRegisterSupported: 1, isLargeBar: 1,
 	}
-	p.major, p.minor, _ = version(d.Target)
+	p.major, p.minor, p.uuid = int32(d.Major), int32(d.Minor), d.UUID
 	copy(p.name[:len(p.name)-1], d.Name)
 	copy(p.gcnArchName[:], d.Target)
-	copy(p.uuid[:], fmt.Sprintf("lockstep%08x", device))
 	return p, err
 }
 
-func (t *thread) getProperties(to out[properties], device int32) error {
-	p, err := t.properties(device)
-	return to.set(t, p, err)
+func getProperties(t *thread, to capi.Out[properties], device int32) error {
+	p, err := describe(t, device)
+	return to.Set(t, p, err)
 }
 
-func (t *thread) getOldProperties(to out[oldProperties], device int32) error {
-	p, err := t.properties(device)
+func getOldProperties(t *thread, to capi.Out[oldProperties], device int32) error {
+	p, err := describe(t, device)
 	d, _ := t.Properties(int(device))
-	_, _, step := version(d.Target)
-	return to.set(t, oldProperties{
+	return to.Set(t, oldProperties{
 		name: p.name, totalGlobalMem: p.totalGlobalMem, sharedMemPerBlock: p.sharedMemPerBlock, regsPerBlock: p.regsPerBlock, warpSize: p.warpSize,
 		maxThreadsPerBlock: p.maxThreadsPerBlock, maxThreadsDim: p.maxThreadsDim, maxGridSize: p.maxGridSize, clockRate: p.clockRate,
 		memoryClockRate: p.memoryClockRate, memoryBusWidth: p.memoryBusWidth, totalConstMem: p.totalConstMem, major: p.major, minor: p.minor,
 		multiProcessorCount: p.multiProcessorCount, l2CacheSize: p.l2CacheSize, maxThreadsPerMultiProcessor: p.maxThreadsPerMultiProcessor,
 		clockInstructionRate: p.clockInstructionRate, arch: p.arch, concurrentKernels: p.concurrentKernels, pciBusID: p.pciBusID,
 		maxSharedMemoryPerMultiProcessor: p.maxSharedMemoryPerMultiProcessor, canMapHostMemory: p.canMapHostMemory,
-		gcnArch: p.major*100 + p.minor*10 + step, gcnArchName: p.gcnArchName, cooperativeLaunch: p.cooperativeLaunch, memPitch: p.memPitch,
+		gcnArch: p.major*100 + p.minor*10 + int32(d.Step), gcnArchName: p.gcnArchName, cooperativeLaunch: p.cooperativeLaunch, memPitch: p.memPitch,
 		textureAlignment: p.textureAlignment, texturePitchAlignment: p.texturePitchAlignment, isLargeBar: p.isLargeBar, managedMemory: p.managedMemory,
 		directManagedMemAccessFromHost: p.directManagedMemAccessFromHost, concurrentManagedAccess: p.concurrentManagedAccess,
 	}, err)
@@ -159,44 +150,8 @@ func (p *properties) attributes() map[int32]int32 {
 	}
 }
 
-func (t *thread) getAttribute(to out[int32], attribute, device int32) error {
-	p, err := t.properties(device)
+func getAttribute(t *thread, to capi.Out[int32], attribute, device int32) error {
+	p, err := describe(t, device)
 	known := 0 <= attribute && attribute <= lastCommonAttribute || firstAMDAttribute <= attribute && attribute <= lastAMDAttribute
-	return to.set(t, p.attributes()[attribute], cmp.Or(err, require(known)))
-}
-
-func (t *thread) deviceName(to addr, size, device int32) error {
-	d, err := t.Properties(int(device))
-	return t.putString(to, size, d.Name, err)
-}
-
-func (t *thread) deviceUUID(to out[[16]byte], device int32) error {
-	p, err := t.properties(device)
-	return to.set(t, p.uuid, err)
-}
-
-func (t *thread) deviceMemory(to out[uint64], device int32) error {
-	p, err := t.properties(device)
-	return to.set(t, p.totalGlobalMem, err)
-}
-
-func (t *thread) computeCapability(major, minor out[int32], device int32) error {
-	p, err := t.properties(device)
-	return cmp.Or(major.set(t, p.major, err), minor.set(t, p.minor, err))
-}
-
-func busID(device int32) string { return fmt.Sprintf("0000:%02x:00.0", device+1) }
-
-func (t *thread) deviceBusID(to addr, size, device int32) error {
-	return t.putString(to, size, busID(device), t.CheckDevice(int(device)))
-}
-
-func (t *thread) deviceByBusID(to out[int32], id cString) error {
-	text, _ := id.get(t) // no device has an empty id
-	for device := range int32(t.Devices()) {
-		if strings.EqualFold(text, busID(device)) {
-			return to.set(t, device)
-		}
-	}
-	return errValue
+	return to.Set(t, p.attributes()[attribute], cmp.Or(err, capi.Require(known)))
 }

@@ -15,6 +15,7 @@ const (
 	ErrHandle            Error = "no such stream, event or module"
 	ErrPitch             Error = "a row is wider than its pitch"
 	ErrConfiguration     Error = "invalid launch"
+	ErrResources         Error = "the block needs too many registers"
 	ErrTooLarge          Error = "the cooperative launch is too large"
 	ErrFunction          Error = "no such kernel"
 	ErrSymbol            Error = "no such device variable"

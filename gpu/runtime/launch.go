@@ -20,6 +20,9 @@ type Launch struct {
 	Shared uint64
 	// Cooperative says that blocks may wait for each other, so all must be resident at once.
 	Cooperative bool
+	Carveout    gpu.Carveout
+	// Stack, unless zero, is the bytes of a thread's stack where its kernel does not say.
+	Stack uint64
 }
 
 // MaxArgumentBytes bounds the arguments of a kernel.
@@ -67,11 +70,10 @@ func (t *Thread) Launch(f *Function, l Launch, args [][]byte, s *Stream) error {
 		}
 	}
 	properties, _ := t.Properties(s.Device)
-	if l.Shared > uint64(max(properties.SharedBytes-f.SharedBytes, 0)) {
-		return ErrValue.becausef("kernel %s: a block cannot have %d bytes of dynamic shared memory beside its %d static; the most in all is %d",
-			f.kernel.Name(), l.Shared, f.SharedBytes, properties.SharedBytes)
+	if err := f.check(l, properties); err != nil {
+		return err
 	}
-	geometry := gpu.Geometry{Grid: l.Grid.sizes(), Block: l.Block.sizes(), Shared: int(l.Shared), Cooperative: l.Cooperative}
+	geometry := gpu.Geometry{Grid: l.Grid.sizes(), Block: l.Block.sizes(), Shared: int(l.Shared), Cooperative: l.Cooperative, Carveout: l.Carveout, Stack: int(l.Stack)}
 	if l.Cooperative && l.Block.count() >= 1 && l.Block.count() <= float64(f.MaxBlock) {
 		if most := f.Resident(int(l.Block.count()), l.Shared) * properties.ComputeUnits; l.Grid.count() > float64(most) {
 			return ErrTooLarge.becausef("kernel %s: a cooperative launch of %.0f blocks cannot be resident at once; %d can", f.kernel.Name(), l.Grid.count(), most)
@@ -83,9 +85,45 @@ func (t *Thread) Launch(f *Function, l Launch, args [][]byte, s *Stream) error {
 	return t.queued(s, false)
 }
 
+// check refuses what has a code other than that of an invalid launch.
+func (f *Function) check(l Launch, p Properties) error {
+	name := f.kernel.Name()
+	switch threads := l.Block.count(); {
+	case l.Shared > uint64(max(f.MaxDynamicShared, 0)):
+		return ErrValue.becausef("kernel %s: a block cannot have %d bytes of dynamic shared memory beside its %d static; the most in all is %d",
+			name, l.Shared, f.SharedBytes, p.MostSharedBytes)
+	case l.Shared > uint64(f.AllowedShared):
+		return ErrValue.becausef("kernel %s is allowed %d bytes of dynamic shared memory, not %d; raise its attribute MaxDynamicSharedMemorySize",
+			name, f.AllowedShared, l.Shared)
+	case threads > float64(f.MaxBlock) && threads <= float64(p.MaxBlock) && threads*float64(f.Registers) > float64(p.RegistersPerUnit):
+		return ErrResources.becausef("kernel %s has %d registers for each thread, so a block can have %d threads, not %.0f", name, f.Registers, f.MaxBlock, threads)
+	}
+	return nil
+}
+
+// AllowShared sets how much dynamic shared memory a kernel's launches may ask for.
+func (f *Function) AllowShared(bytes int) error {
+	if bytes < 0 || bytes > f.MaxDynamicShared {
+		return ErrValue.becausef("kernel %s can have up to %d bytes of dynamic shared memory, not %d", f.kernel.Name(), f.MaxDynamicShared, bytes)
+	}
+	f.AllowedShared = bytes
+	return nil
+}
+
+// SetHeap sets how much memory the malloc of kernels can hand out, where that is limited.
+func (t *Thread) SetHeap(bytes uint64) error {
+	if err := t.device.SetHeapSize(bytes); err != nil {
+		return ErrValue.because(err)
+	}
+	return nil
+}
+
 // Resident returns how many blocks fit on one compute unit at once.
 func (f *Function) Resident(block int, shared uint64) int {
-	occupancy, err := f.kernel.Occupancy(gpu.Dim{block}, int(min(shared, 1<<30)))
+	if shared > uint64(f.AllowedShared) {
+		return 0
+	}
+	occupancy, err := f.kernel.Occupancy(gpu.Dim{block}, int(shared))
 	if err != nil {
 		return 0
 	}
@@ -94,14 +132,15 @@ func (f *Function) Resident(block int, shared uint64) int {
 
 // BestBlock returns the largest block, of at most limit threads unless that is
 // zero, that fills a compute unit best, and the grid that fills the device.
-func (t *Thread) BestBlock(f *Function, shared uint64, limit int) (grid, block int) {
+// Shared gives the dynamic shared memory of a block of each size.
+func (t *Thread) BestBlock(f *Function, limit int, shared func(block int) uint64) (grid, block int) {
 	properties, _ := t.Properties(t.Current)
 	if limit <= 0 || limit > f.MaxBlock {
 		limit = f.MaxBlock
 	}
 	resident := 0
 	for size := limit; size > 0; size = (size - 1) / properties.WaveSize * properties.WaveSize {
-		if n := f.Resident(size, shared); n*size > resident*block {
+		if n := f.Resident(size, shared(size)); n*size > resident*block {
 			resident, block = n, size
 		}
 	}

@@ -190,7 +190,7 @@ func (t *Thread) FreeAfter(addr Addr, s *Stream) error {
 func (p *Process) reap() {
 	p.retiring = slices.DeleteFunc(p.retiring, func(r retirement) bool {
 		if done(r.after) {
-			_ = p.stop(p.free(r.Allocation))
+			_ = p.Stop(p.free(r.Allocation))
 		}
 		return done(r.after)
 	})

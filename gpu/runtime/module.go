@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"maps"
+	"slices"
 
 	"github.com/lockstep/lockstep/gpu"
 )
@@ -93,6 +94,16 @@ func (t *Thread) RegisterManaged(m Handle, initial Addr, name string, size uint6
 	return addr, t.register(t.variables, addr, &symbol{m, name, addr, size})
 }
 
+// ShareVariable makes a managed variable of one of a module's own, and returns its address.
+func (t *Thread) ShareVariable(m Handle, name string) (Addr, error) {
+	addr, _, err := t.ModuleVariable(m, name)
+	if err != nil {
+		return 0, err
+	}
+	t.visible++
+	return addr, t.RegisterVariable(m, addr, name)
+}
+
 // LoadModule loads a binary on the current device.
 func (t *Thread) LoadModule(data []byte) (Handle, error) {
 	h, err := add(t.Process, t.modules, &module{binary: data})
@@ -141,7 +152,7 @@ func (t *Thread) load(h Handle) (*gpu.Module, error) {
 	}
 	switch _, wrongTarget := errors.AsType[*gpu.TargetError](err); {
 	case err != nil && m.fetch != nil && t.Host.Err() == nil:
-		return nil, t.stop(err)
+		return nil, t.Stop(err)
 	case wrongTarget:
 		return nil, ErrTarget.because(err)
 	case err != nil:
@@ -204,7 +215,11 @@ type Function struct {
 	gpu.Attributes
 	// Symbol is the name by which it was found.
 	Symbol string
-	kernel *gpu.Kernel
+	Module Handle
+	// AllowedShared is the most dynamic shared memory that a launch may ask for; see [Function.AllowShared].
+	AllowedShared int
+	Carveout      gpu.Carveout
+	kernel        *gpu.Kernel
 }
 
 // ModuleKernel finds a kernel of a module on the current device.
@@ -218,14 +233,28 @@ func (t *Thread) ModuleKernel(m Handle, name string) (Handle, error) {
 		return h, nil
 	}
 	kernel, err := loaded.Kernel(name)
-	if err != nil {
+	if err != nil && t.modules[m].fetch != nil && slices.Contains(loaded.Symbols(), name) {
+		return 0, t.Stop(err) // it is there, and cannot be loaded
+	} else if err != nil {
 		return 0, ErrNotFound.because(err)
 	}
-	h, err := add(t.Process, t.functions, &Function{kernel.Attributes(), name, kernel})
+	f := &Function{Attributes: kernel.Attributes(), Symbol: name, Module: m, kernel: kernel}
+	properties, _ := t.Properties(t.Current)
+	f.AllowedShared = max(properties.BlockSharedBytes-f.SharedBytes, 0)
+	h, err := add(t.Process, t.functions, f)
 	if err == nil {
 		known[key] = h
 	}
 	return h, err
+}
+
+// ModuleKernels returns the names of a module's kernels.
+func (t *Thread) ModuleKernels(m Handle) ([]string, error) {
+	loaded, err := t.load(m)
+	if err != nil {
+		return nil, err
+	}
+	return loaded.Symbols(), nil
 }
 
 // Kernel finds a registered kernel on the current device.

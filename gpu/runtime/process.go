@@ -4,6 +4,8 @@ import (
 	"errors"
 	"maps"
 	"slices"
+
+	"github.com/lockstep/lockstep/gpu"
 )
 
 // Host is a thread of the program, through which its memory is reached. It may
@@ -11,6 +13,7 @@ import (
 // do nothing and reads give zeros.
 type Host interface {
 	Read(addr Addr, buf []byte)
+	ReadString(addr Addr, most int) string
 	Write(addr Addr, data []byte)
 	// Move copies within the program, where shared device memory has its own address.
 	Move(dst, src Addr, size uint64)
@@ -18,7 +21,7 @@ type Host interface {
 	Share(addr Addr, size uint64)
 	// Populate prepares a shared range to be written.
 	Populate(addr Addr, size uint64)
-	Call(function Addr, args [3]uint64)
+	Call(function Addr, args [3]uint64) uint64
 	// Print writes to the program's standard output, and flushes it.
 	Print(text []byte)
 	Flush()
@@ -123,7 +126,7 @@ func (p *Process) End() {
 			for _, m := range p.modules {
 				err = errors.Join(err, m.unload())
 			}
-			_ = p.stop(err)
+			_ = p.Stop(err)
 		}
 		p.ended = true
 		p.processes = slices.DeleteFunc(p.processes, func(other *Process) bool { return other == p })
@@ -173,23 +176,20 @@ func (t *Thread) End() {
 	})
 }
 
-// Open builds the GPU, if that has not been done. Registration is the only
-// thing that may precede it.
-func (t *Thread) Open() error {
+// Open builds the GPU, if that has not been done. It suggests the preset that fits
+// binary, or else the program's own code, or else fallback. Registration is the
+// only thing that may precede it.
+func (t *Thread) Open(binary []byte, fallback string) error {
 	if t.device != nil {
 		return nil
 	}
-	var binary []byte
-	if m := t.modules[t.newest]; m != nil {
+	if m := t.modules[t.newest]; m != nil && binary == nil {
 		binary, _ = m.bytes(t.Host) // loading it will say what is wrong
 	}
-	device, err := t.options.Open(binary, kernelOutput{t.Runtime})
-	if err != nil {
-		return t.stop(err)
+	if binary == nil {
+		return t.open(fallback)
 	}
-	t.device, t.memory = device, device.Memory()
-	t.memory.Back(t.backing)
-	return nil
+	return t.open(gpu.PresetFor(binary))
 }
 
 // Visit makes another device the current one, until the function returned is called.

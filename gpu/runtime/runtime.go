@@ -1,6 +1,6 @@
 // Package runtime is the host runtime that HIP and CUDA share: devices, memory,
 // copies, streams, events, modules and launches, with no vendor's numbers or
-// structures. A vendor's package turns its C functions into calls of a [Thread].
+// structures. Package capi turns the vendors' C functions into calls of a [Thread].
 //
 // Calls take no simulated time, and work is simulated only when something waits
 // for it, so results do not depend on how fast the host is. One call runs at a
@@ -26,9 +26,9 @@ type Addr = gpu.Addr
 
 // Options connects a Runtime to its surroundings.
 type Options struct {
-	// Open builds the GPU when it is first needed. Binary is the program's GPU
-	// code, or nil if it has none, and output is for what kernels print.
-	Open func(binary []byte, output io.Writer) (*gpu.Device, error)
+	// Open builds the GPU when it is first needed. Preset is the one that fits the
+	// program, and output is for what kernels print.
+	Open func(preset string, output io.Writer) (*gpu.Device, error)
 	// Stdout takes what kernels print while the program cannot, and Stderr warnings.
 	Stdout, Stderr io.Writer
 	// HostBytes is the host's memory, which bounds a range of pinned or registered
@@ -63,10 +63,11 @@ type Runtime struct {
 	ctx     context.Context
 	fail    context.CancelCauseFunc
 
-	mu        sync.Mutex
-	device    *gpu.Device
-	memory    *space.Space
-	processes []*Process
+	mu         sync.Mutex
+	device     *gpu.Device
+	memory     *space.Space
+	properties Properties
+	processes  []*Process
 	// used has the bytes allocated on each device.
 	used map[int]uint64
 	// caller is the thread whose call is running, if any.
@@ -75,6 +76,8 @@ type Runtime struct {
 	failure  error
 	warnings map[string]bool
 	sawCode  bool
+	// promised is the preset to build in the end, if no call has needed a GPU.
+	promised string
 
 	silence  *time.Timer
 	patience time.Duration
@@ -103,6 +106,9 @@ func (r *Runtime) Close() (Outcome, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.silence.Stop()
+	if r.promised != "" && r.failure == nil {
+		_ = r.open(r.promised) // a failure is kept
+	}
 	_ = r.syncAll() // a failure is kept
 	if r.failure == nil {
 		r.failure = context.Cause(r.ctx)
@@ -117,8 +123,26 @@ func (r *Runtime) Fail(err error) { r.fail(err) }
 // Failed reports whether the run is ending. It is for use within [Thread.Do].
 func (r *Runtime) Failed() bool { return r.failure != nil }
 
-// stop records a failure that ends the run once the current call is over.
-func (r *Runtime) stop(err error) error {
+// Promise notes that the program has been told of a GPU that need not be built
+// yet, which is that preset unless later code decides otherwise.
+func (r *Runtime) Promise(preset string) { r.promised = preset }
+
+func (r *Runtime) open(preset string) error {
+	if r.device != nil {
+		return nil
+	}
+	device, err := r.options.Open(preset, kernelOutput{r})
+	if err != nil {
+		return r.Stop(err)
+	}
+	r.device, r.memory = device, device.Memory()
+	r.properties = describe(device.Config(), device.Partitions())
+	r.memory.Back(r.backing)
+	return nil
+}
+
+// Stop records a failure that ends the run once the current call is over.
+func (r *Runtime) Stop(err error) error {
 	if r.failure == nil && err != nil {
 		r.failure = err
 		if errors.Is(err, context.Canceled) && !errors.Is(context.Cause(r.ctx), context.Canceled) {
@@ -132,7 +156,7 @@ func (r *Runtime) stop(err error) error {
 func (r *Runtime) locked(caller *Thread, f func()) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.stop(r.ctx.Err()) != nil {
+	if r.Stop(r.ctx.Err()) != nil {
 		return r.failure
 	}
 	r.caller = caller
@@ -175,7 +199,7 @@ func (r *Runtime) simulate(wait func(context.Context) error) error {
 	for _, p := range r.processes {
 		p.reap()
 	}
-	return r.stop(err)
+	return r.Stop(err)
 }
 
 func (r *Runtime) syncAll() error {

@@ -171,10 +171,7 @@ func (t *Thread) Callback(s *Stream, function Addr, args [3]uint64) error {
 	s.prepare().Copy(gpu.Instant, 0, func() error {
 		t.callbacks--
 		t.yield()
-		t.onHost(func() {
-			t.helper.Call(function, args)
-			t.helper.Flush()
-		})
+		t.onHost(func() { t.helper.Call(function, args) })
 		return nil
 	})
 	return t.queued(s, false)

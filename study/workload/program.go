@@ -4,20 +4,23 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os/exec"
 
 	"github.com/lockstep/lockstep/gpu"
+	"github.com/lockstep/lockstep/gpu/cuda"
 	"github.com/lockstep/lockstep/gpu/hip"
 	"github.com/lockstep/lockstep/gpu/runtime"
+	"github.com/lockstep/lockstep/gpu/runtime/capi"
 	"github.com/lockstep/lockstep/gpu/runtime/program"
 	"github.com/lockstep/lockstep/internal/toolchain"
 )
 
-// Library returns what a program for target is linked against: for AMD, the
-// runtime that suits the installed headers.
+// Library returns what a program for target is linked against: NVIDIA's driver,
+// or the HIP runtime that suits the installed headers.
 func Library(ctx context.Context, target toolchain.Target) []byte {
 	if target.IsNVIDIA() {
-		return nil
+		return cuda.DriverLibrary()
 	}
 	return hip.Library(toolchain.HIPMajor(ctx))
 }
@@ -73,9 +76,12 @@ func (s Spec) checkExecutable(_ context.Context, device *gpu.Device) error {
 
 // runProgram runs the executable at path, if that is set, under the spec's name.
 func (s Spec) runProgram(ctx context.Context, b *Bench, path string) (*gpu.Device, error) {
+	open := func(preset string, output io.Writer) (*gpu.Device, error) {
+		return b.open(func() string { return preset }, output)
+	}
 	command := program.Command{
-		API: hip.API(), Path: path, Args: append([]string{s.Name}, s.Args...), Stdin: b.Stdin,
-		Options: runtime.Options{Open: b.open, Stdout: b.Stdout, Stderr: b.Stderr, Yield: b.Yield},
+		API: capi.API(hip.Interface, cuda.Runtime, cuda.Driver), Path: path, Args: append([]string{s.Name}, s.Args...), Stdin: b.Stdin,
+		Options: runtime.Options{Open: open, Stdout: b.Stdout, Stderr: b.Stderr, Yield: b.Yield},
 	}
 	return command.Run(ctx)
 }

@@ -65,17 +65,14 @@ type Bench struct {
 	Yield          func()
 }
 
-// open builds the GPU for a binary, which may be nil, with a place for what its kernels print.
-func (b *Bench) open(binary []byte, output io.Writer) (_ *gpu.Device, err error) {
-	config := b.Config
-	if b.Fit != nil && binary != nil {
-		if config, err = b.Fit(gpu.PresetFor(binary)); err != nil {
-			return nil, err
-		}
+// open builds the GPU, once that is settled, with a place for what its kernels print.
+func (b *Bench) open(preset func() string, output io.Writer) (*gpu.Device, error) {
+	b, err := b.fitted(preset)
+	if err != nil {
+		return nil, err
 	}
-	options := b.Options
-	options.Output = output
-	return gpu.New(config, options)
+	b.Options.Output = output
+	return gpu.New(b.Config, b.Options)
 }
 
 // fitted returns a bench whose GPU is settled: by preset, if that is set and none was chosen.
@@ -137,11 +134,7 @@ func findSample(spec Spec, sample samples.Sample) (*Workload, error) {
 // runOnDevice makes the workload build its GPU, and then call run.
 func (w *Workload) runOnDevice(run func(context.Context, *gpu.Device) error) {
 	w.run = func(ctx context.Context, b *Bench) (*gpu.Device, error) {
-		b, err := b.fitted(w.preset)
-		if err != nil {
-			return nil, err
-		}
-		device, err := b.open(nil, b.Options.Output)
+		device, err := b.open(w.preset, b.Options.Output)
 		if err != nil {
 			return nil, err
 		}

@@ -4,7 +4,6 @@ package programs
 
 import (
 	"fmt"
-	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,8 +11,7 @@ import (
 
 	"github.com/lockstep/lockstep/gpu"
 	"github.com/lockstep/lockstep/gpu/hip"
-	"github.com/lockstep/lockstep/gpu/runtime"
-	"github.com/lockstep/lockstep/gpu/runtime/program"
+	"github.com/lockstep/lockstep/gpu/runtime/runtest"
 	"github.com/lockstep/lockstep/internal/toolchain"
 )
 
@@ -29,15 +27,11 @@ func build(t *testing.T, args ...string) string {
 
 // run returns the standard output of a program, which must succeed.
 func run(t *testing.T, preset string, mode gpu.Mode, args ...string) string {
-	var stdout strings.Builder
-	open := func(_ []byte, output io.Writer) (*gpu.Device, error) {
-		return gpu.Open(preset, gpu.Options{Mode: mode, Output: output})
+	r := runtest.Setup{Preset: preset, Mode: mode}.Run(t, args...)
+	if r.Err != nil {
+		t.Fatalf("in %s mode: %v", mode, r)
 	}
-	command := program.Command{API: hip.API(), Args: args, Options: runtime.Options{Open: open, Stdout: &stdout, Stderr: t.Output()}}
-	if _, err := command.Run(t.Context()); err != nil {
-		t.Fatalf("in %s mode: %v\n%s", mode, err, &stdout)
-	}
-	return stdout.String()
+	return r.Stdout
 }
 
 func TestKernelsPrintAsTheHostDoes(t *testing.T) {

@@ -34,16 +34,23 @@ func NewChannel(conn io.ReadWriter) *Channel {
 // Err returns the channel's first failure.
 func (c *Channel) Err() error { return c.err }
 
-// Next waits for a call. An empty name is the greeting of a helper.
-func (c *Channel) Next() (name string, args []byte, err error) {
+// Call is a call of a library's function.
+type Call struct {
+	Library, Name string
+	Args          []byte
+}
+
+// Next waits for a call. An empty one is the greeting of a helper.
+func (c *Channel) Next() (Call, error) {
 	length, rest := c.receive()
 	if c.err == nil && length > uint64(len(rest)) {
 		c.err = ErrProtocol
 	}
 	if c.err != nil {
-		return "", nil, c.err
+		return Call{}, c.err
 	}
-	return string(rest[:length]), slices.Clone(rest[length:]), nil
+	library, name, _ := strings.Cut(string(rest[:length]), " ")
+	return Call{library, name, slices.Clone(rest[length:])}, nil
 }
 
 // Return ends the call.
@@ -148,13 +155,10 @@ func (c *Channel) Gather(addr space.Addr, bufs [][]byte) {
 	c.Flush()
 }
 
-// maxString is the length at which ReadString cuts a string short.
-const maxString = 1 << 20
-
-// ReadString reads a C string.
-func (c *Channel) ReadString(addr space.Addr) string {
+// ReadString reads a C string, and stops soon after most bytes.
+func (c *Channel) ReadString(addr space.Addr, most int) string {
 	var text []byte
-	for more := true; more && len(text) < maxString; {
+	for more := true; more && len(text) < most; {
 		c.command(opReadString, uint64(addr)+uint64(len(text)), 0, 0, mostData, 0)
 		part := c.exchange()
 		text, more = append(text, part...), len(part) == mostData
@@ -193,9 +197,10 @@ func (c *Channel) Populate(addr space.Addr, size uint64) {
 // Map makes a slab of device memory appear in the program at its own address.
 func (c *Channel) Map(slab uint64) { c.command(opMap, slab, 0, 0, 0, 0) }
 
-// Call calls a function of the program.
-func (c *Channel) Call(function space.Addr, args [3]uint64) {
+// Call calls a function of the program, and returns its result.
+func (c *Channel) Call(function space.Addr, args [3]uint64) uint64 {
 	c.command(opCall, uint64(function), args[0], args[1], args[2], 0)
+	return c.result()
 }
 
 // StartHelper makes the program start a thread that announces itself with [NewHelper].
@@ -216,10 +221,20 @@ func (c *Channel) Print(text []byte) {
 }
 
 // Keep gives the program a C string that is never freed. A long text is cut short.
-func (c *Channel) Keep(text string) space.Addr {
-	var addr [word]byte
-	c.carry(opKeep, 0, append([]byte(text[:min(len(text), mostData-1)]), 0))
-	c.reads, c.readBytes = append(c.reads, addr[:]), c.readBytes+word
+func (c *Channel) Keep(text string) space.Addr { return c.ask(opKeep, text) }
+
+// Find returns the address of a function that the program's libraries export, or 0.
+func (c *Channel) Find(name string) space.Addr { return c.ask(opFind, name) }
+
+func (c *Channel) ask(o op, text string) space.Addr {
+	c.carry(o, 0, append([]byte(text[:min(len(text), mostData-1)]), 0))
+	return space.Addr(c.result())
+}
+
+// result waits for the word with which the last command answers.
+func (c *Channel) result() uint64 {
+	var answer [word]byte
+	c.reads, c.readBytes = append(c.reads, answer[:]), c.readBytes+word
 	c.Flush()
-	return space.Addr(le.Uint64(addr[:]))
+	return le.Uint64(answer[:])
 }

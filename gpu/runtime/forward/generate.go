@@ -46,6 +46,7 @@ func (l *Library) source() string {
 	var c strings.Builder
 	define := func(name string, value any) { fmt.Fprintf(&c, "#define %s %v\n", name, value) }
 	define("CHANNEL_VARIABLE", fmt.Sprintf("%q", ChannelVariable))
+	define("SONAME", fmt.Sprintf("%q", l.Soname))
 	define("OLD_SONAME", fmt.Sprintf("%q", l.OldSoname))
 	define("REFUSED", l.Refused)
 	define("MESSAGE_BYTES", messageBytes)
@@ -70,14 +71,17 @@ func (f *Function) definition() string {
 	if f.Local != "" {
 		return f.Local
 	}
+	if f.Handler == nil {
+		return fmt.Sprintf("u64 %s() { return forward(%[1]q, 0, 0); }", f.Name)
+	}
 	var params, fields, values []string
-	for i := 1; f.Handler != nil && i < reflect.TypeOf(f.Handler).NumIn(); i++ {
+	for i := 1; i < reflect.TypeOf(f.Handler).NumIn(); i++ {
 		name := fmt.Sprint("a", i)
 		params = append(params, cType(reflect.TypeOf(f.Handler).In(i))+" "+name)
 		fields = append(fields, fmt.Sprintf("alignas(%d) typeof(%s) %[2]s;", word, name))
 		values = append(values, name)
 	}
-	return fmt.Sprintf("u64 %s(%s) { struct { %s } args = {%s}; return lockstep_forward(%[1]q, &args, sizeof args); }",
+	return fmt.Sprintf("u64 %s(%s) { struct { %s } args = {%s}; return forward(%[1]q, &args, sizeof args); }",
 		f.Name, strings.Join(params, ", "), strings.Join(fields, " "), strings.Join(values, ", "))
 }
 

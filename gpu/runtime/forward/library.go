@@ -10,7 +10,8 @@ import (
 type Library struct {
 	// Soname is the name that it is built under.
 	Soname string
-	// OldSoname is that of an earlier release, whose programs are told apart.
+	// OldSoname, if set, is that of an earlier release with the same symbol versions.
+	// A process that was linked against it makes its calls under that name.
 	OldSoname string
 	Functions []Function
 	// Refused is what a call returns if it cannot be forwarded, because its thread
@@ -20,6 +21,7 @@ type Library struct {
 
 // Function is one exported symbol.
 type Function struct {
+	// Version may be empty.
 	Name, Version string
 	// Handler is a Go function. Its first parameter is for the caller of [Invoke];
 	// the rest are the C function's: integers, and structs of them. If it is nil,
@@ -52,9 +54,20 @@ func Invoke(handler, first any, args []byte) (any, error) {
 }
 
 // Rename returns a copy of a built forwarder under another soname, which must
-// be no longer than the one that it has.
+// be no longer than the one that it has. A symbol version of that name is renamed too.
 func Rename(built []byte, from, to string) []byte {
 	padded := make([]byte, len(from)+1)
 	copy(padded, to)
-	return bytes.ReplaceAll(built, append([]byte(from), 0), padded)
+	renamed := bytes.ReplaceAll(built, append([]byte(from), 0), padded)
+	return bytes.ReplaceAll(renamed, versionHash(from), versionHash(to))
+}
+
+// versionHash is the hash that ELF keeps beside the name of a symbol version.
+func versionHash(name string) []byte {
+	var h uint32
+	for _, c := range []byte(name) {
+		h = h<<4 + uint32(c)
+		h = (h ^ h>>24&0xf0) & 0x0fff_ffff
+	}
+	return le.AppendUint32(nil, h)
 }

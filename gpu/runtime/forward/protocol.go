@@ -4,7 +4,8 @@
 // the functions, and their Go handlers give the C prototypes.
 //
 // Each thread of the program has a channel that keeps message boundaries. The
-// thread sends a call: the length of a name, the name, and the arguments. The
+// thread sends a call: the length of a name, the name, and the arguments. A name
+// is the library's, a space, and the function's. The
 // simulator replies with commands, which read or write the program's memory,
 // until one returns from the call. A batch of commands that does not return is
 // answered with a zero length and whatever was read.
@@ -22,10 +23,9 @@ const ChannelVariable = "LOCKSTEP_CHANNEL"
 // SlabBytes is the unit in which device memory is mapped.
 const SlabBytes = 256 << 20
 
-// The first byte of a message that hands over a new channel.
+// The one byte of a message that hands over a new channel.
 const (
-	// NewProcess is followed by 1 if the process uses [Library].OldSoname. The
-	// process announces its threads, and the children of its forks, over the new channel.
+	// NewProcess announces its threads, and the children of its forks, over the new channel.
 	NewProcess = iota
 	// NewThread is a thread that makes calls.
 	NewThread
@@ -45,7 +45,7 @@ const (
 
 type op uint64
 
-// The commands. The last three are followed by count bytes, padded to a word.
+// The commands. The last four are followed by count bytes, padded to a word.
 const (
 	opAnswer      op = iota // send what has been read
 	opReturn                // return a from the call
@@ -55,19 +55,20 @@ const (
 	opMove                  // copy count bytes from b to a
 	opPopulate              // give huge pages to count bytes at a
 	opMap                   // map slab number a
-	opCall                  // call a(b, c, count)
+	opCall                  // call a(b, c, count), and answer with its result
 	opStartHelper           // start a thread that announces itself with NewHelper
 	opFolder                // answer with the working folder
 	opWrite                 // write the bytes at a
 	opPrint                 // print the bytes to standard output, and flush it
 	opKeep                  // keep the bytes for good, and answer with their address
+	opFind                  // answer with the address of the function that the bytes name
 )
 
 // opNames has the commands' names in C.
 var opNames = [...]string{
 	opAnswer: "ANSWER", opReturn: "RETURN", opRead: "READ", opReadThrough: "READ_THROUGH", opReadString: "READ_STRING",
 	opMove: "MOVE", opPopulate: "POPULATE", opMap: "MAP", opCall: "CALL", opStartHelper: "START_HELPER",
-	opFolder: "FOLDER", opWrite: "WRITE", opPrint: "PRINT", opKeep: "KEEP",
+	opFolder: "FOLDER", opWrite: "WRITE", opPrint: "PRINT", opKeep: "KEEP", opFind: "FIND",
 }
 
 var le = binary.LittleEndian

@@ -21,30 +21,89 @@ func neverReached(name, path string, sawCode bool, exit *ExitError) error {
 	return errors.New(name + " never reached the simulator: " + why)
 }
 
+// An executable is what a program's file says of the libraries that it uses.
+type executable struct {
+	*elf.File
+	libraries []string
+}
+
+// inspect calls f, unless the file is not ELF.
+func inspect(path string, f func(executable)) {
+	if file, err := elf.Open(path); err == nil {
+		defer func() { _ = file.Close() }()
+		libraries, _ := file.ImportedLibraries() // a damaged file has none
+		f(executable{file, libraries})
+	}
+}
+
+func startsWithAny(name string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+}
+
+// needs returns a library of the executable's whose name has one of the prefixes, if there is one.
+func (e executable) needs(prefixes ...string) string {
+	if i := slices.IndexFunc(e.libraries, func(name string) bool { return startsWithAny(name, prefixes...) }); i >= 0 {
+		return e.libraries[i]
+	}
+	return ""
+}
+
+func (e executable) imports(prefixes ...string) bool {
+	symbols, _ := e.DynamicSymbols() // a static file has none
+	return slices.ContainsFunc(symbols, func(s elf.Symbol) bool { return s.Section == elf.SHN_UNDEF && startsWithAny(s.Name, prefixes...) })
+}
+
+// closedLibraries are NVIDIA's that have a runtime of their own inside.
+var closedLibraries = []string{
+	"libcublas", "libcufft", "libcurand", "libcusparse", "libcusolver", "libcudnn", "libcutensor", "libcudss", "libnccl", "libnpp", "libnvjpeg",
+}
+
+// OwnRuntime explains that an executable or a library, which is linked with the
+// static CUDA runtime, cannot run.
+func OwnRuntime(name string) error {
+	if startsWithAny(name, closedLibraries...) {
+		return fmt.Errorf("the program needs %s, which works only with NVIDIA's own driver; Lockstep runs a program's own kernels, "+
+			"and those of header libraries such as Thrust, CUB and CUTLASS", name)
+	}
+	return fmt.Errorf("%s has the static CUDA runtime, which is nvcc's default and cannot be replaced; relink it with 'nvcc -cudart shared', "+
+		"or build it with NVCC_APPEND_FLAGS='-cudart shared' in the environment. As it is, a launch file can still run its kernels", name)
+}
+
+// checkRuntime refuses an executable that registers its kernels with a runtime
+// of its own. One that loads modules through the driver may never use that.
+func checkRuntime(name, path string) (err error) {
+	inspect(path, func(e executable) {
+		if e.Section(".nvFatBinSegment") != nil && !e.imports("__cudaRegisterFatBinary", "cuModuleLoad", "cuLibraryLoad") {
+			err = OwnRuntime(name)
+		}
+	})
+	return err
+}
+
+const noneStarted = "started no HIP or CUDA program that kept its environment and descriptors"
+
 func diagnose(path string) string {
-	const noneStarted = "started no HIP program that kept its environment and descriptors"
-	f, err := elf.Open(path)
-	if err != nil {
-		return "it " + noneStarted
-	}
-	defer func() { _ = f.Close() }()
-	libraries, _ := f.ImportedLibraries() // a damaged file has none
-	needs := func(prefix string) int {
-		return slices.IndexFunc(libraries, func(name string) bool { return strings.HasPrefix(name, prefix) })
-	}
-	switch hip := needs("libamdhip64"); {
-	case f.Section(".nv_fatbin") != nil || needs("libcuda") >= 0:
-		return "it is a CUDA program, whose NVIDIA code cannot be executed yet; only HIP programs can be run"
-	case needs("libOpenCL") >= 0 || needs("libhsa-runtime") >= 0 && hip < 0:
-		return "it uses OpenCL or HSA, and only HIP programs can be run"
-	case len(libraries) == 0:
-		return "it is statically linked, so its GPU runtime, if it has one, cannot be replaced; link it against libamdhip64.so"
-	case hip >= 0 && !strings.HasSuffix(libraries[hip], ".5") && !strings.HasSuffix(libraries[hip], ".6"):
-		return fmt.Sprintf("it needs %s, and Lockstep stands in for versions 5 and 6; build it with ROCm 5 or 6", libraries[hip])
-	case f.Section(".hip_fatbin") != nil:
+	why := "it " + noneStarted
+	inspect(path, func(e executable) { why = e.diagnose() })
+	return why
+}
+
+func (e executable) diagnose() string {
+	switch hip, cuda := e.needs("libamdhip64"), e.needs("libcudart"); {
+	case e.needs(closedLibraries...) != "":
+		return OwnRuntime(e.needs(closedLibraries...)).Error()
+	case e.needs("libOpenCL") != "" || e.needs("libhsa-runtime") != "" && hip == "":
+		return "it uses OpenCL or HSA, and only HIP and CUDA programs can be run"
+	case len(e.libraries) == 0:
+		return "it is statically linked, so its GPU runtime, if it has one, cannot be replaced; link it against libamdhip64.so or libcudart.so"
+	case hip != "" && !startsWithAny(hip, "libamdhip64.so.5", "libamdhip64.so.6"):
+		return fmt.Sprintf("it needs %s, and Lockstep stands in for versions 5 and 6; build it with ROCm 5 or 6", hip)
+	case cuda != "" && !startsWithAny(cuda, "libcudart.so.11.0", "libcudart.so.12", "libcudart.so.13"):
+		return fmt.Sprintf("it needs %s, and Lockstep stands in for versions 11 to 13; build it with one of those", cuda)
+	case e.Section(".hip_fatbin") != nil || e.Section(".nv_fatbin") != nil:
 		return "it has GPU code, but did not start; it may lack another library, or be set-user-ID"
-	case hip >= 0:
-		return "it has no GPU code, and made no HIP call"
+	case hip != "" || e.needs("libcuda") != "":
+		return "it has no GPU code, and made no HIP or CUDA call"
 	}
-	return "it has no GPU code, does not use libamdhip64, and " + noneStarted
+	return "it has no GPU code, uses neither libamdhip64 nor libcudart, and " + noneStarted
 }

@@ -19,13 +19,12 @@ import (
 	"github.com/lockstep/lockstep/gpu/runtime/forward"
 )
 
-// API is a vendor's interface.
+// API is what a program meets in place of its vendor's libraries.
 type API struct {
-	// Libraries are the forwarder under each of its names.
+	// Libraries are the forwarders, under each of their names.
 	Libraries [][]byte
 	// Serve answers the calls of one thread until its channel or the run fails.
-	// Old says that the process was linked against [forward.Library].OldSoname.
-	Serve func(t *runtime.Thread, channel *forward.Channel, old bool) error
+	Serve func(t *runtime.Thread, channel *forward.Channel) error
 }
 
 // Command is an executable to run. It has this process's environment and folder.
@@ -64,6 +63,9 @@ func (c *Command) Run(ctx context.Context) (*gpu.Device, error) {
 		return nil, fmt.Errorf("there is no program %q in PATH; for one in this folder, write ./%[1]s", c.Args[0])
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot run %s: %w", c.Args[0], errors.Unwrap(err))
+	}
+	if err := checkRuntime(c.Args[0], path); err != nil {
+		return nil, err
 	}
 	outcome, exit, err := c.run(ctx, path)
 	switch {

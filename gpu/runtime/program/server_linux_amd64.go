@@ -32,7 +32,6 @@ type server struct {
 // A process is what its threads share.
 type process struct {
 	*runtime.Process
-	old     bool
 	helpers chan *forward.Channel
 	gone    chan struct{}
 	// slabs is used only within calls, which run one at a time.
@@ -92,18 +91,18 @@ func (s *server) accept(over *os.File, p *process) {
 			return
 		case err != nil:
 			return
-		case greeting[0] == forward.NewProcess:
-			s.startProcess(f, p, greeting[1] != 0)
+		case greeting == forward.NewProcess:
+			s.startProcess(f, p)
 		case p != nil && s.add(f, nil):
-			s.all.Go(func() { s.serveThread(f, p, greeting[0] == forward.NewHelper) })
+			s.all.Go(func() { s.serveThread(f, p, greeting == forward.NewHelper) })
 		default:
 			_ = f.Close()
 		}
 	}
 }
 
-func (s *server) startProcess(f *os.File, parent *process, old bool) {
-	p := &process{old: old, helpers: make(chan *forward.Channel), gone: make(chan struct{}), slabs: map[uint64]bool{}}
+func (s *server) startProcess(f *os.File, parent *process) {
+	p := &process{helpers: make(chan *forward.Channel), gone: make(chan struct{}), slabs: map[uint64]bool{}}
 	var inherited *runtime.Process
 	if parent != nil {
 		inherited = parent.Process
@@ -154,7 +153,7 @@ func (s *server) serveThread(f *os.File, p *process, isHelper bool) {
 	defer s.remove(f)
 	channel := forward.NewChannel(f)
 	if isHelper {
-		_, _, _ = channel.Next() // a failure stays with the channel
+		_, _ = channel.Next() // a failure stays with the channel
 		select {
 		case p.helpers <- channel:
 		case <-p.gone:
@@ -163,39 +162,39 @@ func (s *server) serveThread(f *os.File, p *process, isHelper bool) {
 		return
 	}
 	t := p.NewThread(&host{channel, p})
-	if err := s.api.Serve(t, channel, p.old); errors.Is(err, forward.ErrProtocol) {
+	if err := s.api.Serve(t, channel); errors.Is(err, forward.ErrProtocol) {
 		s.runtime.Fail(err)
 	}
 	t.End()
 }
 
-// receiveChannel waits for a message of two bytes and one descriptor.
-func receiveChannel(over *os.File) (f *os.File, greeting [2]byte, err error) {
+// receiveChannel waits for a message of one byte and one descriptor.
+func receiveChannel(over *os.File) (f *os.File, greeting byte, err error) {
 	raw, err := over.SyscallConn()
 	if err != nil {
-		return nil, greeting, err
+		return nil, 0, err
 	}
-	control := make([]byte, unix.CmsgLen(4))
+	text, control := make([]byte, 1), make([]byte, unix.CmsgLen(4))
 	var n, controlBytes int
 	var receiveErr error
 	err = raw.Read(func(fd uintptr) bool {
-		n, controlBytes, _, _, receiveErr = unix.Recvmsg(int(fd), greeting[:], control, unix.MSG_CMSG_CLOEXEC)
+		n, controlBytes, _, _, receiveErr = unix.Recvmsg(int(fd), text, control, unix.MSG_CMSG_CLOEXEC)
 		return !errors.Is(receiveErr, unix.EAGAIN)
 	})
 	if err = errors.Join(err, receiveErr); err != nil || n+controlBytes == 0 {
-		return nil, greeting, errors.Join(err, io.EOF)
+		return nil, 0, errors.Join(err, io.EOF)
 	}
 	// What does not parse has no descriptor.
 	messages, _ := unix.ParseSocketControlMessage(control[:controlBytes])
 	for _, m := range messages {
 		if fds, _ := unix.ParseUnixRights(&m); len(fds) == 1 {
 			if kind, _ := unix.GetsockoptInt(fds[0], unix.SOL_SOCKET, unix.SO_TYPE); kind == unix.SOCK_SEQPACKET {
-				return newChannelFile(fds[0]), greeting, nil
+				return newChannelFile(fds[0]), text[0], nil
 			}
 			_ = unix.Close(fds[0])
 		}
 	}
-	return nil, greeting, forward.ErrProtocol
+	return nil, 0, forward.ErrProtocol
 }
 
 // A host is a [runtime.Host].

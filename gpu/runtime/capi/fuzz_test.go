@@ -1,18 +1,36 @@
-package hip
+package capi_test
 
 import (
+	"encoding/binary"
 	"errors"
 	"io"
 	"math/rand/v2"
 	"os"
 	"reflect"
+	"slices"
+	"strings"
 	"testing"
 
+	"github.com/lockstep/lockstep/configs"
 	"github.com/lockstep/lockstep/gpu"
+	"github.com/lockstep/lockstep/gpu/cuda"
+	"github.com/lockstep/lockstep/gpu/hip"
 	"github.com/lockstep/lockstep/gpu/runtime"
+	"github.com/lockstep/lockstep/gpu/runtime/capi"
 	"github.com/lockstep/lockstep/gpu/runtime/forward"
-	"github.com/lockstep/lockstep/internal/testconfig"
 )
+
+type (
+	addr   = runtime.Addr
+	handle = runtime.Handle
+)
+
+var le = binary.LittleEndian
+
+// A vendor has a GPU, and a binary with a kernel for it.
+type vendor struct{ preset, binary, kernel, prefix string }
+
+var vendors = []vendor{{"mi300x", "../../../examples/saxpy.hsaco", "saxpy", "hip"}, {"a100", "../../../samples/kernels/sm_80/vecadd.cubin", "vecadd", "cuda"}}
 
 // An impostor plays a program from a script of bytes. It makes well-formed calls
 // with arguments that are often meaningful, and answers reads with more of the same.
@@ -52,6 +70,14 @@ func (p *impostor) word() uint64 {
 }
 
 func message(name string, words ...uint64) []byte {
+	switch plain := strings.TrimLeft(name, "_"); {
+	case strings.HasPrefix(plain, "hip"):
+		name = "libamdhip64.so.6 " + name
+	case strings.HasPrefix(plain, "cuda"):
+		name = []string{"libcudart.so.11.0 ", "libcudart.so.12 ", "libcudart.so.13 "}[len(name)%3] + name
+	case name != "":
+		name = "libcuda.so.1 " + name
+	}
 	m := append(le.AppendUint64(nil, uint64(len(name))), name...)
 	for _, w := range words {
 		m = le.AppendUint64(m, w)
@@ -74,7 +100,7 @@ func (p *impostor) Read(buf []byte) (int, error) {
 		p.first = p.first[1:]
 		return n, nil
 	}
-	f := p.functions[int(p.next())%len(p.functions)]
+	f := p.functions[(int(p.next())<<8|int(p.next()))%len(p.functions)]
 	m := message(f.Name)
 	for i, t := 1, reflect.TypeOf(f.Handler); i < t.NumIn(); i++ {
 		for range (t.In(i).Size() + 7) / 8 {
@@ -86,7 +112,7 @@ func (p *impostor) Read(buf []byte) (int, error) {
 
 // Write follows the commands as far as is needed to answer with the right length.
 func (p *impostor) Write(commands []byte) (int, error) {
-	const answer, ret, read, readThrough, write, keep = 0, 1, 2, 3, 11, 13
+	const answer, ret, read, readThrough, call, write, keep = 0, 1, 2, 3, 8, 11, 13
 	p.answering = 0
 	for rest := commands; le.Uint64(rest) != answer; {
 		op, count := le.Uint64(rest), int(le.Uint64(rest[32:]))
@@ -98,7 +124,7 @@ func (p *impostor) Write(commands []byte) (int, error) {
 			p.answering += count
 		case op == write && count == 8:
 			p.seen = append(p.seen, le.Uint64(rest))
-		case op == keep:
+		case op == call || op >= keep:
 			p.answering += 8
 		}
 		if op >= write {
@@ -115,21 +141,26 @@ func (loneHost) Share(addr, uint64)     {}
 func (h loneHost) Helper() runtime.Host { return h }
 
 // converse serves a connection until it ends, with a kernel already loaded.
-func converse(t *testing.T, conn io.ReadWriter, loaded func(handle, addr)) {
-	binary, err := os.ReadFile("../../examples/saxpy.hsaco")
+func converse(t *testing.T, v vendor, conn io.ReadWriter, loaded func(handle, addr)) {
+	code, err := os.ReadFile(v.binary)
 	if err != nil {
 		t.Fatal(err)
 	}
-	open := func([]byte, io.Writer) (*gpu.Device, error) {
-		return gpu.New(testconfig.MI300X(t, "dram.size=4MiB"), gpu.Options{Mode: gpu.Functional, MaxCycles: 10_000})
+	open := func(string, io.Writer) (*gpu.Device, error) {
+		config, err := configs.Preset(v.preset)
+		if err != nil {
+			return nil, err
+		}
+		config.DRAM.Size = 4 << 20
+		return gpu.New(config, gpu.Options{Mode: gpu.Functional, MaxCycles: 10_000})
 	}
 	r, _ := runtime.New(t.Context(), nil, runtime.Options{Open: open, HostBytes: 4 << 20, Stdout: io.Discard, Stderr: io.Discard})
 	channel, process := forward.NewChannel(conn), r.NewProcess(nil)
 	th := process.NewThread(loneHost{channel})
 	if err := th.Do(func() {
 		const stub = 0x7000
-		m, registerErr := th.RegisterModule(func(runtime.Host) ([]byte, error) { return binary, nil })
-		err = errors.Join(registerErr, th.Open(), th.RegisterKernel(m, stub, "saxpy"))
+		m, registerErr := th.RegisterModule(func(runtime.Host) ([]byte, error) { return code, nil })
+		err = errors.Join(registerErr, th.Open(nil, ""), th.RegisterKernel(m, stub, v.kernel))
 		f, kernelErr := th.Kernel(stub)
 		err = errors.Join(err, kernelErr)
 		loaded(f, stub)
@@ -139,7 +170,7 @@ func converse(t *testing.T, conn io.ReadWriter, loaded func(handle, addr)) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if serve(th, channel, false) == nil {
+	if capi.API(hip.Interface, cuda.Runtime, cuda.Driver).Serve(th, channel) == nil {
 		t.Error("the conversation ended for no reason")
 	}
 	th.End()
@@ -150,25 +181,25 @@ func converse(t *testing.T, conn io.ReadWriter, loaded func(handle, addr)) {
 }
 
 func FuzzCalls(f *testing.F) {
-	var functions []forward.Function
-	for _, function := range Forwarder().Functions {
+	nvidia := cuda.Forwarders()
+	functions := [][]forward.Function{hip.Forwarder().Functions, slices.Concat(nvidia["libcudart.so"].Functions, nvidia["libcuda.so"].Functions)}
+	for i := range functions {
 		// A registration that fails ends the conversation, so those are left to FuzzMessages.
-		if function.Handler != nil && function.Name[0] != '_' {
-			functions = append(functions, function)
-		}
+		functions[i] = slices.DeleteFunc(functions[i], func(f forward.Function) bool { return f.Handler == nil || f.Local != "" || f.Name[0] == '_' })
 	}
 	for seed := range byte(100) {
 		script := make([]byte, 4000)
 		_, _ = rand.NewChaCha8([32]byte{seed}).Read(script)
-		f.Add(script)
+		f.Add(seed, script)
 	}
-	f.Fuzz(func(t *testing.T, script []byte) {
+	f.Fuzz(func(t *testing.T, which byte, script []byte) {
 		const result = 0x7fff_0000_0000
-		p := &impostor{script: script, functions: functions, answering: -1, first: [][]byte{
-			message("hipMalloc", result, 5000), message("hipMallocHost", result, 5000),
-			message("hipStreamCreate", result), message("hipEventCreate", result),
+		v := vendors[which%2]
+		p := &impostor{script: script, functions: functions[which%2], answering: -1, first: [][]byte{
+			message(v.prefix+"Malloc", result, 5000), message(v.prefix+"MallocHost", result, 5000),
+			message(v.prefix+"StreamCreate", result), message(v.prefix+"EventCreate", result),
 		}}
-		converse(t, p, func(f handle, stub addr) { p.seen = []uint64{result, uint64(f), uint64(stub)} })
+		converse(t, v, p, func(f handle, stub addr) { p.seen = []uint64{result, uint64(f), uint64(stub)} })
 	})
 }
 
@@ -187,18 +218,23 @@ func (m *messages) Read(buf []byte) (int, error) {
 }
 
 func FuzzMessages(f *testing.F) {
-	add := func(all ...[]byte) {
+	add := func(which byte, all ...[]byte) {
 		var script []byte
 		for _, m := range all {
 			script = append(append(script, byte(len(m))), m...)
 		}
-		f.Add(script)
+		f.Add(which, script)
 	}
 	answer := func(text string) []byte { return append(message(""), text...) }
-	add(message("hipMalloc", 1))
-	add(message("__hipRegisterFatBinary", 8), message("", 0x48495046, 8), message("__hipRegisterManagedVar", 0x1003, 8, 8, 8, 4), answer("name"))
-	add(message("hipModuleLoadData", 8, 8), answer("__CL"), append(answer("ANG_OFFLOAD_BUNDLE__"), 255, 255, 255, 255, 255, 255, 255, 255), message("", 0), message("", 1<<40))
-	add(message("hipModuleLoadData", 8, 8), answer("CCOB"), answer("\x03\x00"), answer("\x01\x00\xff\xff\xff\xff\x00\x00\x00\x00"))
-	add(message("hipModuleLoadData", 8, 8), answer("\x7fELF"), message("", 0, 0, 0, 0, 64<<32, 0), message("", 0, 1))
-	f.Fuzz(func(t *testing.T, script []byte) { converse(t, (*messages)(&script), func(handle, addr) {}) })
+	add(0, message("hipMalloc", 1))
+	add(0, message("__hipRegisterFatBinary", 8), answer("FPIH"), message("", 0x48495046, 8), message("__hipRegisterManagedVar", 0x1003, 8, 8, 8, 4), answer("name"))
+	add(0, message("hipModuleLoadData", 8, 8), answer("__CL"), answer("__CL"), append(answer("ANG_OFFLOAD_BUNDLE__"), 255, 255, 255, 255, 255, 255, 255, 255), message("", 0), message("", 1<<40))
+	add(0, message("hipModuleLoadData", 8, 8), answer("CCOB"), answer("CCOB"), answer("\x03\x00"), answer("\x01\x00\xff\xff\xff\xff\x00\x00\x00\x00"))
+	add(0, message("hipModuleLoadData", 8, 8), answer("\x7fELF"), answer("\x7fELF"), message("", 0, 0, 0, 0, 64<<32, 0), message("", 0, 1))
+	const fat = "\x50\xed\x55\xba"
+	add(1, message("cuModuleLoadData", 8, 8), answer(fat), answer(fat), answer("\x01\x00\x10\x00"), message("", 1<<50))
+	add(1, message("cuModuleLoadData", 8, 8), answer("text"), answer("text"), answer("text"))
+	f.Fuzz(func(t *testing.T, which byte, script []byte) {
+		converse(t, vendors[which%2], (*messages)(&script), func(handle, addr) {})
+	})
 }

@@ -1,4 +1,4 @@
-package hip
+package capi
 
 import (
 	"bytes"
@@ -12,7 +12,7 @@ import (
 
 var le = binary.LittleEndian
 
-// An image is a binary in the program's memory. HIP is given no size for it, so
+// An image is a binary in the program's memory. A call gives no size for it, so
 // it is read as far as its own headers say that it extends.
 type image struct {
 	host  runtime.Host
@@ -45,7 +45,26 @@ func (im *image) extend(offset, size uint64) {
 	}
 }
 
-// readImage reads a code object or an offload bundle.
+// The first words of NVIDIA's fat binary, and of each vendor's wrapper of a binary.
+const fatMagic, hipWrapperMagic, cudaWrapperMagic = 0xba55ed50, 0x48495046, 0x466243b1
+
+// A wrapper is what a program's constructor registers for each source file.
+type wrapper struct {
+	magic, _ uint32
+	binary   addr
+}
+
+// unwrap returns where the binary is that a wrapper leads to, if one is at start.
+func unwrap(host runtime.Host, start addr) (binary addr, isWrapper bool) {
+	var w wrapper
+	if host.Read(start, bytesOf(&w.magic)); w.magic != hipWrapperMagic && w.magic != cudaWrapperMagic {
+		return start, false
+	}
+	host.Read(start, bytesOf(&w))
+	return w.binary, true
+}
+
+// readImage reads a code object, an offload bundle, a cubin, a fat binary or PTX.
 func readImage(host runtime.Host, start addr) ([]byte, error) {
 	im := &image{host: host, start: start}
 	switch im.extend(0, 4); {
@@ -56,8 +75,11 @@ func readImage(host runtime.Host, start addr) ([]byte, error) {
 		im.bundle()
 	case bytes.HasPrefix(im.data, []byte("CCOB")):
 		im.compressedBundle()
+	case le.Uint32(im.data) == fatMagic:
+		const headerField, sizeField = 6, 8
+		im.extend(im.field(headerField, 2), im.field(sizeField, 8))
 	default:
-		im.err = errors.New("the binary is neither a code object nor an offload bundle")
+		im.text()
 	}
 	if im.err != nil {
 		return nil, im.err
@@ -65,8 +87,18 @@ func readImage(host runtime.Host, start addr) ([]byte, error) {
 	return im.data, nil
 }
 
+func (im *image) text() {
+	const longest = 1 << 30
+	im.data = []byte(im.host.ReadString(im.start, longest))
+	if !bytes.Contains(im.data, []byte(".target")) {
+		im.err = errors.New("the binary is not a code object, an offload bundle, a cubin, a fat binary or PTX")
+	}
+}
+
 func (im *image) codeObject() {
 	const tableField, countField, header, typeField, offsetField, sizeField, noBits = 40, 60, 64, 4, 24, 32, 8
+	const programsField, programCountField, programHeader = 32, 56, 56
+	im.extend(im.field(programsField, 8), im.field(programCountField, 2)*programHeader)
 	table, count := im.field(tableField, 8), im.field(countField, 2)
 	im.extend(table, count*header)
 	for at := table; at < table+count*header; at += header {
