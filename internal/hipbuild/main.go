@@ -1,6 +1,7 @@
-// Command hipbuild compiles one HIP file for go generate, without ROCm:
+// Command hipbuild compiles one HIP file for go generate, without ROCm. For an
+// sm_ target it takes the file for CUDA:
 //
-//	hipbuild TARGET SOURCE OUTPUT [CLANG FLAGS]
+//	hipbuild TARGET SOURCE OUTPUT [FLAGS]
 package main
 
 import (
@@ -13,13 +14,18 @@ import (
 
 func main() {
 	if len(os.Args) < 4 {
-		log.Fatal("usage: hipbuild TARGET SOURCE OUTPUT [CLANG FLAGS]")
+		log.Fatal("usage: hipbuild TARGET SOURCE OUTPUT [FLAGS]")
 	}
 	source, err := os.ReadFile(os.Args[2])
 	if err != nil {
 		log.Fatal(err)
 	}
-	binary, err := toolchain.Target(os.Args[1]).CompileHIP(context.Background(), string(source), os.Args[4:]...)
+	target := toolchain.Target(os.Args[1])
+	compile := target.CompileHIP
+	if target.IsNVIDIA() {
+		compile = target.CompileCUDA
+	}
+	binary, err := compile(context.Background(), string(source), os.Args[4:]...)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -67,7 +67,7 @@ func PlanInstall(ctx context.Context, parts ...Part) (Plan, error) {
 	}{
 		{wants(HIP), DeviceLibraries, rocmFolder, []string{"--no-deps", librariesPackage}},
 		{wants(CUDA, Kepler), func() (string, error) { return Find(NVCC) }, cudaFolder, cudaPackages},
-		{wants(Kepler), findNVRTC, keplerFolder, []string{"--no-deps", keplerPackage}},
+		{wants(Kepler), NVRTC, keplerFolder, []string{"--no-deps", keplerPackage}},
 	} {
 		if _, err = conda.find(); !conda.wanted || err == nil {
 			continue

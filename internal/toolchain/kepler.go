@@ -23,8 +23,8 @@ const (
 	nvrtcLibrary  = "libnvrtc.so.11.2"
 )
 
-// findNVRTC returns the path of CUDA 11's NVRTC.
-func findNVRTC() (string, error) {
+// NVRTC returns the path of that library of CUDA 11.
+func NVRTC() (string, error) {
 	installed, _ := userPrefix(keplerFolder)
 	prefixes, chosen := []string{installed, "/usr/local/cuda-11.8"}, os.Getenv(nvrtcVariable)
 	if chosen != "" {
@@ -45,7 +45,7 @@ func findNVRTC() (string, error) {
 
 // buildNVRTC builds the program that calls NVRTC, in dir, and returns its path.
 func buildNVRTC(ctx context.Context, dir string) (string, error) {
-	library, err := findNVRTC()
+	library, err := NVRTC()
 	if err != nil {
 		return "", err
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -130,5 +131,32 @@ func TestInstallingDoesOnlyWhatIsNeeded(t *testing.T) {
 	m.add(installedLibrary, "")
 	if plan, err := toolchain.PlanInstall(t.Context(), toolchain.HIP); err != nil || len(plan) > 0 {
 		t.Errorf("with everything there, got %v: %v", plan, err)
+	}
+}
+
+func TestInstallingCUDA(t *testing.T) {
+	m := bareMachine(t)
+	t.Setenv("CUDA_PATH", "")
+	t.Setenv("LOCKSTEP_CUDA11", "")
+	if _, err := toolchain.Find(toolchain.NVCC); err == nil {
+		t.Skip("the system has a toolkit of its own")
+	}
+	m.add("bin/g++", "")
+	m.add("bin/clang-22", "")
+	for _, step := range []struct {
+		installed string
+		want      []string
+	}{{"", []string{"cuda", "cuda11"}}, {"cuda/bin/nvcc", []string{"cuda11"}}, {"cuda11/lib/libnvrtc.so.11.2", nil}} {
+		if step.installed != "" {
+			m.add("cache/lockstep/"+step.installed, "")
+		}
+		plan, err := toolchain.PlanInstall(t.Context(), toolchain.Kepler)
+		var prefixes []string
+		for _, command := range plan {
+			prefixes = append(prefixes, filepath.Base(command[4]))
+		}
+		if err != nil || !slices.Equal(prefixes, step.want) {
+			t.Errorf("with %q, got %v: %v", step.installed, plan, err)
+		}
 	}
 }

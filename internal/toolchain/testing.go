@@ -89,7 +89,7 @@ func NeedCUDA(t TB, target Target) {
 	Need(t, NVCC)
 	if target.isKepler() {
 		Need(t, Clang)
-		_, err := findNVRTC()
+		_, err := NVRTC()
 		stopOn(t, err)
 	}
 }

@@ -1,10 +1,12 @@
 // Command speed measures Lockstep, whole process by whole process, and puts
-// MGPUSim's figures beside it.
+// the figures of MGPUSim and GPGPU-Sim beside it.
 //
-//	go run ./tests/speed [--mgpusim DIR] [--all] [--only PART,...]
+//	go run ./tests/speed [--mgpusim DIR] [--gpgpusim DIR] [--all] [--only PART,...]
 //
-// DIR holds the programs vectoradd, fir, matrixmultiplication, stencil2d, nbody
-// and atax, built from the samples of MGPUSim v4.2.0.
+// The first DIR holds the programs vectoradd, fir, matrixmultiplication, stencil2d, nbody
+// and atax, built from the samples of MGPUSim v4.2.0. The second holds GPGPU-Sim
+// 4.2's libcudart.so.12 and the gpgpusim.config of its A100; CUDA_INSTALL_PATH must
+// be set as GPGPU-Sim asks.
 package main
 
 import (
@@ -30,6 +32,8 @@ type bench struct {
 	// peerDir holds MGPUSim's programs, or is empty.
 	peerDir string
 	recount bool
+	// gpgpusimDir holds GPGPU-Sim, or is empty.
+	gpgpusimDir string
 }
 
 var parts = map[string]func(*bench) error{
@@ -38,19 +42,24 @@ var parts = map[string]func(*bench) error{
 	"startup":    (*bench).startUp,
 	"threads":    (*bench).threads,
 	"program":    (*bench).program,
+	"cuda":       (*bench).cuda,
 	"samples":    (*bench).everySample,
 }
 
 func main() {
 	peerDir := pflag.String("mgpusim", "", "compare with the MGPUSim v4.2.0 sample programs in `DIR` (takes minutes)")
+	gpgpusimDir := pflag.String("gpgpusim", "", "measure the part cuda, beside the GPGPU-Sim 4.2 in `DIR` (takes minutes)")
 	recount := pflag.Bool("recount", false, "count MGPUSim's instructions afresh, in extra runs (needs sqlite3)")
 	all := pflag.Bool("all", false, "also measure every sample at its default size")
-	only := pflag.StringSlice("only", []string{"timing", "functional", "startup", "threads", "program"}, "the `PARTS` to measure; samples is one more")
+	only := pflag.StringSlice("only", []string{"timing", "functional", "startup", "threads", "program"}, "the `PARTS` to measure; samples and cuda, which needs nvcc, are two more")
 	pflag.Parse()
 	if *all && !slices.Contains(*only, "samples") {
 		*only = append(*only, "samples")
 	}
-	if err := run(&bench{peerDir: *peerDir, recount: *recount}, *only); err != nil {
+	if *gpgpusimDir != "" && !slices.Contains(*only, "cuda") {
+		*only = append(*only, "cuda")
+	}
+	if err := run(&bench{peerDir: *peerDir, gpgpusimDir: *gpgpusimDir, recount: *recount}, *only); err != nil {
 		fmt.Fprintln(os.Stderr, "speed:", err)
 		os.Exit(1)
 	}
@@ -65,7 +74,7 @@ func run(b *bench, names []string) (err error) {
 			return fmt.Errorf("there is no part named %q; see --help", name)
 		}
 	}
-	if err := b.findPeer(); err != nil {
+	if err := errors.Join(b.findPeer(), b.findGPGPUSim()); err != nil {
 		return err
 	}
 	var stop func()

@@ -76,7 +76,9 @@ func (b *bench) sample(name string, size int, gpu string, m mode, threads int) c
 // readJSON runs a Lockstep command with --json, and decodes that into each of values.
 func (b *bench) readJSON(c command, values ...any) error {
 	path := filepath.Join(b.dir, "result.json")
-	if _, _, err := b.once(c, "--json", path); err != nil {
+	// The flag follows the verb, since what follows a program's name is the program's.
+	c.args = slices.Insert(slices.Clone(c.args), 2, "--json", path)
+	if _, _, err := b.once(c); err != nil {
 		return err
 	}
 	data, err := os.ReadFile(path)

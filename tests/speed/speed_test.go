@@ -20,4 +20,8 @@ func TestMissingPeerIsFoundFirst(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "vectoradd") {
 		t.Errorf("got %v", err)
 	}
+	err = run(&bench{gpgpusimDir: t.TempDir()}, []string{"cuda"})
+	if err == nil || !strings.Contains(err.Error(), gpgpusimRuntime) {
+		t.Errorf("got %v", err)
+	}
 }
