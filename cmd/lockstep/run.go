@@ -57,7 +57,7 @@ func runCommand() *cobra.Command {
 }
 
 // newBench builds the GPU that the flags describe, and returns the config files that it read.
-func (f *runFlags) newBench(cmd *cobra.Command, bar *progress) (b *workload.Bench, files []string, err error) {
+func (f *runFlags) newBench(cmd *cobra.Command, work *workload.Workload, bar *progress) (b *workload.Bench, files []string, err error) {
 	b = &workload.Bench{Options: f.options, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Yield: bar.clear}
 	b.Options.Progress = bar.callback()
 	if !cmd.Flags().Changed("gpu") {
@@ -76,6 +76,9 @@ func (f *runFlags) newBench(cmd *cobra.Command, bar *progress) (b *workload.Benc
 		}
 	}
 	config, err := openConfig(f.gpu, f.settings)
+	if err != nil && b.Fit != nil {
+		config, err = openConfig(work.Preset(), f.settings) // a setting may be for another vendor's GPU
+	}
 	if err != nil {
 		return nil, nil, err
 	}
@@ -96,12 +99,12 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	if cmd.Flags().Changed("size") {
 		size = &f.size
 	}
-	bar := newProgress()
-	b, configFiles, err := f.newBench(cmd, bar)
+	work, err := findWorkload(cmd, args, size)
 	if err != nil {
 		return err
 	}
-	work, err := findWorkload(cmd, args, size)
+	bar := newProgress()
+	b, configFiles, err := f.newBench(cmd, work, bar)
 	if err != nil {
 		return err
 	}

@@ -35,12 +35,21 @@ type Properties struct {
 
 const (
 	maxBlock = 1024
-	// channelBits is the width of an HBM channel. A config gives only its rate.
-	channelBits = 64
 	// NVIDIA's GPUs give a block this much shared memory unasked, and from Ampere
 	// on they keep a little of each block's for the system.
 	portableSharedBytes, systemSharedBytes = 48 << 10, 1 << 10
 )
+
+// channelBits is the width of a DRAM channel, of which a config gives only the rate.
+func channelBits(target string) int {
+	switch target {
+	case "sm_35":
+		return 32
+	case "sm_80":
+		return 128
+	}
+	return 64
+}
 
 // Devices returns the number of devices.
 func (r *Runtime) Devices() int { return r.device.Partitions() }
@@ -65,7 +74,7 @@ func (r *Runtime) Properties(device int) (Properties, error) {
 }
 
 func describe(c *configs.Config, devices int) Properties {
-	shared := int(c.Shared.Size)
+	shared, bits := int(c.Shared.Size), channelBits(c.Target)
 	p := Properties{
 		Name: c.Name, Target: c.Target, Devices: devices, ClockKHz: int(c.Clock / 1e3),
 		ComputeUnits: c.Compute.Dies * c.Compute.Units / devices, WaveSize: c.Lanes(), MaxBlock: maxBlock,
@@ -73,7 +82,7 @@ func describe(c *configs.Config, devices int) Properties {
 		RegistersPerUnit: c.CU.SIMDs * c.CU.VectorRegisters * c.Lanes(), SharedBytes: shared, BlockSharedBytes: shared, MostSharedBytes: shared,
 		DoubleRatio: int(c.CU.DoublePass.Cycles(c.Clock) / max(c.CU.VectorPass.Cycles(c.Clock), 1)),
 		L2Bytes:     int(c.L2.Size), MemoryBytes: uint64(c.DRAM.Size) / uint64(devices),
-		MemoryClockKHz: int(c.DRAM.Rate.BytesPerCycle(c.Clock) * float64(c.Clock) / (2 * channelBits / 8) / 1e3), BusBits: c.DRAM.Channels * channelBits,
+		MemoryClockKHz: int(c.DRAM.Rate.BytesPerCycle(c.Clock) * float64(c.Clock) / float64(2*bits/8) / 1e3), BusBits: c.DRAM.Channels * bits,
 	}
 	// A config's target has been checked.
 	if c.Vendor() == configs.AMD {

@@ -28,7 +28,7 @@ static void a100(void) {
   SAME(TextureAlignment, textureAlignment, 512) SAME(TexturePitchAlignment, texturePitchAlignment, 32) SAME(MultiProcessorCount, multiProcessorCount, 108)
   SAME(Integrated, integrated, 0) SAME(CanMapHostMemory, canMapHostMemory, 1) SAME(MaxTexture2DWidth, maxTexture2D[0], 0)
   SAME(SurfaceAlignment, surfaceAlignment, 512) SAME(ConcurrentKernels, concurrentKernels, 1) SAME(PciBusId, pciBusID, 1)
-  SAME(AsyncEngineCount, asyncEngineCount, 2) SAME(UnifiedAddressing, unifiedAddressing, 1) SAME(GlobalMemoryBusWidth, memoryBusWidth, s.it.memoryBusWidth)
+  SAME(AsyncEngineCount, asyncEngineCount, 2) SAME(UnifiedAddressing, unifiedAddressing, 1) SAME(GlobalMemoryBusWidth, memoryBusWidth, 5120)
   SAME(L2CacheSize, l2CacheSize, 40 << 20) SAME(MaxThreadsPerMultiProcessor, maxThreadsPerMultiProcessor, 2048)
   SAME(StreamPrioritiesSupported, streamPrioritiesSupported, 1) SAME(LocalL1CacheSupported, localL1CacheSupported, 1)
   SAME(MaxSharedMemoryPerMultiprocessor, sharedMemPerMultiprocessor, 164 << 10) SAME(MaxRegistersPerMultiprocessor, regsPerMultiprocessor, 65536)
@@ -37,7 +37,7 @@ static void a100(void) {
   SAME(DirectManagedMemAccessFromHost, directManagedMemAccessFromHost, 1) SAME(MaxBlocksPerMultiprocessor, maxBlocksPerMultiProcessor, 32)
   SAME(ReservedSharedMemoryPerBlock, reservedSharedMemPerBlock, 1024) SAME(HostRegisterSupported, hostRegisterSupported, 1)
   SAME(MemoryPoolsSupported, memoryPoolsSupported, 1) SAME(ClusterLaunch, clusterLaunch, 0)
-  double peak = 2e3 * attribute(cudaDevAttrMemoryClockRate) * s.it.memoryBusWidth / 8;
+  double peak = 2e3 * attribute(cudaDevAttrMemoryClockRate) * 5120 / 8;
   CHECK(peak > 2.0e12 && peak < 2.08e12 && attribute(cudaDevAttrClockRate) == 1410000 && attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio) == 2);
 
   int version;
