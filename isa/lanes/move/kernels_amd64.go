@@ -3,6 +3,33 @@
 package move
 
 //go:noescape
+func gather1Half(regs *[64]uint32, offsets *[64]uint32, mem *byte, add uint32, limit uint32, mask uint64)
+
+//go:noescape
+func scatter1Half(regs *[64]uint32, offsets *[64]uint32, mem *byte, add uint32, limit uint32, mask uint64)
+
+//go:noescape
+func gather2Half(regs *[64]uint32, offsets *[64]uint32, mem *byte, add uint32, limit uint32, mask uint64)
+
+//go:noescape
+func scatter2Half(regs *[64]uint32, offsets *[64]uint32, mem *byte, add uint32, limit uint32, mask uint64)
+
+//go:noescape
+func gather3Half(regs *[64]uint32, offsets *[64]uint32, mem *byte, add uint32, limit uint32, mask uint64)
+
+//go:noescape
+func scatter3Half(regs *[64]uint32, offsets *[64]uint32, mem *byte, add uint32, limit uint32, mask uint64)
+
+//go:noescape
+func gather4Half(regs *[64]uint32, offsets *[64]uint32, mem *byte, add uint32, limit uint32, mask uint64)
+
+//go:noescape
+func scatter4Half(regs *[64]uint32, offsets *[64]uint32, mem *byte, add uint32, limit uint32, mask uint64)
+
+//go:noescape
+func surveyHalf(v *[64]uint32, origin uint32, stride uint32, mask uint64) (low uint32, high uint32, strided bool)
+
+//go:noescape
 func gather1(regs *[64]uint32, offsets *[64]uint32, mem *byte, add uint32, limit uint32, mask uint64)
 
 //go:noescape

@@ -22,6 +22,2539 @@ DATA laneBits<>+24(SB)/4, $0x00000040
 DATA laneBits<>+28(SB)/4, $0x00000080
 GLOBL laneBits<>(SB), RODATA|NOPTR, $32
 
+// func gather1Half(regs *[64]uint32, offsets *[64]uint32, mem *byte, add uint32, limit uint32, mask uint64)
+// Requires: AVX, AVX2
+TEXT ·gather1Half(SB), NOSPLIT, $256-40
+	MOVQ         regs+0(FP), AX
+	MOVQ         mem+16(FP), CX
+	MOVQ         mask+32(FP), DX
+	CMPL         DX, $-1
+	JNE          irregular
+	MOVQ         offsets+8(FP), DX
+	MOVL         add+24(FP), BX
+	VMOVD        BX, X0
+	VPBROADCASTD X0, Y0
+	MOVL         limit+28(FP), BX
+	VMOVD        BX, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      laneNumbers<>+0(SB), Y2
+	VPSLLD       $0x02, Y2, Y2
+	VXORPS       Y0, Y0, Y3
+	VMOVUPS      (DX), Y4
+	VPBROADCASTD (DX), Y5
+	VPSUBD       Y5, Y4, Y5
+	VPADDD       Y0, Y4, Y4
+	VPMAXUD      Y4, Y1, Y4
+	VORPS        Y5, Y3, Y6
+	VXORPS       Y2, Y5, Y5
+	VORPS        Y5, Y3, Y3
+	VMOVUPS      32(DX), Y5
+	VPBROADCASTD 32(DX), Y7
+	VPSUBD       Y7, Y5, Y7
+	VPADDD       Y0, Y5, Y5
+	VPMAXUD      Y5, Y4, Y4
+	VORPS        Y7, Y6, Y5
+	VXORPS       Y2, Y7, Y6
+	VORPS        Y6, Y3, Y3
+	VMOVUPS      64(DX), Y6
+	VPBROADCASTD 64(DX), Y7
+	VPSUBD       Y7, Y6, Y7
+	VPADDD       Y0, Y6, Y6
+	VPMAXUD      Y6, Y4, Y4
+	VORPS        Y7, Y5, Y5
+	VXORPS       Y2, Y7, Y6
+	VORPS        Y6, Y3, Y3
+	VMOVUPS      96(DX), Y6
+	VPBROADCASTD 96(DX), Y7
+	VPSUBD       Y7, Y6, Y7
+	VPADDD       Y0, Y6, Y0
+	VPMAXUD      Y0, Y4, Y0
+	VORPS        Y7, Y5, Y4
+	VXORPS       Y2, Y7, Y2
+	VORPS        Y2, Y3, Y2
+	VXORPS       Y1, Y0, Y0
+	MOVL         add+24(FP), BX
+	VORPS        Y0, Y4, Y1
+	VPTEST       Y1, Y1
+	JNE          unequal
+	MOVL         (DX), SI
+	ADDL         BX, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	VMOVUPS      Y0, (AX)
+	MOVL         32(DX), SI
+	ADDL         BX, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	VMOVUPS      Y0, 32(AX)
+	MOVL         64(DX), SI
+	ADDL         BX, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	VMOVUPS      Y0, 64(AX)
+	MOVL         96(DX), DX
+	ADDL         BX, DX
+	VPBROADCASTD (CX)(DX*1), Y0
+	VMOVUPS      Y0, 96(AX)
+	VZEROUPPER
+	RET
+
+unequal:
+	VORPS   Y0, Y2, Y0
+	VPTEST  Y0, Y0
+	JNE     irregular
+	MOVL    (DX), SI
+	ADDL    BX, SI
+	VMOVUPS (CX)(SI*1), Y0
+	VMOVUPS Y0, (AX)
+	MOVL    32(DX), SI
+	ADDL    BX, SI
+	VMOVUPS (CX)(SI*1), Y0
+	VMOVUPS Y0, 32(AX)
+	MOVL    64(DX), SI
+	ADDL    BX, SI
+	VMOVUPS (CX)(SI*1), Y0
+	VMOVUPS Y0, 64(AX)
+	MOVL    96(DX), DX
+	ADDL    BX, DX
+	VMOVUPS (CX)(DX*1), Y0
+	VMOVUPS Y0, 96(AX)
+	VZEROUPPER
+	RET
+
+irregular:
+	MOVQ           offsets+8(FP), DX
+	MOVL           add+24(FP), BX
+	VMOVD          BX, X0
+	VPBROADCASTD   X0, Y0
+	MOVL           limit+28(FP), BX
+	VMOVD          BX, X1
+	VPBROADCASTD   X1, Y1
+	VPADDD         (DX), Y0, Y2
+	VPMINUD        Y1, Y2, Y2
+	VMOVUPS        Y2, (SP)
+	VPADDD         32(DX), Y0, Y2
+	VPMINUD        Y1, Y2, Y2
+	VMOVUPS        Y2, 32(SP)
+	VPADDD         64(DX), Y0, Y2
+	VPMINUD        Y1, Y2, Y2
+	VMOVUPS        Y2, 64(SP)
+	VPADDD         96(DX), Y0, Y0
+	VPMINUD        Y1, Y0, Y0
+	VMOVUPS        Y0, 96(SP)
+	MOVQ           mask+32(FP), DX
+	CMPL           DX, $-1
+	JNE            masked
+	MOVL           (SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y0
+	MOVL           16(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y0, Y0
+	MOVL           4(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y1
+	MOVL           20(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y1, Y1
+	MOVL           8(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y2
+	MOVL           24(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y2, Y2
+	MOVL           12(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y3
+	MOVL           28(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y3, Y3
+	VUNPCKLPS      Y1, Y0, Y0
+	VUNPCKLPS      Y3, Y2, Y1
+	VUNPCKLPD      Y1, Y0, Y0
+	VMOVUPS        Y0, (AX)
+	MOVL           32(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y0
+	MOVL           48(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y0, Y0
+	MOVL           36(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y1
+	MOVL           52(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y1, Y1
+	MOVL           40(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y2
+	MOVL           56(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y2, Y2
+	MOVL           44(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y3
+	MOVL           60(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y3, Y3
+	VUNPCKLPS      Y1, Y0, Y0
+	VUNPCKLPS      Y3, Y2, Y1
+	VUNPCKLPD      Y1, Y0, Y0
+	VMOVUPS        Y0, 32(AX)
+	MOVL           64(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y0
+	MOVL           80(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y0, Y0
+	MOVL           68(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y1
+	MOVL           84(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y1, Y1
+	MOVL           72(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y2
+	MOVL           88(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y2, Y2
+	MOVL           76(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y3
+	MOVL           92(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y3, Y3
+	VUNPCKLPS      Y1, Y0, Y0
+	VUNPCKLPS      Y3, Y2, Y1
+	VUNPCKLPD      Y1, Y0, Y0
+	VMOVUPS        Y0, 64(AX)
+	MOVL           96(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y0
+	MOVL           112(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y0, Y0
+	MOVL           100(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y1
+	MOVL           116(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y1, Y1
+	MOVL           104(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y2
+	MOVL           120(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y2, Y2
+	MOVL           108(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y3
+	MOVL           124(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y3, Y3
+	VUNPCKLPS      Y1, Y0, Y0
+	VUNPCKLPS      Y3, Y2, Y1
+	VUNPCKLPD      Y1, Y0, Y0
+	VMOVUPS        Y0, 96(AX)
+	VZEROUPPER
+	RET
+
+masked:
+	MOVL           (SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y0
+	MOVL           16(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y0, Y0
+	MOVL           4(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y1
+	MOVL           20(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y1, Y1
+	MOVL           8(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y2
+	MOVL           24(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y2, Y2
+	MOVL           12(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y3
+	MOVL           28(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y3, Y3
+	VMOVUPS        laneBits<>+0(SB), Y4
+	VMOVD          DX, X5
+	VPBROADCASTD   X5, Y5
+	SHRQ           $0x08, DX
+	VANDPS         Y4, Y5, Y5
+	VPCMPEQD       Y4, Y5, Y4
+	VUNPCKLPS      Y1, Y0, Y0
+	VUNPCKLPS      Y3, Y2, Y1
+	VUNPCKLPD      Y1, Y0, Y0
+	VMOVUPS        (AX), Y1
+	VBLENDVPS      Y4, Y0, Y1, Y0
+	VMOVUPS        Y0, (AX)
+	MOVL           32(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y0
+	MOVL           48(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y0, Y0
+	MOVL           36(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y1
+	MOVL           52(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y1, Y1
+	MOVL           40(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y2
+	MOVL           56(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y2, Y2
+	MOVL           44(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y3
+	MOVL           60(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y3, Y3
+	VMOVUPS        laneBits<>+0(SB), Y4
+	VMOVD          DX, X5
+	VPBROADCASTD   X5, Y5
+	SHRQ           $0x08, DX
+	VANDPS         Y4, Y5, Y5
+	VPCMPEQD       Y4, Y5, Y4
+	VUNPCKLPS      Y1, Y0, Y0
+	VUNPCKLPS      Y3, Y2, Y1
+	VUNPCKLPD      Y1, Y0, Y0
+	VMOVUPS        32(AX), Y1
+	VBLENDVPS      Y4, Y0, Y1, Y0
+	VMOVUPS        Y0, 32(AX)
+	MOVL           64(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y0
+	MOVL           80(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y0, Y0
+	MOVL           68(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y1
+	MOVL           84(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y1, Y1
+	MOVL           72(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y2
+	MOVL           88(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y2, Y2
+	MOVL           76(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y3
+	MOVL           92(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y3, Y3
+	VMOVUPS        laneBits<>+0(SB), Y4
+	VMOVD          DX, X5
+	VPBROADCASTD   X5, Y5
+	SHRQ           $0x08, DX
+	VANDPS         Y4, Y5, Y5
+	VPCMPEQD       Y4, Y5, Y4
+	VUNPCKLPS      Y1, Y0, Y0
+	VUNPCKLPS      Y3, Y2, Y1
+	VUNPCKLPD      Y1, Y0, Y0
+	VMOVUPS        64(AX), Y1
+	VBLENDVPS      Y4, Y0, Y1, Y0
+	VMOVUPS        Y0, 64(AX)
+	MOVL           96(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y0
+	MOVL           112(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y0, Y0
+	MOVL           100(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y1
+	MOVL           116(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y1, Y1
+	MOVL           104(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y2
+	MOVL           120(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y2, Y2
+	MOVL           108(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y3
+	MOVL           124(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y3, Y3
+	VMOVUPS        laneBits<>+0(SB), Y4
+	VMOVD          DX, X5
+	VPBROADCASTD   X5, Y5
+	SHRQ           $0x08, DX
+	VANDPS         Y4, Y5, Y5
+	VPCMPEQD       Y4, Y5, Y4
+	VUNPCKLPS      Y1, Y0, Y0
+	VUNPCKLPS      Y3, Y2, Y1
+	VUNPCKLPD      Y1, Y0, Y0
+	VMOVUPS        96(AX), Y1
+	VBLENDVPS      Y4, Y0, Y1, Y0
+	VMOVUPS        Y0, 96(AX)
+	VZEROUPPER
+	RET
+
+// func scatter1Half(regs *[64]uint32, offsets *[64]uint32, mem *byte, add uint32, limit uint32, mask uint64)
+// Requires: AVX, AVX2
+TEXT ·scatter1Half(SB), NOSPLIT, $256-40
+	MOVQ         mask+32(FP), AX
+	CMPL         AX, $-1
+	JNE          masked
+	MOVQ         offsets+8(FP), AX
+	MOVL         add+24(FP), CX
+	VMOVD        CX, X0
+	VPBROADCASTD X0, Y0
+	MOVL         limit+28(FP), CX
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VPADDD       (AX), Y0, Y2
+	VPMINUD      Y1, Y2, Y2
+	VMOVUPS      Y2, (SP)
+	VPADDD       32(AX), Y0, Y2
+	VPMINUD      Y1, Y2, Y2
+	VMOVUPS      Y2, 32(SP)
+	VPADDD       64(AX), Y0, Y2
+	VPMINUD      Y1, Y2, Y2
+	VMOVUPS      Y2, 64(SP)
+	VPADDD       96(AX), Y0, Y0
+	VPMINUD      Y1, Y0, Y0
+	VMOVUPS      Y0, 96(SP)
+	JMP          store
+
+masked:
+	MOVQ         offsets+8(FP), CX
+	MOVL         add+24(FP), DX
+	VMOVD        DX, X0
+	VPBROADCASTD X0, Y0
+	MOVL         limit+28(FP), DX
+	VMOVD        DX, X1
+	VPBROADCASTD X1, Y1
+	VPADDD       (CX), Y0, Y2
+	VPMINUD      Y1, Y2, Y2
+	VMOVUPS      laneBits<>+0(SB), Y3
+	VMOVD        AX, X4
+	VPBROADCASTD X4, Y4
+	SHRQ         $0x08, AX
+	VANDPS       Y3, Y4, Y4
+	VPCMPEQD     Y3, Y4, Y3
+	VBLENDVPS    Y3, Y2, Y1, Y2
+	VMOVUPS      Y2, (SP)
+	VPADDD       32(CX), Y0, Y2
+	VPMINUD      Y1, Y2, Y2
+	VMOVUPS      laneBits<>+0(SB), Y3
+	VMOVD        AX, X4
+	VPBROADCASTD X4, Y4
+	SHRQ         $0x08, AX
+	VANDPS       Y3, Y4, Y4
+	VPCMPEQD     Y3, Y4, Y3
+	VBLENDVPS    Y3, Y2, Y1, Y2
+	VMOVUPS      Y2, 32(SP)
+	VPADDD       64(CX), Y0, Y2
+	VPMINUD      Y1, Y2, Y2
+	VMOVUPS      laneBits<>+0(SB), Y3
+	VMOVD        AX, X4
+	VPBROADCASTD X4, Y4
+	SHRQ         $0x08, AX
+	VANDPS       Y3, Y4, Y4
+	VPCMPEQD     Y3, Y4, Y3
+	VBLENDVPS    Y3, Y2, Y1, Y2
+	VMOVUPS      Y2, 64(SP)
+	VPADDD       96(CX), Y0, Y0
+	VPMINUD      Y1, Y0, Y0
+	VMOVUPS      laneBits<>+0(SB), Y2
+	VMOVD        AX, X3
+	VPBROADCASTD X3, Y3
+	SHRQ         $0x08, AX
+	VANDPS       Y2, Y3, Y3
+	VPCMPEQD     Y2, Y3, Y2
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VMOVUPS      Y0, 96(SP)
+
+store:
+	MOVQ regs+0(FP), AX
+	MOVQ mem+16(FP), CX
+	MOVL (SP), DX
+	MOVL (AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 4(SP), DX
+	MOVL 4(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 8(SP), DX
+	MOVL 8(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 12(SP), DX
+	MOVL 12(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 16(SP), DX
+	MOVL 16(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 20(SP), DX
+	MOVL 20(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 24(SP), DX
+	MOVL 24(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 28(SP), DX
+	MOVL 28(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 32(SP), DX
+	MOVL 32(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 36(SP), DX
+	MOVL 36(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 40(SP), DX
+	MOVL 40(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 44(SP), DX
+	MOVL 44(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 48(SP), DX
+	MOVL 48(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 52(SP), DX
+	MOVL 52(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 56(SP), DX
+	MOVL 56(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 60(SP), DX
+	MOVL 60(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 64(SP), DX
+	MOVL 64(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 68(SP), DX
+	MOVL 68(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 72(SP), DX
+	MOVL 72(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 76(SP), DX
+	MOVL 76(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 80(SP), DX
+	MOVL 80(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 84(SP), DX
+	MOVL 84(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 88(SP), DX
+	MOVL 88(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 92(SP), DX
+	MOVL 92(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 96(SP), DX
+	MOVL 96(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 100(SP), DX
+	MOVL 100(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 104(SP), DX
+	MOVL 104(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 108(SP), DX
+	MOVL 108(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 112(SP), DX
+	MOVL 112(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 116(SP), DX
+	MOVL 116(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 120(SP), DX
+	MOVL 120(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 124(SP), DX
+	MOVL 124(AX), AX
+	MOVL AX, (CX)(DX*1)
+	VZEROUPPER
+	RET
+
+// func gather2Half(regs *[64]uint32, offsets *[64]uint32, mem *byte, add uint32, limit uint32, mask uint64)
+// Requires: AVX, AVX2
+TEXT ·gather2Half(SB), NOSPLIT, $256-40
+	MOVQ         regs+0(FP), AX
+	MOVQ         mem+16(FP), CX
+	MOVQ         mask+32(FP), DX
+	CMPL         DX, $-1
+	JNE          irregular
+	MOVQ         offsets+8(FP), DX
+	MOVL         add+24(FP), BX
+	VMOVD        BX, X0
+	VPBROADCASTD X0, Y0
+	MOVL         limit+28(FP), BX
+	VMOVD        BX, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      laneNumbers<>+0(SB), Y2
+	VPSLLD       $0x03, Y2, Y2
+	VXORPS       Y0, Y0, Y3
+	VMOVUPS      (DX), Y4
+	VPBROADCASTD (DX), Y5
+	VPSUBD       Y5, Y4, Y5
+	VPADDD       Y0, Y4, Y4
+	VPMAXUD      Y4, Y1, Y4
+	VORPS        Y5, Y3, Y6
+	VXORPS       Y2, Y5, Y5
+	VORPS        Y5, Y3, Y3
+	VMOVUPS      32(DX), Y5
+	VPBROADCASTD 32(DX), Y7
+	VPSUBD       Y7, Y5, Y7
+	VPADDD       Y0, Y5, Y5
+	VPMAXUD      Y5, Y4, Y4
+	VORPS        Y7, Y6, Y5
+	VXORPS       Y2, Y7, Y6
+	VORPS        Y6, Y3, Y3
+	VMOVUPS      64(DX), Y6
+	VPBROADCASTD 64(DX), Y7
+	VPSUBD       Y7, Y6, Y7
+	VPADDD       Y0, Y6, Y6
+	VPMAXUD      Y6, Y4, Y4
+	VORPS        Y7, Y5, Y5
+	VXORPS       Y2, Y7, Y6
+	VORPS        Y6, Y3, Y3
+	VMOVUPS      96(DX), Y6
+	VPBROADCASTD 96(DX), Y7
+	VPSUBD       Y7, Y6, Y7
+	VPADDD       Y0, Y6, Y0
+	VPMAXUD      Y0, Y4, Y0
+	VORPS        Y7, Y5, Y4
+	VXORPS       Y2, Y7, Y2
+	VORPS        Y2, Y3, Y2
+	VXORPS       Y1, Y0, Y0
+	MOVL         add+24(FP), BX
+	VORPS        Y0, Y4, Y1
+	VPTEST       Y1, Y1
+	JNE          unequal
+	MOVL         (DX), SI
+	ADDL         BX, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	VPBROADCASTD 4(CX)(SI*1), Y1
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 256(AX)
+	MOVL         32(DX), SI
+	ADDL         BX, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	VPBROADCASTD 4(CX)(SI*1), Y1
+	VMOVUPS      Y0, 32(AX)
+	VMOVUPS      Y1, 288(AX)
+	MOVL         64(DX), SI
+	ADDL         BX, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	VPBROADCASTD 4(CX)(SI*1), Y1
+	VMOVUPS      Y0, 64(AX)
+	VMOVUPS      Y1, 320(AX)
+	MOVL         96(DX), DX
+	ADDL         BX, DX
+	VPBROADCASTD (CX)(DX*1), Y0
+	VPBROADCASTD 4(CX)(DX*1), Y1
+	VMOVUPS      Y0, 96(AX)
+	VMOVUPS      Y1, 352(AX)
+	VZEROUPPER
+	RET
+
+unequal:
+	VORPS   Y0, Y2, Y0
+	VPTEST  Y0, Y0
+	JNE     irregular
+	MOVL    (DX), SI
+	ADDL    BX, SI
+	VMOVUPS (CX)(SI*1), Y0
+	VMOVUPS 32(CX)(SI*1), Y1
+	VSHUFPS $0x88, Y1, Y0, Y2
+	VPERMPD $0xd8, Y2, Y2
+	VSHUFPS $0xdd, Y1, Y0, Y0
+	VPERMPD $0xd8, Y0, Y0
+	VMOVUPS Y2, (AX)
+	VMOVUPS Y0, 256(AX)
+	MOVL    32(DX), SI
+	ADDL    BX, SI
+	VMOVUPS (CX)(SI*1), Y0
+	VMOVUPS 32(CX)(SI*1), Y1
+	VSHUFPS $0x88, Y1, Y0, Y2
+	VPERMPD $0xd8, Y2, Y2
+	VSHUFPS $0xdd, Y1, Y0, Y0
+	VPERMPD $0xd8, Y0, Y0
+	VMOVUPS Y2, 32(AX)
+	VMOVUPS Y0, 288(AX)
+	MOVL    64(DX), SI
+	ADDL    BX, SI
+	VMOVUPS (CX)(SI*1), Y0
+	VMOVUPS 32(CX)(SI*1), Y1
+	VSHUFPS $0x88, Y1, Y0, Y2
+	VPERMPD $0xd8, Y2, Y2
+	VSHUFPS $0xdd, Y1, Y0, Y0
+	VPERMPD $0xd8, Y0, Y0
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y0, 320(AX)
+	MOVL    96(DX), DX
+	ADDL    BX, DX
+	VMOVUPS (CX)(DX*1), Y0
+	VMOVUPS 32(CX)(DX*1), Y1
+	VSHUFPS $0x88, Y1, Y0, Y2
+	VPERMPD $0xd8, Y2, Y2
+	VSHUFPS $0xdd, Y1, Y0, Y0
+	VPERMPD $0xd8, Y0, Y0
+	VMOVUPS Y2, 96(AX)
+	VMOVUPS Y0, 352(AX)
+	VZEROUPPER
+	RET
+
+irregular:
+	MOVQ           offsets+8(FP), DX
+	MOVL           add+24(FP), BX
+	VMOVD          BX, X0
+	VPBROADCASTD   X0, Y0
+	MOVL           limit+28(FP), BX
+	VMOVD          BX, X1
+	VPBROADCASTD   X1, Y1
+	VPADDD         (DX), Y0, Y2
+	VPMINUD        Y1, Y2, Y2
+	VMOVUPS        Y2, (SP)
+	VPADDD         32(DX), Y0, Y2
+	VPMINUD        Y1, Y2, Y2
+	VMOVUPS        Y2, 32(SP)
+	VPADDD         64(DX), Y0, Y2
+	VPMINUD        Y1, Y2, Y2
+	VMOVUPS        Y2, 64(SP)
+	VPADDD         96(DX), Y0, Y0
+	VPMINUD        Y1, Y0, Y0
+	VMOVUPS        Y0, 96(SP)
+	MOVQ           mask+32(FP), DX
+	CMPL           DX, $-1
+	JNE            masked
+	MOVL           (SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y0
+	MOVL           16(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y0, Y0
+	MOVL           4(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y1
+	MOVL           20(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y1, Y1
+	MOVL           8(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y2
+	MOVL           24(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y2, Y2
+	MOVL           12(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y3
+	MOVL           28(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y3, Y3
+	VUNPCKLPS      Y1, Y0, Y0
+	VUNPCKLPS      Y3, Y2, Y1
+	VUNPCKLPD      Y1, Y0, Y2
+	VUNPCKHPD      Y1, Y0, Y0
+	VMOVUPS        Y2, (AX)
+	VMOVUPS        Y0, 256(AX)
+	MOVL           32(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y0
+	MOVL           48(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y0, Y0
+	MOVL           36(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y1
+	MOVL           52(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y1, Y1
+	MOVL           40(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y2
+	MOVL           56(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y2, Y2
+	MOVL           44(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y3
+	MOVL           60(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y3, Y3
+	VUNPCKLPS      Y1, Y0, Y0
+	VUNPCKLPS      Y3, Y2, Y1
+	VUNPCKLPD      Y1, Y0, Y2
+	VUNPCKHPD      Y1, Y0, Y0
+	VMOVUPS        Y2, 32(AX)
+	VMOVUPS        Y0, 288(AX)
+	MOVL           64(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y0
+	MOVL           80(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y0, Y0
+	MOVL           68(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y1
+	MOVL           84(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y1, Y1
+	MOVL           72(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y2
+	MOVL           88(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y2, Y2
+	MOVL           76(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y3
+	MOVL           92(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y3, Y3
+	VUNPCKLPS      Y1, Y0, Y0
+	VUNPCKLPS      Y3, Y2, Y1
+	VUNPCKLPD      Y1, Y0, Y2
+	VUNPCKHPD      Y1, Y0, Y0
+	VMOVUPS        Y2, 64(AX)
+	VMOVUPS        Y0, 320(AX)
+	MOVL           96(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y0
+	MOVL           112(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y0, Y0
+	MOVL           100(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y1
+	MOVL           116(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y1, Y1
+	MOVL           104(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y2
+	MOVL           120(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y2, Y2
+	MOVL           108(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y3
+	MOVL           124(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y3, Y3
+	VUNPCKLPS      Y1, Y0, Y0
+	VUNPCKLPS      Y3, Y2, Y1
+	VUNPCKLPD      Y1, Y0, Y2
+	VUNPCKHPD      Y1, Y0, Y0
+	VMOVUPS        Y2, 96(AX)
+	VMOVUPS        Y0, 352(AX)
+	VZEROUPPER
+	RET
+
+masked:
+	MOVL           (SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y0
+	MOVL           16(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y0, Y0
+	MOVL           4(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y1
+	MOVL           20(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y1, Y1
+	MOVL           8(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y2
+	MOVL           24(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y2, Y2
+	MOVL           12(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y3
+	MOVL           28(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y3, Y3
+	VMOVUPS        laneBits<>+0(SB), Y4
+	VMOVD          DX, X5
+	VPBROADCASTD   X5, Y5
+	SHRQ           $0x08, DX
+	VANDPS         Y4, Y5, Y5
+	VPCMPEQD       Y4, Y5, Y4
+	VUNPCKLPS      Y1, Y0, Y0
+	VUNPCKLPS      Y3, Y2, Y1
+	VUNPCKLPD      Y1, Y0, Y2
+	VUNPCKHPD      Y1, Y0, Y0
+	VMOVUPS        (AX), Y1
+	VBLENDVPS      Y4, Y2, Y1, Y1
+	VMOVUPS        Y1, (AX)
+	VMOVUPS        256(AX), Y1
+	VBLENDVPS      Y4, Y0, Y1, Y0
+	VMOVUPS        Y0, 256(AX)
+	MOVL           32(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y0
+	MOVL           48(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y0, Y0
+	MOVL           36(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y1
+	MOVL           52(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y1, Y1
+	MOVL           40(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y2
+	MOVL           56(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y2, Y2
+	MOVL           44(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y3
+	MOVL           60(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y3, Y3
+	VMOVUPS        laneBits<>+0(SB), Y4
+	VMOVD          DX, X5
+	VPBROADCASTD   X5, Y5
+	SHRQ           $0x08, DX
+	VANDPS         Y4, Y5, Y5
+	VPCMPEQD       Y4, Y5, Y4
+	VUNPCKLPS      Y1, Y0, Y0
+	VUNPCKLPS      Y3, Y2, Y1
+	VUNPCKLPD      Y1, Y0, Y2
+	VUNPCKHPD      Y1, Y0, Y0
+	VMOVUPS        32(AX), Y1
+	VBLENDVPS      Y4, Y2, Y1, Y1
+	VMOVUPS        Y1, 32(AX)
+	VMOVUPS        288(AX), Y1
+	VBLENDVPS      Y4, Y0, Y1, Y0
+	VMOVUPS        Y0, 288(AX)
+	MOVL           64(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y0
+	MOVL           80(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y0, Y0
+	MOVL           68(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y1
+	MOVL           84(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y1, Y1
+	MOVL           72(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y2
+	MOVL           88(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y2, Y2
+	MOVL           76(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y3
+	MOVL           92(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y3, Y3
+	VMOVUPS        laneBits<>+0(SB), Y4
+	VMOVD          DX, X5
+	VPBROADCASTD   X5, Y5
+	SHRQ           $0x08, DX
+	VANDPS         Y4, Y5, Y5
+	VPCMPEQD       Y4, Y5, Y4
+	VUNPCKLPS      Y1, Y0, Y0
+	VUNPCKLPS      Y3, Y2, Y1
+	VUNPCKLPD      Y1, Y0, Y2
+	VUNPCKHPD      Y1, Y0, Y0
+	VMOVUPS        64(AX), Y1
+	VBLENDVPS      Y4, Y2, Y1, Y1
+	VMOVUPS        Y1, 64(AX)
+	VMOVUPS        320(AX), Y1
+	VBLENDVPS      Y4, Y0, Y1, Y0
+	VMOVUPS        Y0, 320(AX)
+	MOVL           96(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y0
+	MOVL           112(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y0, Y0
+	MOVL           100(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y1
+	MOVL           116(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y1, Y1
+	MOVL           104(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y2
+	MOVL           120(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y2, Y2
+	MOVL           108(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y3
+	MOVL           124(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y3, Y3
+	VMOVUPS        laneBits<>+0(SB), Y4
+	VMOVD          DX, X5
+	VPBROADCASTD   X5, Y5
+	SHRQ           $0x08, DX
+	VANDPS         Y4, Y5, Y5
+	VPCMPEQD       Y4, Y5, Y4
+	VUNPCKLPS      Y1, Y0, Y0
+	VUNPCKLPS      Y3, Y2, Y1
+	VUNPCKLPD      Y1, Y0, Y2
+	VUNPCKHPD      Y1, Y0, Y0
+	VMOVUPS        96(AX), Y1
+	VBLENDVPS      Y4, Y2, Y1, Y1
+	VMOVUPS        Y1, 96(AX)
+	VMOVUPS        352(AX), Y1
+	VBLENDVPS      Y4, Y0, Y1, Y0
+	VMOVUPS        Y0, 352(AX)
+	VZEROUPPER
+	RET
+
+// func scatter2Half(regs *[64]uint32, offsets *[64]uint32, mem *byte, add uint32, limit uint32, mask uint64)
+// Requires: AVX, AVX2
+TEXT ·scatter2Half(SB), NOSPLIT, $256-40
+	MOVQ         mask+32(FP), AX
+	CMPL         AX, $-1
+	JNE          masked
+	MOVQ         offsets+8(FP), AX
+	MOVL         add+24(FP), CX
+	VMOVD        CX, X0
+	VPBROADCASTD X0, Y0
+	MOVL         limit+28(FP), CX
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VPADDD       (AX), Y0, Y2
+	VPMINUD      Y1, Y2, Y2
+	VMOVUPS      Y2, (SP)
+	VPADDD       32(AX), Y0, Y2
+	VPMINUD      Y1, Y2, Y2
+	VMOVUPS      Y2, 32(SP)
+	VPADDD       64(AX), Y0, Y2
+	VPMINUD      Y1, Y2, Y2
+	VMOVUPS      Y2, 64(SP)
+	VPADDD       96(AX), Y0, Y0
+	VPMINUD      Y1, Y0, Y0
+	VMOVUPS      Y0, 96(SP)
+	JMP          store
+
+masked:
+	MOVQ         offsets+8(FP), CX
+	MOVL         add+24(FP), DX
+	VMOVD        DX, X0
+	VPBROADCASTD X0, Y0
+	MOVL         limit+28(FP), DX
+	VMOVD        DX, X1
+	VPBROADCASTD X1, Y1
+	VPADDD       (CX), Y0, Y2
+	VPMINUD      Y1, Y2, Y2
+	VMOVUPS      laneBits<>+0(SB), Y3
+	VMOVD        AX, X4
+	VPBROADCASTD X4, Y4
+	SHRQ         $0x08, AX
+	VANDPS       Y3, Y4, Y4
+	VPCMPEQD     Y3, Y4, Y3
+	VBLENDVPS    Y3, Y2, Y1, Y2
+	VMOVUPS      Y2, (SP)
+	VPADDD       32(CX), Y0, Y2
+	VPMINUD      Y1, Y2, Y2
+	VMOVUPS      laneBits<>+0(SB), Y3
+	VMOVD        AX, X4
+	VPBROADCASTD X4, Y4
+	SHRQ         $0x08, AX
+	VANDPS       Y3, Y4, Y4
+	VPCMPEQD     Y3, Y4, Y3
+	VBLENDVPS    Y3, Y2, Y1, Y2
+	VMOVUPS      Y2, 32(SP)
+	VPADDD       64(CX), Y0, Y2
+	VPMINUD      Y1, Y2, Y2
+	VMOVUPS      laneBits<>+0(SB), Y3
+	VMOVD        AX, X4
+	VPBROADCASTD X4, Y4
+	SHRQ         $0x08, AX
+	VANDPS       Y3, Y4, Y4
+	VPCMPEQD     Y3, Y4, Y3
+	VBLENDVPS    Y3, Y2, Y1, Y2
+	VMOVUPS      Y2, 64(SP)
+	VPADDD       96(CX), Y0, Y0
+	VPMINUD      Y1, Y0, Y0
+	VMOVUPS      laneBits<>+0(SB), Y2
+	VMOVD        AX, X3
+	VPBROADCASTD X3, Y3
+	SHRQ         $0x08, AX
+	VANDPS       Y2, Y3, Y3
+	VPCMPEQD     Y2, Y3, Y2
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VMOVUPS      Y0, 96(SP)
+
+store:
+	MOVQ regs+0(FP), AX
+	MOVQ mem+16(FP), CX
+	MOVL (SP), DX
+	MOVL (AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 256(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 4(SP), DX
+	MOVL 4(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 260(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 8(SP), DX
+	MOVL 8(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 264(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 12(SP), DX
+	MOVL 12(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 268(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 16(SP), DX
+	MOVL 16(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 272(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 20(SP), DX
+	MOVL 20(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 276(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 24(SP), DX
+	MOVL 24(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 280(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 28(SP), DX
+	MOVL 28(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 284(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 32(SP), DX
+	MOVL 32(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 288(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 36(SP), DX
+	MOVL 36(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 292(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 40(SP), DX
+	MOVL 40(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 296(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 44(SP), DX
+	MOVL 44(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 300(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 48(SP), DX
+	MOVL 48(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 304(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 52(SP), DX
+	MOVL 52(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 308(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 56(SP), DX
+	MOVL 56(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 312(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 60(SP), DX
+	MOVL 60(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 316(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 64(SP), DX
+	MOVL 64(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 320(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 68(SP), DX
+	MOVL 68(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 324(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 72(SP), DX
+	MOVL 72(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 328(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 76(SP), DX
+	MOVL 76(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 332(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 80(SP), DX
+	MOVL 80(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 336(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 84(SP), DX
+	MOVL 84(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 340(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 88(SP), DX
+	MOVL 88(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 344(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 92(SP), DX
+	MOVL 92(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 348(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 96(SP), DX
+	MOVL 96(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 352(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 100(SP), DX
+	MOVL 100(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 356(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 104(SP), DX
+	MOVL 104(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 360(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 108(SP), DX
+	MOVL 108(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 364(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 112(SP), DX
+	MOVL 112(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 368(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 116(SP), DX
+	MOVL 116(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 372(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 120(SP), DX
+	MOVL 120(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 376(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 124(SP), DX
+	MOVL 124(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 380(AX), AX
+	MOVL AX, 4(CX)(DX*1)
+	VZEROUPPER
+	RET
+
+// func gather3Half(regs *[64]uint32, offsets *[64]uint32, mem *byte, add uint32, limit uint32, mask uint64)
+// Requires: AVX, AVX2
+TEXT ·gather3Half(SB), NOSPLIT, $256-40
+	MOVQ         regs+0(FP), AX
+	MOVQ         mem+16(FP), CX
+	MOVQ         mask+32(FP), DX
+	CMPL         DX, $-1
+	JNE          irregular
+	MOVQ         offsets+8(FP), DX
+	MOVL         add+24(FP), BX
+	VMOVD        BX, X0
+	VPBROADCASTD X0, Y0
+	MOVL         limit+28(FP), BX
+	VMOVD        BX, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      laneNumbers<>+0(SB), Y2
+	VPSLLD       $0x04, Y2, Y2
+	VXORPS       Y0, Y0, Y2
+	VMOVUPS      (DX), Y3
+	VPBROADCASTD (DX), Y4
+	VPSUBD       Y4, Y3, Y4
+	VPADDD       Y0, Y3, Y3
+	VPMAXUD      Y3, Y1, Y3
+	VORPS        Y4, Y2, Y2
+	VMOVUPS      32(DX), Y4
+	VPBROADCASTD 32(DX), Y5
+	VPSUBD       Y5, Y4, Y5
+	VPADDD       Y0, Y4, Y4
+	VPMAXUD      Y4, Y3, Y3
+	VORPS        Y5, Y2, Y2
+	VMOVUPS      64(DX), Y4
+	VPBROADCASTD 64(DX), Y5
+	VPSUBD       Y5, Y4, Y5
+	VPADDD       Y0, Y4, Y4
+	VPMAXUD      Y4, Y3, Y3
+	VORPS        Y5, Y2, Y2
+	VMOVUPS      96(DX), Y4
+	VPBROADCASTD 96(DX), Y5
+	VPSUBD       Y5, Y4, Y5
+	VPADDD       Y0, Y4, Y0
+	VPMAXUD      Y0, Y3, Y0
+	VORPS        Y5, Y2, Y2
+	VXORPS       Y1, Y0, Y0
+	MOVL         add+24(FP), BX
+	VORPS        Y0, Y2, Y0
+	VPTEST       Y0, Y0
+	JNE          unequal
+	MOVL         (DX), SI
+	ADDL         BX, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	VPBROADCASTD 4(CX)(SI*1), Y1
+	VPBROADCASTD 8(CX)(SI*1), Y2
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 256(AX)
+	VMOVUPS      Y2, 512(AX)
+	MOVL         32(DX), SI
+	ADDL         BX, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	VPBROADCASTD 4(CX)(SI*1), Y1
+	VPBROADCASTD 8(CX)(SI*1), Y2
+	VMOVUPS      Y0, 32(AX)
+	VMOVUPS      Y1, 288(AX)
+	VMOVUPS      Y2, 544(AX)
+	MOVL         64(DX), SI
+	ADDL         BX, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	VPBROADCASTD 4(CX)(SI*1), Y1
+	VPBROADCASTD 8(CX)(SI*1), Y2
+	VMOVUPS      Y0, 64(AX)
+	VMOVUPS      Y1, 320(AX)
+	VMOVUPS      Y2, 576(AX)
+	MOVL         96(DX), DX
+	ADDL         BX, DX
+	VPBROADCASTD (CX)(DX*1), Y0
+	VPBROADCASTD 4(CX)(DX*1), Y1
+	VPBROADCASTD 8(CX)(DX*1), Y2
+	VMOVUPS      Y0, 96(AX)
+	VMOVUPS      Y1, 352(AX)
+	VMOVUPS      Y2, 608(AX)
+	VZEROUPPER
+	RET
+
+unequal:
+irregular:
+	MOVQ           offsets+8(FP), DX
+	MOVL           add+24(FP), BX
+	VMOVD          BX, X0
+	VPBROADCASTD   X0, Y0
+	MOVL           limit+28(FP), BX
+	VMOVD          BX, X1
+	VPBROADCASTD   X1, Y1
+	VPADDD         (DX), Y0, Y2
+	VPMINUD        Y1, Y2, Y2
+	VMOVUPS        Y2, (SP)
+	VPADDD         32(DX), Y0, Y2
+	VPMINUD        Y1, Y2, Y2
+	VMOVUPS        Y2, 32(SP)
+	VPADDD         64(DX), Y0, Y2
+	VPMINUD        Y1, Y2, Y2
+	VMOVUPS        Y2, 64(SP)
+	VPADDD         96(DX), Y0, Y0
+	VPMINUD        Y1, Y0, Y0
+	VMOVUPS        Y0, 96(SP)
+	MOVQ           mask+32(FP), DX
+	CMPL           DX, $-1
+	JNE            masked
+	MOVL           (SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y0
+	MOVL           16(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y0, Y0
+	MOVL           4(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y1
+	MOVL           20(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y1, Y1
+	MOVL           8(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y2
+	MOVL           24(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y2, Y2
+	MOVL           12(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y3
+	MOVL           28(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y3, Y3
+	VUNPCKLPS      Y1, Y0, Y4
+	VUNPCKLPS      Y3, Y2, Y5
+	VUNPCKLPD      Y5, Y4, Y6
+	VUNPCKHPD      Y5, Y4, Y4
+	VUNPCKHPS      Y1, Y0, Y0
+	VUNPCKHPS      Y3, Y2, Y1
+	VUNPCKLPD      Y1, Y0, Y0
+	VMOVUPS        Y6, (AX)
+	VMOVUPS        Y4, 256(AX)
+	VMOVUPS        Y0, 512(AX)
+	MOVL           32(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y0
+	MOVL           48(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y0, Y0
+	MOVL           36(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y1
+	MOVL           52(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y1, Y1
+	MOVL           40(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y2
+	MOVL           56(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y2, Y2
+	MOVL           44(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y3
+	MOVL           60(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y3, Y3
+	VUNPCKLPS      Y1, Y0, Y4
+	VUNPCKLPS      Y3, Y2, Y5
+	VUNPCKLPD      Y5, Y4, Y6
+	VUNPCKHPD      Y5, Y4, Y4
+	VUNPCKHPS      Y1, Y0, Y0
+	VUNPCKHPS      Y3, Y2, Y1
+	VUNPCKLPD      Y1, Y0, Y0
+	VMOVUPS        Y6, 32(AX)
+	VMOVUPS        Y4, 288(AX)
+	VMOVUPS        Y0, 544(AX)
+	MOVL           64(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y0
+	MOVL           80(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y0, Y0
+	MOVL           68(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y1
+	MOVL           84(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y1, Y1
+	MOVL           72(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y2
+	MOVL           88(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y2, Y2
+	MOVL           76(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y3
+	MOVL           92(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y3, Y3
+	VUNPCKLPS      Y1, Y0, Y4
+	VUNPCKLPS      Y3, Y2, Y5
+	VUNPCKLPD      Y5, Y4, Y6
+	VUNPCKHPD      Y5, Y4, Y4
+	VUNPCKHPS      Y1, Y0, Y0
+	VUNPCKHPS      Y3, Y2, Y1
+	VUNPCKLPD      Y1, Y0, Y0
+	VMOVUPS        Y6, 64(AX)
+	VMOVUPS        Y4, 320(AX)
+	VMOVUPS        Y0, 576(AX)
+	MOVL           96(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y0
+	MOVL           112(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y0, Y0
+	MOVL           100(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y1
+	MOVL           116(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y1, Y1
+	MOVL           104(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y2
+	MOVL           120(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y2, Y2
+	MOVL           108(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y3
+	MOVL           124(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y3, Y3
+	VUNPCKLPS      Y1, Y0, Y4
+	VUNPCKLPS      Y3, Y2, Y5
+	VUNPCKLPD      Y5, Y4, Y6
+	VUNPCKHPD      Y5, Y4, Y4
+	VUNPCKHPS      Y1, Y0, Y0
+	VUNPCKHPS      Y3, Y2, Y1
+	VUNPCKLPD      Y1, Y0, Y0
+	VMOVUPS        Y6, 96(AX)
+	VMOVUPS        Y4, 352(AX)
+	VMOVUPS        Y0, 608(AX)
+	VZEROUPPER
+	RET
+
+masked:
+	MOVL           (SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y0
+	MOVL           16(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y0, Y0
+	MOVL           4(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y1
+	MOVL           20(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y1, Y1
+	MOVL           8(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y2
+	MOVL           24(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y2, Y2
+	MOVL           12(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y3
+	MOVL           28(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y3, Y3
+	VMOVUPS        laneBits<>+0(SB), Y4
+	VMOVD          DX, X5
+	VPBROADCASTD   X5, Y5
+	SHRQ           $0x08, DX
+	VANDPS         Y4, Y5, Y5
+	VPCMPEQD       Y4, Y5, Y4
+	VUNPCKLPS      Y1, Y0, Y5
+	VUNPCKLPS      Y3, Y2, Y6
+	VUNPCKLPD      Y6, Y5, Y7
+	VUNPCKHPD      Y6, Y5, Y5
+	VUNPCKHPS      Y1, Y0, Y0
+	VUNPCKHPS      Y3, Y2, Y1
+	VUNPCKLPD      Y1, Y0, Y0
+	VMOVUPS        (AX), Y1
+	VBLENDVPS      Y4, Y7, Y1, Y1
+	VMOVUPS        Y1, (AX)
+	VMOVUPS        256(AX), Y1
+	VBLENDVPS      Y4, Y5, Y1, Y1
+	VMOVUPS        Y1, 256(AX)
+	VMOVUPS        512(AX), Y1
+	VBLENDVPS      Y4, Y0, Y1, Y0
+	VMOVUPS        Y0, 512(AX)
+	MOVL           32(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y0
+	MOVL           48(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y0, Y0
+	MOVL           36(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y1
+	MOVL           52(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y1, Y1
+	MOVL           40(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y2
+	MOVL           56(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y2, Y2
+	MOVL           44(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y3
+	MOVL           60(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y3, Y3
+	VMOVUPS        laneBits<>+0(SB), Y4
+	VMOVD          DX, X5
+	VPBROADCASTD   X5, Y5
+	SHRQ           $0x08, DX
+	VANDPS         Y4, Y5, Y5
+	VPCMPEQD       Y4, Y5, Y4
+	VUNPCKLPS      Y1, Y0, Y5
+	VUNPCKLPS      Y3, Y2, Y6
+	VUNPCKLPD      Y6, Y5, Y7
+	VUNPCKHPD      Y6, Y5, Y5
+	VUNPCKHPS      Y1, Y0, Y0
+	VUNPCKHPS      Y3, Y2, Y1
+	VUNPCKLPD      Y1, Y0, Y0
+	VMOVUPS        32(AX), Y1
+	VBLENDVPS      Y4, Y7, Y1, Y1
+	VMOVUPS        Y1, 32(AX)
+	VMOVUPS        288(AX), Y1
+	VBLENDVPS      Y4, Y5, Y1, Y1
+	VMOVUPS        Y1, 288(AX)
+	VMOVUPS        544(AX), Y1
+	VBLENDVPS      Y4, Y0, Y1, Y0
+	VMOVUPS        Y0, 544(AX)
+	MOVL           64(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y0
+	MOVL           80(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y0, Y0
+	MOVL           68(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y1
+	MOVL           84(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y1, Y1
+	MOVL           72(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y2
+	MOVL           88(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y2, Y2
+	MOVL           76(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y3
+	MOVL           92(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y3, Y3
+	VMOVUPS        laneBits<>+0(SB), Y4
+	VMOVD          DX, X5
+	VPBROADCASTD   X5, Y5
+	SHRQ           $0x08, DX
+	VANDPS         Y4, Y5, Y5
+	VPCMPEQD       Y4, Y5, Y4
+	VUNPCKLPS      Y1, Y0, Y5
+	VUNPCKLPS      Y3, Y2, Y6
+	VUNPCKLPD      Y6, Y5, Y7
+	VUNPCKHPD      Y6, Y5, Y5
+	VUNPCKHPS      Y1, Y0, Y0
+	VUNPCKHPS      Y3, Y2, Y1
+	VUNPCKLPD      Y1, Y0, Y0
+	VMOVUPS        64(AX), Y1
+	VBLENDVPS      Y4, Y7, Y1, Y1
+	VMOVUPS        Y1, 64(AX)
+	VMOVUPS        320(AX), Y1
+	VBLENDVPS      Y4, Y5, Y1, Y1
+	VMOVUPS        Y1, 320(AX)
+	VMOVUPS        576(AX), Y1
+	VBLENDVPS      Y4, Y0, Y1, Y0
+	VMOVUPS        Y0, 576(AX)
+	MOVL           96(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y0
+	MOVL           112(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y0, Y0
+	MOVL           100(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y1
+	MOVL           116(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y1, Y1
+	MOVL           104(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y2
+	MOVL           120(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y2, Y2
+	MOVL           108(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y3
+	MOVL           124(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y3, Y3
+	VMOVUPS        laneBits<>+0(SB), Y4
+	VMOVD          DX, X5
+	VPBROADCASTD   X5, Y5
+	SHRQ           $0x08, DX
+	VANDPS         Y4, Y5, Y5
+	VPCMPEQD       Y4, Y5, Y4
+	VUNPCKLPS      Y1, Y0, Y5
+	VUNPCKLPS      Y3, Y2, Y6
+	VUNPCKLPD      Y6, Y5, Y7
+	VUNPCKHPD      Y6, Y5, Y5
+	VUNPCKHPS      Y1, Y0, Y0
+	VUNPCKHPS      Y3, Y2, Y1
+	VUNPCKLPD      Y1, Y0, Y0
+	VMOVUPS        96(AX), Y1
+	VBLENDVPS      Y4, Y7, Y1, Y1
+	VMOVUPS        Y1, 96(AX)
+	VMOVUPS        352(AX), Y1
+	VBLENDVPS      Y4, Y5, Y1, Y1
+	VMOVUPS        Y1, 352(AX)
+	VMOVUPS        608(AX), Y1
+	VBLENDVPS      Y4, Y0, Y1, Y0
+	VMOVUPS        Y0, 608(AX)
+	VZEROUPPER
+	RET
+
+// func scatter3Half(regs *[64]uint32, offsets *[64]uint32, mem *byte, add uint32, limit uint32, mask uint64)
+// Requires: AVX, AVX2
+TEXT ·scatter3Half(SB), NOSPLIT, $256-40
+	MOVQ         mask+32(FP), AX
+	CMPL         AX, $-1
+	JNE          masked
+	MOVQ         offsets+8(FP), AX
+	MOVL         add+24(FP), CX
+	VMOVD        CX, X0
+	VPBROADCASTD X0, Y0
+	MOVL         limit+28(FP), CX
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VPADDD       (AX), Y0, Y2
+	VPMINUD      Y1, Y2, Y2
+	VMOVUPS      Y2, (SP)
+	VPADDD       32(AX), Y0, Y2
+	VPMINUD      Y1, Y2, Y2
+	VMOVUPS      Y2, 32(SP)
+	VPADDD       64(AX), Y0, Y2
+	VPMINUD      Y1, Y2, Y2
+	VMOVUPS      Y2, 64(SP)
+	VPADDD       96(AX), Y0, Y0
+	VPMINUD      Y1, Y0, Y0
+	VMOVUPS      Y0, 96(SP)
+	JMP          store
+
+masked:
+	MOVQ         offsets+8(FP), CX
+	MOVL         add+24(FP), DX
+	VMOVD        DX, X0
+	VPBROADCASTD X0, Y0
+	MOVL         limit+28(FP), DX
+	VMOVD        DX, X1
+	VPBROADCASTD X1, Y1
+	VPADDD       (CX), Y0, Y2
+	VPMINUD      Y1, Y2, Y2
+	VMOVUPS      laneBits<>+0(SB), Y3
+	VMOVD        AX, X4
+	VPBROADCASTD X4, Y4
+	SHRQ         $0x08, AX
+	VANDPS       Y3, Y4, Y4
+	VPCMPEQD     Y3, Y4, Y3
+	VBLENDVPS    Y3, Y2, Y1, Y2
+	VMOVUPS      Y2, (SP)
+	VPADDD       32(CX), Y0, Y2
+	VPMINUD      Y1, Y2, Y2
+	VMOVUPS      laneBits<>+0(SB), Y3
+	VMOVD        AX, X4
+	VPBROADCASTD X4, Y4
+	SHRQ         $0x08, AX
+	VANDPS       Y3, Y4, Y4
+	VPCMPEQD     Y3, Y4, Y3
+	VBLENDVPS    Y3, Y2, Y1, Y2
+	VMOVUPS      Y2, 32(SP)
+	VPADDD       64(CX), Y0, Y2
+	VPMINUD      Y1, Y2, Y2
+	VMOVUPS      laneBits<>+0(SB), Y3
+	VMOVD        AX, X4
+	VPBROADCASTD X4, Y4
+	SHRQ         $0x08, AX
+	VANDPS       Y3, Y4, Y4
+	VPCMPEQD     Y3, Y4, Y3
+	VBLENDVPS    Y3, Y2, Y1, Y2
+	VMOVUPS      Y2, 64(SP)
+	VPADDD       96(CX), Y0, Y0
+	VPMINUD      Y1, Y0, Y0
+	VMOVUPS      laneBits<>+0(SB), Y2
+	VMOVD        AX, X3
+	VPBROADCASTD X3, Y3
+	SHRQ         $0x08, AX
+	VANDPS       Y2, Y3, Y3
+	VPCMPEQD     Y2, Y3, Y2
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VMOVUPS      Y0, 96(SP)
+
+store:
+	MOVQ regs+0(FP), AX
+	MOVQ mem+16(FP), CX
+	MOVL (SP), DX
+	MOVL (AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 256(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 512(AX), BX
+	MOVL BX, 8(CX)(DX*1)
+	MOVL 4(SP), DX
+	MOVL 4(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 260(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 516(AX), BX
+	MOVL BX, 8(CX)(DX*1)
+	MOVL 8(SP), DX
+	MOVL 8(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 264(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 520(AX), BX
+	MOVL BX, 8(CX)(DX*1)
+	MOVL 12(SP), DX
+	MOVL 12(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 268(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 524(AX), BX
+	MOVL BX, 8(CX)(DX*1)
+	MOVL 16(SP), DX
+	MOVL 16(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 272(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 528(AX), BX
+	MOVL BX, 8(CX)(DX*1)
+	MOVL 20(SP), DX
+	MOVL 20(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 276(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 532(AX), BX
+	MOVL BX, 8(CX)(DX*1)
+	MOVL 24(SP), DX
+	MOVL 24(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 280(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 536(AX), BX
+	MOVL BX, 8(CX)(DX*1)
+	MOVL 28(SP), DX
+	MOVL 28(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 284(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 540(AX), BX
+	MOVL BX, 8(CX)(DX*1)
+	MOVL 32(SP), DX
+	MOVL 32(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 288(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 544(AX), BX
+	MOVL BX, 8(CX)(DX*1)
+	MOVL 36(SP), DX
+	MOVL 36(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 292(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 548(AX), BX
+	MOVL BX, 8(CX)(DX*1)
+	MOVL 40(SP), DX
+	MOVL 40(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 296(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 552(AX), BX
+	MOVL BX, 8(CX)(DX*1)
+	MOVL 44(SP), DX
+	MOVL 44(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 300(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 556(AX), BX
+	MOVL BX, 8(CX)(DX*1)
+	MOVL 48(SP), DX
+	MOVL 48(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 304(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 560(AX), BX
+	MOVL BX, 8(CX)(DX*1)
+	MOVL 52(SP), DX
+	MOVL 52(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 308(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 564(AX), BX
+	MOVL BX, 8(CX)(DX*1)
+	MOVL 56(SP), DX
+	MOVL 56(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 312(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 568(AX), BX
+	MOVL BX, 8(CX)(DX*1)
+	MOVL 60(SP), DX
+	MOVL 60(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 316(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 572(AX), BX
+	MOVL BX, 8(CX)(DX*1)
+	MOVL 64(SP), DX
+	MOVL 64(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 320(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 576(AX), BX
+	MOVL BX, 8(CX)(DX*1)
+	MOVL 68(SP), DX
+	MOVL 68(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 324(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 580(AX), BX
+	MOVL BX, 8(CX)(DX*1)
+	MOVL 72(SP), DX
+	MOVL 72(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 328(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 584(AX), BX
+	MOVL BX, 8(CX)(DX*1)
+	MOVL 76(SP), DX
+	MOVL 76(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 332(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 588(AX), BX
+	MOVL BX, 8(CX)(DX*1)
+	MOVL 80(SP), DX
+	MOVL 80(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 336(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 592(AX), BX
+	MOVL BX, 8(CX)(DX*1)
+	MOVL 84(SP), DX
+	MOVL 84(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 340(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 596(AX), BX
+	MOVL BX, 8(CX)(DX*1)
+	MOVL 88(SP), DX
+	MOVL 88(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 344(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 600(AX), BX
+	MOVL BX, 8(CX)(DX*1)
+	MOVL 92(SP), DX
+	MOVL 92(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 348(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 604(AX), BX
+	MOVL BX, 8(CX)(DX*1)
+	MOVL 96(SP), DX
+	MOVL 96(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 352(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 608(AX), BX
+	MOVL BX, 8(CX)(DX*1)
+	MOVL 100(SP), DX
+	MOVL 100(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 356(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 612(AX), BX
+	MOVL BX, 8(CX)(DX*1)
+	MOVL 104(SP), DX
+	MOVL 104(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 360(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 616(AX), BX
+	MOVL BX, 8(CX)(DX*1)
+	MOVL 108(SP), DX
+	MOVL 108(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 364(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 620(AX), BX
+	MOVL BX, 8(CX)(DX*1)
+	MOVL 112(SP), DX
+	MOVL 112(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 368(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 624(AX), BX
+	MOVL BX, 8(CX)(DX*1)
+	MOVL 116(SP), DX
+	MOVL 116(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 372(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 628(AX), BX
+	MOVL BX, 8(CX)(DX*1)
+	MOVL 120(SP), DX
+	MOVL 120(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 376(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 632(AX), BX
+	MOVL BX, 8(CX)(DX*1)
+	MOVL 124(SP), DX
+	MOVL 124(AX), BX
+	MOVL BX, (CX)(DX*1)
+	MOVL 380(AX), BX
+	MOVL BX, 4(CX)(DX*1)
+	MOVL 636(AX), AX
+	MOVL AX, 8(CX)(DX*1)
+	VZEROUPPER
+	RET
+
+// func gather4Half(regs *[64]uint32, offsets *[64]uint32, mem *byte, add uint32, limit uint32, mask uint64)
+// Requires: AVX, AVX2
+TEXT ·gather4Half(SB), NOSPLIT, $256-40
+	MOVQ         regs+0(FP), AX
+	MOVQ         mem+16(FP), CX
+	MOVQ         mask+32(FP), DX
+	CMPL         DX, $-1
+	JNE          irregular
+	MOVQ         offsets+8(FP), DX
+	MOVL         add+24(FP), BX
+	VMOVD        BX, X0
+	VPBROADCASTD X0, Y0
+	MOVL         limit+28(FP), BX
+	VMOVD        BX, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      laneNumbers<>+0(SB), Y2
+	VPSLLD       $0x05, Y2, Y2
+	VXORPS       Y0, Y0, Y2
+	VMOVUPS      (DX), Y3
+	VPBROADCASTD (DX), Y4
+	VPSUBD       Y4, Y3, Y4
+	VPADDD       Y0, Y3, Y3
+	VPMAXUD      Y3, Y1, Y3
+	VORPS        Y4, Y2, Y2
+	VMOVUPS      32(DX), Y4
+	VPBROADCASTD 32(DX), Y5
+	VPSUBD       Y5, Y4, Y5
+	VPADDD       Y0, Y4, Y4
+	VPMAXUD      Y4, Y3, Y3
+	VORPS        Y5, Y2, Y2
+	VMOVUPS      64(DX), Y4
+	VPBROADCASTD 64(DX), Y5
+	VPSUBD       Y5, Y4, Y5
+	VPADDD       Y0, Y4, Y4
+	VPMAXUD      Y4, Y3, Y3
+	VORPS        Y5, Y2, Y2
+	VMOVUPS      96(DX), Y4
+	VPBROADCASTD 96(DX), Y5
+	VPSUBD       Y5, Y4, Y5
+	VPADDD       Y0, Y4, Y0
+	VPMAXUD      Y0, Y3, Y0
+	VORPS        Y5, Y2, Y2
+	VXORPS       Y1, Y0, Y0
+	MOVL         add+24(FP), BX
+	VORPS        Y0, Y2, Y0
+	VPTEST       Y0, Y0
+	JNE          unequal
+	MOVL         (DX), SI
+	ADDL         BX, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	VPBROADCASTD 4(CX)(SI*1), Y1
+	VPBROADCASTD 8(CX)(SI*1), Y2
+	VPBROADCASTD 12(CX)(SI*1), Y3
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 256(AX)
+	VMOVUPS      Y2, 512(AX)
+	VMOVUPS      Y3, 768(AX)
+	MOVL         32(DX), SI
+	ADDL         BX, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	VPBROADCASTD 4(CX)(SI*1), Y1
+	VPBROADCASTD 8(CX)(SI*1), Y2
+	VPBROADCASTD 12(CX)(SI*1), Y3
+	VMOVUPS      Y0, 32(AX)
+	VMOVUPS      Y1, 288(AX)
+	VMOVUPS      Y2, 544(AX)
+	VMOVUPS      Y3, 800(AX)
+	MOVL         64(DX), SI
+	ADDL         BX, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	VPBROADCASTD 4(CX)(SI*1), Y1
+	VPBROADCASTD 8(CX)(SI*1), Y2
+	VPBROADCASTD 12(CX)(SI*1), Y3
+	VMOVUPS      Y0, 64(AX)
+	VMOVUPS      Y1, 320(AX)
+	VMOVUPS      Y2, 576(AX)
+	VMOVUPS      Y3, 832(AX)
+	MOVL         96(DX), DX
+	ADDL         BX, DX
+	VPBROADCASTD (CX)(DX*1), Y0
+	VPBROADCASTD 4(CX)(DX*1), Y1
+	VPBROADCASTD 8(CX)(DX*1), Y2
+	VPBROADCASTD 12(CX)(DX*1), Y3
+	VMOVUPS      Y0, 96(AX)
+	VMOVUPS      Y1, 352(AX)
+	VMOVUPS      Y2, 608(AX)
+	VMOVUPS      Y3, 864(AX)
+	VZEROUPPER
+	RET
+
+unequal:
+irregular:
+	MOVQ           offsets+8(FP), DX
+	MOVL           add+24(FP), BX
+	VMOVD          BX, X0
+	VPBROADCASTD   X0, Y0
+	MOVL           limit+28(FP), BX
+	VMOVD          BX, X1
+	VPBROADCASTD   X1, Y1
+	VPADDD         (DX), Y0, Y2
+	VPMINUD        Y1, Y2, Y2
+	VMOVUPS        Y2, (SP)
+	VPADDD         32(DX), Y0, Y2
+	VPMINUD        Y1, Y2, Y2
+	VMOVUPS        Y2, 32(SP)
+	VPADDD         64(DX), Y0, Y2
+	VPMINUD        Y1, Y2, Y2
+	VMOVUPS        Y2, 64(SP)
+	VPADDD         96(DX), Y0, Y0
+	VPMINUD        Y1, Y0, Y0
+	VMOVUPS        Y0, 96(SP)
+	MOVQ           mask+32(FP), DX
+	CMPL           DX, $-1
+	JNE            masked
+	MOVL           (SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y0
+	MOVL           16(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y0, Y0
+	MOVL           4(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y1
+	MOVL           20(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y1, Y1
+	MOVL           8(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y2
+	MOVL           24(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y2, Y2
+	MOVL           12(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y3
+	MOVL           28(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y3, Y3
+	VUNPCKLPS      Y1, Y0, Y4
+	VUNPCKLPS      Y3, Y2, Y5
+	VUNPCKLPD      Y5, Y4, Y6
+	VUNPCKHPD      Y5, Y4, Y4
+	VUNPCKHPS      Y1, Y0, Y0
+	VUNPCKHPS      Y3, Y2, Y1
+	VUNPCKLPD      Y1, Y0, Y2
+	VUNPCKHPD      Y1, Y0, Y0
+	VMOVUPS        Y6, (AX)
+	VMOVUPS        Y4, 256(AX)
+	VMOVUPS        Y2, 512(AX)
+	VMOVUPS        Y0, 768(AX)
+	MOVL           32(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y0
+	MOVL           48(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y0, Y0
+	MOVL           36(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y1
+	MOVL           52(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y1, Y1
+	MOVL           40(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y2
+	MOVL           56(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y2, Y2
+	MOVL           44(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y3
+	MOVL           60(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y3, Y3
+	VUNPCKLPS      Y1, Y0, Y4
+	VUNPCKLPS      Y3, Y2, Y5
+	VUNPCKLPD      Y5, Y4, Y6
+	VUNPCKHPD      Y5, Y4, Y4
+	VUNPCKHPS      Y1, Y0, Y0
+	VUNPCKHPS      Y3, Y2, Y1
+	VUNPCKLPD      Y1, Y0, Y2
+	VUNPCKHPD      Y1, Y0, Y0
+	VMOVUPS        Y6, 32(AX)
+	VMOVUPS        Y4, 288(AX)
+	VMOVUPS        Y2, 544(AX)
+	VMOVUPS        Y0, 800(AX)
+	MOVL           64(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y0
+	MOVL           80(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y0, Y0
+	MOVL           68(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y1
+	MOVL           84(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y1, Y1
+	MOVL           72(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y2
+	MOVL           88(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y2, Y2
+	MOVL           76(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y3
+	MOVL           92(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y3, Y3
+	VUNPCKLPS      Y1, Y0, Y4
+	VUNPCKLPS      Y3, Y2, Y5
+	VUNPCKLPD      Y5, Y4, Y6
+	VUNPCKHPD      Y5, Y4, Y4
+	VUNPCKHPS      Y1, Y0, Y0
+	VUNPCKHPS      Y3, Y2, Y1
+	VUNPCKLPD      Y1, Y0, Y2
+	VUNPCKHPD      Y1, Y0, Y0
+	VMOVUPS        Y6, 64(AX)
+	VMOVUPS        Y4, 320(AX)
+	VMOVUPS        Y2, 576(AX)
+	VMOVUPS        Y0, 832(AX)
+	MOVL           96(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y0
+	MOVL           112(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y0, Y0
+	MOVL           100(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y1
+	MOVL           116(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y1, Y1
+	MOVL           104(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y2
+	MOVL           120(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y2, Y2
+	MOVL           108(SP), DX
+	VBROADCASTF128 (CX)(DX*1), Y3
+	MOVL           124(SP), DX
+	VINSERTF128    $0x01, (CX)(DX*1), Y3, Y3
+	VUNPCKLPS      Y1, Y0, Y4
+	VUNPCKLPS      Y3, Y2, Y5
+	VUNPCKLPD      Y5, Y4, Y6
+	VUNPCKHPD      Y5, Y4, Y4
+	VUNPCKHPS      Y1, Y0, Y0
+	VUNPCKHPS      Y3, Y2, Y1
+	VUNPCKLPD      Y1, Y0, Y2
+	VUNPCKHPD      Y1, Y0, Y0
+	VMOVUPS        Y6, 96(AX)
+	VMOVUPS        Y4, 352(AX)
+	VMOVUPS        Y2, 608(AX)
+	VMOVUPS        Y0, 864(AX)
+	VZEROUPPER
+	RET
+
+masked:
+	MOVL           (SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y0
+	MOVL           16(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y0, Y0
+	MOVL           4(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y1
+	MOVL           20(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y1, Y1
+	MOVL           8(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y2
+	MOVL           24(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y2, Y2
+	MOVL           12(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y3
+	MOVL           28(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y3, Y3
+	VMOVUPS        laneBits<>+0(SB), Y4
+	VMOVD          DX, X5
+	VPBROADCASTD   X5, Y5
+	SHRQ           $0x08, DX
+	VANDPS         Y4, Y5, Y5
+	VPCMPEQD       Y4, Y5, Y4
+	VUNPCKLPS      Y1, Y0, Y5
+	VUNPCKLPS      Y3, Y2, Y6
+	VUNPCKLPD      Y6, Y5, Y7
+	VUNPCKHPD      Y6, Y5, Y5
+	VUNPCKHPS      Y1, Y0, Y0
+	VUNPCKHPS      Y3, Y2, Y1
+	VUNPCKLPD      Y1, Y0, Y2
+	VUNPCKHPD      Y1, Y0, Y0
+	VMOVUPS        (AX), Y1
+	VBLENDVPS      Y4, Y7, Y1, Y1
+	VMOVUPS        Y1, (AX)
+	VMOVUPS        256(AX), Y1
+	VBLENDVPS      Y4, Y5, Y1, Y1
+	VMOVUPS        Y1, 256(AX)
+	VMOVUPS        512(AX), Y1
+	VBLENDVPS      Y4, Y2, Y1, Y1
+	VMOVUPS        Y1, 512(AX)
+	VMOVUPS        768(AX), Y1
+	VBLENDVPS      Y4, Y0, Y1, Y0
+	VMOVUPS        Y0, 768(AX)
+	MOVL           32(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y0
+	MOVL           48(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y0, Y0
+	MOVL           36(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y1
+	MOVL           52(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y1, Y1
+	MOVL           40(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y2
+	MOVL           56(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y2, Y2
+	MOVL           44(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y3
+	MOVL           60(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y3, Y3
+	VMOVUPS        laneBits<>+0(SB), Y4
+	VMOVD          DX, X5
+	VPBROADCASTD   X5, Y5
+	SHRQ           $0x08, DX
+	VANDPS         Y4, Y5, Y5
+	VPCMPEQD       Y4, Y5, Y4
+	VUNPCKLPS      Y1, Y0, Y5
+	VUNPCKLPS      Y3, Y2, Y6
+	VUNPCKLPD      Y6, Y5, Y7
+	VUNPCKHPD      Y6, Y5, Y5
+	VUNPCKHPS      Y1, Y0, Y0
+	VUNPCKHPS      Y3, Y2, Y1
+	VUNPCKLPD      Y1, Y0, Y2
+	VUNPCKHPD      Y1, Y0, Y0
+	VMOVUPS        32(AX), Y1
+	VBLENDVPS      Y4, Y7, Y1, Y1
+	VMOVUPS        Y1, 32(AX)
+	VMOVUPS        288(AX), Y1
+	VBLENDVPS      Y4, Y5, Y1, Y1
+	VMOVUPS        Y1, 288(AX)
+	VMOVUPS        544(AX), Y1
+	VBLENDVPS      Y4, Y2, Y1, Y1
+	VMOVUPS        Y1, 544(AX)
+	VMOVUPS        800(AX), Y1
+	VBLENDVPS      Y4, Y0, Y1, Y0
+	VMOVUPS        Y0, 800(AX)
+	MOVL           64(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y0
+	MOVL           80(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y0, Y0
+	MOVL           68(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y1
+	MOVL           84(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y1, Y1
+	MOVL           72(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y2
+	MOVL           88(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y2, Y2
+	MOVL           76(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y3
+	MOVL           92(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y3, Y3
+	VMOVUPS        laneBits<>+0(SB), Y4
+	VMOVD          DX, X5
+	VPBROADCASTD   X5, Y5
+	SHRQ           $0x08, DX
+	VANDPS         Y4, Y5, Y5
+	VPCMPEQD       Y4, Y5, Y4
+	VUNPCKLPS      Y1, Y0, Y5
+	VUNPCKLPS      Y3, Y2, Y6
+	VUNPCKLPD      Y6, Y5, Y7
+	VUNPCKHPD      Y6, Y5, Y5
+	VUNPCKHPS      Y1, Y0, Y0
+	VUNPCKHPS      Y3, Y2, Y1
+	VUNPCKLPD      Y1, Y0, Y2
+	VUNPCKHPD      Y1, Y0, Y0
+	VMOVUPS        64(AX), Y1
+	VBLENDVPS      Y4, Y7, Y1, Y1
+	VMOVUPS        Y1, 64(AX)
+	VMOVUPS        320(AX), Y1
+	VBLENDVPS      Y4, Y5, Y1, Y1
+	VMOVUPS        Y1, 320(AX)
+	VMOVUPS        576(AX), Y1
+	VBLENDVPS      Y4, Y2, Y1, Y1
+	VMOVUPS        Y1, 576(AX)
+	VMOVUPS        832(AX), Y1
+	VBLENDVPS      Y4, Y0, Y1, Y0
+	VMOVUPS        Y0, 832(AX)
+	MOVL           96(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y0
+	MOVL           112(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y0, Y0
+	MOVL           100(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y1
+	MOVL           116(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y1, Y1
+	MOVL           104(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y2
+	MOVL           120(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y2, Y2
+	MOVL           108(SP), BX
+	VBROADCASTF128 (CX)(BX*1), Y3
+	MOVL           124(SP), BX
+	VINSERTF128    $0x01, (CX)(BX*1), Y3, Y3
+	VMOVUPS        laneBits<>+0(SB), Y4
+	VMOVD          DX, X5
+	VPBROADCASTD   X5, Y5
+	SHRQ           $0x08, DX
+	VANDPS         Y4, Y5, Y5
+	VPCMPEQD       Y4, Y5, Y4
+	VUNPCKLPS      Y1, Y0, Y5
+	VUNPCKLPS      Y3, Y2, Y6
+	VUNPCKLPD      Y6, Y5, Y7
+	VUNPCKHPD      Y6, Y5, Y5
+	VUNPCKHPS      Y1, Y0, Y0
+	VUNPCKHPS      Y3, Y2, Y1
+	VUNPCKLPD      Y1, Y0, Y2
+	VUNPCKHPD      Y1, Y0, Y0
+	VMOVUPS        96(AX), Y1
+	VBLENDVPS      Y4, Y7, Y1, Y1
+	VMOVUPS        Y1, 96(AX)
+	VMOVUPS        352(AX), Y1
+	VBLENDVPS      Y4, Y5, Y1, Y1
+	VMOVUPS        Y1, 352(AX)
+	VMOVUPS        608(AX), Y1
+	VBLENDVPS      Y4, Y2, Y1, Y1
+	VMOVUPS        Y1, 608(AX)
+	VMOVUPS        864(AX), Y1
+	VBLENDVPS      Y4, Y0, Y1, Y0
+	VMOVUPS        Y0, 864(AX)
+	VZEROUPPER
+	RET
+
+// func scatter4Half(regs *[64]uint32, offsets *[64]uint32, mem *byte, add uint32, limit uint32, mask uint64)
+// Requires: AVX, AVX2
+TEXT ·scatter4Half(SB), NOSPLIT, $256-40
+	MOVQ         mask+32(FP), AX
+	CMPL         AX, $-1
+	JNE          masked
+	MOVQ         offsets+8(FP), AX
+	MOVL         add+24(FP), CX
+	VMOVD        CX, X0
+	VPBROADCASTD X0, Y0
+	MOVL         limit+28(FP), CX
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VPADDD       (AX), Y0, Y2
+	VPMINUD      Y1, Y2, Y2
+	VMOVUPS      Y2, (SP)
+	VPADDD       32(AX), Y0, Y2
+	VPMINUD      Y1, Y2, Y2
+	VMOVUPS      Y2, 32(SP)
+	VPADDD       64(AX), Y0, Y2
+	VPMINUD      Y1, Y2, Y2
+	VMOVUPS      Y2, 64(SP)
+	VPADDD       96(AX), Y0, Y0
+	VPMINUD      Y1, Y0, Y0
+	VMOVUPS      Y0, 96(SP)
+	JMP          store
+
+masked:
+	MOVQ         offsets+8(FP), CX
+	MOVL         add+24(FP), DX
+	VMOVD        DX, X0
+	VPBROADCASTD X0, Y0
+	MOVL         limit+28(FP), DX
+	VMOVD        DX, X1
+	VPBROADCASTD X1, Y1
+	VPADDD       (CX), Y0, Y2
+	VPMINUD      Y1, Y2, Y2
+	VMOVUPS      laneBits<>+0(SB), Y3
+	VMOVD        AX, X4
+	VPBROADCASTD X4, Y4
+	SHRQ         $0x08, AX
+	VANDPS       Y3, Y4, Y4
+	VPCMPEQD     Y3, Y4, Y3
+	VBLENDVPS    Y3, Y2, Y1, Y2
+	VMOVUPS      Y2, (SP)
+	VPADDD       32(CX), Y0, Y2
+	VPMINUD      Y1, Y2, Y2
+	VMOVUPS      laneBits<>+0(SB), Y3
+	VMOVD        AX, X4
+	VPBROADCASTD X4, Y4
+	SHRQ         $0x08, AX
+	VANDPS       Y3, Y4, Y4
+	VPCMPEQD     Y3, Y4, Y3
+	VBLENDVPS    Y3, Y2, Y1, Y2
+	VMOVUPS      Y2, 32(SP)
+	VPADDD       64(CX), Y0, Y2
+	VPMINUD      Y1, Y2, Y2
+	VMOVUPS      laneBits<>+0(SB), Y3
+	VMOVD        AX, X4
+	VPBROADCASTD X4, Y4
+	SHRQ         $0x08, AX
+	VANDPS       Y3, Y4, Y4
+	VPCMPEQD     Y3, Y4, Y3
+	VBLENDVPS    Y3, Y2, Y1, Y2
+	VMOVUPS      Y2, 64(SP)
+	VPADDD       96(CX), Y0, Y0
+	VPMINUD      Y1, Y0, Y0
+	VMOVUPS      laneBits<>+0(SB), Y2
+	VMOVD        AX, X3
+	VPBROADCASTD X3, Y3
+	SHRQ         $0x08, AX
+	VANDPS       Y2, Y3, Y3
+	VPCMPEQD     Y2, Y3, Y2
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VMOVUPS      Y0, 96(SP)
+
+store:
+	MOVQ         regs+0(FP), AX
+	MOVQ         mem+16(FP), CX
+	VMOVUPS      (AX), Y0
+	VMOVUPS      256(AX), Y1
+	VMOVUPS      512(AX), Y2
+	VMOVUPS      768(AX), Y3
+	VUNPCKLPS    Y1, Y0, Y4
+	VUNPCKLPS    Y3, Y2, Y5
+	VUNPCKLPD    Y5, Y4, Y6
+	VUNPCKHPD    Y5, Y4, Y4
+	VUNPCKHPS    Y1, Y0, Y0
+	VUNPCKHPS    Y3, Y2, Y1
+	VUNPCKLPD    Y1, Y0, Y2
+	VUNPCKHPD    Y1, Y0, Y0
+	MOVL         (SP), DX
+	VMOVUPS      X6, (CX)(DX*1)
+	MOVL         4(SP), DX
+	VMOVUPS      X4, (CX)(DX*1)
+	MOVL         8(SP), DX
+	VMOVUPS      X2, (CX)(DX*1)
+	MOVL         12(SP), DX
+	VMOVUPS      X0, (CX)(DX*1)
+	MOVL         16(SP), DX
+	VEXTRACTF128 $0x01, Y6, (CX)(DX*1)
+	MOVL         20(SP), DX
+	VEXTRACTF128 $0x01, Y4, (CX)(DX*1)
+	MOVL         24(SP), DX
+	VEXTRACTF128 $0x01, Y2, (CX)(DX*1)
+	MOVL         28(SP), DX
+	VEXTRACTF128 $0x01, Y0, (CX)(DX*1)
+	VMOVUPS      32(AX), Y0
+	VMOVUPS      288(AX), Y1
+	VMOVUPS      544(AX), Y2
+	VMOVUPS      800(AX), Y3
+	VUNPCKLPS    Y1, Y0, Y4
+	VUNPCKLPS    Y3, Y2, Y5
+	VUNPCKLPD    Y5, Y4, Y6
+	VUNPCKHPD    Y5, Y4, Y4
+	VUNPCKHPS    Y1, Y0, Y0
+	VUNPCKHPS    Y3, Y2, Y1
+	VUNPCKLPD    Y1, Y0, Y2
+	VUNPCKHPD    Y1, Y0, Y0
+	MOVL         32(SP), DX
+	VMOVUPS      X6, (CX)(DX*1)
+	MOVL         36(SP), DX
+	VMOVUPS      X4, (CX)(DX*1)
+	MOVL         40(SP), DX
+	VMOVUPS      X2, (CX)(DX*1)
+	MOVL         44(SP), DX
+	VMOVUPS      X0, (CX)(DX*1)
+	MOVL         48(SP), DX
+	VEXTRACTF128 $0x01, Y6, (CX)(DX*1)
+	MOVL         52(SP), DX
+	VEXTRACTF128 $0x01, Y4, (CX)(DX*1)
+	MOVL         56(SP), DX
+	VEXTRACTF128 $0x01, Y2, (CX)(DX*1)
+	MOVL         60(SP), DX
+	VEXTRACTF128 $0x01, Y0, (CX)(DX*1)
+	VMOVUPS      64(AX), Y0
+	VMOVUPS      320(AX), Y1
+	VMOVUPS      576(AX), Y2
+	VMOVUPS      832(AX), Y3
+	VUNPCKLPS    Y1, Y0, Y4
+	VUNPCKLPS    Y3, Y2, Y5
+	VUNPCKLPD    Y5, Y4, Y6
+	VUNPCKHPD    Y5, Y4, Y4
+	VUNPCKHPS    Y1, Y0, Y0
+	VUNPCKHPS    Y3, Y2, Y1
+	VUNPCKLPD    Y1, Y0, Y2
+	VUNPCKHPD    Y1, Y0, Y0
+	MOVL         64(SP), DX
+	VMOVUPS      X6, (CX)(DX*1)
+	MOVL         68(SP), DX
+	VMOVUPS      X4, (CX)(DX*1)
+	MOVL         72(SP), DX
+	VMOVUPS      X2, (CX)(DX*1)
+	MOVL         76(SP), DX
+	VMOVUPS      X0, (CX)(DX*1)
+	MOVL         80(SP), DX
+	VEXTRACTF128 $0x01, Y6, (CX)(DX*1)
+	MOVL         84(SP), DX
+	VEXTRACTF128 $0x01, Y4, (CX)(DX*1)
+	MOVL         88(SP), DX
+	VEXTRACTF128 $0x01, Y2, (CX)(DX*1)
+	MOVL         92(SP), DX
+	VEXTRACTF128 $0x01, Y0, (CX)(DX*1)
+	VMOVUPS      96(AX), Y0
+	VMOVUPS      352(AX), Y1
+	VMOVUPS      608(AX), Y2
+	VMOVUPS      864(AX), Y3
+	VUNPCKLPS    Y1, Y0, Y4
+	VUNPCKLPS    Y3, Y2, Y5
+	VUNPCKLPD    Y5, Y4, Y6
+	VUNPCKHPD    Y5, Y4, Y4
+	VUNPCKHPS    Y1, Y0, Y0
+	VUNPCKHPS    Y3, Y2, Y1
+	VUNPCKLPD    Y1, Y0, Y2
+	VUNPCKHPD    Y1, Y0, Y0
+	MOVL         96(SP), AX
+	VMOVUPS      X6, (CX)(AX*1)
+	MOVL         100(SP), AX
+	VMOVUPS      X4, (CX)(AX*1)
+	MOVL         104(SP), AX
+	VMOVUPS      X2, (CX)(AX*1)
+	MOVL         108(SP), AX
+	VMOVUPS      X0, (CX)(AX*1)
+	MOVL         112(SP), AX
+	VEXTRACTF128 $0x01, Y6, (CX)(AX*1)
+	MOVL         116(SP), AX
+	VEXTRACTF128 $0x01, Y4, (CX)(AX*1)
+	MOVL         120(SP), AX
+	VEXTRACTF128 $0x01, Y2, (CX)(AX*1)
+	MOVL         124(SP), AX
+	VEXTRACTF128 $0x01, Y0, (CX)(AX*1)
+	VZEROUPPER
+	RET
+
+// func surveyHalf(v *[64]uint32, origin uint32, stride uint32, mask uint64) (low uint32, high uint32, strided bool)
+// Requires: AVX, AVX2
+TEXT ·surveyHalf(SB), NOSPLIT, $0-33
+	MOVQ         v+0(FP), AX
+	MOVL         stride+12(FP), CX
+	VMOVD        CX, X0
+	VPBROADCASTD X0, Y0
+	VPSLLD       $0x03, Y0, Y1
+	MOVL         origin+8(FP), CX
+	VMOVD        CX, X2
+	VPBROADCASTD X2, Y2
+	VPMULLD      laneNumbers<>+0(SB), Y0, Y0
+	VPADDD       Y2, Y0, Y0
+	MOVQ         mask+16(FP), CX
+	CMPL         CX, $-1
+	JNE          masked
+	VPCMPEQD     Y1, Y1, Y2
+	VXORPS       Y1, Y1, Y3
+	VMOVUPS      (AX), Y4
+	VXORPS       Y0, Y4, Y5
+	VPMINUD      Y4, Y2, Y2
+	VPMAXUD      Y4, Y3, Y4
+	VORPS        Y5, Y3, Y3
+	VPADDD       Y1, Y0, Y0
+	VMOVUPS      32(AX), Y5
+	VXORPS       Y0, Y5, Y6
+	VPMINUD      Y5, Y2, Y2
+	VPMAXUD      Y5, Y4, Y4
+	VORPS        Y6, Y3, Y3
+	VPADDD       Y1, Y0, Y0
+	VMOVUPS      64(AX), Y5
+	VXORPS       Y0, Y5, Y6
+	VPMINUD      Y5, Y2, Y2
+	VPMAXUD      Y5, Y4, Y4
+	VORPS        Y6, Y3, Y3
+	VPADDD       Y1, Y0, Y0
+	VMOVUPS      96(AX), Y5
+	VXORPS       Y0, Y5, Y6
+	VPMINUD      Y5, Y2, Y2
+	VPMAXUD      Y5, Y4, Y4
+	VORPS        Y6, Y3, Y3
+	VPADDD       Y1, Y0, Y0
+	VPERM2F128   $0x01, Y2, Y2, Y0
+	VPMINUD      Y0, Y2, Y0
+	VPSHUFD      $0x4e, Y0, Y1
+	VPMINUD      Y1, Y0, Y0
+	VPSHUFD      $0xb1, Y0, Y1
+	VPMINUD      Y1, Y0, Y0
+	VMOVD        X0, AX
+	MOVL         AX, low+24(FP)
+	VPERM2F128   $0x01, Y4, Y4, Y0
+	VPMAXUD      Y0, Y4, Y0
+	VPSHUFD      $0x4e, Y0, Y1
+	VPMAXUD      Y1, Y0, Y0
+	VPSHUFD      $0xb1, Y0, Y1
+	VPMAXUD      Y1, Y0, Y0
+	VMOVD        X0, AX
+	MOVL         AX, high+28(FP)
+	VPTEST       Y3, Y3
+	SETEQ        AL
+	MOVB         AL, strided+32(FP)
+	VZEROUPPER
+	RET
+
+masked:
+	VPCMPEQD     Y1, Y1, Y2
+	VXORPS       Y1, Y1, Y3
+	VMOVUPS      (AX), Y4
+	VXORPS       Y0, Y4, Y5
+	VMOVUPS      laneBits<>+0(SB), Y6
+	VMOVD        CX, X7
+	VPBROADCASTD X7, Y7
+	SHRQ         $0x08, CX
+	VANDPS       Y6, Y7, Y7
+	VPCMPEQD     Y6, Y7, Y6
+	VBLENDVPS    Y6, Y4, Y2, Y7
+	VANDPS       Y6, Y4, Y4
+	VANDPS       Y6, Y5, Y5
+	VPMINUD      Y7, Y2, Y6
+	VPMAXUD      Y4, Y3, Y4
+	VORPS        Y5, Y3, Y3
+	VPADDD       Y1, Y0, Y0
+	VMOVUPS      32(AX), Y5
+	VXORPS       Y0, Y5, Y7
+	VMOVUPS      laneBits<>+0(SB), Y8
+	VMOVD        CX, X9
+	VPBROADCASTD X9, Y9
+	SHRQ         $0x08, CX
+	VANDPS       Y8, Y9, Y9
+	VPCMPEQD     Y8, Y9, Y8
+	VBLENDVPS    Y8, Y5, Y2, Y9
+	VANDPS       Y8, Y5, Y5
+	VANDPS       Y8, Y7, Y7
+	VPMINUD      Y9, Y6, Y6
+	VPMAXUD      Y5, Y4, Y4
+	VORPS        Y7, Y3, Y3
+	VPADDD       Y1, Y0, Y0
+	VMOVUPS      64(AX), Y5
+	VXORPS       Y0, Y5, Y7
+	VMOVUPS      laneBits<>+0(SB), Y8
+	VMOVD        CX, X9
+	VPBROADCASTD X9, Y9
+	SHRQ         $0x08, CX
+	VANDPS       Y8, Y9, Y9
+	VPCMPEQD     Y8, Y9, Y8
+	VBLENDVPS    Y8, Y5, Y2, Y9
+	VANDPS       Y8, Y5, Y5
+	VANDPS       Y8, Y7, Y7
+	VPMINUD      Y9, Y6, Y6
+	VPMAXUD      Y5, Y4, Y4
+	VORPS        Y7, Y3, Y3
+	VPADDD       Y1, Y0, Y0
+	VMOVUPS      96(AX), Y5
+	VXORPS       Y0, Y5, Y7
+	VMOVUPS      laneBits<>+0(SB), Y8
+	VMOVD        CX, X9
+	VPBROADCASTD X9, Y9
+	SHRQ         $0x08, CX
+	VANDPS       Y8, Y9, Y9
+	VPCMPEQD     Y8, Y9, Y8
+	VBLENDVPS    Y8, Y5, Y2, Y2
+	VANDPS       Y8, Y5, Y5
+	VANDPS       Y8, Y7, Y7
+	VPMINUD      Y2, Y6, Y2
+	VPMAXUD      Y5, Y4, Y4
+	VORPS        Y7, Y3, Y3
+	VPADDD       Y1, Y0, Y0
+	VPERM2F128   $0x01, Y2, Y2, Y0
+	VPMINUD      Y0, Y2, Y0
+	VPSHUFD      $0x4e, Y0, Y1
+	VPMINUD      Y1, Y0, Y0
+	VPSHUFD      $0xb1, Y0, Y1
+	VPMINUD      Y1, Y0, Y0
+	VMOVD        X0, AX
+	MOVL         AX, low+24(FP)
+	VPERM2F128   $0x01, Y4, Y4, Y0
+	VPMAXUD      Y0, Y4, Y0
+	VPSHUFD      $0x4e, Y0, Y1
+	VPMAXUD      Y1, Y0, Y0
+	VPSHUFD      $0xb1, Y0, Y1
+	VPMAXUD      Y1, Y0, Y0
+	VMOVD        X0, AX
+	MOVL         AX, high+28(FP)
+	VPTEST       Y3, Y3
+	SETEQ        AL
+	MOVB         AL, strided+32(FP)
+	VZEROUPPER
+	RET
+
 // func gather1(regs *[64]uint32, offsets *[64]uint32, mem *byte, add uint32, limit uint32, mask uint64)
 // Requires: AVX, AVX2
 TEXT ·gather1(SB), NOSPLIT, $256-40

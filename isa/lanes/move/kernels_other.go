@@ -7,8 +7,11 @@ var (
 	gather1, gather2, gather3, gather4     func(regs, offsets *words, mem *byte, add, limit uint32, mask uint64)
 	scatter1, scatter2, scatter3, scatter4 func(regs, offsets *words, mem *byte, add, limit uint32, mask uint64)
 
-	survey func(v *words, origin, stride uint32, mask uint64) (low, high uint32, strided bool)
-	widen  func(dst *[64]uint64, offsets *words, base uint64)
-	offset func(dst, src *words, add uint32)
-	extend func(v *words, unused, shift, field uint32)
+	gather1Half, gather2Half, gather3Half, gather4Half     = gather1, gather2, gather3, gather4
+	scatter1Half, scatter2Half, scatter3Half, scatter4Half = scatter1, scatter2, scatter3, scatter4
+
+	survey, surveyHalf func(v *words, origin, stride uint32, mask uint64) (low, high uint32, strided bool)
+	widen              func(dst *[64]uint64, offsets *words, base uint64)
+	offset             func(dst, src *words, add uint32)
+	extend             func(v *words, unused, shift, field uint32)
 )

@@ -2,7 +2,8 @@
 // addresses involved. It knows no vendor, and nothing of what the memory is.
 //
 // Each function is defined by its portable loop. Where package lanes runs
-// vector code, so does this one, with the same results.
+// vector code, so does this one, with the same results. Those that take a mask
+// keep out of a register's upper half when no lane there is active.
 package move
 
 //go:generate go run ./internal/gen -out kernels_amd64.s -stubs kernels_amd64.go -pkg move
@@ -81,7 +82,9 @@ func ScatterNarrow(mem []byte, src *lanes.Vec, shift, bytes uint32, offsets *lan
 // times its lane number, is the same modulo 2^32.
 func Survey(v *lanes.Vec, stride uint32, mask uint64) (low, high uint32, strided bool) {
 	origin := v[space.First(mask)] - uint32(space.First(mask))*stride
-	if vectorised {
+	if vectorised && mask>>32 == 0 {
+		return surveyHalf((*words)(v), origin, stride, mask)
+	} else if vectorised {
 		return survey((*words)(v), origin, stride, mask)
 	}
 	low, stray := uint32(math.MaxUint32), uint32(0)

@@ -48,7 +48,7 @@ func TestAssemblyMatchesPortable(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for range 5000 {
 		before := randomWorld(random)
-		mask := []uint64{lanes.All, random.Uint64() | 4, lanes.All >> random.IntN(64), lanes.All << random.IntN(64)}[random.IntN(4)]
+		mask := []uint64{lanes.All, random.Uint64() | 4, lanes.All >> random.IntN(64), lanes.All << random.IntN(64), lanes.All >> 32}[random.IntN(5)]
 		first, dwords, add, stride := random.IntN(3), 1+random.IntN(4), random.Uint32N(40), random.Uint32N(5)*4
 		for name, f := range map[string]func(*world){
 			"Gather":  func(w *world) { Gather(w.regs[first:][:dwords], w.mem[:], &w.regs[1], add, mask) },

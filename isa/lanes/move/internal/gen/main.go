@@ -12,11 +12,13 @@ import (
 
 // A register is eight blocks of eight lanes, and a block is one host vector.
 const (
-	blocks        = 8
 	blockLanes    = 8
 	blockBytes    = 32
-	registerBytes = blocks * blockBytes
+	registerBytes = 8 * blockBytes
 )
+
+// blocks is how many the function being written takes: all eight, or four for a warp.
+var blocks int
 
 type vec = reg.VecVirtual
 
@@ -26,11 +28,13 @@ var laneNumbers, laneBits operand.Mem
 func main() {
 	laneNumbers = constant("laneNumbers", func(lane int) int { return lane })
 	laneBits = constant("laneBits", func(lane int) int { return 1 << lane })
-	for dwords := 1; dwords <= 4; dwords++ {
-		gather(dwords)
-		scatter(dwords)
+	for _, blocks = range []int{4, 8} {
+		for dwords := 1; dwords <= 4; dwords++ {
+			gather(dwords)
+			scatter(dwords)
+		}
+		survey()
 	}
-	survey()
 	widen()
 	offset()
 	extend()
@@ -46,6 +50,9 @@ func constant(name string, value func(lane int) int) operand.Mem {
 }
 
 func begin(name, signature string) {
+	if blocks == 4 {
+		name += "Half"
+	}
 	build.TEXT(name, build.NOSPLIT, signature)
 	build.Pragma("noescape")
 }
@@ -86,12 +93,22 @@ func active(mask reg.GPVirtual) vec {
 	return op(build.VPCMPEQD, bits, op(build.VANDPS, bits, flags))
 }
 
-// byMask writes body twice: for a full mask, which it passes as nil, and for any other.
-func byMask(body func(mask reg.GPVirtual)) {
+// unlessFull loads the mask, and jumps if a lane is inactive.
+func unlessFull(to operand.LabelRef) reg.GPVirtual {
 	mask := build.GP64()
 	build.Load(build.Param("mask"), mask)
-	build.CMPQ(mask, operand.I8(-1))
-	build.JNE(operand.LabelRef("masked"))
+	if blocks == 4 {
+		build.CMPL(mask.As32(), operand.I8(-1))
+	} else {
+		build.CMPQ(mask, operand.I8(-1))
+	}
+	build.JNE(to)
+	return mask
+}
+
+// byMask writes body twice: for a full mask, which it passes as nil, and for any other.
+func byMask(body func(mask reg.GPVirtual)) {
+	mask := unlessFull("masked")
 	body(nil)
 	end()
 	build.Label("masked")
@@ -178,8 +195,7 @@ func gather(dwords int) {
 // in range: the lanes of each block share an address, or follow one another.
 func gatherRegular(dwords int, regs, mem operand.Mem) {
 	irregular := operand.LabelRef("irregular")
-	build.CMPQ(build.Load(build.Param("mask"), build.GP64()), operand.I8(-1))
-	build.JNE(irregular)
+	unlessFull(irregular)
 	offsets, add, limit := pointer("offsets"), broadcast("add"), broadcast("limit")
 	steps := op(build.VPSLLD, operand.U8(1+dwords), load(laneNumbers)) // right for one or two dwords
 	highest, unequal := limit, op(build.VXORPS, add, add)
@@ -234,10 +250,7 @@ func gatherRegular(dwords int, regs, mem operand.Mem) {
 func scatter(dwords int) {
 	begin(fmt.Sprint("scatter", dwords), moveSignature)
 	table := build.AllocLocal(registerBytes)
-	mask := build.GP64()
-	build.Load(build.Param("mask"), mask)
-	build.CMPQ(mask, operand.I8(-1))
-	build.JNE(operand.LabelRef("masked"))
+	mask := unlessFull("masked")
 	locate(table, nil)
 	build.JMP(operand.LabelRef("store"))
 	build.Label("masked")
