@@ -11,16 +11,20 @@ import (
 )
 
 // An output is a file, and the view of a result that goes in it.
-type output struct {
+type output[R any] struct {
 	flag, path string
-	view       func(*gpu.Result, io.Writer) error
+	view       func(R, io.Writer) error
 }
 
-type outputs []output
+type outputs[R any] []output[R]
 
-func requestedOutputs(cmd *cobra.Command) outputs {
-	var requested outputs
-	for _, o := range []output{{flag: "json", view: (*gpu.Result).WriteJSON}, {flag: "csv", view: (*gpu.Result).WriteCSV}} {
+func requestedOutputs(cmd *cobra.Command) outputs[*gpu.Result] {
+	return outputs[*gpu.Result]{{flag: "json", view: (*gpu.Result).WriteJSON}, {flag: "csv", view: (*gpu.Result).WriteCSV}}.requested(cmd)
+}
+
+// requested returns those whose flags were given, with their paths.
+func (all outputs[R]) requested(cmd *cobra.Command) (requested outputs[R]) {
+	for _, o := range all {
 		if flag := cmd.Flag(o.flag); flag.Changed {
 			o.path = flag.Value.String()
 			requested = append(requested, o)
@@ -29,7 +33,7 @@ func requestedOutputs(cmd *cobra.Command) outputs {
 	return requested
 }
 
-func (all outputs) paths() []string {
+func (all outputs[R]) paths() []string {
 	paths := make([]string, len(all))
 	for i, o := range all {
 		paths[i] = o.path
@@ -38,7 +42,7 @@ func (all outputs) paths() []string {
 }
 
 // write tries every output, even after one fails.
-func (all outputs) write(result *gpu.Result) (err error) {
+func (all outputs[R]) write(result R) (err error) {
 	for _, o := range all {
 		err = errors.Join(err, outfile.Write(o.path, func(w io.Writer) error { return o.view(result, w) }))
 	}

@@ -44,12 +44,27 @@ func (p *progress) show(now gpu.Progress) {
 	if now.Launch != p.launch {
 		p.clear()
 		p.launch = now.Launch
-		p.bar = progressbar.NewOptions64(int64(now.Groups), progressbar.OptionSetWriter(os.Stderr),
-			progressbar.OptionSetWidth(16), progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false))
+		p.bar = newBar(int64(now.Groups))
 	}
 	// The count of instructions moves even while no workgroup ends.
 	p.bar.Describe(fmt.Sprintf("%s, launch %d: %.1fM instructions", printable.Fit(now.Kernel, 16), now.Launch, float64(now.Instructions)/1e6))
 	_ = p.bar.Set64(int64(min(now.GroupsDone, now.Groups-1)))
+}
+
+// count shows how many points of a probe are done.
+func (p *progress) count(done, total int) {
+	if p.callback() == nil || time.Now().Before(p.next) {
+		return
+	}
+	p.clear()
+	p.bar = newBar(int64(total))
+	p.bar.Describe(fmt.Sprintf("%d of %d points", done, total))
+	_ = p.bar.Set(min(done, total-1))
+}
+
+func newBar(total int64) *progressbar.ProgressBar {
+	return progressbar.NewOptions64(total, progressbar.OptionSetWriter(os.Stderr),
+		progressbar.OptionSetWidth(16), progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false))
 }
 
 func (p *progress) clear() {

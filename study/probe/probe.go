@@ -1,0 +1,161 @@
+// Package probe measures a simulated GPU as hardware is measured: it times
+// microbenchmark kernels, and reads the caches' sizes and latencies off the
+// curves. It compares the curves with measurements of real GPUs, and writes a
+// program that makes such measurements with the same kernels.
+//
+// A probe is a list of points. A point's test turns it into a plan of launches,
+// which the simulator or that program carries out. No counter of the model is
+// read, and no power, temperature or change of clock is accounted for.
+package probe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/lockstep/lockstep/configs"
+	"github.com/lockstep/lockstep/gpu"
+	"github.com/lockstep/lockstep/internal/suggest"
+)
+
+// Probe is a study of one part of a GPU.
+type Probe struct {
+	Name, Summary string
+
+	// kinds are those of the measurements that it is compared with.
+	kinds  []Kind
+	points func(*machine) []Point
+	// conclude, if set, draws conclusions from a report, and may measure more points.
+	conclude func(*study) error
+}
+
+var all = []Probe{
+	{"latency", "Pointer chase by the vector and the scalar path; finds each level's size, line and latency", []Kind{Latency, Scalar, Timed}, latencyPoints, concludeLatency},
+	{"bandwidth", "Bandwidth of each level, against footprint and occupancy", []Kind{Bandwidth}, bandwidthPoints, nil},
+	{"strides", "Time of the L1 for strided lanes", []Kind{Strides}, stridePoints, nil},
+	{"partitions", "Latency in each compute and memory partition mode", []Kind{Scalar}, partitionPoints, concludePartitions},
+	{"contention", "Latency of each level as more waves load from it", []Kind{Contention}, contentionPoints, nil},
+	{"tlb", "Reach of the TLB and cost of a miss, as more waves translate", []Kind{TLB}, tlbPoints, concludeTLB},
+	{"shared", "Shared memory: latency, bank conflicts, asynchronous copies and matrix loads", []Kind{Shared}, sharedPoints, nil},
+	{"local", "Local memory and spills, against the footprint of a thread", []Kind{Local}, localPoints, nil},
+	{"instructions", "Latency and throughput of each pipe", []Kind{Instructions}, instructionPoints, nil},
+	{"launch", "Time of empty and small kernels", []Kind{Launch}, launchPoints, concludeLaunch},
+}
+
+// All returns the probes.
+func All() []Probe { return slices.Clone(all) }
+
+// Find returns the probe with a name. Its error suggests the nearest name.
+func Find(name string) (Probe, error) {
+	var names []string
+	for _, p := range all {
+		if p.Name == name {
+			return p, nil
+		}
+		names = append(names, p.Name)
+	}
+	return Probe{}, fmt.Errorf("there is no probe named %q; %s", name, suggest.Hint(name, names))
+}
+
+// Choice narrows or changes a probe's points. The zero value keeps them all.
+type Choice struct {
+	// Tests lists those to keep, by name or by kind.
+	Tests []string
+	// Footprints and Strides replace those of every point that has one.
+	Footprints, Strides []Bytes
+}
+
+// Check reports a name that is neither a test's nor a kind's.
+func (c Choice) Check() error {
+	names := Tests()
+	for _, t := range tests {
+		names = append(names, string(t.kind))
+	}
+	for _, name := range c.Tests {
+		if !slices.Contains(names, name) {
+			return fmt.Errorf("there is no test named %q; %s", name, suggest.Hint(name, names))
+		}
+	}
+	return nil
+}
+
+// Has reports whether a test is chosen.
+func (c Choice) Has(test string) bool {
+	return len(c.Tests) == 0 || slices.Contains(c.Tests, test) || slices.Contains(c.Tests, string(KindOf(test)))
+}
+
+// Rows returns the probe's own points on a GPU, with no values yet.
+func (p Probe) Rows(config *configs.Config, choice Choice) (rows []Row, err error) {
+	m := &machine{Config: config}
+	var available []string
+	for _, point := range p.points(m) {
+		if _, _, err := planPoint(config, point, false); err != nil {
+			continue // beyond this GPU
+		}
+		if available = append(available, point.Test); !choice.Has(point.Test) {
+			continue
+		}
+		for _, point.Footprint = range replace(point.Footprint, choice.Footprints) {
+			for _, stride := range replace(point.Stride, choice.Strides) {
+				row := Row{Point: point}
+				if row.Stride = stride; !slices.Contains(rows, row) {
+					rows = append(rows, row)
+				}
+			}
+		}
+	}
+	if len(rows) == 0 {
+		slices.Sort(available)
+		return nil, fmt.Errorf("probe %s has no such test on %s; %s", p.Name, config.Name, suggest.List(slices.Compact(available)))
+	}
+	return rows, nil
+}
+
+func replace(own Bytes, chosen []Bytes) []Bytes {
+	if own == 0 || len(chosen) == 0 {
+		return []Bytes{own}
+	}
+	return chosen
+}
+
+// Covers reports whether the probe is compared with measurements of a test.
+func (p Probe) Covers(test string) bool { return slices.Contains(p.kinds, KindOf(test)) }
+
+// A study is a probe under way.
+type study struct {
+	*Report
+	machine *machine
+	// measure adds points to the report, and is nil if the points were given.
+	measure func([]Point) error
+}
+
+// Run measures rows and draws the probe's conclusions. If explore is set, it
+// adds the points that sharpen them.
+func (p Probe) Run(ctx context.Context, r *Runner, config *configs.Config, rows []Row, explore bool) (*Report, error) {
+	if len(rows) == 0 {
+		return nil, errors.New("there are no points to measure")
+	}
+	if err := r.Measure(ctx, config, rows); err != nil {
+		return nil, err
+	}
+	s := &study{Report: &Report{Schema: 1, Version: gpu.Version(), Probe: p.Name, GPU: config.Name, Config: config, Rows: rows}, machine: &machine{Config: config}}
+	if explore {
+		s.measure = func(points []Point) error {
+			before := len(s.Rows)
+			for _, point := range points {
+				if _, _, err := planPoint(config, point, r.Full); err == nil {
+					s.Rows = append(s.Rows, Row{Point: point})
+				}
+			}
+			return r.Measure(ctx, config, s.Rows[before:])
+		}
+	}
+	if p.conclude != nil {
+		if err := p.conclude(s); err != nil {
+			return nil, err
+		}
+	}
+	s.Errors = Score(s.Rows)
+	return s.Report, nil
+}
