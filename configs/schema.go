@@ -94,6 +94,8 @@ type CU struct {
 	SpecialLatency        Time `toml:"special_latency" for:"kepler,ampere" range:"0ns,1us" comment:"The same for a special register, and for the rest that have a scoreboard"`
 	OperandLatency        Time `toml:"operand_latency" for:"kepler,ampere" range:"0ns,1us" comment:"From the start of such an instruction until its sources may be overwritten"`
 	FenceLatency          Time `toml:"fence_latency" for:"kepler,ampere" range:"0ns,100us" comment:"What a fence of device scope takes once the warp's accesses are complete"`
+	BarrierLatency        Time `toml:"barrier_latency" for:"kepler,ampere" range:"0ns,1us" comment:"From the last warp's arrival at a barrier until all go on"`
+	FetchAhead            int  `toml:"fetch_ahead" for:"kepler,ampere" range:"0,16" comment:"Further lines of code that an instruction cache miss asks for"`
 	RegisterBanks         int  `toml:"register_banks" for:"kepler,ampere" range:"1,4" comment:"Banks of a sub-core's registers, each giving one operand a cycle"`
 
 	MemoryQueue  int  `toml:"memory_queue" range:"1,1024" comment:"Vector memory instructions of one SIMD waiting for the address unit"`
@@ -113,6 +115,7 @@ type Shared struct {
 	Queue     int   `toml:"queue" range:"1,1024" comment:"Instructions of one SIMD waiting for the banks"`
 
 	Carveouts  Sizes `toml:"carveouts" for:"kepler,ampere" comment:"The lesser sizes that it can take; what it takes is cut from l1.size"`
+	Reserved   Bytes `toml:"reserved" for:"kepler,ampere" range:"0B,64KiB" comment:"What the system keeps of it for each block; no carve-out is too small for that"`
 	Pairing    bool  `toml:"pairing" for:"ampere" comment:"Whether a wide load takes half the cycles if its lanes share addresses in pairs"`
 	Interleave Bytes `toml:"interleave" for:"kepler" range:"4B,16B" pow2:"true" comment:"Consecutive bytes in one bank, unless a program asks for whole words"`
 }

@@ -29,6 +29,12 @@ const (
 	UnitVectorMemory
 	// UnitShared is the scratchpad: LDS or shared memory.
 	UnitShared
+	// UnitInteger is logic, shifts, comparisons and integer addition, and UnitHalf
+	// 16-bit floats, where those have pipes apart from UnitVector.
+	UnitInteger
+	UnitHalf
+	// UnitSpecial reads special registers, and matches or reduces across lanes.
+	UnitSpecial
 	// NumUnits counts the units.
 	NumUnits
 )
@@ -52,11 +58,13 @@ const (
 	// Wait holds the wave until its counters are at or below Inst.Wait.
 	Wait
 	Barrier
-	// Idle holds the wave for Inst.Passes issue slots: a no-op or a sleep.
+	// Idle holds the wave for Inst.Passes issue slots, or for Op.Sleep.
 	Idle
 	// SetPriority sets the wave's issue priority to Inst.Priority.
 	SetPriority
 	End
+	// NumActions counts the actions.
+	NumActions
 )
 
 // Scope is the set of threads with which an access must be coherent.
@@ -96,6 +104,10 @@ type Inst struct {
 	// Generic marks a flat access, which may reach the scratchpad or global
 	// memory and so counts on both wait counters.
 	Generic bool
+	// ReadOnly marks a load of data that the kernel does not change.
+	ReadOnly bool
+	// Rows marks a scratchpad access whose lanes each name a row of a matrix.
+	Rows bool
 
 	Wait     Counts
 	Priority uint8

@@ -1,6 +1,10 @@
 package isa
 
-import "github.com/lockstep/lockstep/mem/space"
+import (
+	"time"
+
+	"github.com/lockstep/lockstep/mem/space"
+)
 
 // Op records one executed wave instruction.
 type Op struct {
@@ -18,6 +22,15 @@ type Op struct {
 	// Bytes is the register data that it moves.
 	Bytes uint16
 }
+
+// sleepUnit is the step in which an Op records a sleep.
+const sleepUnit = 16 * time.Nanosecond
+
+// SetSleep records how long an instruction sleeps, which is a millisecond at most.
+func (o *Op) SetSleep(d time.Duration) { o.Bytes = uint16(min(d, time.Millisecond) / sleepUnit) }
+
+// Sleep returns what SetSleep recorded.
+func (o *Op) Sleep() time.Duration { return time.Duration(o.Bytes) * sleepUnit }
 
 // Segment is the part of one cache line that an instruction touches. Its
 // layout belongs to the [Observer].

@@ -21,6 +21,13 @@ const (
 	BlockBytes  = 8 * SectorBytes
 )
 
+// PrivateBase is where the threads' private memory appears to the caches, above
+// every allocation.
+const PrivateBase space.Addr = 1 << 45
+
+// IsPrivate reports whether an address is of private memory: spills and stacks.
+func IsPrivate(addr space.Addr) bool { return addr-PrivateBase < 2*PrivateBase }
+
 // Sectors has a bit for each sector of a block.
 type Sectors uint8
 

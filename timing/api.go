@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/lockstep/lockstep/configs"
 	"github.com/lockstep/lockstep/isa"
 	"github.com/lockstep/lockstep/mem"
 	"github.com/lockstep/lockstep/sim"
@@ -79,7 +80,7 @@ type Stats struct {
 	Occupancy    Occupancy
 	// WaveCycles is the sum of all waves' lifetimes.
 	WaveCycles uint64
-	// Stalls divides WaveCycles by reason; "issue" is the time not stalled.
+	// Stalls divides WaveCycles by reason; "issue" or "selected" is the time not stalled.
 	Stalls map[string]uint64
 	// Counters holds every modelled counter, by the names in docs/counters.md.
 	Counters map[string]uint64
@@ -109,6 +110,9 @@ type Occupancy struct {
 	// "scalar_registers", "shared_memory", "barriers", or "grid" if the launch
 	// is too small to fill the GPU.
 	Limiter string
+	// Scratchpad is the size that the launch gives a compute unit's. On NVIDIA
+	// GPUs the rest of that memory is the L1.
+	Scratchpad configs.Bytes
 }
 
 // Hang reports that no wave can ever finish, and who waits for what.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/isa"
-	"github.com/lockstep/lockstep/timing/amdcu"
+	"github.com/lockstep/lockstep/timing/core"
 )
 
 var unitCounters = [isa.NumUnits]string{
@@ -13,6 +13,7 @@ var unitCounters = [isa.NumUnits]string{
 	isa.UnitVector: "issued.vector", isa.UnitMultiply: "issued.multiply",
 	isa.UnitTranscendental: "issued.transcendental", isa.UnitDouble: "issued.double", isa.UnitMatrix: "issued.matrix",
 	isa.UnitScalarMemory: "issued.scalar_memory", isa.UnitVectorMemory: "issued.vector_memory", isa.UnitShared: "issued.shared",
+	isa.UnitInteger: "issued.integer", isa.UnitHalf: "issued.half", isa.UnitSpecial: "issued.special",
 }
 
 // collect sums the dies' counts into the statistics of a queue's job.
@@ -21,18 +22,19 @@ func (t *timed) collect(q *queue) {
 	stats.Counters, stats.Stalls = t.counters.Take(q.owner), map[string]uint64{}
 	stats.WaveCycles = stats.Counters["cu.wave_cycles"]
 	var issued [isa.NumUnits]uint64
-	var stalls [amdcu.NumStalls]uint64
+	var stalls [core.MaxStalls]uint64
+	names := t.cores.Stalls()
 
 	code := q.job.launch.Code()
 	for i := range code {
 		sum := q.instCounts(i)
-		if sum == (amdcu.InstCounts{}) {
+		if sum == (core.InstCounts{}) {
 			continue
 		}
 		inst := InstStats{Inst: uint32(i), Executions: sum.Executions, Lanes: sum.Lanes, Stalls: map[string]uint64{}}
 		for reason, cycles := range sum.Stalls {
 			if cycles > 0 {
-				inst.Stalls[amdcu.Stall(reason).String()] = cycles
+				inst.Stalls[names[reason]] = cycles
 				stalls[reason] += cycles
 			}
 		}
@@ -42,15 +44,15 @@ func (t *timed) collect(q *queue) {
 	}
 	slices.SortFunc(stats.Code, func(a, b InstStats) int { return cmp.Compare(code[a.Inst].PC, code[b.Inst].PC) })
 
-	for reason, cycles := range stalls {
-		stats.Stalls[amdcu.Stall(reason).String()] = cycles
+	for reason, name := range names {
+		stats.Stalls[name] = stalls[reason]
 	}
-	for unit, count := range issued {
-		stats.Counters[unitCounters[unit]] = count
+	for _, unit := range t.cores.Units() {
+		stats.Counters[unitCounters[unit]] = issued[unit]
 	}
 }
 
-func (q *queue) instCounts(inst int) (sum amdcu.InstCounts) {
+func (q *queue) instCounts(inst int) (sum core.InstCounts) {
 	for _, part := range q.parts {
 		if len(part.Insts) == 0 {
 			continue

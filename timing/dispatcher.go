@@ -6,16 +6,16 @@ import (
 	"github.com/lockstep/lockstep/configs"
 	"github.com/lockstep/lockstep/mem/hierarchy"
 	"github.com/lockstep/lockstep/sim"
-	"github.com/lockstep/lockstep/timing/amdcu"
+	"github.com/lockstep/lockstep/timing/core"
 )
 
 // dispatcher places one die's workgroups on its compute units, at a bounded rate
 // and the oldest launch's first, and flushes the die's caches when a launch's
 // last has ended.
 type dispatcher struct {
-	alarm  sim.Alarm
-	cores  *amdcu.Die
-	memory *hierarchy.Die
+	alarm sim.Alarm
+	die   *core.Die
+	cores core.Cores
 
 	groupInterval, waveInterval sim.Fine
 	groups                      sim.Pipe
@@ -28,8 +28,7 @@ type dispatcher struct {
 
 // timedPart is one die's part in a launch.
 type timedPart struct {
-	*amdcu.Work
-	owner sim.Owner
+	*core.Work
 	// ready is when the first workgroup may be placed, and flushed when the
 	// die's flush ended, or sim.Never.
 	ready, flushed sim.Cycle
@@ -37,22 +36,22 @@ type timedPart struct {
 
 // shaderEngine is a set of compute units with one launcher of waves.
 type shaderEngine struct {
-	units    []*amdcu.CU
+	units    []int
 	nextUnit int
 	launcher sim.Pipe
 }
 
-func newDispatcher(c *configs.Config, spec *amdcu.Spec, number int, memory *hierarchy.Die, counters *sim.Counters) *dispatcher {
+func newDispatcher(c *configs.Config, model core.Model, number int, memory *hierarchy.Die, counters *sim.Counters) *dispatcher {
 	d := &dispatcher{
-		memory:        memory,
 		groupInterval: sim.FineOf(c.Dispatch.GroupInterval.Cycles(c.Clock)),
 		waveInterval:  sim.FineOf(c.Dispatch.WaveInterval.Cycles(c.Clock)),
 		engines:       make([]shaderEngine, min(c.Compute.Engines, c.Compute.Units)),
 	}
 	d.alarm = memory.Partition.Add(d)
-	d.cores = amdcu.NewDie(spec, number, memory, counters, d.alarm)
-	for i, unit := range d.cores.Units {
-		engine := &d.engines[i%len(d.engines)]
+	d.die = core.NewDie(c, number, memory, counters, d.alarm)
+	d.cores = model.AddDie(d.die, counters)
+	for unit := range d.die.Rooms {
+		engine := &d.engines[unit%len(d.engines)]
 		engine.units = append(engine.units, unit)
 	}
 	return d
@@ -78,9 +77,9 @@ func (d *dispatcher) Tick(now sim.Cycle) {
 		}
 	}
 	d.parts = slices.DeleteFunc(d.parts, func(part *timedPart) bool {
-		done := part.ready <= now && part.Share.Done()
+		done := part.ready <= now && part.Done()
 		if done {
-			d.memory.EndKernel(now, part.owner, func(now sim.Cycle) { part.flushed = now })
+			d.die.Memory.EndKernel(now, part.Owner, func(now sim.Cycle) { part.flushed = now })
 		}
 		return done
 	})
@@ -88,7 +87,7 @@ func (d *dispatcher) Tick(now sim.Cycle) {
 
 // place tries the engines in turn. If none takes the group, the dispatcher is
 // woken by a busy launcher coming free, or by a compute unit making room.
-func (d *dispatcher) place(now sim.Cycle, work *amdcu.Work) bool {
+func (d *dispatcher) place(now sim.Cycle, work *core.Work) bool {
 	if free := d.groups.Free(); free > now {
 		d.alarm.At(free)
 		return false
@@ -99,24 +98,24 @@ func (d *dispatcher) place(now sim.Cycle, work *amdcu.Work) bool {
 		d.nextEngine = (number + 1) % len(d.engines)
 		if free := engine.launcher.Free(); free > now {
 			d.alarm.At(free)
-		} else if unit := engine.unitWithRoom(work); unit != nil {
-			engine.launcher.Book(now, d.waveInterval*sim.Fine(work.Waves()))
-			unit.Place(now, work, number, d.waveInterval)
+		} else if unit, found := engine.unitWithRoom(work); found {
+			engine.launcher.Book(now, d.waveInterval*sim.Fine(work.Need.Waves))
+			d.cores.Start(now, d.die.Place(work, unit, number), d.waveInterval)
 			return true
 		}
 	}
 	return false
 }
 
-func (e *shaderEngine) unitWithRoom(work *amdcu.Work) *amdcu.CU {
+func (e *shaderEngine) unitWithRoom(work *core.Work) (unit int, found bool) {
 	for range e.units {
 		unit := e.units[e.nextUnit]
 		if e.nextUnit++; e.nextUnit == len(e.units) {
 			e.nextUnit = 0
 		}
-		if unit.HasRoom(work) {
-			return unit
+		if work.Die.Rooms[unit].Fits(&work.Need) {
+			return unit, true
 		}
 	}
-	return nil
+	return 0, false
 }

@@ -157,30 +157,22 @@ func (p *functionalPart) runRound() {
 // pass runs a burst of each wave that can run, and reports whether any can run again.
 func (p *functionalPart) pass(g *grid.Group) (moving bool) {
 	clock := grid.ClockAt(p.cycles(), p.config.Clock)
-	atBarrier := 0
 	for i := range g.Waves {
 		w := &g.Waves[i]
-		if w.Stop == isa.StopPaused {
-			w.Run(clock, nil, functionalBurst)
-			if w.Stop == isa.StopCommit {
-				p.committing = append(p.committing, w)
-			}
+		if w.Stop != isa.StopPaused {
+			continue
 		}
-		switch w.Stop {
+		switch w.Run(clock, nil, functionalBurst); w.Stop {
 		case isa.StopPaused:
 			moving = true
+		case isa.StopCommit:
+			p.committing = append(p.committing, w)
 		case isa.StopBarrier:
-			atBarrier++
+			moving = len(w.Arrive()) > 0 || moving
+		case isa.StopDone:
+			moving = len(w.Leave()) > 0 || moving
 		}
 	}
 	p.passes++
-	if atBarrier == 0 || atBarrier < g.Running() {
-		return moving
-	}
-	for i := range g.Waves {
-		if w := &g.Waves[i]; w.Stop == isa.StopBarrier {
-			w.Stop = isa.StopPaused
-		}
-	}
-	return true
+	return moving
 }

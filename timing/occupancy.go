@@ -5,6 +5,7 @@ import (
 
 	"github.com/lockstep/lockstep/configs"
 	"github.com/lockstep/lockstep/isa"
+	"github.com/lockstep/lockstep/timing/core"
 )
 
 // OccupancyOf returns how many workgroups of a grid a compute unit holds, or why
@@ -27,11 +28,13 @@ func OccupancyOf(c *configs.Config, need isa.Resources, groups uint64) (Occupanc
 		return f, fmt.Errorf("a workgroup of %d waves, each with %d vector and %d scalar registers, does not fit a compute unit, which has room for %d such waves (limited by %s); use a smaller block",
 			need.Waves, need.VectorRegisters, need.ScalarRegisters, wavesPerSIMD*cu.SIMDs, f.Limiter)
 	}
-	if need.Waves > 1 {
+	if barriersOf(c, need) > 0 {
 		limit(&f.Groups, cu.Barriers, "barriers")
 	}
-	if granules := ceilDiv(uint64(need.SharedBytes), uint64(c.Shared.Granule)); granules > 0 {
-		limit(&f.Groups, int(uint64(c.Shared.Size/c.Shared.Granule)/granules), "shared_memory")
+	shared := sharedOf(c, need)
+	f.Scratchpad = carveout(c, need, f.Groups)
+	if shared > 0 {
+		limit(&f.Groups, int(f.Scratchpad/shared), "shared_memory")
 	}
 	if f.Groups == 0 {
 		return f, fmt.Errorf("a workgroup needs %d bytes of shared memory, and shared.size is %v; ask for less", need.SharedBytes, c.Shared.Size)
@@ -41,6 +44,42 @@ func OccupancyOf(c *configs.Config, need isa.Resources, groups uint64) (Occupanc
 	limit(&f.Groups, int(min(ceilDiv(onOneDie, uint64(c.Compute.Units)), uint64(f.Groups))), "grid")
 	f.Waves = f.Groups * need.Waves
 	return f, nil
+}
+
+// barriersOf counts the barriers that a workgroup takes.
+func barriersOf(c *configs.Config, need isa.Resources) int {
+	if need.Waves == 1 && c.Vendor() == configs.AMD {
+		return 0
+	}
+	return 1
+}
+
+// sharedOf returns the scratchpad that a workgroup is given.
+func sharedOf(c *configs.Config, need isa.Resources) configs.Bytes {
+	return configs.Bytes(ceilDiv(uint64(need.SharedBytes), uint64(c.Shared.Granule))) * c.Shared.Granule
+}
+
+// carveout chooses the size of the scratchpad, as the driver does: the least that
+// meets the kernel's wish or, if it has none, that holds so many groups.
+// Kepler's driver takes the largest.
+func carveout(c *configs.Config, need isa.Resources, groups int) configs.Bytes {
+	one := sharedOf(c, need)
+	least := one * configs.Bytes(groups)
+	if need.Carveout.Chosen {
+		least = max(one, min(one, c.Shared.Reserved)*configs.Bytes(groups), c.Shared.Size*configs.Bytes(need.Carveout.Percent)/100)
+	} else if c.Family() == configs.Kepler {
+		return c.Shared.Size
+	}
+	for _, size := range c.Shared.Carveouts.List() {
+		if size >= least {
+			return size
+		}
+	}
+	return c.Shared.Size
+}
+
+func needOf(c *configs.Config, need isa.Resources, f Occupancy) core.Need {
+	return core.Need{Resources: need, Barriers: barriersOf(c, need), Shared: sharedOf(c, need), Scratchpad: f.Scratchpad}
 }
 
 func ceilDiv(a, b uint64) uint64 { return a/b + min(a%b, 1) }

@@ -105,6 +105,9 @@ func (s *supervisor) endEpoch(ctx context.Context, now sim.Cycle, helpComing boo
 		if share.Fault != nil {
 			return share.Fault
 		}
+		if share.Deadlock != nil {
+			return &Hang{Waits: share.Deadlock.Explain()}
+		}
 		executed += share.Executed
 	}
 	if s.watchdog.Hung(changed || helpComing) {
@@ -125,7 +128,7 @@ func (s *supervisor) endEpoch(ctx context.Context, now sim.Cycle, helpComing boo
 // culprit returns the job that has faulted, or else the oldest, or nil.
 func (s *supervisor) culprit() *Job {
 	for _, job := range s.jobs {
-		if slices.ContainsFunc(job.shares, func(share *grid.Share) bool { return share.Fault != nil }) {
+		if slices.ContainsFunc(job.shares, func(share *grid.Share) bool { return share.Fault != nil || share.Deadlock != nil }) {
 			return job
 		}
 	}

@@ -13,6 +13,8 @@ import (
 	"github.com/lockstep/lockstep/mem/space"
 	"github.com/lockstep/lockstep/sim"
 	"github.com/lockstep/lockstep/timing/amdcu"
+	"github.com/lockstep/lockstep/timing/core"
+	"github.com/lockstep/lockstep/timing/nvsm"
 )
 
 // maxQueues is how many owners a packet can tell apart.
@@ -25,8 +27,12 @@ func Check(c *configs.Config) error {
 	return err
 }
 
-func specsOf(c *configs.Config) (*amdcu.Spec, *hierarchy.Spec, error) {
-	cores, coreErr := amdcu.NewSpec(c)
+func specsOf(c *configs.Config) (core.Model, *hierarchy.Spec, error) {
+	newModel := amdcu.New
+	if c.Vendor() == configs.NVIDIA {
+		newModel = nvsm.New
+	}
+	cores, coreErr := newModel(c)
 	memory, memoryErr := hierarchy.NewSpec(c)
 	var queueErr error
 	if queues := c.Dispatch.Queues * c.Devices(); queues > maxQueues {
@@ -40,7 +46,7 @@ type timed struct {
 	supervisor
 	engine      *sim.Engine
 	counters    sim.Counters
-	cores       *amdcu.Spec
+	cores       core.Model
 	system      *hierarchy.System
 	dispatchers []*dispatcher
 	// queues is indexed by owner, device by device; running has those in use.
@@ -104,16 +110,17 @@ func (t *timed) Start(launch isa.Launch, device int, at sim.Cycle) (*Job, error)
 	q.job, q.drained, q.parts = job, nil, make([]timedPart, len(job.shares))
 	t.running = append(t.running, q)
 
-	program := t.cores.NewProgram(launch)
+	need, works := needOf(t.config, launch.Resources(), job.Occupancy), make([]*core.Work, len(job.shares))
 	ready := max(job.Start+t.cycles(t.config.Dispatch.LaunchLatency), t.engine.Now())
 	first, _ := t.dies(device)
 	for i, share := range job.shares {
 		d := t.dispatchers[first+i]
-		q.parts[i] = timedPart{Work: d.cores.Work(q.owner), owner: q.owner, ready: ready, flushed: sim.Never}
-		share.Observer = q.parts[i].Work
-		q.parts[i].Begin(program, share)
+		works[i] = d.cores.Work(q.owner)
+		works[i].Begin(share, need, len(launch.Code()))
+		q.parts[i] = timedPart{Work: works[i], ready: ready, flushed: sim.Never}
 		d.begin(&q.parts[i])
 	}
+	t.cores.Begin(launch, works)
 	return job, nil
 }
 
@@ -130,6 +137,7 @@ func (t *timed) Advance(ctx context.Context, until sim.Cycle) (*Job, error) {
 				return err
 			}
 			for _, d := range t.dispatchers {
+				d.die.Epoch++
 				d.cores.Committed(now)
 			}
 			if ended = t.ended(); ended != nil {

@@ -24,6 +24,8 @@ type Cache struct {
 	Next *mem.Fanout
 	// FenceNext is set if write-back requests go on to every channel of Next.
 	FenceNext bool
+	// Private, if set, counts the accesses to private memory once more.
+	Private []PrivateCounts
 
 	spec   *Spec
 	counts []Counts
@@ -195,6 +197,7 @@ func (c *Cache) Stream(now sim.Cycle, owner sim.Owner, addr space.Addr, bytes ui
 func (c *Cache) read(now sim.Cycle, p *mem.Packet) bool {
 	at, counts := c.locate(p.Addr()), &c.counts[p.Owner]
 	var result outcome
+	hits, misses := counts.ReadHits, counts.ReadMisses
 	if p.Scope > c.spec.readScope {
 		result = c.bypass(p, at)
 	} else {
@@ -213,6 +216,13 @@ func (c *Cache) read(now sim.Cycle, p *mem.Packet) bool {
 		counts.ReadHits++
 	case hit:
 		counts.ReadHits++
+	}
+	if private := c.private(p); private != nil {
+		private.ReadHits += counts.ReadHits - hits
+		private.ReadMisses += counts.ReadMisses - misses
+		if !p.Visiting {
+			private.ReadBytes += p.Sectors.Bytes()
+		}
 	}
 	if !p.Visiting {
 		counts.ReadBytes += p.Sectors.Bytes()
@@ -250,7 +260,18 @@ func (c *Cache) write(now sim.Cycle, p *mem.Packet) bool {
 		c.counts[p.Owner].WriteMisses++
 	}
 	c.counts[p.Owner].WriteBytes += p.Sectors.Bytes()
+	if private := c.private(p); private != nil {
+		private.WriteBytes += p.Sectors.Bytes()
+	}
 	return true
+}
+
+// private returns where a request is counted again, or nil.
+func (c *Cache) private(p *mem.Packet) *PrivateCounts {
+	if !mem.IsPrivate(p.Block) || c.Private == nil {
+		return nil
+	}
+	return &c.Private[p.Owner]
 }
 
 func (c *Cache) atomic(now sim.Cycle, p *mem.Packet) bool {

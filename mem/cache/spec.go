@@ -95,3 +95,11 @@ type Counts struct {
 	// Unanswered is not a counter, but the write-back packets now on their way.
 	Unanswered uint64
 }
+
+// PrivateCounts is the part of Counts that is for private memory.
+type PrivateCounts struct {
+	ReadHits   uint64 `counter:"read_hits"`
+	ReadMisses uint64 `counter:"read_misses"`
+	ReadBytes  uint64 `counter:"read_bytes"`
+	WriteBytes uint64 `counter:"write_bytes"`
+}

@@ -26,6 +26,11 @@ func newSegment(addr space.Addr, sectors, whole mem.Sectors) Segment {
 // Of returns the segment of the one sector that holds addr.
 func Of(addr space.Addr) Segment { return newSegment(addr, mem.SectorOf(addr), 0) }
 
+// Addr returns the address of the first sector.
+func (s Segment) Addr() space.Addr {
+	return space.Addr(s>>blockShift)*mem.BlockBytes + space.Addr(bits.TrailingZeros8(uint8(s)))*mem.SectorBytes
+}
+
 // Unpack sets the address fields of a packet.
 func (s Segment) Unpack(p *mem.Packet) {
 	p.Block = space.Addr(s>>blockShift) * mem.BlockBytes

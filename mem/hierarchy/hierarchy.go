@@ -76,6 +76,7 @@ func (s *Spec) Build(e *sim.Engine, counters *sim.Counters, memory mem.Backend) 
 	for i, die := range system.Dies {
 		s.buildL2(die, i, system.count("l2"), mesh, granule)
 		s.buildCore(die, system)
+		die.countPrivate(counters)
 	}
 	if partitioned(c) {
 		s.unify(system, mesh)
@@ -88,6 +89,17 @@ func (s *System) count(level string) []cache.Counts {
 	counts := sim.Count[cache.Counts](s.counters, level)
 	s.counts = append(s.counts, counts)
 	return counts
+}
+
+// countPrivate has the L1s and the L2 count spills and stacks apart.
+func (d *Die) countPrivate(counters *sim.Counters) {
+	l1, l2 := sim.Count[cache.PrivateCounts](counters, "local.l1"), sim.Count[cache.PrivateCounts](counters, "local.l2")
+	for i := range d.Units {
+		d.Units[i].Vector.Cache.Private = l1
+	}
+	for _, channel := range d.l2 {
+		channel.Private = l2
+	}
 }
 
 // perPartition returns a function that gives each partition its own counts.

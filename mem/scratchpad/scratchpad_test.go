@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/lockstep/lockstep/internal/testconfig"
+	"github.com/lockstep/lockstep/mem"
 	"github.com/lockstep/lockstep/mem/scratchpad"
 	"github.com/lockstep/lockstep/sim"
 )
@@ -11,35 +12,36 @@ import (
 func TestBankConflicts(t *testing.T) {
 	const all = ^uint64(0)
 	// One instruction makes them all, so a remembered pattern must not mislead.
-	banks := scratchpad.NewBanks(&testconfig.MI300X(t).Shared)
+	var banks scratchpad.Banks
+	banks.Configure(testconfig.MI300X(t), false)
 	for _, c := range []struct {
 		name                string
 		base, stride, bytes uint32
 		mask                uint64
-		atomic              bool
+		kind                mem.Kind
 		cycles, conflicts   uint16
 	}{
-		{"consecutive", 0, 4, 4, all, false, 2, 0},
-		{"the same, moved", 4100, 4, 4, all, false, 2, 0},
-		{"the same, unaligned", 2, 4, 4, all, false, 4, 2},
-		{"broadcast", 0, 0, 4, all, false, 2, 0},
-		{"atomics on one word", 0, 0, 4, all, true, 64, 62},
-		{"bytes of shared words", 0, 1, 1, all, false, 2, 0},
-		{"stride 2", 0, 8, 4, all, false, 4, 2},
-		{"stride 32", 0, 128, 4, all, false, 64, 62},
-		{"stride 32, a few lanes", 0, 128, 4, 0b111, false, 3, 2},
-		{"stride 33", 0, 132, 4, all, false, 2, 0},
-		{"64-bit", 0, 8, 8, all, false, 4, 0},
-		{"96-bit", 0, 16, 12, all, false, 8, 0},
-		{"128-bit", 0, 16, 16, all, false, 8, 0},
-		{"128-bit, stride 2", 0, 32, 16, all, false, 16, 8},
+		{"consecutive", 0, 4, 4, all, mem.Read, 2, 0},
+		{"the same, moved", 4100, 4, 4, all, mem.Read, 2, 0},
+		{"the same, unaligned", 2, 4, 4, all, mem.Read, 4, 2},
+		{"broadcast", 0, 0, 4, all, mem.Read, 2, 0},
+		{"atomics on one word", 0, 0, 4, all, mem.Atomic, 64, 62},
+		{"bytes of shared words", 0, 1, 1, all, mem.Read, 2, 0},
+		{"stride 2", 0, 8, 4, all, mem.Read, 4, 2},
+		{"stride 32", 0, 128, 4, all, mem.Read, 64, 62},
+		{"stride 32, a few lanes", 0, 128, 4, 0b111, mem.Read, 3, 2},
+		{"stride 33", 0, 132, 4, all, mem.Read, 2, 0},
+		{"64-bit", 0, 8, 8, all, mem.Read, 4, 0},
+		{"96-bit", 0, 16, 12, all, mem.Read, 8, 0},
+		{"128-bit", 0, 16, 16, all, mem.Read, 8, 0},
+		{"128-bit, stride 2", 0, 32, 16, all, mem.Read, 16, 8},
 	} {
 		var offsets scratchpad.Offsets
 		for lane := range offsets {
 			offsets[lane] = c.base + uint32(lane)*c.stride
 		}
 		want := scratchpad.Cost{Cycles: c.cycles, Conflicts: c.conflicts}
-		if got := banks.Cost(0, &offsets, c.mask, c.bytes, c.atomic); got != want {
+		if got := banks.Cost(0, &offsets, c.mask, c.bytes, c.kind); got != want {
 			t.Errorf("%s: %+v, want %+v", c.name, got, want)
 		}
 	}

@@ -4,16 +4,15 @@ import (
 	"math/bits"
 
 	"github.com/lockstep/lockstep/isa"
-	"github.com/lockstep/lockstep/mem"
-	"github.com/lockstep/lockstep/mem/coalesce"
 	"github.com/lockstep/lockstep/sim"
+	"github.com/lockstep/lockstep/timing/core"
 )
 
 // counters tracks a wave's outstanding memory instructions. All are complete
 // when a wave ends.
 type counters struct {
-	// waiting is the stall of a wave that a counter blocks, or Issue.
-	waiting Stall
+	// waiting is the stall of a wave that a counter blocks, or issuing.
+	waiting stall
 	// Vector memory instructions count as complete in order. They are numbered
 	// modulo 64, from vectorHead up to vectorTail.
 	vectorHead, vectorTail uint8
@@ -36,26 +35,26 @@ func (w *wave) checkCounters(index uint32, in *inst) {
 	near := bits.OnesCount16(w.scalar) + bits.OnesCount64(w.generic)
 	switch allowed := int(in.Wait.Near) - near; {
 	case w.vectorTail-w.vectorHead > in.Wait.Vector || allowed < 0 && w.scalar == 0:
-		w.waiting = VectorMemory
+		w.waiting = vectorMemory
 		w.block()
 	case allowed < 0:
-		w.waiting = ScalarMemory
+		w.waiting = scalarMemory
 		w.block()
 	default:
 		if w.sharedLast > w.accounted && in.Wait.Near < maxNearCount {
-			w.charge(index, SharedMemory, w.sharedDone[(w.sharedTail-1-uint8(allowed))&maxNearCount])
+			w.charge(index, sharedMemory, w.sharedDone[(w.sharedTail-1-uint8(allowed))&maxNearCount])
 		}
-		w.waiting = Issue
+		w.waiting = issuing
 		w.await(in.port)
 	}
 }
 
 // counterFell lets a wave that waits on a counter look again.
 func (w *wave) counterFell(now sim.Cycle) {
-	if w.waiting == Issue {
+	if w.waiting == issuing {
 		return
 	}
-	index := w.ops[w.cursor].Inst
+	index := w.Ops[w.Cursor].Inst
 	w.charge(index, w.waiting, now+1)
 	w.checkCounters(index, &w.work.code[index])
 	w.simd.wake(w.simd.slots[w.slot].ready)
@@ -64,23 +63,16 @@ func (w *wave) counterFell(now sim.Cycle) {
 // tag identifies an instruction of this wave in its packets.
 func (w *wave) tag(number uint8) uint32 { return uint32(w.number)<<8 | uint32(number) }
 
-var scopes = [...]mem.Scope{
-	isa.ScopeWave: mem.ScopeWave, isa.ScopeGroup: mem.ScopeGroup,
-	isa.ScopeDevice: mem.ScopeDevice, isa.ScopeSystem: mem.ScopeSystem,
-}
-
 // fenceSegment stands for the address of a fence, which has none.
-var fenceSegment = []isa.Segment{isa.Segment(coalesce.Of(0))}
+var fenceSegment = []isa.Segment{core.SegmentAt(0)}
 
 // request takes an instruction's segments from the trace, and describes their packets.
-func (w *wave) request(in *inst, op *isa.Op, number uint8) (access, []isa.Segment) {
-	a := access{simd: w.simd.number, packet: mem.Packet{Kind: packetKind(in.Action), Scope: scopes[in.Scope], NonTemporal: in.NonTemporal, Tag: w.tag(number), Owner: w.work.owner}}
-	segments := w.segments[w.segment:][:op.Segments]
-	w.segment += op.Segments
+func (w *wave) request(in *inst, op *isa.Op, number uint8) (core.Access, []isa.Segment) {
+	a, segments := core.Access{SIMD: w.simd.number, Packet: w.work.Packet(&in.Inst, w.tag(number))}, w.Segments(op)
 	if in.Action == isa.Invalidate || in.Action == isa.WriteBack {
 		segments = fenceSegment
 	}
-	a.cycles = sim.Cycle(len(segments))
+	a.Cycles = sim.Cycle(len(segments))
 	return a, segments
 }
 
@@ -102,9 +94,9 @@ func (w *wave) issueVector(now sim.Cycle, in *inst, op *isa.Op) {
 	// The address unit takes as long as the slowest of its three jobs.
 	spec := w.die.spec
 	lanes := spec.config.CU.AddressLanes
-	a.cycles = max(a.cycles, sim.Cycle((int(op.Lanes)+lanes-1)/lanes), (sim.Fine(op.Bytes) * spec.dataByteTime).Ceil())
-	w.work.counts.VectorRequests += uint64(len(segments))
-	w.simd.cu.vector.push(now, a, segments)
+	a.Cycles = max(a.Cycles, sim.Cycle((int(op.Lanes)+lanes-1)/lanes), (sim.Fine(op.Bytes) * spec.dataByteTime).Ceil())
+	w.work.Counts.VectorRequests += uint64(len(segments))
+	w.simd.cu.vector.Push(now, a, segments...)
 }
 
 func (w *wave) vectorReply(now sim.Cycle, number uint8) {
@@ -125,8 +117,8 @@ func (w *wave) issueScalar(now sim.Cycle, in *inst, op *isa.Op) {
 	if a, segments := w.request(in, op, number); len(segments) > 0 {
 		w.scalar |= 1 << number
 		w.scalarReplies[number] = uint8(len(segments))
-		w.work.counts.ScalarRequests += uint64(len(segments))
-		w.simd.cu.scalar.push(now, a, segments)
+		w.work.Counts.ScalarRequests += uint64(len(segments))
+		w.simd.cu.scalar.Push(now, a, segments...)
 	}
 }
 

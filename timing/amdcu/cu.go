@@ -10,178 +10,93 @@
 // traces. Register bank conflicts, the instruction buffer's depth, and exports
 // are left out.
 //
-// Read cu.go for placement, simd.go for arbitration and issue, wave.go for what
-// holds an instruction back, and access.go for the ways to memory.
+// Read simd.go for arbitration and issue, wave.go for what holds an instruction
+// back, and counters.go for memory instructions.
 package amdcu
 
 import (
-	"slices"
-
-	"github.com/lockstep/lockstep/isa"
-	"github.com/lockstep/lockstep/mem/cache"
 	"github.com/lockstep/lockstep/mem/hierarchy"
 	"github.com/lockstep/lockstep/mem/scratchpad"
-	"github.com/lockstep/lockstep/mem/space"
 	"github.com/lockstep/lockstep/sim"
+	"github.com/lockstep/lockstep/timing/core"
 	"github.com/lockstep/lockstep/timing/grid"
 )
 
-// CU is one compute unit.
-type CU struct {
-	die    *Die
-	number int
-	simds  []simd
+// computeUnit is one compute unit.
+type computeUnit struct {
+	die   *die
+	simds []simd
 
 	vector, scalar, fetch accessUnit
-	instructions          *cache.Cache
 	shared                scratchpad.Pipeline
 
-	// waves and groups hold every record made so far, and spareWaves those not in use.
+	// waves holds every record made so far, and spareWaves those not in use.
 	waves, spareWaves []*wave
-	groups            []*group
-	// These are what resident workgroups have left free.
-	freeSlots, freeBarriers, freeShared int
-	// nextSIMD is where the search for a free slot begins.
-	nextSIMD int
-	arrivals uint64
+	arrivals          uint64
 }
 
-// group is a resident workgroup.
-type group struct {
-	// live is nil if the record is not in use.
-	live *grid.Group
-	// waves counts those that have not ended, and arrived has those at the barrier.
-	waves   int
-	arrived []*wave
+// accessUnit is a way to one cache. It implements [core.Client].
+type accessUnit struct {
+	core.AccessUnit
+	cu      *computeUnit
+	onReply func(w *wave, now sim.Cycle, number uint8)
+	// blocked has a bit for each SIMD that found the queue full.
+	blocked uint16
 }
 
-func newCU(d *Die, number int, p *sim.Partition, paths *hierarchy.Paths) *CU {
-	c := d.spec.config
-	cu := &CU{
-		die: d, number: number, simds: make([]simd, c.CU.SIMDs), instructions: paths.Instruction.Cache,
-		freeSlots: c.CU.SIMDs * c.CU.Waves, freeBarriers: c.CU.Barriers, freeShared: int(c.Shared.Size / c.Shared.Granule),
-		shared: scratchpad.NewPipeline(&c.Shared, c.Clock, c.CU.SIMDs),
+func (cu *computeUnit) init(d *die, paths *hierarchy.Paths) {
+	c, p := d.Config, d.Memory.Partition
+	*cu = computeUnit{die: d, simds: make([]simd, c.CU.SIMDs), shared: scratchpad.NewPipeline(&c.Shared, c.Clock, c.CU.SIMDs)}
+	connect := func(u *accessUnit, path hierarchy.Path, depth int, onReply func(*wave, sim.Cycle, uint8)) {
+		u.cu, u.onReply = cu, onReply
+		u.Init(p, path, depth, u)
 	}
-	cu.vector.init(cu, p, paths.Vector, c.CU.MemoryQueue, (*wave).vectorReply)
-	cu.scalar.init(cu, p, paths.Scalar, c.CU.ScalarQueue, (*wave).scalarReply)
-	cu.fetch.init(cu, p, paths.Instruction, c.CU.SIMDs*c.CU.Waves, (*wave).fetchReply)
+	connect(&cu.vector, paths.Vector, c.CU.MemoryQueue, (*wave).vectorReply)
+	connect(&cu.scalar, paths.Scalar, c.CU.ScalarQueue, (*wave).scalarReply)
+	connect(&cu.fetch, paths.Instruction, c.CU.SIMDs*c.CU.Waves, (*wave).fetchReply)
 	for i := range cu.simds {
 		cu.simds[i].init(cu, p, i)
 	}
-	return cu
 }
 
-// HasRoom reports whether another workgroup of a launch fits.
-func (cu *CU) HasRoom(k *Work) bool {
-	p := k.program
-	waves := p.resources.Waves
-	if waves > cu.freeSlots || p.barriers > cu.freeBarriers || p.sharedGranules > cu.freeShared {
-		return false
+// hasRoom reports whether the queue can take an instruction from s. If not, s is woken when it can.
+func (u *accessUnit) hasRoom(s *simd) bool {
+	if !u.Full(s.number) {
+		return true
 	}
-	for i := range cu.simds {
-		for n := 1; waves > 0 && cu.simds[i].holds(n, p); n++ {
-			waves--
-		}
-	}
-	return waves == 0
+	u.blocked |= 1 << s.number
+	return false
 }
 
-// Place starts a launch's next workgroup here, as part of shader engine engine.
-// Its waves arrive interval apart, from now on.
-func (cu *CU) Place(now sim.Cycle, k *Work, engine int, interval sim.Fine) {
-	d, p := cu.die, k.program
-	g, slot := cu.takeGroup()
-	g.live = k.Share.Start(isa.Placement{Die: d.number, Engine: engine, Core: cu.number, Scratch: cu.scratch(k, slot)})
-	g.waves = len(g.live.Waves)
-	if !k.Share.HasWaiting() {
-		d.waiting = slices.DeleteFunc(d.waiting, func(other *Work) bool { return other == k })
-	}
-	cu.freeSlots -= g.waves
-	cu.freeBarriers -= p.barriers
-	cu.freeShared -= p.sharedGranules
-	k.counts.Groups++
-	k.counts.Waves += uint64(g.waves)
+func (u *accessUnit) Reply(now sim.Cycle, tag uint32) { u.onReply(u.cu.waves[tag>>8], now, uint8(tag)) }
 
-	for i := range g.live.Waves {
-		w := sim.Reuse(&cu.spareWaves, cu.newWave)
-		cu.arrivals++
-		w.work = k
-		w.start(now, cu.freeSIMD(p), g, &g.live.Waves[i], (interval*sim.Fine(i)).Floor()+d.spec.waveLatency)
+func (u *accessUnit) Sent(now sim.Cycle, simd uint8, _ uint32, _ bool) {
+	if u.blocked>>simd&1 != 0 {
+		u.blocked &^= 1 << simd
+		u.cu.simds[simd].wake(now + 1)
 	}
 }
 
-func (cu *CU) takeGroup() (g *group, slot int) {
-	for slot, g := range cu.groups {
-		if g.live == nil {
-			return g, slot
-		}
-	}
-	cu.groups = append(cu.groups, &group{})
-	return cu.groups[len(cu.groups)-1], len(cu.groups) - 1
-}
-
-func (cu *CU) newWave() *wave {
+func (cu *computeUnit) newWave() *wave {
 	w := &wave{die: cu.die, number: uint16(len(cu.waves))}
 	cu.waves = append(cu.waves, w)
 	return w
 }
 
-// freeSIMD deals waves to the SIMDs in turn, passing over those that are full.
-func (cu *CU) freeSIMD(p *Program) *simd {
-	for {
-		s := &cu.simds[cu.nextSIMD]
-		if cu.nextSIMD++; cu.nextSIMD == len(cu.simds) {
-			cu.nextSIMD = 0
-		}
-		if s.holds(1, p) {
-			return s
-		}
-	}
-}
-
-// scratch returns the private memory of a workgroup slot, which successive
-// groups reuse as they do in hardware.
-func (cu *CU) scratch(k *Work, slot int) space.Addr {
-	d, need := cu.die, &k.program.resources
-	index := (slot*d.spec.config.Compute.Dies+d.number)*len(d.Units) + cu.number
-	return scratchBase + space.Addr(k.owner)*scratchRegion + space.Addr(index*need.Waves*need.ScratchBytes)
-}
-
-// arrive notes that a wave is at its group's barrier.
-func (g *group) arrive(now sim.Cycle, w *wave) {
-	g.arrived = append(g.arrived, w)
-	w.block()
-	g.releaseIfAllArrived(now)
-}
-
-func (g *group) releaseIfAllArrived(now sim.Cycle) {
-	if len(g.arrived) < g.waves {
-		return
-	}
-	for _, w := range g.arrived {
-		w.charge(w.ops[w.cursor-1].Inst, Barrier, now+1)
+// release lets waves go on from their barrier.
+func release(now sim.Cycle, waves []*grid.Wave) {
+	for _, live := range waves {
+		w := live.Core.(*wave)
+		w.charge(w.Ops[w.Cursor-1].Inst, barrier, now+1)
 		w.prepare(now)
 		w.simd.wake(w.accounted)
 	}
-	g.arrived = g.arrived[:0]
 }
 
-// retire frees an ended wave's slot and, after the last, its workgroup's resources.
-func (cu *CU) retire(now sim.Cycle, w *wave) {
-	d, g, k := cu.die, w.group, w.work
-	k.counts.WaveCycles += uint64(w.accounted - w.placed)
+// retire frees an ended wave's slot.
+func (cu *computeUnit) retire(now sim.Cycle, w *wave) {
 	cu.spareWaves = append(cu.spareWaves, w)
-	cu.freeSlots++
 	w.live.Core = nil
-	if g.waves--; g.waves > 0 {
-		g.releaseIfAllArrived(now)
-	} else {
-		g.live.End()
-		g.live = nil
-		cu.freeBarriers += k.program.barriers
-		cu.freeShared += k.program.sharedGranules
-	}
-	if k.Share.Done() || slices.ContainsFunc(d.waiting, cu.HasRoom) {
-		d.dispatcher.At(w.accounted)
-	}
+	release(now, w.live.Leave())
+	w.group.Retire(int(w.simd.number), w.placed, w.accounted)
 }

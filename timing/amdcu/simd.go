@@ -14,7 +14,7 @@ type simd struct {
 	// Its turns are the cycles that equal number modulo period.
 	number, period uint8
 	// vectorHolder is the pipe that last held the vector ALU.
-	vectorHolder Stall
+	vectorHolder stall
 	// untidy is set if slots may be empty or out of order, and fixed if issuing
 	// does not make them so.
 	untidy, fixed bool
@@ -25,19 +25,16 @@ type simd struct {
 	// matrixFree is when the matrix core itself is free. Its port also needs
 	// the vector ALU's.
 	matrixFree sim.Cycle
-	cu         *CU
-	// These are what resident waves have left free.
-	freeSlots, freeVector, freeScalar int
+	cu         *computeUnit
 	// storage backs slots, so that they lie beside the rest in the host's cache.
 	storage [8]slot
 }
 
-func (s *simd) init(cu *CU, p *sim.Partition, number int) {
+func (s *simd) init(cu *computeUnit, p *sim.Partition, number int) {
 	spec := cu.die.spec
 	*s = simd{
 		cu: cu, alarm: p.Add(s), slots: s.storage[:0],
-		number: uint8(number), period: uint8(spec.turn), vectorHolder: VectorPipe, fixed: spec.scheduler.Fixed,
-		freeSlots: spec.config.CU.Waves, freeVector: spec.config.CU.VectorRegisters, freeScalar: spec.config.CU.ScalarRegisters,
+		number: uint8(number), period: uint8(spec.turn), vectorHolder: vectorPipe, fixed: spec.scheduler.Fixed,
 	}
 }
 
@@ -94,34 +91,34 @@ func (s *simd) issue(now sim.Cycle, sl *slot) bool {
 	cu, w := s.cu, sl.wave
 	k := w.work
 	if sl.port == portBurst {
-		w.runBurst(now)
+		w.Run(now, w.die.Die, w.live)
 		w.prepare(now)
 		if sl.ready > now || s.free[sl.port] > now || sl.port == portBurst {
 			return true
 		}
 	}
-	op := &w.ops[w.cursor]
+	op := &w.Ops[w.Cursor]
 	in := &k.code[op.Inst]
-	passedOver := ScalarPipe
+	passedOver := scalarPipe
 
 	switch sl.port {
 	case portVector:
 		passedOver = s.vectorHolder
 		s.holdVector(now, sim.Cycle(in.busy), in.pipe)
 	case portMatrix:
-		passedOver = MatrixPipe
+		passedOver = matrixPipe
 		s.matrixFree = now + sim.Cycle(in.busy)
 		if in.Exclusive {
-			s.holdVector(now, sim.Cycle(in.busy), MatrixPipe)
+			s.holdVector(now, sim.Cycle(in.busy), matrixPipe)
 		} else {
-			s.holdVector(now, 1, MatrixPipe)
+			s.holdVector(now, 1, matrixPipe)
 		}
 	case portScalar:
 		if in.Unit == isa.UnitScalarMemory {
 			if !cu.scalar.hasRoom(s) {
 				return false
 			}
-			passedOver = MemoryQueue
+			passedOver = memoryQueue
 			w.issueScalar(now, in, op)
 		}
 		s.free[portScalar] = now + max(sim.Cycle(in.busy), 1)
@@ -131,28 +128,28 @@ func (s *simd) issue(now sim.Cycle, sl *slot) bool {
 		if !cu.vector.hasRoom(s) {
 			return false
 		}
-		passedOver = MemoryQueue
+		passedOver = memoryQueue
 		w.issueVector(now, in, op)
 		s.free[portMemory] = now + 1
 	case portShared:
-		passedOver = SharedQueue
+		passedOver = sharedQueue
 		w.issueShared(now, op)
 	}
 
 	counts := &k.Insts[op.Inst]
 	counts.Stalls[passedOver] += uint64(now - w.accounted)
-	counts.Stalls[Issue] += uint64(s.period)
+	counts.Stalls[issuing] += uint64(s.period)
 	w.accounted = now + sim.Cycle(s.period)
 	counts.Executions++
 	counts.Lanes += uint64(op.Lanes)
 	if !s.fixed {
 		w.candidate.LastIssue, s.untidy = now, true
 	}
-	w.cursor++
+	w.Cursor++
 	if in.port == portControl && !s.control(now, w, in, op) {
 		return true
 	}
-	if in.leadsOn && int(w.cursor) < len(w.ops) && w.ops[w.cursor].Inst == op.Inst+1 {
+	if in.leadsOn && int(w.Cursor) < len(w.Ops) && w.Ops[w.Cursor].Inst == op.Inst+1 {
 		w.decode(op.Inst+1, &k.code[op.Inst+1])
 	} else {
 		w.prepare(now)
@@ -168,8 +165,8 @@ func (s *simd) runAhead(now, next sim.Cycle) sim.Cycle {
 	sl := &s.slots[0]
 	w := sl.wave
 	for horizon := now + w.die.spec.waveLatency - sim.Cycle(s.period); next < horizon && sl.port != portBurst; {
-		index := w.ops[w.cursor].Inst
-		if !w.work.code[index].private || int(w.cursor)+1 == len(w.ops) || w.ops[w.cursor+1].Inst != index+1 {
+		index := w.Ops[w.Cursor].Inst
+		if !w.work.code[index].private || int(w.Cursor)+1 == len(w.Ops) || w.Ops[w.Cursor+1].Inst != index+1 {
 			break
 		}
 		s.issue(s.turnAt(next), sl)
@@ -179,7 +176,7 @@ func (s *simd) runAhead(now, next sim.Cycle) sim.Cycle {
 }
 
 // holdVector occupies the vector ALU.
-func (s *simd) holdVector(now, busy sim.Cycle, pipe Stall) {
+func (s *simd) holdVector(now, busy sim.Cycle, pipe stall) {
 	s.free[portVector], s.vectorHolder = now+max(busy, 1), pipe
 	s.free[portMatrix] = max(s.free[portVector], s.matrixFree)
 }
@@ -188,16 +185,16 @@ func (s *simd) holdVector(now, busy sim.Cycle, pipe Stall) {
 func (s *simd) control(now sim.Cycle, w *wave, in *inst, op *isa.Op) bool {
 	switch in.Action {
 	case isa.Idle:
-		w.charge(op.Inst, Sleep, now+sim.Cycle(in.busy))
+		w.charge(op.Inst, sleeping, now+sim.Cycle(in.busy))
 	case isa.SetPriority:
 		w.priority, s.untidy = in.Priority, true
 	case isa.Barrier:
-		w.group.arrive(now, w)
+		w.block()
+		release(now, w.live.Arrive())
 		return false
 	case isa.End:
 		s.slots[w.slot] = slot{ready: sim.Never}
 		s.untidy = true
-		s.reserve(-1, w.work.program)
 		s.cu.retire(now, w)
 		return false
 	}

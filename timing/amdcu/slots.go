@@ -6,21 +6,8 @@ import (
 	"github.com/lockstep/lockstep/sim"
 )
 
-// holds reports whether n more waves of a program fit.
-func (s *simd) holds(n int, p *Program) bool {
-	return n <= s.freeSlots && n*p.resources.VectorRegisters <= s.freeVector && n*p.resources.ScalarRegisters <= s.freeScalar
-}
-
-// reserve takes what n waves of a program need, or gives it back if n is negative.
-func (s *simd) reserve(n int, p *Program) {
-	s.freeSlots -= n
-	s.freeVector -= n * p.resources.VectorRegisters
-	s.freeScalar -= n * p.resources.ScalarRegisters
-}
-
 // admit gives a new wave a slot.
 func (s *simd) admit(w *wave) {
-	s.reserve(1, w.work.program)
 	w.slot = uint8(len(s.slots))
 	s.slots = append(s.slots, slot{ready: sim.Never, wave: w})
 	s.untidy = true

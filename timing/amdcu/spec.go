@@ -9,6 +9,7 @@ import (
 	"github.com/lockstep/lockstep/mem"
 	"github.com/lockstep/lockstep/mem/space"
 	"github.com/lockstep/lockstep/sim"
+	"github.com/lockstep/lockstep/timing/core"
 )
 
 // The wait counters are this wide. A wave cannot issue what would overflow one.
@@ -17,10 +18,11 @@ const (
 	maxNearCount   = 15
 )
 
-// Spec is the fixed description of every compute unit.
-type Spec struct {
+// spec is the fixed description of every compute unit. It implements [core.Model].
+type spec struct {
 	config    *configs.Config
-	scheduler Scheduler
+	scheduler core.Scheduler
+	dies      []*die
 	// turn is the cycles between a SIMD's turns to issue.
 	turn                       sim.Cycle
 	branchPenalty, waveLatency sim.Cycle
@@ -28,10 +30,10 @@ type Spec struct {
 	fetchLineShift             uint8
 }
 
-// NewSpec describes the compute units of a config.
-func NewSpec(c *configs.Config) (*Spec, error) {
-	scheduler, err := Schedulers.Find("cu.scheduler", c.CU.Scheduler)
-	return &Spec{
+// New returns the compute units of a config, with no die yet.
+func New(c *configs.Config) (core.Model, error) {
+	scheduler, err := core.Schedulers.Find("cu.scheduler", c.CU.Scheduler)
+	return &spec{
 		config: c, scheduler: scheduler, turn: sim.Cycle(c.CU.SIMDs),
 		branchPenalty:  sim.Round(c.CU.BranchPenalty.Cycles(c.Clock)),
 		waveLatency:    sim.Round(c.Dispatch.WaveLatency.Cycles(c.Clock)),
@@ -71,7 +73,7 @@ type inst struct {
 	isa.Inst
 	port port
 	// pipe is the stall of those that wait while it occupies the vector ALU.
-	pipe Stall
+	pipe stall
 	// waits is set if Wait can hold it up.
 	waits bool
 	// leadsOn is set if the next in the program follows it in one line of the
@@ -81,16 +83,25 @@ type inst struct {
 	busy int32
 }
 
-// Program is a kernel's code with its costs. All dies share one.
-type Program struct {
-	insts []inst
-	// resources, barriers and sharedGranules are what a workgroup needs.
-	resources                isa.Resources
-	barriers, sharedGranules int
+func (s *spec) Stalls() []string { return stallNames[:] }
+
+func (s *spec) Units() []isa.Unit {
+	return []isa.Unit{
+		isa.UnitControl, isa.UnitScalar, isa.UnitBranch, isa.UnitVector, isa.UnitMultiply, isa.UnitTranscendental,
+		isa.UnitDouble, isa.UnitMatrix, isa.UnitScalarMemory, isa.UnitVectorMemory, isa.UnitShared,
+	}
 }
 
-// NewProgram prices a launch.
-func (s *Spec) NewProgram(launch isa.Launch) *Program {
+func (s *spec) Begin(launch isa.Launch, parts []*core.Work) {
+	code := s.price(launch.Code())
+	for _, part := range parts {
+		k := &s.dies[part.Die.Number].works[part.Owner]
+		k.code, part.Share.Observer = code, k
+	}
+}
+
+// price returns a kernel's code with its costs. All dies share it.
+func (s *spec) price(code []isa.Inst) []inst {
 	c := s.config
 	var pass [isa.NumUnits]float64
 	for unit, time := range map[isa.Unit]configs.Time{
@@ -101,27 +112,25 @@ func (s *Spec) NewProgram(launch isa.Launch) *Program {
 	}
 	pass[isa.UnitControl], pass[isa.UnitScalar] = float64(s.turn), float64(s.turn)
 
-	code := launch.Code()
-	p := &Program{insts: make([]inst, len(code)), resources: launch.Resources()}
-	p.barriers, p.sharedGranules = min(p.resources.Waves-1, 1), (p.resources.SharedBytes+int(c.Shared.Granule)-1)/int(c.Shared.Granule)
+	insts := make([]inst, len(code))
 	for i := range code {
-		in := &p.insts[i]
-		*in = inst{Inst: code[i], port: ports[code[i].Unit], pipe: VectorPipe}
+		in := &insts[i]
+		*in = inst{Inst: code[i], port: ports[code[i].Unit], pipe: vectorPipe}
 		in.busy = int32(min(sim.Round(pass[in.Unit]*float64(in.Passes)), math.MaxInt32))
 		switch in.Unit {
 		case isa.UnitTranscendental:
-			in.pipe = TranscendentalPipe
+			in.pipe = transcendentalPipe
 		case isa.UnitDouble:
-			in.pipe = DoublePipe
+			in.pipe = doublePipe
 		}
 		in.Wait, in.waits = waitOf(&code[i])
 		if i > 0 {
-			before := &p.insts[i-1]
+			before := &insts[i-1]
 			before.leadsOn = in.PC == before.PC+space.Addr(before.Size) && (in.PC^before.PC)>>s.fetchLineShift == 0
 			before.private = before.leadsOn && staysInSIMD(&before.Inst)
 		}
 	}
-	return p
+	return insts
 }
 
 func staysInSIMD(in *isa.Inst) bool {
@@ -149,9 +158,3 @@ func waitOf(in *isa.Inst) (counts isa.Counts, waits bool) {
 	}
 	return isa.Counts{}, false
 }
-
-// Private memory appears to the caches above every allocation, in a region for each owner.
-const (
-	scratchBase   space.Addr = 1 << 45
-	scratchRegion space.Addr = 1 << 38
-)

@@ -3,64 +3,55 @@ package amdcu
 import (
 	"github.com/lockstep/lockstep/isa"
 	"github.com/lockstep/lockstep/mem"
-	"github.com/lockstep/lockstep/mem/coalesce"
 	"github.com/lockstep/lockstep/mem/space"
 	"github.com/lockstep/lockstep/sim"
+	"github.com/lockstep/lockstep/timing/core"
 	"github.com/lockstep/lockstep/timing/grid"
 )
-
-// burstLength is the most instructions that a wave executes ahead of its timing.
-const burstLength = 256
 
 // wave is a resident wave.
 type wave struct {
 	// What every instruction needs comes first, for the host's cache.
-	work *Work
+	work *work
 	// accounted is the cycle up to which the wave's life has been given a reason.
 	accounted sim.Cycle
 	// pc follows the latest instruction to reach the head of the buffer, and
 	// fetched is where the buffer last began to read from the cache.
 	pc, fetched space.Addr
-	// ops and segments are the latest burst; cursor and segment are their next entries.
-	ops             []isa.Op
-	cursor, segment uint16
-	number          uint16
-	slot, priority  uint8
+	core.Replay
+	number         uint16
+	slot, priority uint8
 
 	simd      *simd
-	die       *Die
-	candidate Candidate
-	segments  []isa.Segment
+	die       *die
+	candidate core.Candidate
 	counters
 
-	recording *recording
-	group     *group
-	live      *grid.Wave
-	placed    sim.Cycle
-	// epoch is the die's when the latest burst ran.
-	epoch uint64
+	group  *core.Group
+	live   *grid.Wave
+	placed sim.Cycle
 	// watched is accounted as of the last call of Starved.
 	watched sim.Cycle
 }
 
 // start begins a wave's life; its first instruction is fetched after delay.
-func (w *wave) start(now sim.Cycle, s *simd, g *group, live *grid.Wave, delay sim.Cycle) {
+func (w *wave) start(now sim.Cycle, s *simd, g *core.Group, live *grid.Wave, delay sim.Cycle) {
 	w.simd, w.group, w.live, live.Core = s, g, live, w
 	w.placed, w.accounted, w.watched, w.priority = now, now, -1, 0
-	w.candidate = Candidate{Arrival: s.cu.arrivals, LastIssue: now}
+	w.candidate = core.Candidate{Arrival: s.cu.arrivals, LastIssue: now}
 	w.pc, w.fetched, w.vectorHead, w.vectorTail = 0, 0, 0, 0
 	s.admit(w)
 
 	first := live.Next()
-	w.charge(first, Launch, now+max(delay, 1))
-	w.runBurst(w.accounted)
+	w.charge(first, launching, now+max(delay, 1))
+	w.Run(w.accounted, w.die.Die, w.live)
 	w.prepare(now)
 	s.wake(s.slots[w.slot].ready)
 }
 
 // charge gives an instruction those of the wave's cycles that have no reason
 // yet, up to its first turn at or after until.
-func (w *wave) charge(inst uint32, reason Stall, until sim.Cycle) {
+func (w *wave) charge(inst uint32, reason stall, until sim.Cycle) {
 	if until > w.accounted {
 		until = w.simd.turnAt(until)
 		w.work.Insts[inst].Stalls[reason] += uint64(until - w.accounted)
@@ -77,25 +68,14 @@ func (w *wave) await(p port) {
 // block hides the wave from the arbiter until some event.
 func (w *wave) block() { w.simd.slots[w.slot].ready = sim.Never }
 
-// runBurst executes the wave's next instructions.
-func (w *wave) runBurst(now sim.Cycle) {
-	d := w.die
-	d.burst.Ops, d.burst.Segments = d.burst.Ops[:0], d.burst.Segments[:0]
-	w.live.Run(grid.ClockAt(now, d.spec.config.Clock), &d.burst, burstLength)
-	d.recordings.release(w.recording)
-	w.recording = d.recordings.keep(d.burst.Ops)
-	w.ops, w.segments = w.recording.ops, append(w.segments[:0], d.burst.Segments...)
-	w.cursor, w.segment, w.epoch = 0, 0, d.epoch
-}
-
 // prepare works out what the wave's next instruction must wait for, other than
 // its port: execution, then fetch, then the wait counters.
 func (w *wave) prepare(now sim.Cycle) {
-	if int(w.cursor) == len(w.ops) {
+	if w.Spent() {
 		w.awaitBurst()
 		return
 	}
-	index := w.ops[w.cursor].Inst
+	index := w.Ops[w.Cursor].Inst
 	in := &w.work.code[index]
 	inBuffer := in.PC == w.pc && (in.PC^w.fetched)>>w.die.spec.fetchLineShift == 0
 	if inBuffer || w.fetch(now, index, in) {
@@ -107,7 +87,7 @@ func (w *wave) awaitBurst() {
 	switch d := w.die; {
 	case w.live.Stop == isa.StopFault:
 		w.block()
-	case w.live.Stop == isa.StopCommit && w.epoch == d.epoch:
+	case w.Uncommitted(d.Die, w.live):
 		w.block()
 		d.committing = append(d.committing, w)
 	default:
@@ -121,25 +101,25 @@ func (w *wave) awaitBurst() {
 func (w *wave) fetch(now sim.Cycle, index uint32, in *inst) bool {
 	cu := w.simd.cu
 	if w.pc != in.PC && w.pc != 0 {
-		w.charge(index, Branch, w.accounted+w.die.spec.branchPenalty)
+		w.charge(index, branching, w.accounted+w.die.spec.branchPenalty)
 	}
 	// Only now is it known how much of the previous line was used.
 	used := uint64(w.pc-w.fetched&^(mem.SectorBytes-1)+mem.SectorBytes-1) &^ (mem.SectorBytes - 1)
 	w.fetched = in.PC
-	if start, hit := cu.instructions.Stream(now, w.work.owner, in.PC, used); hit {
-		w.charge(index, Fetch, start)
+	if start, hit := cu.fetch.Path.Cache.Stream(now, w.work.Owner, in.PC, used); hit {
+		w.charge(index, fetching, start)
 		return true
 	}
 	w.block()
-	w.work.counts.FetchRequests++
-	cu.fetch.push(now, access{simd: w.simd.number, packet: mem.Packet{Scope: mem.ScopeWave, Tag: w.tag(0), Owner: w.work.owner}, earliest: w.accounted, cycles: 1},
-		[]isa.Segment{isa.Segment(coalesce.Of(in.PC))})
+	w.work.Counts.FetchRequests++
+	packet := mem.Packet{Scope: mem.ScopeWave, Tag: w.tag(0), Owner: w.work.Owner}
+	cu.fetch.Push(now, core.Access{SIMD: w.simd.number, Packet: packet, Earliest: w.accounted, Cycles: 1}, core.SegmentAt(in.PC))
 	return false
 }
 
 func (w *wave) fetchReply(now sim.Cycle, _ uint8) {
-	index := w.ops[w.cursor].Inst
-	w.charge(index, Fetch, now+1)
+	index := w.Ops[w.Cursor].Inst
+	w.charge(index, fetching, now+1)
 	w.decode(index, &w.work.code[index])
 	w.simd.wake(w.simd.slots[w.slot].ready)
 }

@@ -1,6 +1,7 @@
 package grid
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/lockstep/lockstep/isa"
@@ -54,6 +55,19 @@ func Explain(shares []*Share, memory *space.Space) []string {
 	}
 	if waiting > 0 {
 		lines = append(lines, fmt.Sprintf("%d workgroups: waiting to start, which they cannot until a resident one ends", waiting))
+	}
+	return lines
+}
+
+// Explain says where the waves of a deadlocked group wait.
+func (g *Group) Explain() (lines []string) {
+	for i := range g.Waves {
+		w := &g.Waves[i]
+		if w.Stop != isa.StopBarrier || i > 0 && g.Waves[i-1].Stop == w.Stop && g.Waves[i-1].meeting == w.meeting {
+			continue
+		}
+		lines = append(lines, fmt.Sprintf("wave %d of workgroup (%d, %d, %d): waiting at barrier %d, which %d of %d waves have reached, and no other can",
+			i, g.ID[0], g.ID[1], g.ID[2], w.meeting.Barrier, g.barriers.arrived[w.meeting.Barrier], cmp.Or(uint16(w.meeting.Waves), g.barriers.live)))
 	}
 	return lines
 }

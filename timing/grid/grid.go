@@ -22,6 +22,8 @@ type Share struct {
 	Ended, Executed uint64
 	// Fault is the first fault of any wave.
 	Fault *isa.Fault
+	// Deadlock is the first group whose waves all wait at barriers that none can complete.
+	Deadlock *Group
 	// Observer, if set before the first Start, is told of memory accesses.
 	Observer isa.Observer
 
@@ -48,8 +50,9 @@ type Group struct {
 
 	share *Share
 	// state is nil once every wave has executed its last instruction.
-	state   isa.Group
-	running int
+	state    isa.Group
+	running  int
+	barriers barriers
 }
 
 // Wave is a wave of a resident workgroup.
@@ -59,9 +62,10 @@ type Wave struct {
 	// Core is the timing model's record of the wave, if there is one.
 	Core Core
 
-	state isa.Wave
-	group *Group
-	loop  loopWatch
+	meeting isa.Meeting
+	state   isa.Wave
+	group   *Group
+	loop    loopWatch
 }
 
 // Core is what a timing model knows of a wave.
@@ -103,6 +107,7 @@ func (s *Share) Start(at isa.Placement) *Group {
 	g.state.Start(g.ID, at)
 	waves := g.state.Waves()
 	g.Waves, g.running = slices.Grow(g.Waves[:0], len(waves)), len(waves)
+	g.barriers.live, g.barriers.arrived = uint16(len(waves)), [isa.NumBarriers]uint16{}
 	for _, state := range waves {
 		g.Waves = append(g.Waves, Wave{state: state, group: g})
 	}
@@ -128,7 +133,9 @@ func (w *Wave) Run(now isa.Clock, trace *isa.Trace, budget int) int {
 	g := w.group
 	s := g.share
 	executed, stop := w.state.Run(now, trace, budget)
-	w.Stop = stop
+	if w.Stop = stop; stop == isa.StopBarrier {
+		w.meeting = w.state.Meeting()
+	}
 	s.Executed += uint64(executed)
 	switch {
 	case stop == isa.StopDone:

@@ -1,4 +1,4 @@
-package amdcu
+package core
 
 import "github.com/lockstep/lockstep/sim"
 

@@ -1,0 +1,125 @@
+package core
+
+import (
+	"github.com/lockstep/lockstep/isa"
+	"github.com/lockstep/lockstep/mem"
+	"github.com/lockstep/lockstep/mem/coalesce"
+	"github.com/lockstep/lockstep/mem/hierarchy"
+	"github.com/lockstep/lockstep/mem/space"
+	"github.com/lockstep/lockstep/sim"
+)
+
+// maxSIMDs is the most that a config can give a core.
+const maxSIMDs = 16
+
+// AccessUnit is a core's way to one cache. It takes instructions in order,
+// translates their addresses, sends a packet for each line, and hands the
+// replies back.
+type AccessUnit struct {
+	Path    hierarchy.Path
+	alarm   sim.Alarm
+	from    uint16
+	replies mem.Port
+	client  Client
+
+	// queue has the instructions, and segments their lines. Each SIMD may have
+	// depth of them, so that none can keep the others out.
+	queue    sim.Queue[Access]
+	segments sim.Queue[isa.Segment]
+	depth    int
+	queued   [maxSIMDs]uint16
+	// free is when the unit is done with the lines that it has sent.
+	free sim.Fine
+}
+
+// Client is the core, as its access units see it.
+type Client interface {
+	// Reply delivers the response to one packet.
+	Reply(now sim.Cycle, tag uint32)
+	// Sent tells that an instruction has left its SIMD's queue, and whether that was full.
+	Sent(now sim.Cycle, simd uint8, tag uint32, wasFull bool)
+}
+
+// Access is one instruction in the queue.
+type Access struct {
+	// Packet has all that its packets share.
+	Packet mem.Packet
+	// It occupies the unit for Cycles, and not before Earliest.
+	Earliest, Cycles sim.Cycle
+	SIMD             uint8
+	// unsent counts the lines still to go, each taking step.
+	unsent int32
+	step   sim.Fine
+}
+
+// Init connects the unit, with room for depth instructions of each SIMD.
+func (u *AccessUnit) Init(p *sim.Partition, path hierarchy.Path, depth int, client Client) {
+	*u = AccessUnit{Path: path, depth: depth, client: client}
+	u.alarm = p.Add(u)
+	u.replies.Init(u.alarm, mem.Reserved, 1)
+	u.from = path.Connect(&u.replies)
+}
+
+// Full reports whether a SIMD's queue has no room.
+func (u *AccessUnit) Full(simd uint8) bool { return int(u.queued[simd]) >= u.depth }
+
+// SegmentAt returns the segment of the one sector that holds addr.
+func SegmentAt(addr space.Addr) isa.Segment { return isa.Segment(coalesce.Of(addr)) }
+
+// Push queues an instruction with at least one segment.
+func (u *AccessUnit) Push(now sim.Cycle, a Access, segments ...isa.Segment) {
+	a.Packet.From, a.unsent, a.step = u.from, int32(len(segments)), sim.OneCycle
+	if int(a.Cycles) != len(segments) {
+		a.step = a.Cycles.Fine() / sim.Fine(len(segments))
+	}
+	*u.queue.Push() = a
+	u.queued[a.SIMD]++
+	for _, segment := range segments {
+		*u.segments.Push() = segment
+	}
+	if u.queue.Len() == 1 {
+		u.send(now)
+	}
+}
+
+// Tick delivers replies, and goes on with the queue.
+func (u *AccessUnit) Tick(now sim.Cycle) {
+	for p := u.replies.Peek(now); p != nil; p = u.replies.Peek(now) {
+		u.client.Reply(now, p.Tag)
+		u.replies.Pop(now)
+	}
+	if u.queue.Len() > 0 {
+		u.send(now)
+	}
+}
+
+// send starts the oldest instruction if the unit is free. Its packets are dated
+// ahead, one for each step, so the unit need not wake for each.
+func (u *AccessUnit) send(now sim.Cycle) {
+	for u.queue.Len() > 0 {
+		a, port := u.queue.Front(), &u.Path.Cache.Requests
+		if start := max(u.free.Floor(), a.Earliest); start > now {
+			u.alarm.At(start)
+			return
+		}
+		u.free = max(u.free, now.Fine())
+		for ; a.unsent > 0; a.unsent-- {
+			if !port.Ready(u.alarm) {
+				return
+			}
+			coalesce.Segment(*u.segments.Front()).Unpack(&a.Packet)
+			u.segments.Pop()
+			u.free += a.step
+			at := u.free.Ceil() - 1
+			if a.Packet.Kind < mem.Invalidate {
+				at = u.Path.TLB.Translate(at, a.Packet.Owner, a.Packet.Block)
+			}
+			port.Send(at, &a.Packet, 0)
+		}
+		u.free = u.free.Ceil().Fine()
+		simd, tag, wasFull := a.SIMD, a.Packet.Tag, u.Full(a.SIMD)
+		u.queued[simd]--
+		u.queue.Pop()
+		u.client.Sent(now, simd, tag, wasFull)
+	}
+}

@@ -1,0 +1,102 @@
+package core
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/lockstep/lockstep/configs"
+	"github.com/lockstep/lockstep/isa"
+	"github.com/lockstep/lockstep/mem"
+	"github.com/lockstep/lockstep/mem/scratchpad"
+	"github.com/lockstep/lockstep/mem/space"
+	"github.com/lockstep/lockstep/sim"
+	"github.com/lockstep/lockstep/timing/grid"
+)
+
+// Work is one die's part in one running launch.
+type Work struct {
+	// Insts has the counts of each instruction. It is empty if the die has no
+	// workgroup of the launch.
+	Insts  []InstCounts
+	Owner  sim.Owner
+	Counts *Counts
+	// Share is the workgroups.
+	Share *grid.Share
+	Need  Need
+	Die   *Die
+
+	sharedCounts *SharedCounts
+	banks        scratchpad.Banks
+	// lingering counts the waves that have retired with requests unanswered.
+	lingering int
+}
+
+// NewWork returns the record for an owner's launches.
+func (d *Die) NewWork(owner sim.Owner) Work {
+	return Work{Die: d, Owner: owner, Counts: &d.counts[owner], sharedCounts: &d.sharedCounts[owner]}
+}
+
+// Begin prepares for a share of a launch with so many static instructions.
+func (k *Work) Begin(share *grid.Share, need Need, insts int) {
+	k.Share, k.Need, k.Insts = share, need, k.Insts[:0]
+	k.banks.Configure(k.Die.Config, need.WideBanks)
+	if share.HasWaiting() {
+		k.Insts = slices.Grow(k.Insts, insts)[:insts]
+		clear(k.Insts)
+		k.Die.waiting = append(k.Die.waiting, k)
+	}
+}
+
+// Done reports whether every workgroup has ended, and been answered.
+func (k *Work) Done() bool { return k.lingering == 0 && k.Share.Done() }
+
+// Linger keeps the launch from ending until a matching call of Settle.
+func (k *Work) Linger() { k.lingering++ }
+
+// Settle undoes a call of Linger.
+func (k *Work) Settle(now sim.Cycle) {
+	if k.lingering--; k.Done() {
+		k.Die.dispatcher.At(now)
+	}
+}
+
+var packetKinds = [isa.NumActions]mem.Kind{
+	isa.Store: mem.Write, isa.Atomic: mem.Atomic, isa.AtomicReturn: mem.Atomic,
+	isa.Invalidate: mem.Invalidate, isa.WriteBack: mem.WriteBack,
+}
+
+var scopes = [...]mem.Scope{
+	isa.ScopeWave: mem.ScopeWave, isa.ScopeGroup: mem.ScopeGroup,
+	isa.ScopeDevice: mem.ScopeDevice, isa.ScopeSystem: mem.ScopeSystem,
+}
+
+// Packet returns what all the packets of an instruction share.
+func (k *Work) Packet(in *isa.Inst, tag uint32) mem.Packet {
+	return mem.Packet{Kind: packetKinds[in.Action], Scope: scopes[in.Scope], NonTemporal: in.NonTemporal, Tag: tag, Owner: k.Owner}
+}
+
+// Coalesce adds a segment to a trace for each line that its last Op touches, and returns that Op.
+func (k *Work) Coalesce(t *isa.Trace, in *isa.Inst, access *space.Access, line configs.Bytes) *isa.Op {
+	op := &t.Ops[len(t.Ops)-1]
+	segments := k.Die.coalescer.Split(access, packetKinds[in.Action], space.Addr(line))
+	op.Segments += uint16(len(segments))
+	for _, segment := range segments {
+		t.Segments = append(t.Segments, isa.Segment(segment))
+	}
+	return op
+}
+
+// CountBanks finds the bank conflicts of a trace's last Op, and returns that Op.
+func (k *Work) CountBanks(t *isa.Trace, in *isa.Inst, offsets *scratchpad.Offsets, mask uint64, bytes uint32) *isa.Op {
+	op, kind := &t.Ops[len(t.Ops)-1], packetKinds[in.Action]
+	if in.Rows {
+		// Rows take a phase for each matrix, as stores do, whatever they share.
+		kind = mem.Write
+	}
+	cost := k.banks.Cost(in.PC, offsets, mask, bytes, kind)
+	op.BankCycles += cost.Cycles
+	k.sharedCounts.Bytes += uint64(bits.OnesCount64(mask)) * uint64(bytes)
+	k.sharedCounts.BankCycles += uint64(cost.Cycles)
+	k.sharedCounts.ConflictCycles += uint64(cost.Conflicts)
+	return op
+}
