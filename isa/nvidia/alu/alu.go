@@ -26,7 +26,12 @@ var ErrNotArithmetic = errors.New("not an arithmetic instruction")
 // Compile turns a decoded instruction into a step for warps whose registers
 // have the given layout, or says why it cannot be executed. The caller applies the guard.
 func Compile(in *insts.Inst, layout state.Layout) (state.Step, error) {
-	b := &builder{Inst: in, layout: layout}
+	return CompileLive(in, layout, AllFlags)
+}
+
+// CompileLive is [Compile] for a caller that knows which of Kepler's flags matter afterwards. The others are not written.
+func CompileLive(in *insts.Inst, layout state.Layout, live Flags) (state.Step, error) {
+	b := &builder{Inst: in, layout: layout, live: live}
 	var step state.Step
 	switch in.Name {
 	case "UMOV", "ULDC":
@@ -35,6 +40,9 @@ func Compile(in *insts.Inst, layout state.Layout) (state.Step, error) {
 		step = toUniform(b)
 	default:
 		mean := meaningOf(in.Name)
+		if in.Target == insts.SM35 {
+			mean = keplerMeaningOf(in)
+		}
 		if mean == nil {
 			return nil, ErrNotArithmetic
 		}

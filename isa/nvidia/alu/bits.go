@@ -71,6 +71,7 @@ func (b *builder) eachBit(t truthTable, in [3]value) value {
 func funnelShift(b *builder) {
 	low, count, high := b.raw(0), b.raw(1), b.raw(2)
 	left, upper, wrap := b.Function == "L", b.Has(insts.Hi), b.Has(insts.Wrap)
+	upper = upper || left && b.Target == insts.SM35 // Kepler's left shift always keeps the high word.
 	limited, start := b.limited(count, b.SrcType.Bits()), constant(when(upper, 32, 0))
 	if wrap {
 		count = limited

@@ -60,6 +60,7 @@ type call struct {
 type builder struct {
 	*insts.Inst
 	layout state.Layout
+	live   Flags
 
 	calls   []call
 	spread  []state.Source

@@ -5,7 +5,7 @@ import (
 	"github.com/lockstep/lockstep/isa/nvidia/insts"
 )
 
-// combined joins a comparison with the predicate in the third source.
+// combined joins a comparison with the predicate in the third source, or in the last of fewer.
 func (b *builder) combined(f flag) flag {
 	t := inA & inB
 	switch b.Combine {
@@ -14,15 +14,14 @@ func (b *builder) combined(f flag) flag {
 	case insts.Xor:
 		t = inA ^ inB
 	}
-	return b.logic(t, f, b.condition(2))
+	return b.logic(t, f, b.condition(min(2, len(b.Src())-1)))
 }
 
 // finishTest gives a comparison to the first predicate, and its inverse to the second.
 func (b *builder) finishTest(f flag) { b.finish(zero, b.combined(f), b.combined(f.not())) }
 
-func compareIntegers(b *builder) {
-	x, y, less := b.raw(0), b.raw(1), b.bySign(lanes.LessI, lanes.LessU)
-	equal := b.test(lanes.Equal, x, y)
+func (b *builder) integerRelation(x, y value) flag {
+	less := b.bySign(lanes.LessI, lanes.LessU)
 	var f flag
 	switch b.Compare {
 	case insts.LT, insts.GE:
@@ -30,14 +29,20 @@ func compareIntegers(b *builder) {
 	case insts.GT, insts.LE:
 		f = b.test(less, y, x)
 	case insts.EQ, insts.NE:
-		f = equal
+		f = b.test(lanes.Equal, x, y)
 	}
 	if c := b.Compare; c == insts.GE || c == insts.LE || c == insts.NE || c == insts.Always {
 		f = f.not()
 	}
+	return f
+}
+
+func compareIntegers(b *builder) {
+	x, y := b.raw(0), b.raw(1)
+	f := b.integerRelation(x, y)
 	// Where the high words are equal, the comparison of the low ones decides.
 	if b.Has(insts.Extended) && b.Compare != insts.Never && b.Compare != insts.Always {
-		f = b.logic(inA&inB|^inA&inC, equal, b.condition(3), f)
+		f = b.logic(inA&inB|^inA&inC, b.test(lanes.Equal, x, y), b.condition(3), f)
 	}
 	b.finishTest(f)
 }

@@ -78,6 +78,7 @@ func (b *builder) fromDouble(v value, t insts.Type) value {
 // floatToFloat keeps the sign and payload of a NaN between float32 and double.
 func floatToFloat(b *builder) {
 	v, f := b.floatSource()
+	v = b.saturated(v, f) // Rounding leaves 0 and 1 as they are, so this may come first.
 	switch {
 	case f == lanes.F64:
 		v = b.fromDouble(v, b.DstType)
@@ -95,7 +96,7 @@ func (b *builder) whole(v value, f *lanes.Float) value {
 
 func roundFloat(b *builder) {
 	v, f := b.floatSource()
-	if v = b.whole(v, f); f != lanes.F64 {
+	if v = b.whole(b.saturated(v, f), f); f != lanes.F64 {
 		v = b.fromSingle(v, b.DstType, lanes.NearestEven)
 	}
 	b.finish(v)
@@ -116,7 +117,7 @@ func floatToInteger(b *builder) {
 		return
 	}
 	v := b.clamped(b.do(when(t == insts.U32, f.ToU32, f.ToI32), x), t)
-	if !b.Has(insts.NTZ) {
+	if !b.Has(insts.NTZ) && (b.Target != insts.SM35 || f == lanes.F64) { // Kepler has no NTZ, and implies it for a float32.
 		top := uint32(1) << (t.Bits() - 1)
 		v = b.choose(b.test(f.Ordered, x, x), v, constant(when(isSigned(t), -top, top)))
 	}
@@ -149,10 +150,7 @@ func (b *builder) clamped(v value, t insts.Type) value {
 }
 
 func integerToFloat(b *builder) {
-	x, toDouble := b.raw(0), b.bySign(lanes.F64.FromI32, lanes.F64.FromU32)
-	if b.SrcType.Bits() < 32 {
-		x = b.field(x, b.SrcType, b.start(0))
-	}
+	x, toDouble := b.integerSource(), b.bySign(lanes.F64.FromI32, lanes.F64.FromU32)
 	switch rounded := lanes.Toward[b.rounding()]; {
 	case b.SrcType.Bits() == 64:
 		high, low := b.do(toDouble, x.word(1)), b.do(lanes.F64.FromU32, x.word(0))

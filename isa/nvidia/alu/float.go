@@ -50,10 +50,14 @@ func singleArithmetic(b *builder) {
 	default:
 		v = b.fused(lanes.CanonicalFMA, lanes.CanonicalNegatingFMA, in, negated, signBit)
 	}
+	b.finish(b.saturated(v, lanes.F32))
+}
+
+func (b *builder) saturated(v value, f *lanes.Float) value {
 	if b.Has(insts.Sat) {
-		v = b.do(lanes.F32.Saturate, v)
+		return b.do(f.Saturate, v)
 	}
-	b.finish(v)
+	return v
 }
 
 // fused negates constants now, which often leaves the quicker plain operation.
@@ -125,7 +129,7 @@ func specialFunction(b *builder) {
 		b.finish(b.ofHighWord(when(b.Function == "RCP64H", lanes.F64.Rcp, lanes.F64.Rsq), x))
 		return
 	}
-	b.finish(b.fromSingle(v, b.SrcType, lanes.NearestEven))
+	b.finish(b.fromSingle(b.saturated(v, lanes.F32), b.SrcType, lanes.NearestEven))
 }
 
 // ofHighWord applies a function to the high word of a double, as the first guess of an iteration.
