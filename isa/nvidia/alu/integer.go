@@ -184,8 +184,10 @@ func shiftAdd(b *builder) {
 
 func absolute(b *builder) { b.finish(b.do(lanes.MaxI, b.raw(0), b.do(lanes.Sub, zero, b.raw(0)))) }
 
+func (b *builder) onPairs() bool { return b.SrcType == insts.S16x2 || b.SrcType == insts.U16x2 }
+
 func (b *builder) extremes() (least, greatest lanes.Op) {
-	if b.SrcType == insts.S16x2 || b.SrcType == insts.U16x2 {
+	if b.onPairs() {
 		return b.bySign(lanes.MinPairsI, lanes.MinPairsU), b.bySign(lanes.MaxPairsI, lanes.MaxPairsU)
 	}
 	return b.bySign(lanes.MinI, lanes.MinU), b.bySign(lanes.MaxI, lanes.MaxU)
@@ -199,7 +201,7 @@ func integerExtreme(b *builder) {
 	switch {
 	case b.Name != "VIADDMNMX":
 		v = extreme(b.raw(0), b.raw(1))
-	case b.SrcType == insts.S16x2 || b.SrcType == insts.U16x2:
+	case b.onPairs():
 		v = b.addPairs()
 	default:
 		v = b.do(when(b.Src()[1].Neg, lanes.Sub, lanes.Add), b.raw(0), b.raw(1))
@@ -207,10 +209,15 @@ func integerExtreme(b *builder) {
 	if !isPredicate(b.Src()[2]) {
 		v = extreme(v, b.raw(2))
 	}
+	var keepsFirst []flag // for the low half, and the high
+	if b.onPairs() {
+		changed := b.do(lanes.Xor, v, b.raw(0))
+		keepsFirst = []flag{b.test(lanes.Disjoint, changed, constant(0xffff)), b.test(lanes.Disjoint, changed, constant(^0xffff))}
+	}
 	if b.Has(insts.ReLU) {
 		v = b.do(greatest, v, zero)
 	}
-	b.finish(v)
+	b.finish(v, keepsFirst...)
 }
 
 func distance(b *builder) {

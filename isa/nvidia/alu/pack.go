@@ -75,7 +75,7 @@ func (b *builder) limitSingle(x value, largest uint32) value {
 // are encoded as those of package lanes encode half as much.
 func (b *builder) packBytes(low, high, v value) value {
 	if !b.Has(insts.SatFinite) || b.Round != insts.RN {
-		b.refuse("an 8-bit float without SATFINITE, or with RZ,")
+		b.refuse("any 8-bit rounding but RN with SATFINITE")
 	}
 	round, largest := lanes.F32ToFP8, number(448)
 	if b.DstType == insts.E5M2 {
