@@ -1,0 +1,3 @@
+// Package sweep tests the guarantees of lockstep sweep on real processes, a real
+// full disk and a real Slurm.
+package sweep
