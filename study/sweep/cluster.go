@@ -35,24 +35,26 @@ func slurmCommand(ctx context.Context, name string, args ...string) (string, err
 	return string(out), err
 }
 
-// arrayLimit returns the most tasks that an array may have. By slurm.conf(5), an
-// index must be below MaxArraySize, max_array_tasks may limit their number
-// further, and each counts towards MaxJobCount.
+// arrayLimit returns the most tasks that an array may have.
 func arrayLimit(ctx context.Context) (int, error) {
 	config, err := slurmCommand(ctx, "scontrol", "show", "config")
-	if err != nil {
-		return 0, err
+	limit := arrayLimitIn(config)
+	if limit == 0 {
+		err = errors.New("this cluster has job arrays turned off (MaxArraySize is 0); run the sweep without --slurm, inside a job")
 	}
+	return limit, err
+}
+
+// arrayLimitIn follows slurm.conf(5): an index must be below MaxArraySize,
+// max_array_tasks may limit their number further, and each counts towards MaxJobCount.
+func arrayLimitIn(config string) int {
 	limit := MaxPoints
 	for _, match := range regexp.MustCompile(`(?i)\b(?:MaxArraySize|max_array_tasks|MaxJobCount) *= *(\d+)`).FindAllStringSubmatch(config, -1) {
 		if n, err := strconv.Atoi(match[1]); err == nil {
 			limit = min(limit, n)
 		}
 	}
-	if limit == 0 {
-		return 0, errors.New("this cluster has job arrays turned off (MaxArraySize is 0); run the sweep without --slurm, inside a job")
-	}
-	return limit, nil
+	return limit
 }
 
 // reservedOptions of sbatch(1) would keep a sweep from finding or following its jobs.
@@ -91,7 +93,7 @@ func (s Slurm) sbatch(ctx context.Context, name string, n int, scriptAndArgs ...
 	if s.Threads > 0 {
 		defaults = append(defaults, fmt.Sprintf("--cpus-per-task=%d", s.Threads))
 	}
-	// Options that lack their value take the first of these, and are refused or harmless.
+	// A last option that lacks its value takes the first of these, which is not needed.
 	ours := []string{"--parsable", "--job-name=" + name, indexes}
 	_, err := slurmCommand(ctx, "sbatch", slices.Concat(defaults, s.Options, ours, scriptAndArgs)...)
 	if err != nil && regexp.MustCompile(`MaxSubmit|job submit limit|temporarily una`).MatchString(err.Error()) {

@@ -24,7 +24,7 @@ type Local struct {
 const (
 	// graceTime is how long a worker has to end of its own accord.
 	graceTime = 5 * time.Second
-	// echoTime is how far apart one Ctrl-C may reach a worker and its sweep.
+	// echoTime is how far apart one signal may reach the processes of a group.
 	echoTime = 100 * time.Millisecond
 )
 

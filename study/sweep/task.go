@@ -153,11 +153,16 @@ func (w *worker) runPoint(ctx context.Context, p point) (*Record, error) {
 		w.opened.watch(run)
 		record.Read, record.Unwatched = w.opened.inputs(), w.opened.missed && len(w.Subject.Inputs) == 0
 	}
+	timedOut := limited.Err() != nil
+	if record.Status == Failed && w.workload.IsProgram {
+		// The signal that ended the program may be on its way here too.
+		_ = pause(ctx, echoTime)
+	}
 	switch {
 	case record.Status == OK:
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
-	case limited.Err() != nil:
+	case timedOut:
 		record = failure(p.Key, fmt.Sprintf("it ran past the timeout of %v", w.Method.Timeout))
 	}
 	if !w.unchanged(p, configDigest) {
