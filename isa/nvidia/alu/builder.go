@@ -94,7 +94,10 @@ func (b *builder) emit(c call, sources ...value) (value, flag) {
 
 // fold works out a call on constants.
 func (c *call) fold() (value, flag) {
-	var v [4][2]lanes.Vec
+	pool.Lock()
+	defer pool.Unlock()
+	v := &pool.scratch
+	v[3][1][0], v[3][0][0] = 0, 0
 	for i, source := range c.sources {
 		v[i][0][0], v[i][1][0] = uint32(source.bits), uint32(source.bits>>32)
 	}
@@ -160,17 +163,24 @@ func (b *builder) move(d, v value) {
 func (b *builder) finish(v value, flags ...flag) {
 	var register insts.Operand
 	var predicates []insts.Operand
+	var kept []flag
 	for _, o := range b.Dst() {
 		switch {
 		case !isPredicate(o):
 			register = o
-		case len(predicates) < len(flags):
-			predicates = append(predicates, o)
-		case o.Reg != insts.PT:
+		case o.Reg == insts.PT:
+			flags = flags[min(1, len(flags)):]
+		case len(flags) == 0:
 			b.refuse("a predicate result")
+		default:
+			predicates, kept, flags = append(predicates, o), append(kept, flags[0]), flags[1:]
 		}
 	}
-	b.storeFlags(predicates, flags)
+	if register.Kind == insts.Register && register.Reg == insts.RZ {
+		v = zero
+	}
+	b.prune(v, kept)
+	b.storeFlags(predicates, kept)
 	switch {
 	case register.Kind == insts.UniformRegister:
 		b.uniform = uniformResult{from: v, reg: register.Reg, words: register.Words}
@@ -197,17 +207,31 @@ func (b *builder) store(d, v value) {
 	b.move(d, v)
 }
 
-// needed returns the calls that the results depend on.
-func (b *builder) needed() (calls []call) {
-	values, flags := []value{b.uniform.from}, []flag{}
-	for _, c := range slices.Backward(b.calls) {
-		if !slices.ContainsFunc(flags, c.out.samePlace) && c.out.file != predicateFile {
-			c.out = never
+// prune drops the calls and the flags that no result depends on.
+func (b *builder) prune(result value, flags []flag) {
+	var words [state.FreeTemps]bool
+	var bits [256]bool
+	need := func(values []value, flags []flag) {
+		for _, v := range values {
+			if v.file == tempFile && v.reg < state.FreeTemps {
+				words[v.reg&^1] = true
+			}
 		}
-		if c.out != never || c.d.file == warpFile || slices.ContainsFunc(values, c.d.overlaps) {
-			calls, values, flags = append(calls, c), append(values, c.sources[:]...), append(flags, c.in[:]...)
+		for _, f := range flags {
+			bits[f.index] = bits[f.index] || f.file == tempFile
 		}
 	}
-	slices.Reverse(calls)
-	return calls
+	need([]value{result}, flags)
+	first := len(b.calls)
+	for _, c := range slices.Backward(b.calls) {
+		if c.out.file == tempFile && !bits[c.out.index] {
+			c.out = never
+		}
+		if c.out != never || c.d.file == warpFile || c.d.file == tempFile && words[c.d.reg&^1%state.FreeTemps] {
+			need(c.sources[:], c.in[:])
+			first--
+			b.calls[first] = c
+		}
+	}
+	b.calls = b.calls[first:]
 }

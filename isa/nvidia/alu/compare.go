@@ -150,5 +150,6 @@ func unpackPredicates(b *builder) {
 			flags = append(flags, b.logic(inA&inB|^(inA|inC), kept, predicate(b.numbered(i)), unset))
 		}
 	}
+	b.prune(zero, flags)
 	b.storeFlags(predicates, flags)
 }

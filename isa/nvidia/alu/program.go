@@ -66,9 +66,9 @@ const flagTemp = state.FreeTemps - 8
 
 type files [4]unsafe.Pointer
 
-func (f *files) open(p *program, r *state.Registers) {
-	_ = r.V[:p.rows]
-	f[constantFile], f[warpFile], f[tempFile] = unsafe.Pointer(p.constants), unsafe.Pointer(unsafe.SliceData(r.V)), unsafe.Pointer(r.Temps)
+func (f *files) open(r *state.Registers, constants *constantPage, rows int) {
+	_ = r.V[:rows]
+	f[constantFile], f[warpFile], f[tempFile] = unsafe.Pointer(constants), unsafe.Pointer(unsafe.SliceData(r.V)), unsafe.Pointer(r.Temps)
 	f[predicateFile] = unsafe.Pointer(&r.P)
 }
 
@@ -87,7 +87,7 @@ func (p *program) run(r *state.Registers, mask uint32) {
 		p.spread[i].Spread(r)
 	}
 	var f files
-	f.open(p, r)
+	f.open(r, p.constants, p.rows)
 	mask |= p.always
 	for i := range p.calls {
 		switch c := &p.calls[i]; {
@@ -110,23 +110,44 @@ func (p *program) run(r *state.Registers, mask uint32) {
 }
 
 // step returns the quickest way to run an instruction. Most of those in real
-// kernels are one call on registers that has nothing to do with flags.
+// kernels are one call.
 //
 // Go does not inline calls in the closures of a function that is itself inlined.
 //
 //go:noinline
 func (p *program) step() state.Step {
-	if len(p.calls) != 1 || p.calls[0].flagged || len(p.spread) != 0 || p.always != 0 {
+	if len(p.calls) != 1 || p.calls[0].op == nil || len(p.spread) > 1 || p.always != 0 {
 		return p.run
 	}
-	c := &p.calls[0]
-	op, d, x, y, z, scalar := c.op, c.d, c.a, c.b, c.c, c.scalar
-	bare := program{constants: p.constants, rows: p.rows}
+	// Copies put all that a step reads in its closure, and so in little of the host's cache.
+	c, constants, rows := p.calls[0], p.constants, p.rows
+	op, d, x, y, z, scalar, in, out := c.op, c.d, c.a, c.b, c.c, c.scalar, c.in[0], c.out
+	spread := p.onlySpread()
+	if c.flagged {
+		return func(r *state.Registers, mask uint32) {
+			if spread != nil {
+				spread.Spread(r)
+			}
+			var f files
+			f.open(r, constants, rows)
+			f.write(out, uint32(op(f.at(d), f.at(x), f.at(y), f.at(z), uint64(mask), uint64(f.read(in)))), mask)
+		}
+	}
 	return func(r *state.Registers, mask uint32) {
+		if spread != nil {
+			spread.Spread(r)
+		}
 		var f files
-		f.open(&bare, r)
+		f.open(r, constants, rows)
 		op(f.at(d), f.at(x), f.at(y), f.at(z), uint64(mask), uint64(scalar))
 	}
+}
+
+func (p *program) onlySpread() *state.Source {
+	if len(p.spread) == 0 {
+		return nil
+	}
+	return &p.spread[0]
 }
 
 // constantPage holds constants, each a pair of registers, and zero first.
@@ -140,6 +161,8 @@ var pool struct {
 	sync.Mutex
 	page *constantPage
 	regs map[uint64]uint16
+	// scratch is where constants are worked out.
+	scratch [4][2]lanes.Vec
 }
 
 // link gives the operands of the calls their addresses.
@@ -147,7 +170,8 @@ func (b *builder) link() *program {
 	if b.temps > flagTemp || b.flags >= 2*state.Lanes {
 		panic("alu: " + b.Name + " needs too many temporaries")
 	}
-	calls := b.needed()
+	b.prune(b.uniform.from, nil)
+	calls := b.calls
 	pool.Lock()
 	defer pool.Unlock()
 	if pool.page == nil || len(pool.regs)+3*len(calls) >= pageConstants {
