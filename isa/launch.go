@@ -1,6 +1,7 @@
 package isa
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/lockstep/lockstep/mem/space"
@@ -16,6 +17,26 @@ func (d Dim) Count() uint64 { return uint64(d[0]) * uint64(d[1]) * uint64(d[2]) 
 func (d Dim) At(i uint64) Dim {
 	x, y := uint64(d[0]), uint64(d[1])
 	return Dim{uint32(i % x), uint32(i / x % y), uint32(i / x / y)}
+}
+
+// Position spells a position out.
+func (d Dim) Position() string { return fmt.Sprintf("(%d, %d, %d)", d[0], d[1], d[2]) }
+
+// Words is a vendor's names for things, for messages.
+type Words struct{ Wave, Group, Core string }
+
+// The vendors' words.
+var (
+	AMDWords    = Words{"wave", "workgroup", "compute unit"}
+	NVIDIAWords = Words{"warp", "block", "multiprocessor"}
+)
+
+// WordsFor returns the words of a launch's vendor.
+func WordsFor(launch Launch) Words {
+	if _, ok := launch.(Scheduled); ok {
+		return NVIDIAWords
+	}
+	return AMDWords
 }
 
 // Resources is what one workgroup of a launch needs from a compute unit.
@@ -153,6 +174,8 @@ type Fault struct {
 	Wave        int
 	// Lane is -1 if the wave as a whole is at fault.
 	Lane int
+	// Words is how the GPU's vendor says these; AMD's way if it is empty.
+	Words Words
 }
 
 func (f *Fault) Error() string {
@@ -160,8 +183,8 @@ func (f *Fault) Error() string {
 	if f.Lane >= 0 {
 		lane = fmt.Sprintf(", lane %d", f.Lane)
 	}
-	return fmt.Sprintf("%s\n  at %#x: %s\n  in workgroup (%d, %d, %d), wave %d%s",
-		f.Reason, f.Offset, f.Instruction, f.Group[0], f.Group[1], f.Group[2], f.Wave, lane)
+	words := cmp.Or(f.Words, AMDWords)
+	return fmt.Sprintf("%s\n  at %#x: %s\n  in %s %v, %s %d%s", f.Reason, f.Offset, f.Instruction, words.Group, f.Group.Position(), words.Wave, f.Wave, lane)
 }
 
 // Server is a Launch whose waves may call on the host, as printf does.

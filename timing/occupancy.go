@@ -11,7 +11,10 @@ import (
 // OccupancyOf returns how many workgroups of a grid a compute unit holds, or why
 // it cannot hold even one.
 func OccupancyOf(c *configs.Config, need isa.Resources, groups uint64) (Occupancy, error) {
-	cu := &c.CU
+	cu, words := &c.CU, isa.AMDWords
+	if c.Vendor() == configs.NVIDIA {
+		words = isa.NVIDIAWords
+	}
 	f := Occupancy{Slots: cu.Waves * cu.SIMDs, Limiter: "wave_slots"}
 	wavesPerSIMD := cu.Waves
 	limit := func(value *int, most int, name string) {
@@ -25,8 +28,12 @@ func OccupancyOf(c *configs.Config, need isa.Resources, groups uint64) (Occupanc
 	}
 	f.Groups = wavesPerSIMD * cu.SIMDs / need.Waves
 	if f.Groups == 0 {
-		return f, fmt.Errorf("a workgroup of %d waves, each with %d vector and %d scalar registers, does not fit a compute unit, which has room for %d such waves (limited by %s); use a smaller block",
-			need.Waves, need.VectorRegisters, need.ScalarRegisters, wavesPerSIMD*cu.SIMDs, f.Limiter)
+		registers := fmt.Sprintf("%d vector and %d scalar registers", need.VectorRegisters, need.ScalarRegisters)
+		if need.ScalarRegisters == 0 {
+			registers = fmt.Sprintf("%d registers a thread", need.VectorRegisters)
+		}
+		return f, fmt.Errorf("a %s of %d %ss, each with %s, does not fit a %s, which has room for %d such %[3]ss (limited by %[7]s); use a smaller block",
+			words.Group, need.Waves, words.Wave, registers, words.Core, wavesPerSIMD*cu.SIMDs, f.Limiter)
 	}
 	if barriersOf(c, need) > 0 {
 		limit(&f.Groups, cu.Barriers, "barriers")
@@ -37,7 +44,7 @@ func OccupancyOf(c *configs.Config, need isa.Resources, groups uint64) (Occupanc
 		limit(&f.Groups, int(f.Scratchpad/shared), "shared_memory")
 	}
 	if f.Groups == 0 {
-		return f, fmt.Errorf("a workgroup needs %d bytes of shared memory, and shared.size is %v; ask for less", need.SharedBytes, c.Shared.Size)
+		return f, fmt.Errorf("a %s needs %d bytes of shared memory, and shared.size is %v; ask for less", words.Group, need.SharedBytes, c.Shared.Size)
 	}
 
 	onOneDie := ceilDiv(groups, uint64(c.Compute.Dies/c.Devices()))

@@ -16,6 +16,9 @@ type step struct {
 	jump bool
 	// only, if not zero, has a bit for each wave of a group that executes it.
 	only uint64
+	// schedule and meeting matter to an SM.
+	schedule isa.Schedule
+	meeting  isa.Meeting
 }
 
 func on(unit isa.Unit) step { return step{Inst: isa.Inst{Unit: unit, Passes: 1}} }
@@ -40,10 +43,11 @@ type script struct {
 	code      []isa.Inst
 	groups    uint32
 	resources isa.Resources
+	lanes     uint8
 }
 
 func newScript(groups uint32, waves int, steps ...step) *script {
-	s := &script{steps: append(slices.Clone(steps), control(isa.End, 1)), groups: groups, resources: isa.Resources{Waves: waves}}
+	s := &script{steps: append(slices.Clone(steps), control(isa.End, 1)), groups: groups, resources: isa.Resources{Waves: waves}, lanes: 64}
 	pc := space.Addr(1 << 33)
 	for _, st := range s.steps {
 		if st.jump {
@@ -90,7 +94,7 @@ type scriptWave struct {
 }
 
 func (w *scriptWave) Next() uint32                       { return w.next }
-func (w *scriptWave) Meeting() isa.Meeting               { return isa.Meeting{} }
+func (w *scriptWave) Meeting() isa.Meeting               { return w.group.script.steps[w.next-1].meeting }
 func (w *scriptWave) Fault() *isa.Fault                  { return nil }
 func (w *scriptWave) Fingerprint() uint64                { return uint64(w.next) }
 func (w *scriptWave) LastRead() (space.Addr, bool, bool) { return 0, false, false }
@@ -104,7 +108,7 @@ func (w *scriptWave) Run(_ isa.Clock, trace *isa.Trace, budget int) (executed in
 		}
 		executed++
 		if trace != nil {
-			trace.Ops = append(trace.Ops, isa.Op{Inst: w.next - 1, Lanes: 64})
+			trace.Ops = append(trace.Ops, isa.Op{Inst: w.next - 1, Lanes: w.group.script.lanes})
 			w.observe(trace, st, &w.group.script.code[w.next-1])
 		}
 		switch st.Action {
@@ -124,11 +128,12 @@ func (w *scriptWave) observe(trace *isa.Trace, st *step, in *isa.Inst) {
 		a.Addr[lane] = st.addr + space.Addr(lane)*st.stride
 		offsets[lane] = uint32(a.Addr[lane])
 	}
+	mask := uint64(1)<<w.group.script.lanes - 1
 	switch st.Unit {
 	case isa.UnitShared:
-		w.group.observer.Shared(trace, in, &offsets, ^uint64(0), 4)
+		w.group.observer.Shared(trace, in, &offsets, mask, 4)
 	case isa.UnitVectorMemory, isa.UnitScalarMemory:
-		a.Classify(^uint64(0), 4)
+		a.Classify(mask, 4)
 		w.group.observer.Global(trace, in, &a)
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/lockstep/lockstep/configs"
 	"github.com/lockstep/lockstep/internal/testconfig"
 	"github.com/lockstep/lockstep/isa"
 	"github.com/lockstep/lockstep/mem/space"
@@ -32,7 +33,12 @@ type runner struct {
 
 func newRunner(t *testing.T, options timing.Options, settings ...string) *runner {
 	t.Helper()
-	timed, err := timing.NewTimed(testconfig.MI300X(t, settings...), space.New(1<<30), options)
+	return runnerOf(t, testconfig.MI300X(t, settings...), options)
+}
+
+func runnerOf(t *testing.T, c *configs.Config, options timing.Options) *runner {
+	t.Helper()
+	timed, err := timing.NewTimed(c, space.New(1<<30), options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -59,9 +65,13 @@ func run(t *testing.T, runner *runner, launch isa.Launch) (*result, error) {
 }
 
 // warm runs a launch twice, and returns the second run, in which every cache hits.
-func warm(t *testing.T, settings string, launch isa.Launch) (stats *result) {
+func warm(t *testing.T, settings string, launch isa.Launch) *result {
 	t.Helper()
-	runner := newRunner(t, timing.Options{}, plain, settings)
+	return second(t, newRunner(t, timing.Options{}, plain, settings), launch)
+}
+
+func second(t *testing.T, runner *runner, launch isa.Launch) (stats *result) {
+	t.Helper()
 	for range 2 {
 		var err error
 		if stats, err = run(t, runner, launch); err != nil {
@@ -76,7 +86,7 @@ func warm(t *testing.T, settings string, launch isa.Launch) (stats *result) {
 func stalls(all map[string]uint64) string {
 	var list []string
 	for _, reason := range slices.Sorted(maps.Keys(all)) {
-		if all[reason] > 0 && reason != "launch" {
+		if all[reason] > 0 && reason != "launch" && reason != "misc" {
 			list = append(list, fmt.Sprint(reason, "=", all[reason]))
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
+
+	"github.com/lockstep/lockstep/configs"
 )
 
 // chooser builds a list of settings.
@@ -22,17 +24,22 @@ func (c *chooser) choose(prefix, keys string) {
 }
 
 // RandomMemory returns settings for a small and awkward, but valid, memory system.
-func RandomMemory(random *rand.Rand) string {
+func RandomMemory(random *rand.Rand, family configs.Family) string {
 	c := chooser{random: random}
 	c.choose("compute", "dies:1,2,3 units:1,2,5")
-	for _, level := range []string{"l1", "scalar", "instruction", "l2", "mall"} {
+	levels := map[configs.Family]string{configs.GCN: "scalar mall", configs.Ampere: "constant", configs.Kepler: "constant read_only"}
+	for _, level := range strings.Fields("l1 instruction l2 " + levels[family]) {
 		c.choose(level, `size:8KiB,20KiB line:32B,64B,128B,256B fetch:32B,64B,256B store:32B,64B,256B ways:1,2,3,4 latency:0,3,20 refill:0,7
 			read_rate:16B/cycle,256B/cycle write_rate:24B/cycle,256B/cycle queue:1,2,64 misses:1,2,64 outstanding:1,3,64
 			replacement:lru,fifo,random,srrip indexing:modulo,xor read_scope:wave,group,device,system
 			write_scope:none,group,system atomics:false,false,true persistent:false,true`)
 	}
 	c.choose("l1", "shared_by:1,2")
-	c.choose("mall", "size:0,16KiB,64KiB")
+	if family == configs.GCN {
+		c.choose("mall", "size:0,16KiB,64KiB")
+	} else {
+		c.choose("l2", "size:12KiB,60KiB ways:2,3,4 unified:true,true,false")
+	}
 	c.choose("l2", "channels:1,3,4 interleave:256B,1KiB map:linear,xor,mi300 crossbar:0,9")
 	c.choose("tlb", "page:4KiB,2MiB l1_entries:1,4 l2_entries:1,6 l2_ways:1,4 walkers:1,4 walk_latency:0,50")
 	c.choose("fabric", "columns:1,2,3 rows:1,2 stacked:1,2 die_latency:0,5,30 hop_latency:1,20 queue:1,2,256 hop_rate:16B/cycle,1KiB/cycle")
@@ -41,20 +48,27 @@ func RandomMemory(random *rand.Rand) string {
 }
 
 // RandomCore returns such settings for the dispatcher and the compute unit.
-func RandomCore(random *rand.Rand) string {
+func RandomCore(random *rand.Rand, family configs.Family) string {
 	c := chooser{random: random}
 	c.choose("compute", "engines:1,3")
 	c.choose("dispatch", "launch_latency:0,100 group_interval:0,8 wave_interval:0,3 wave_latency:0,20")
-	c.choose("cu", `simds:1,3,4 waves:4,10 vector_registers:2048 barriers:1,16 scheduler:oldest,greedy,round-robin vector_pass:0,1,4,6 matrix_pass:1,4
+	c.choose("cu", `simds:1,3,4 waves:4,10 vector_registers:2048 barriers:1,16 scheduler:oldest,youngest,greedy,round-robin vector_pass:0,1,4,6
 		branch_penalty:0,16 memory_queue:1,8 scalar_queue:1,8 address_lanes:4,64 data_rate:24B/cycle,4KiB/cycle`)
 	c.choose("shared", "banks:1,7,32 bank_width:4B,8B latency:0,40 queue:1,16")
+	if family != configs.Kepler {
+		c.choose("cu", "matrix_pass:1,4")
+	}
+	if family != configs.GCN {
+		c.choose("cu", `waves:32 integer_pass:0,0.8cycles,3 memory_pass:0,4 transcendental_latency:0,18 special_latency:0,20 operand_latency:0,9
+			fence_latency:0,200 barrier_latency:0,16 fetch_ahead:0,3 register_banks:1,2,3`)
+	}
 	return c.String()
 }
 
 // Unconserved compares what left each level of the memory system with what
 // arrived at the next, and describes the first difference, if there is one.
 func Unconserved(counters map[string]uint64) string {
-	levels := [][]string{{"l1", "scalar", "instruction"}, {"l2"}, {"mall"}, {"dram"}}
+	levels := [][]string{{"l1", "scalar", "instruction", "read_only"}, {"l2"}, {"mall"}, {"dram"}}
 	if _, ok := counters["mall.read_bytes"]; !ok {
 		levels = [][]string{levels[0], levels[1], levels[3]}
 	}

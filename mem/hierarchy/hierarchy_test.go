@@ -18,10 +18,11 @@ import (
 // Random requests of every kind go through random small hierarchies, among them
 // odd channel counts, unequal lines and one-entry queues.
 func TestEveryRequestIsAnsweredAndConserved(t *testing.T) {
-	for seed := range uint64(150) {
+	for seed := range uint64(210) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		settings := testconfig.RandomMemory(random)
-		c := testconfig.MI300X(t, settings)
+		preset := []string{"mi300x", "a100", "k20x"}[seed%3]
+		settings := testconfig.RandomMemory(random, testconfig.Preset(t, preset).Family())
+		c := testconfig.Preset(t, preset, settings)
 		spec, err := hierarchy.NewSpec(c)
 		if err != nil {
 			t.Fatalf("%v\n%s", err, settings)
@@ -76,5 +77,42 @@ func TestImpossibleConfigsAreRefused(t *testing.T) {
 		if _, err := hierarchy.NewSpec(testconfig.MI300X(t, settings)); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v, want %q", settings, err, want)
 		}
+	}
+}
+
+// One client on each die reads the same two lines, which have different homes.
+func TestTheL2sPartitionsServeEachOther(t *testing.T) {
+	c := testconfig.Preset(t, "a100", "compute.units=1 dram.channels=2 dram.map=linear dram.interleave=256B dram.refresh_interval=0",
+		"l1.latency=10 l2.latency=20 l2.crossbar=30 fabric.hop_latency=100")
+	spec, err := hierarchy.NewSpec(c)
+	if err != nil {
+		t.Fatal(err)
+	}
+	e := sim.NewEngine()
+	var counters sim.Counters
+	var clients []*memtest.Client
+	for i, die := range spec.Build(e, &counters, nil).Dies {
+		client, path := memtest.NewClient(die.Partition), die.Units[0].Vector
+		client.Target, client.From = &path.Cache.Requests, path.Connect(client.Replies)
+		for read := range 4 {
+			p := memtest.Access(mem.Read, 1<<32+space.Addr(256*(read%2)), 4)
+			p.Scope = mem.ScopeDevice
+			client.At(sim.Cycle(1000*(4*i+read)), p)
+		}
+		clients = append(clients, client)
+	}
+	memtest.Run(e)
+	var got [8]sim.Cycle
+	for i := range got {
+		got[i] = clients[i/4].Answered[i%4] - sim.Cycle(1000*i)
+	}
+	// The way to the far partition is two hops, two routers and another look-up.
+	near, memory, far := got[2], got[0]-got[2], sim.Cycle(2*100+1+20)
+	if want := [8]sim.Cycle{near + memory, near + memory + far, near, near, near + far, near, near, near}; got != want || near > 95 {
+		t.Errorf("reads took %v cycles, want %v", got, want)
+	}
+	counts := counters.Take(0)
+	if got := [...]uint64{counts["l2.read_hits"], counts["l2.read_misses"], counts["far_l2.requests"], counts["far_l2.read_hits"], counts["dram.reads"]}; got != [...]uint64{6, 2, 2, 1, 2} {
+		t.Errorf("hits, misses, far requests, far hits and DRAM reads are %v", got)
 	}
 }

@@ -65,3 +65,40 @@ func TestPipeline(t *testing.T) {
 		}
 	}
 }
+
+func TestNVIDIABanks(t *testing.T) {
+	strided := func(base, stride uint32) func(uint32) uint32 {
+		return func(lane uint32) uint32 { return base + lane*stride }
+	}
+	// One instruction makes them all here too.
+	var banks scratchpad.Banks
+	for _, c := range []struct {
+		name, preset string
+		wide         bool
+		offset       func(lane uint32) uint32
+		bytes        uint32
+		kind         mem.Kind
+		cycles       uint16
+	}{
+		{"consecutive", "a100", false, strided(0, 4), 4, mem.Read, 1},
+		{"64-bit", "a100", false, strided(0, 8), 8, mem.Read, 2},
+		{"64-bit, in pairs", "a100", false, func(lane uint32) uint32 { return lane / 2 * 8 }, 8, mem.Read, 1},
+		{"128-bit", "a100", false, strided(0, 16), 16, mem.Read, 4},
+		{"128-bit broadcast", "a100", false, strided(0, 0), 16, mem.Read, 2},
+		{"128-bit store to one place", "a100", false, strided(0, 0), 16, mem.Write, 4},
+		{"stride 2 lies in one row", "k20x", false, strided(0, 8), 4, mem.Read, 1},
+		{"the same, across two", "k20x", false, strided(128, 8), 4, mem.Read, 2},
+		{"stride 32", "k20x", false, strided(0, 128), 4, mem.Read, 16},
+		{"64-bit across two rows", "k20x", false, strided(128, 8), 8, mem.Read, 2},
+		{"the same in wide banks", "k20x", true, strided(128, 8), 8, mem.Read, 1},
+	} {
+		var offsets scratchpad.Offsets
+		for lane := range uint32(32) {
+			offsets[lane] = c.offset(lane)
+		}
+		banks.Configure(testconfig.Preset(t, c.preset), c.wide)
+		if got := banks.Cost(0, &offsets, 1<<32-1, c.bytes, c.kind); got.Cycles != c.cycles {
+			t.Errorf("%s, %s: %d cycles, want %d", c.preset, c.name, got.Cycles, c.cycles)
+		}
+	}
+}

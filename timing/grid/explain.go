@@ -35,7 +35,7 @@ func Explain(shares []*Share, memory *space.Space) []string {
 					continue
 				}
 				if byWhat[what] == nil {
-					byWhat[what] = &kind{what: what, first: fmt.Sprintf("wave %d of workgroup (%d, %d, %d)", i, g.ID[0], g.ID[1], g.ID[2])}
+					byWhat[what] = &kind{what: what, first: g.nameWave(i)}
 					kinds = append(kinds, byWhat[what])
 				}
 				byWhat[what].waves++
@@ -44,6 +44,7 @@ func Explain(shares []*Share, memory *space.Space) []string {
 	}
 
 	var lines []string
+	words := isa.WordsFor(shares[0].launch)
 	for _, k := range kinds {
 		if k.waves > 1 {
 			k.first += fmt.Sprintf(" and %d more", k.waves-1)
@@ -51,12 +52,17 @@ func Explain(shares []*Share, memory *space.Space) []string {
 		lines = append(lines, k.first+": "+k.what)
 	}
 	if others > 0 {
-		lines = append(lines, fmt.Sprintf("%d more waves: waiting in other places", others))
+		lines = append(lines, fmt.Sprintf("%d more %ss: waiting in other places", others, words.Wave))
 	}
 	if waiting > 0 {
-		lines = append(lines, fmt.Sprintf("%d workgroups: waiting to start, which they cannot until a resident one ends", waiting))
+		lines = append(lines, fmt.Sprintf("%d %ss: waiting to start, which they cannot until a resident one ends", waiting, words.Group))
 	}
 	return lines
+}
+
+func (g *Group) nameWave(i int) string {
+	words := isa.WordsFor(g.share.launch)
+	return fmt.Sprintf("%s %d of %s %s", words.Wave, i, words.Group, g.ID.Position())
 }
 
 // Explain says where the waves of a deadlocked group wait.
@@ -66,19 +72,20 @@ func (g *Group) Explain() (lines []string) {
 		if w.Stop != isa.StopBarrier || i > 0 && g.Waves[i-1].Stop == w.Stop && g.Waves[i-1].meeting == w.meeting {
 			continue
 		}
-		lines = append(lines, fmt.Sprintf("wave %d of workgroup (%d, %d, %d): waiting at barrier %d, which %d of %d waves have reached, and no other can",
-			i, g.ID[0], g.ID[1], g.ID[2], w.meeting.Barrier, g.barriers.arrived[w.meeting.Barrier], cmp.Or(uint16(w.meeting.Waves), g.barriers.live)))
+		lines = append(lines, fmt.Sprintf("%s: waiting at barrier %d, which %d of %d have reached, and no other can",
+			g.nameWave(i), w.meeting.Barrier, g.barriers.arrived[w.meeting.Barrier], cmp.Or(uint16(w.meeting.Waves), g.barriers.live)))
 	}
 	return lines
 }
 
 func (w *Wave) explain(memory *space.Space) string {
 	launch := w.group.share.launch
+	wave := isa.WordsFor(launch).Wave
 	switch {
 	case w.loop.starved:
-		return "waiting for an issue slot that the looping waves never leave free"
+		return "waiting for an issue slot that the looping " + wave + "s never leave free"
 	case w.Stop == isa.StopBarrier && !w.group.loopsThroughBarrier():
-		return "waiting at a barrier for a wave that never reaches it"
+		return "waiting at a barrier for a " + wave + " that never reaches it"
 	}
 	where := fmt.Sprintf("at `%s`", launch.Text(w.loop.next))
 	switch addr, shared, ok := w.state.LastRead(); {

@@ -148,6 +148,7 @@ func (w *Wave) Run(now isa.Clock, trace *isa.Trace, budget int) int {
 	case stop == isa.StopFault:
 		if s.Fault == nil {
 			s.Fault = w.state.Fault()
+			s.Fault.Words = isa.WordsFor(s.launch)
 		}
 	case s.watch != 0 && executed > 0:
 		w.loop.observe(s.watch, w)
