@@ -51,6 +51,9 @@ var (
 	// AddCarry and SubBorrow take and return their carries as flags.
 	AddCarry  = define("AddCarry", MapFlags(func(a, b, _, in uint32) (uint32, uint32) { return bits.Add32(a, b, in) }))
 	SubBorrow = define("SubBorrow", MapFlags(func(a, b, _, in uint32) (uint32, uint32) { return bits.Sub32(a, b, in) }))
+	// AddFlag only takes a carry. ShlAddCarry is [ShlAdd], and only returns one.
+	AddFlag     = define("AddFlag", MapFlags(func(a, b, _, in uint32) (uint32, uint32) { return a + b + in, 0 }))
+	ShlAddCarry = define("ShlAddCarry", MapFlags(func(a, b, c, _ uint32) (uint32, uint32) { return bits.Add32(a<<(b%32), c, 0) }))
 
 	Mul      = define("Mul", Map2(func(a, b uint32) uint32 { return a * b }))
 	Mad      = define("Mad", Map3(func(a, b, c uint32) uint32 { return a*b + c }))

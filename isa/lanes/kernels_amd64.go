@@ -75,6 +75,18 @@ func avx2SubBorrow(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) u
 func avx512SubBorrow(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 
 //go:noescape
+func avx2AddFlag(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx512AddFlag(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx2ShlAddCarry(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx512ShlAddCarry(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
 func avx2Mul(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 
 //go:noescape
@@ -1069,6 +1081,12 @@ func avx2FlushPairs(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) 
 
 //go:noescape
 func avx512FlushPairs(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx2CanonicalFMAF16(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+
+//go:noescape
+func avx512CanonicalFMAF16(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 
 //go:noescape
 func avx2CanonicalFMABF16(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64

@@ -2596,6 +2596,588 @@ upper:
 	VZEROUPPER
 	RET
 
+// func avx2AddFlag(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX2
+TEXT ·avx2AddFlag(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS      (DI)(AX*1), Y0
+	VMOVUPS      (R8)(AX*1), Y1
+	VPADDD       Y1, Y0, Y0
+	VMOVD        BX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y2, Y1, Y1
+	VPCMPEQD     Y2, Y1, Y1
+	RORQ         $0x08, BX
+	VPSUBD       Y1, Y0, Y0
+	VMOVD        DX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y2, Y1, Y1
+	VPCMPEQD     Y2, Y1, Y1
+	RORQ         $0x08, DX
+	VMOVUPS      (R9)(AX*1), Y3
+	VBLENDVPS    Y1, Y0, Y3, Y0
+	VMOVUPS      Y0, (R9)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, CX
+	JNE          loop
+	ANDQ         DX, SI
+	CMPQ         CX, $0x00000100
+	JEQ          whole
+	SHRQ         $0x20, SI
+	MOVQ         SI, ret+48(FP)
+	VZEROUPPER
+	RET
+
+whole:
+	MOVQ SI, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ mask+32(FP), DX
+	MOVQ scalar+40(FP), BX
+	XORL SI, SI
+	XORL AX, AX
+	MOVL $0x00000100, CX
+	MOVQ DX, DI
+	SHRQ $0x20, DI
+	JNE  ready
+	MOVL $0x00000080, CX
+	MOVQ DX, DI
+	SHLQ $0x20, DI
+	ORQ  DI, DX
+
+ready:
+	MOVQ         a+8(FP), DI
+	MOVQ         b+16(FP), R8
+	VMOVUPS      k0<>+0(SB), Y2
+	MOVQ         d+0(FP), R9
+	CMPQ         DX, $-1
+	JNE          loop
+	VMOVUPS      (DI), Y0
+	VMOVUPS      (R8), Y1
+	VPADDD       Y1, Y0, Y0
+	VMOVD        BX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y2, Y1, Y1
+	VPCMPEQD     Y2, Y1, Y1
+	RORQ         $0x08, BX
+	VPSUBD       Y1, Y0, Y0
+	VMOVUPS      Y0, (R9)
+	VMOVUPS      32(DI), Y0
+	VMOVUPS      32(R8), Y1
+	VPADDD       Y1, Y0, Y0
+	VMOVD        BX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y2, Y1, Y1
+	VPCMPEQD     Y2, Y1, Y1
+	RORQ         $0x08, BX
+	VPSUBD       Y1, Y0, Y0
+	VMOVUPS      Y0, 32(R9)
+	VMOVUPS      64(DI), Y0
+	VMOVUPS      64(R8), Y1
+	VPADDD       Y1, Y0, Y0
+	VMOVD        BX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y2, Y1, Y1
+	VPCMPEQD     Y2, Y1, Y1
+	RORQ         $0x08, BX
+	VPSUBD       Y1, Y0, Y0
+	VMOVUPS      Y0, 64(R9)
+	VMOVUPS      96(DI), Y0
+	VMOVUPS      96(R8), Y1
+	VPADDD       Y1, Y0, Y0
+	VMOVD        BX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y2, Y1, Y1
+	VPCMPEQD     Y2, Y1, Y1
+	RORQ         $0x08, BX
+	VPSUBD       Y1, Y0, Y0
+	VMOVUPS      Y0, 96(R9)
+	CMPQ         CX, $0x00000100
+	JEQ          upper
+	SHRQ         $0x20, SI
+	MOVQ         SI, ret+48(FP)
+	VZEROUPPER
+	RET
+
+upper:
+	VMOVUPS      128(DI), Y0
+	VMOVUPS      128(R8), Y1
+	VPADDD       Y1, Y0, Y0
+	VMOVD        BX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y2, Y1, Y1
+	VPCMPEQD     Y2, Y1, Y1
+	RORQ         $0x08, BX
+	VPSUBD       Y1, Y0, Y0
+	VMOVUPS      Y0, 128(R9)
+	VMOVUPS      160(DI), Y0
+	VMOVUPS      160(R8), Y1
+	VPADDD       Y1, Y0, Y0
+	VMOVD        BX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y2, Y1, Y1
+	VPCMPEQD     Y2, Y1, Y1
+	RORQ         $0x08, BX
+	VPSUBD       Y1, Y0, Y0
+	VMOVUPS      Y0, 160(R9)
+	VMOVUPS      192(DI), Y0
+	VMOVUPS      192(R8), Y1
+	VPADDD       Y1, Y0, Y0
+	VMOVD        BX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y2, Y1, Y1
+	VPCMPEQD     Y2, Y1, Y1
+	RORQ         $0x08, BX
+	VPSUBD       Y1, Y0, Y0
+	VMOVUPS      Y0, 192(R9)
+	VMOVUPS      224(DI), Y0
+	VMOVUPS      224(R8), Y1
+	VPADDD       Y1, Y0, Y0
+	VMOVD        BX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y2, Y1, Y1
+	VPCMPEQD     Y2, Y1, Y1
+	RORQ         $0x08, BX
+	VPSUBD       Y1, Y0, Y0
+	VMOVUPS      Y0, 224(R9)
+	MOVQ         SI, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func avx512AddFlag(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512AddFlag(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS    (DI)(AX*1), Z0
+	VMOVUPS    (R8)(AX*1), Z1
+	VPADDD     Z1, Z0, Z0
+	KMOVW      BX, K1
+	VPMOVM2D   K1, Z1
+	RORQ       $0x10, BX
+	VPSUBD     Z1, Z0, Z0
+	KMOVW      DX, K1
+	VPMOVM2D   K1, Z1
+	RORQ       $0x10, DX
+	VMOVUPS    (R9)(AX*1), Z2
+	VMOVAPS    Z1, Z1
+	VPTERNLOGD $0xca, Z2, Z0, Z1
+	VMOVUPS    Z1, (R9)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, CX
+	JNE        loop
+	ANDQ       DX, SI
+	CMPQ       CX, $0x00000100
+	JEQ        whole
+	SHRQ       $0x20, SI
+	MOVQ       SI, ret+48(FP)
+	VZEROUPPER
+	RET
+
+whole:
+	MOVQ SI, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ mask+32(FP), DX
+	MOVQ scalar+40(FP), BX
+	XORL SI, SI
+	XORL AX, AX
+	MOVL $0x00000100, CX
+	MOVQ DX, DI
+	SHRQ $0x20, DI
+	JNE  ready
+	MOVL $0x00000080, CX
+	MOVQ DX, DI
+	SHLQ $0x20, DI
+	ORQ  DI, DX
+
+ready:
+	MOVQ     a+8(FP), DI
+	MOVQ     b+16(FP), R8
+	MOVQ     d+0(FP), R9
+	CMPQ     DX, $-1
+	JNE      loop
+	VMOVUPS  (DI), Z0
+	VMOVUPS  (R8), Z1
+	VPADDD   Z1, Z0, Z0
+	KMOVW    BX, K1
+	VPMOVM2D K1, Z1
+	RORQ     $0x10, BX
+	VPSUBD   Z1, Z0, Z0
+	VMOVUPS  Z0, (R9)
+	VMOVUPS  64(DI), Z0
+	VMOVUPS  64(R8), Z1
+	VPADDD   Z1, Z0, Z0
+	KMOVW    BX, K1
+	VPMOVM2D K1, Z1
+	RORQ     $0x10, BX
+	VPSUBD   Z1, Z0, Z0
+	VMOVUPS  Z0, 64(R9)
+	CMPQ     CX, $0x00000100
+	JEQ      upper
+	SHRQ     $0x20, SI
+	MOVQ     SI, ret+48(FP)
+	VZEROUPPER
+	RET
+
+upper:
+	VMOVUPS  128(DI), Z0
+	VMOVUPS  128(R8), Z1
+	VPADDD   Z1, Z0, Z0
+	KMOVW    BX, K1
+	VPMOVM2D K1, Z1
+	RORQ     $0x10, BX
+	VPSUBD   Z1, Z0, Z0
+	VMOVUPS  Z0, 128(R9)
+	VMOVUPS  192(DI), Z0
+	VMOVUPS  192(R8), Z1
+	VPADDD   Z1, Z0, Z0
+	KMOVW    BX, K1
+	VPMOVM2D K1, Z1
+	RORQ     $0x10, BX
+	VPSUBD   Z1, Z0, Z0
+	VMOVUPS  Z0, 192(R9)
+	MOVQ     SI, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func avx2ShlAddCarry(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX2
+TEXT ·avx2ShlAddCarry(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS      (SI)(AX*1), Y0
+	VMOVUPS      (DI)(AX*1), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSLLVD      Y1, Y0, Y0
+	VMOVUPS      (R8)(AX*1), Y1
+	VPADDD       Y1, Y0, Y4
+	VANDPS       Y1, Y0, Y5
+	VORPS        Y1, Y0, Y0
+	VANDNPS      Y0, Y4, Y0
+	VORPS        Y0, Y5, Y0
+	VMOVMSKPS    Y0, R9
+	ORQ          R9, BX
+	RORQ         $0x08, BX
+	VMOVD        DX, X0
+	VPBROADCASTD X0, Y0
+	VANDPS       Y3, Y0, Y0
+	VPCMPEQD     Y3, Y0, Y0
+	RORQ         $0x08, DX
+	VMOVUPS      (R10)(AX*1), Y1
+	VBLENDVPS    Y0, Y4, Y1, Y0
+	VMOVUPS      Y0, (R10)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, CX
+	JNE          loop
+	ANDQ         DX, BX
+	CMPQ         CX, $0x00000100
+	JEQ          whole
+	SHRQ         $0x20, BX
+	MOVQ         BX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+whole:
+	MOVQ BX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ mask+32(FP), DX
+	MOVQ scalar+40(FP), AX
+	XORL BX, BX
+	XORL AX, AX
+	MOVL $0x00000100, CX
+	MOVQ DX, SI
+	SHRQ $0x20, SI
+	JNE  ready
+	MOVL $0x00000080, CX
+	MOVQ DX, SI
+	SHLQ $0x20, SI
+	ORQ  SI, DX
+
+ready:
+	MOVQ         a+8(FP), SI
+	MOVQ         b+16(FP), DI
+	VPBROADCASTD k5<>+0(SB), Y2
+	MOVQ         c+24(FP), R8
+	VMOVUPS      k0<>+0(SB), Y3
+	MOVQ         d+0(FP), R10
+	CMPQ         DX, $-1
+	JNE          loop
+	VMOVUPS      (SI), Y0
+	VMOVUPS      (DI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSLLVD      Y1, Y0, Y0
+	VMOVUPS      (R8), Y1
+	VPADDD       Y1, Y0, Y3
+	VANDPS       Y1, Y0, Y4
+	VORPS        Y1, Y0, Y0
+	VANDNPS      Y0, Y3, Y0
+	VORPS        Y0, Y4, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, BX
+	RORQ         $0x08, BX
+	VMOVUPS      Y3, (R10)
+	VMOVUPS      32(SI), Y0
+	VMOVUPS      32(DI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSLLVD      Y1, Y0, Y0
+	VMOVUPS      32(R8), Y1
+	VPADDD       Y1, Y0, Y3
+	VANDPS       Y1, Y0, Y4
+	VORPS        Y1, Y0, Y0
+	VANDNPS      Y0, Y3, Y0
+	VORPS        Y0, Y4, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, BX
+	RORQ         $0x08, BX
+	VMOVUPS      Y3, 32(R10)
+	VMOVUPS      64(SI), Y0
+	VMOVUPS      64(DI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSLLVD      Y1, Y0, Y0
+	VMOVUPS      64(R8), Y1
+	VPADDD       Y1, Y0, Y3
+	VANDPS       Y1, Y0, Y4
+	VORPS        Y1, Y0, Y0
+	VANDNPS      Y0, Y3, Y0
+	VORPS        Y0, Y4, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, BX
+	RORQ         $0x08, BX
+	VMOVUPS      Y3, 64(R10)
+	VMOVUPS      96(SI), Y0
+	VMOVUPS      96(DI), Y1
+	VANDPS       Y2, Y1, Y1
+	VPSLLVD      Y1, Y0, Y0
+	VMOVUPS      96(R8), Y1
+	VPADDD       Y1, Y0, Y3
+	VANDPS       Y1, Y0, Y4
+	VORPS        Y1, Y0, Y0
+	VANDNPS      Y0, Y3, Y0
+	VORPS        Y0, Y4, Y0
+	VMOVMSKPS    Y0, AX
+	ORQ          AX, BX
+	RORQ         $0x08, BX
+	VMOVUPS      Y3, 96(R10)
+	CMPQ         CX, $0x00000100
+	JEQ          upper
+	SHRQ         $0x20, BX
+	MOVQ         BX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+upper:
+	VMOVUPS   128(SI), Y0
+	VMOVUPS   128(DI), Y1
+	VANDPS    Y2, Y1, Y1
+	VPSLLVD   Y1, Y0, Y0
+	VMOVUPS   128(R8), Y1
+	VPADDD    Y1, Y0, Y3
+	VANDPS    Y1, Y0, Y4
+	VORPS     Y1, Y0, Y0
+	VANDNPS   Y0, Y3, Y0
+	VORPS     Y0, Y4, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, BX
+	RORQ      $0x08, BX
+	VMOVUPS   Y3, 128(R10)
+	VMOVUPS   160(SI), Y0
+	VMOVUPS   160(DI), Y1
+	VANDPS    Y2, Y1, Y1
+	VPSLLVD   Y1, Y0, Y0
+	VMOVUPS   160(R8), Y1
+	VPADDD    Y1, Y0, Y3
+	VANDPS    Y1, Y0, Y4
+	VORPS     Y1, Y0, Y0
+	VANDNPS   Y0, Y3, Y0
+	VORPS     Y0, Y4, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, BX
+	RORQ      $0x08, BX
+	VMOVUPS   Y3, 160(R10)
+	VMOVUPS   192(SI), Y0
+	VMOVUPS   192(DI), Y1
+	VANDPS    Y2, Y1, Y1
+	VPSLLVD   Y1, Y0, Y0
+	VMOVUPS   192(R8), Y1
+	VPADDD    Y1, Y0, Y3
+	VANDPS    Y1, Y0, Y4
+	VORPS     Y1, Y0, Y0
+	VANDNPS   Y0, Y3, Y0
+	VORPS     Y0, Y4, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, BX
+	RORQ      $0x08, BX
+	VMOVUPS   Y3, 192(R10)
+	VMOVUPS   224(SI), Y0
+	VMOVUPS   224(DI), Y1
+	VANDPS    Y2, Y1, Y1
+	VPSLLVD   Y1, Y0, Y0
+	VMOVUPS   224(R8), Y1
+	VPADDD    Y1, Y0, Y2
+	VANDPS    Y1, Y0, Y3
+	VORPS     Y1, Y0, Y0
+	VANDNPS   Y0, Y2, Y0
+	VORPS     Y0, Y3, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, BX
+	RORQ      $0x08, BX
+	VMOVUPS   Y2, 224(R10)
+	MOVQ      BX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+DATA k5<>+0(SB)/4, $0x0000001f
+GLOBL k5<>(SB), RODATA|NOPTR, $4
+
+// func avx512ShlAddCarry(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512ShlAddCarry(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS    (SI)(AX*1), Z0
+	VMOVUPS    (DI)(AX*1), Z1
+	VANDPS     Z2, Z1, Z1
+	VPSLLVD    Z1, Z0, Z0
+	VMOVUPS    (R8)(AX*1), Z1
+	VPADDD     Z1, Z0, Z3
+	VANDPS     Z1, Z0, Z4
+	VORPS      Z1, Z0, Z0
+	VANDNPS    Z0, Z3, Z0
+	VORPS      Z0, Z4, Z0
+	VPMOVD2M   Z0, K1
+	KMOVW      K1, R9
+	ORQ        R9, BX
+	RORQ       $0x10, BX
+	KMOVW      DX, K1
+	VPMOVM2D   K1, Z0
+	RORQ       $0x10, DX
+	VMOVUPS    (R10)(AX*1), Z1
+	VMOVAPS    Z0, Z0
+	VPTERNLOGD $0xca, Z1, Z3, Z0
+	VMOVUPS    Z0, (R10)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, CX
+	JNE        loop
+	ANDQ       DX, BX
+	CMPQ       CX, $0x00000100
+	JEQ        whole
+	SHRQ       $0x20, BX
+	MOVQ       BX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+whole:
+	MOVQ BX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ mask+32(FP), DX
+	MOVQ scalar+40(FP), AX
+	XORL BX, BX
+	XORL AX, AX
+	MOVL $0x00000100, CX
+	MOVQ DX, SI
+	SHRQ $0x20, SI
+	JNE  ready
+	MOVL $0x00000080, CX
+	MOVQ DX, SI
+	SHLQ $0x20, SI
+	ORQ  SI, DX
+
+ready:
+	MOVQ         a+8(FP), SI
+	MOVQ         b+16(FP), DI
+	VPBROADCASTD k5<>+0(SB), Z2
+	MOVQ         c+24(FP), R8
+	MOVQ         d+0(FP), R10
+	CMPQ         DX, $-1
+	JNE          loop
+	VMOVUPS      (SI), Z0
+	VMOVUPS      (DI), Z1
+	VANDPS       Z2, Z1, Z1
+	VPSLLVD      Z1, Z0, Z0
+	VMOVUPS      (R8), Z1
+	VPADDD       Z1, Z0, Z3
+	VANDPS       Z1, Z0, Z4
+	VORPS        Z1, Z0, Z0
+	VANDNPS      Z0, Z3, Z0
+	VORPS        Z0, Z4, Z0
+	VPMOVD2M     Z0, K1
+	KMOVW        K1, AX
+	ORQ          AX, BX
+	RORQ         $0x10, BX
+	VMOVUPS      Z3, (R10)
+	VMOVUPS      64(SI), Z0
+	VMOVUPS      64(DI), Z1
+	VANDPS       Z2, Z1, Z1
+	VPSLLVD      Z1, Z0, Z0
+	VMOVUPS      64(R8), Z1
+	VPADDD       Z1, Z0, Z3
+	VANDPS       Z1, Z0, Z4
+	VORPS        Z1, Z0, Z0
+	VANDNPS      Z0, Z3, Z0
+	VORPS        Z0, Z4, Z0
+	VPMOVD2M     Z0, K1
+	KMOVW        K1, AX
+	ORQ          AX, BX
+	RORQ         $0x10, BX
+	VMOVUPS      Z3, 64(R10)
+	CMPQ         CX, $0x00000100
+	JEQ          upper
+	SHRQ         $0x20, BX
+	MOVQ         BX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+upper:
+	VMOVUPS  128(SI), Z0
+	VMOVUPS  128(DI), Z1
+	VANDPS   Z2, Z1, Z1
+	VPSLLVD  Z1, Z0, Z0
+	VMOVUPS  128(R8), Z1
+	VPADDD   Z1, Z0, Z3
+	VANDPS   Z1, Z0, Z4
+	VORPS    Z1, Z0, Z0
+	VANDNPS  Z0, Z3, Z0
+	VORPS    Z0, Z4, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, BX
+	RORQ     $0x10, BX
+	VMOVUPS  Z3, 128(R10)
+	VMOVUPS  192(SI), Z0
+	VMOVUPS  192(DI), Z1
+	VANDPS   Z2, Z1, Z1
+	VPSLLVD  Z1, Z0, Z0
+	VMOVUPS  192(R8), Z1
+	VPADDD   Z1, Z0, Z2
+	VANDPS   Z1, Z0, Z3
+	VORPS    Z1, Z0, Z0
+	VANDNPS  Z0, Z2, Z0
+	VORPS    Z0, Z3, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, BX
+	RORQ     $0x10, BX
+	VMOVUPS  Z2, 192(R10)
+	MOVQ     BX, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func avx2Mul(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2Mul(SB), NOSPLIT, $0-56
@@ -10094,9 +10676,6 @@ upper:
 	MOVQ    BX, ret+48(FP)
 	VZEROUPPER
 	RET
-
-DATA k5<>+0(SB)/4, $0x0000001f
-GLOBL k5<>(SB), RODATA|NOPTR, $4
 
 // func avx512Shl(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F
@@ -42854,6 +43433,218 @@ upper:
 	VZEROUPPER
 	RET
 
+// func avx2CanonicalFMAF16(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX2, F16C, FMA3
+TEXT ·avx2CanonicalFMAF16(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS      (SI)(AX*1), Y0
+	VMOVUPS      (DI)(AX*1), Y1
+	VMOVUPS      (R8)(AX*1), Y2
+	VCVTPH2PS    X0, Y4
+	VCVTPH2PS    X1, Y5
+	VCVTPH2PS    X2, Y6
+	VMOVAPS      Y6, Y7
+	VFMADD231PS  Y5, Y4, Y7
+	VXORPS       Y8, Y6, Y6
+	VMOVAPS      Y6, Y6
+	VFNMADD231PS Y5, Y4, Y6
+	VXORPS       Y8, Y6, Y4
+	VPMINUD      Y4, Y7, Y5
+	VXORPS       Y4, Y7, Y4
+	VANDPS       Y9, Y4, Y4
+	VORPS        Y4, Y5, Y4
+	VCMPPS       $0x03, Y4, Y4, Y5
+	VBLENDVPS    Y5, Y10, Y4, Y4
+	VCVTPS2PH    $0x00, Y4, X3
+	VEXTRACTI128 $0x01, Y0, X0
+	VCVTPH2PS    X0, Y0
+	VEXTRACTI128 $0x01, Y1, X1
+	VCVTPH2PS    X1, Y1
+	VEXTRACTI128 $0x01, Y2, X2
+	VCVTPH2PS    X2, Y2
+	VMOVAPS      Y2, Y4
+	VFMADD231PS  Y1, Y0, Y4
+	VXORPS       Y8, Y2, Y2
+	VMOVAPS      Y2, Y2
+	VFNMADD231PS Y1, Y0, Y2
+	VXORPS       Y8, Y2, Y0
+	VPMINUD      Y0, Y4, Y1
+	VXORPS       Y0, Y4, Y0
+	VANDPS       Y9, Y0, Y0
+	VORPS        Y0, Y1, Y0
+	VCMPPS       $0x03, Y0, Y0, Y1
+	VBLENDVPS    Y1, Y10, Y0, Y0
+	VCVTPS2PH    $0x00, Y0, X0
+	VINSERTI128  $0x01, X0, Y3, Y0
+	CMPQ         DX, $-1
+	JEQ          store
+	VMOVD        DX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y11, Y1, Y1
+	VPCMPEQD     Y11, Y1, Y1
+	RORQ         $0x08, DX
+	VMOVUPS      (R9)(AX*1), Y2
+	VBLENDVPS    Y1, Y0, Y2, Y0
+	VMOVAPS      Y0, Y0
+
+store:
+	VMOVUPS  Y0, (R9)(AX*1)
+	ADDQ     $0x20, AX
+	CMPQ     AX, CX
+	JNE      loop
+	ANDQ     DX, BX
+	CMPQ     CX, $0x00000100
+	JEQ      whole
+	SHRQ     $0x20, BX
+	VLDMXCSR k136<>+0(SB)
+	MOVQ     BX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+whole:
+	VLDMXCSR k136<>+0(SB)
+	MOVQ     BX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ mask+32(FP), DX
+	MOVQ scalar+40(FP), AX
+	XORL BX, BX
+	XORL AX, AX
+	MOVL $0x00000100, CX
+	MOVQ DX, SI
+	SHRQ $0x20, SI
+	JNE  ready
+	MOVL $0x00000080, CX
+	MOVQ DX, SI
+	SHLQ $0x20, SI
+	ORQ  SI, DX
+
+ready:
+	VLDMXCSR     k137<>+0(SB)
+	MOVQ         a+8(FP), SI
+	MOVQ         b+16(FP), DI
+	MOVQ         c+24(FP), R8
+	VPBROADCASTD k38<>+0(SB), Y8
+	VPBROADCASTD k2<>+0(SB), Y9
+	VPBROADCASTD k129<>+0(SB), Y10
+	VMOVUPS      k0<>+0(SB), Y11
+	MOVQ         d+0(FP), R9
+	JMP          loop
+
+DATA k136<>+0(SB)/4, $0x00001f80
+GLOBL k136<>(SB), RODATA|NOPTR, $4
+
+DATA k137<>+0(SB)/4, $0x00003f80
+GLOBL k137<>(SB), RODATA|NOPTR, $4
+
+// func avx512CanonicalFMAF16(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512CanonicalFMAF16(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS       (SI)(AX*1), Z0
+	VMOVUPS       (DI)(AX*1), Z1
+	VMOVUPS       (R8)(AX*1), Z2
+	VCVTPH2PS     Y0, Z4
+	VCVTPH2PS     Y1, Z5
+	VCVTPH2PS     Y2, Z6
+	VMOVAPS       Z6, Z7
+	VFMADD231PS   Z5, Z4, Z7
+	VXORPS        Z8, Z6, Z6
+	VMOVAPS       Z6, Z6
+	VFNMADD231PS  Z5, Z4, Z6
+	VXORPS        Z8, Z6, Z4
+	VPMINUD       Z4, Z7, Z5
+	VXORPS        Z4, Z7, Z4
+	VANDPS        Z9, Z4, Z4
+	VORPS         Z4, Z5, Z4
+	VCMPPS        $0x03, Z4, Z4, K1
+	VPMOVM2D      K1, Z5
+	VMOVAPS       Z5, Z5
+	VPTERNLOGD    $0xca, Z4, Z10, Z5
+	VCVTPS2PH     $0x00, Z5, Y3
+	VEXTRACTI64X4 $0x01, Z0, Y0
+	VCVTPH2PS     Y0, Z0
+	VEXTRACTI64X4 $0x01, Z1, Y1
+	VCVTPH2PS     Y1, Z1
+	VEXTRACTI64X4 $0x01, Z2, Y2
+	VCVTPH2PS     Y2, Z2
+	VMOVAPS       Z2, Z4
+	VFMADD231PS   Z1, Z0, Z4
+	VXORPS        Z8, Z2, Z2
+	VMOVAPS       Z2, Z2
+	VFNMADD231PS  Z1, Z0, Z2
+	VXORPS        Z8, Z2, Z0
+	VPMINUD       Z0, Z4, Z1
+	VXORPS        Z0, Z4, Z0
+	VANDPS        Z9, Z0, Z0
+	VORPS         Z0, Z1, Z0
+	VCMPPS        $0x03, Z0, Z0, K1
+	VPMOVM2D      K1, Z1
+	VMOVAPS       Z1, Z1
+	VPTERNLOGD    $0xca, Z0, Z10, Z1
+	VCVTPS2PH     $0x00, Z1, Y0
+	VINSERTI64X4  $0x01, Y0, Z3, Z0
+	CMPQ          DX, $-1
+	JEQ           store
+	KMOVW         DX, K1
+	VPMOVM2D      K1, Z1
+	RORQ          $0x10, DX
+	VMOVUPS       (R9)(AX*1), Z2
+	VMOVAPS       Z1, Z1
+	VPTERNLOGD    $0xca, Z2, Z0, Z1
+	VMOVAPS       Z1, Z0
+
+store:
+	VMOVUPS  Z0, (R9)(AX*1)
+	ADDQ     $0x40, AX
+	CMPQ     AX, CX
+	JNE      loop
+	ANDQ     DX, BX
+	CMPQ     CX, $0x00000100
+	JEQ      whole
+	SHRQ     $0x20, BX
+	VLDMXCSR k136<>+0(SB)
+	MOVQ     BX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+whole:
+	VLDMXCSR k136<>+0(SB)
+	MOVQ     BX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ mask+32(FP), DX
+	MOVQ scalar+40(FP), AX
+	XORL BX, BX
+	XORL AX, AX
+	MOVL $0x00000100, CX
+	MOVQ DX, SI
+	SHRQ $0x20, SI
+	JNE  ready
+	MOVL $0x00000080, CX
+	MOVQ DX, SI
+	SHLQ $0x20, SI
+	ORQ  SI, DX
+
+ready:
+	VLDMXCSR     k137<>+0(SB)
+	MOVQ         a+8(FP), SI
+	MOVQ         b+16(FP), DI
+	MOVQ         c+24(FP), R8
+	VPBROADCASTD k38<>+0(SB), Z8
+	VPBROADCASTD k2<>+0(SB), Z9
+	VPBROADCASTD k129<>+0(SB), Z10
+	MOVQ         d+0(FP), R9
+	JMP          loop
+
 // func avx2CanonicalFMABF16(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2, FMA3
 TEXT ·avx2CanonicalFMABF16(SB), NOSPLIT, $0-56
@@ -42965,12 +43756,6 @@ ready:
 	VPBROADCASTD k128<>+0(SB), Y5
 	MOVQ         d+0(FP), R9
 	JMP          loop
-
-DATA k136<>+0(SB)/4, $0x00001f80
-GLOBL k136<>(SB), RODATA|NOPTR, $4
-
-DATA k137<>+0(SB)/4, $0x00003f80
-GLOBL k137<>(SB), RODATA|NOPTR, $4
 
 // func avx512CanonicalFMABF16(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX512DQ, AVX512F

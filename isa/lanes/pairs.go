@@ -17,15 +17,20 @@ var (
 	}))
 	// FlushPairs keeps only the sign where a has none of the exponent bits in b.
 	FlushPairs = define("FlushPairs", pairwise(func(a, b, _ uint16) uint16 { return a &^ uint16(Flag(a&b == 0)*0x7fff) }))
-	// CanonicalFMABF16 is a×b+c in bfloat16, rounded to nearest even.
-	CanonicalFMABF16 = define("CanonicalFMABF16", pairwise(func(a, b, c uint16) uint16 {
-		sum := BFloat.FMA(BFloat.Value(uint64(a)), BFloat.Value(uint64(b)), BFloat.Value(uint64(c)), 0, NearestEven)
-		if BFloat.Class(sum) < 2 {
+	// CanonicalFMAF16 and CanonicalFMABF16 are a×b+c, rounded to nearest even.
+	CanonicalFMAF16  = define("CanonicalFMAF16", pairFMA(Half))
+	CanonicalFMABF16 = define("CanonicalFMABF16", pairFMA(BFloat))
+)
+
+func pairFMA(f Format) Op {
+	return pairwise(func(a, b, c uint16) uint16 {
+		sum := f.FMA(f.Value(uint64(a)), f.Value(uint64(b)), f.Value(uint64(c)), 0, NearestEven)
+		if f.Class(sum) < 2 {
 			return CanonicalNaN >> 16
 		}
 		return uint16(sum)
-	}))
-)
+	})
+}
 
 // CanonicalToBF16 rounds a float32 to the nearest even bfloat16, in the low half of the word.
 var CanonicalToBF16 = define("CanonicalToBF16", Map1(func(a float32) uint16 {

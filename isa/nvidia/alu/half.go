@@ -31,19 +31,14 @@ func (b *builder) pair(i int) value {
 func (b *builder) arranged(i int) value {
 	switch v := b.raw(i); b.Src()[i].Part {
 	case insts.H0H0:
-		return b.packPair(v, v)
+		return b.do(lanes.PermuteBytes, v, v, constant(0x1010))
 	case insts.H1H1:
-		return b.do(lanes.Funnel, b.do(lanes.ShrU, v, constant(16)), v, constant(16))
+		return b.do(lanes.PermuteBytes, v, v, constant(0x3232))
 	case insts.H0NegH1:
 		return b.do(lanes.Xor, v, constant[uint32](signBit))
 	default:
 		return v
 	}
-}
-
-// packPair joins the low halves of two words.
-func (b *builder) packPair(low, high value) value {
-	return b.do(lanes.Funnel, high, b.do(lanes.Shl, low, constant(16)), constant(16))
 }
 
 func (b *builder) flushedPair(v value) value {
@@ -89,12 +84,8 @@ func halfArithmetic(b *builder) {
 		addHalvesAsSingles(b, x, z)
 		return
 	}
-	v := b.do(lanes.CanonicalFMABF16, x, y, z)
-	if f.kind == insts.F16 {
-		v = b.replaceNaNs(b.do(lanes.PackedFMAF16, x, y, z), f, halfNaN)
-	}
+	v := b.flushedPair(b.do(when(f.kind == insts.F16, lanes.CanonicalFMAF16, lanes.CanonicalFMABF16), x, y, z))
 	// As integers, floats that are not negative keep their order.
-	v = b.flushedPair(v)
 	if b.Has(insts.Sat) {
 		v = b.do(lanes.MinPairsI, b.replaceNaNs(v, f, 0), both(f.one))
 	}

@@ -62,6 +62,10 @@ func (b *builder) total(s sum, wanted bool) (v value, once, twice flag) {
 			out = out.not()
 		case in == never && !wanted:
 			v = b.do(lanes.Add, v, term)
+		case in == never:
+			v, out = b.flagging(never, lanes.ShlAddCarry, v, zero, term)
+		case !wanted:
+			v, _ = b.flagging(in, lanes.AddFlag, v, term)
 		default:
 			v, out = b.flagging(in, lanes.AddCarry, v, term)
 		}
@@ -175,6 +179,9 @@ func shiftAdd(b *builder) {
 		x = b.window(lanes.WindowU, b.raw(2), x, constant(32-shift))
 	case b.addsPlainly(0) && b.addsPlainly(1):
 		b.finish(b.do(lanes.ShlAdd, x, constant(shift), b.raw(1)))
+		return
+	case !b.Has(insts.Carry) && !first.Neg && !b.Src()[1].Neg:
+		b.finish(b.flagging(never, lanes.ShlAddCarry, x, constant(shift), b.raw(1)))
 		return
 	default:
 		x = b.do(lanes.Shl, x, constant(shift))

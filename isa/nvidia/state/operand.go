@@ -53,6 +53,8 @@ type Source struct {
 	kind insts.Kind
 	wide bool
 	bank uint8
+	// row is the [Index] of a uniform source's temporary.
+	row uint16
 	// bits is the register's number, the offset in the bank, or the immediate.
 	bits uint64
 }
@@ -85,14 +87,12 @@ func (l Layout) Source(o insts.Operand) (Source, error) {
 		slot &^= 1
 	}
 	s.Vector = Vector{true, uint16(spreadTemps + slot)}
+	s.row = uint16(Index(int(s.Reg)))
 	return s, nil
 }
 
 // Value returns the 32 or 64 bits of a uniform source.
 func (s *Source) Value(r *Registers) uint64 {
-	if s.kind == insts.Immediate {
-		return s.bits
-	}
 	if s.wide {
 		return uint64(s.word(r, 0)) | uint64(s.word(r, 1))<<32
 	}
@@ -100,23 +100,30 @@ func (s *Source) Value(r *Registers) uint64 {
 }
 
 func (s *Source) word(r *Registers, i uint32) uint32 {
-	if s.kind == insts.UniformRegister {
-		return r.U[(uint32(s.bits)+i)%64]
+	if s.kind == insts.Constant {
+		return r.Banks.Word(s.bank, uint32(s.bits)+4*i)
 	}
-	return r.Banks.Word(s.bank, uint32(s.bits)+4*i)
+	if s.kind == insts.Immediate {
+		return uint32(s.bits >> (32 * i))
+	}
+	return r.U[(uint32(s.bits)+i)%64]
 }
 
 // Spread copies a uniform source to every lane of its Vector. It is often there
 // already, since warps share most such values.
 func (s *Source) Spread(r *Registers) {
-	value, row := s.Value(r), &r.Temps[Index(int(s.Reg))]
-	if row[0] != uint32(value) {
-		lanes.Broadcast(row.Vec(), nil, nil, nil, uint64(All), value)
+	row := &r.Temps[s.row]
+	if word := s.word(r, 0); row[0] != word {
+		row.fill(word)
 	}
-	if s.wide && row.Next()[0] != uint32(value>>32) {
-		lanes.Broadcast(row.Next().Vec(), nil, nil, nil, uint64(All), value>>32)
+	if s.wide {
+		if word := s.word(r, 1); row.Next()[0] != word {
+			row.Next().fill(word)
+		}
 	}
 }
+
+func (r *Row) fill(word uint32) { lanes.Broadcast(r.Vec(), nil, nil, nil, uint64(All), uint64(word)) }
 
 // Read returns the lanes of the first word of any source. Do not write to them.
 func (s *Source) Read(r *Registers) *Row {

@@ -34,6 +34,10 @@ var pairs = []kernel{
 		x := a()
 		put(andNot(x, and(compare(build.VPCMPEQW, build.VPMOVM2W, and(x, b()), word(0)), word(0x7fff7fff))))
 	}},
+	{"CanonicalFMAF16", func() {
+		roundToward(down)
+		packedFMA(func(x, y, z vec) vec { return canonical(oddFMA(x, y, z)) })
+	}},
 	{"CanonicalFMABF16", func() {
 		roundToward(down)
 		part := func(of func(vec) vec) vec { return roundHighHalf(oddFMA(of(a()), of(b()), of(c()))) }

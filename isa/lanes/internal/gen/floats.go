@@ -94,7 +94,7 @@ var singles = []kernel{
 	{"Sin", func() { putElementary(a(), inDouble(a(), sin)) }},
 	{"Cos", func() { putElementary(a(), inDouble(a(), cos)) }},
 	{"FMAForF16", func() { put(fmaToOdd(a(), b(), c())) }},
-	{"PackedFMAF16", packedFMA},
+	{"PackedFMAF16", func() { packedFMA(fmaToOdd) }},
 }
 
 var doubles = []kernel{
@@ -357,11 +357,11 @@ func toMini(fracBits, bias int) {
 	put(or(code, andNot(shl(shrU(x, 31), 7), equal(code, word(0)))))
 }
 
-func packedFMA() {
+func packedFMA(toOdd func(x, y, z vec) vec) {
 	x, y, z := a(), b(), c()
 	part := func(of func(vec) reg.Register) vec {
 		from := func(v vec) vec { return op(build.VCVTPH2PS, of(v)) }
-		return into(newHalfVec(), build.VCVTPS2PH, fmaToOdd(from(x), from(y), from(z)), imm(nearest))
+		return into(newHalfVec(), build.VCVTPS2PH, toOdd(from(x), from(y), from(z)), imm(nearest))
 	}
 	put(joinHalves(part(lowHalf), part(func(v vec) reg.Register { return highHalf(v) })))
 }

@@ -39,6 +39,13 @@ var integers = []kernel{
 		putFlags(carry(difference, y, x))
 		put(difference)
 	}},
+	{"AddFlag", func() { put(sub(add(a(), b()), nextFlags(loop.scalar))) }},
+	{"ShlAddCarry", func() {
+		x, y := op(build.VPSLLVD, a(), count(b())), c()
+		sum := add(x, y)
+		putFlags(carry(x, y, sum))
+		put(sum)
+	}},
 	{"Mul", func() { put(mul(a(), b())) }},
 	{"Mad", func() { put(add(mul(a(), b()), c())) }},
 	{"MulHighU", func() { put(product(build.VPMULUDQ).high()) }},
