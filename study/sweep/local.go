@@ -64,7 +64,8 @@ func runProcess(ctx context.Context, b *batch, t *task) error {
 		var r report
 		if decoder.Decode(&r) != nil {
 			break
-		} else if r.Stopped != "" {
+		}
+		if r.Stopped != "" {
 			stopped = errors.New(r.Stopped)
 		} else {
 			b.load(r.Saved)

@@ -177,7 +177,7 @@ func (s *sweep) rerun(ctx context.Context) error {
 	b, err := s.prepare(ctx, m, func(index int, keys []digest) []int {
 		series := &s.results.Series[index]
 		ranked := s.results.ranked(series)
-		cells := append(ranked[:min(len(ranked), s.study.Rerun)], s.grid.baseline())
+		cells := slices.Concat(ranked[:min(len(ranked), s.study.Rerun)], []int{s.grid.baseline()})
 		series.Reruns = map[int]digest{}
 		for _, cell := range cells {
 			series.Reruns[cell] = keys[cell]

@@ -134,13 +134,13 @@ func TestASweepResumes(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			u := newUser(t)
-			u.write("hold", "")
+			u.closeGate()
 			p := u.start("--out out --jobs 2 " + held)
 			u.awaitGates(2)
 			stop(p)
 			u.awaitNoGate()
 			u.start("--show out").ends(0, `vecadd 256 +mi300x +2GHz +\d`, `gate +mi300x +2GHz +pending`)
-			u.remove("hold")
+			u.openGate()
 			u.start("--out out "+held).ends(0, runs(2, 2))
 			u.sameAsFresh("out/results.csv", held)
 		})
@@ -212,11 +212,11 @@ func TestAWriteThatIsCutShortKeepsTheOldResults(t *testing.T) {
 
 func TestSweepsShareAFolder(t *testing.T) {
 	u := newUser(t)
-	u.write("hold", "")
+	u.closeGate()
 	other := strings.Replace(held, "1GHz,2GHz", "3GHz,2GHz", 1)
 	all := []*process{u.start("--out out --jobs 2 " + held), u.start("--out out --jobs 2 " + held), u.start("--out out --jobs 2 " + other)}
 	u.awaitGates(6)
-	u.remove("hold")
+	u.openGate()
 	for _, p := range all {
 		p.ends(0)
 	}
@@ -290,13 +290,22 @@ func TestAChangedHeaderIsNoticed(t *testing.T) {
 	u.start("--out out k.toml").ends(1, runs(0, 1))
 }
 
+func TestASourceProgramIsCompiledAndReused(t *testing.T) {
+	toolchain.NeedHIP(t)
+	u := newUser(t)
+	u.write("app.hip", "#include <hip/hip_runtime.h>\n__global__ void k() {}\nint main(int n, char **) { while (n--) k<<<1, 1>>>(); }")
+	u.start("--out out app.hip -- a b").ends(0, runs(1, 0))
+	u.start("--out out app.hip -- a b").ends(0, runs(0, 1))
+	u.column("launches", "3")
+}
+
 func TestAFileThatChangesMidwayIsNotRecorded(t *testing.T) {
 	u := newUser(t)
-	u.write("hold", "")
+	u.closeGate()
 	p := u.start("--out out --jobs 1 " + held)
 	u.awaitGates(1)
 	u.write("gate", gate+"# changed\n")
-	u.remove("hold")
+	u.openGate()
 	p.ends(2, "changed while the sweep was running\n2 of 4")
 	u.write("gate", gate)
 	u.start("--out out "+held).ends(0, runs(2, 2))
@@ -318,7 +327,7 @@ func TestAFailedPointDoesNotStopTheRest(t *testing.T) {
 
 func TestAKilledWorkerFailsOnlyItsPoint(t *testing.T) {
 	u := newUser(t)
-	u.write("hold", "")
+	u.closeGate()
 	p := u.start("--out out --jobs 1 " + held)
 	worker := u.awaitGates(1)[0]
 	for parent(worker) != p.Process.Pid {
@@ -326,7 +335,7 @@ func TestAKilledWorkerFailsOnlyItsPoint(t *testing.T) {
 	}
 	u.must(syscall.Kill(worker, syscall.SIGKILL))
 	u.awaitGates(2)
-	u.remove("hold")
+	u.openGate()
 	p.ends(3, `ended without a result \(signal: killed\)`)
 	u.column("status", "ok ok failed ok")
 	u.start("--out out "+held).ends(0, runs(1, 3))
@@ -334,7 +343,7 @@ func TestAKilledWorkerFailsOnlyItsPoint(t *testing.T) {
 
 func TestATimeoutFailsAPoint(t *testing.T) {
 	u := newUser(t)
-	u.write("hold", "")
+	u.closeGate()
 	u.start("--out out --timeout 200ms -- ./gate").ends(3, "past the timeout of 200ms")
 	u.awaitNoGate()
 }

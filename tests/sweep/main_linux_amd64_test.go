@@ -91,7 +91,8 @@ func (u *user) read(name string) string {
 	return string(text)
 }
 
-func (u *user) remove(name string) { u.Helper(); u.must(os.Remove(u.path(name))) }
+func (u *user) closeGate() { u.write("hold", "") }
+func (u *user) openGate()  { u.must(os.Remove(u.path("hold"))) }
 
 func (u *user) glob(pattern string) []string {
 	paths, err := filepath.Glob(u.path(pattern))
@@ -213,10 +214,10 @@ func (u *user) column(heading, pattern string) {
 }
 
 // sameAsFresh checks a file against that of an undisturbed local sweep.
-func (u *user) sameAsFresh(file, line string, args ...string) {
+func (u *user) sameAsFresh(file, line string) {
 	u.Helper()
 	fresh := u.TempDir()
-	u.start("--out "+fresh+" "+line, args...).ends(0)
+	u.start("--out " + fresh + " " + line).ends(0)
 	if got, want := u.read(file), u.read(filepath.Join(fresh, "results.csv")); got != want {
 		u.Fatalf("%s holds\n%s\nwant\n%s", file, got, want)
 	}

@@ -150,7 +150,7 @@ func slurmKeepsText(u *user) {
 
 func slurmReattaches(u *user) {
 	const line = "--vary clock=1GHz,2GHz,3GHz -- ./gate"
-	u.write("hold", "")
+	u.closeGate()
 	p := u.start("--out out --slurm --jobs 2 " + line)
 	u.awaitGates(2)
 	p.signalGroup(syscall.SIGHUP)
@@ -162,7 +162,7 @@ func slurmReattaches(u *user) {
 	if pending := u.queue("pending", "%r"); !slices.Equal(pending, []string{"JobArrayTaskLimit"}) {
 		u.Errorf("with --jobs 2, the jobs that wait are %v", pending)
 	}
-	u.remove("hold")
+	u.openGate()
 	p.ends(0)
 	if jobs := u.queue("all", "%i"); len(jobs) != 3 || len(u.started()) != 3 {
 		u.Errorf("three points took the jobs %v and the runs %v", jobs, u.started())
@@ -172,13 +172,13 @@ func slurmReattaches(u *user) {
 
 func slurmResubmits(u *user) {
 	const line = "--vary clock=1GHz,2GHz,3GHz -- ./gate"
-	u.write("hold", "")
+	u.closeGate()
 	p := u.start("--out out --slurm --jobs 1 " + line)
 	u.awaitGates(1)
 	// One job is running, and two have not started.
 	u.startProgram("scancel", u.queue("all", "%F")[0]).ends(0)
 	u.awaitGates(2)
-	u.remove("hold")
+	u.openGate()
 	p.ends(0, `Task 0 of \S+ is lost \(CANCELLED\)`, `Task 2 of \S+ is lost`)
 	u.sameAsFresh("out/results.csv", line)
 }
@@ -194,7 +194,7 @@ func slurmGivesUp(u *user) {
 }
 
 func slurmCancels(u *user) {
-	u.write("hold", "")
+	u.closeGate()
 	bystander := strings.TrimSpace(u.startProgram("sbatch", "--parsable", "--hold", "--wrap=true").ends(0))
 	const line = "--vary clock=1GHz,2GHz,3GHz,4GHz -- ./gate"
 	p := u.start("--out out --slurm --jobs 1 " + line)
@@ -204,7 +204,7 @@ func slurmCancels(u *user) {
 	u.await("the jobs to end", func() bool { return len(u.queue("pending,running,completing", "%i")) == 0 })
 	u.awaitNoGate()
 	u.startProgram("squeue", "--noheader", "--format=%T", "--jobs="+bystander).ends(0, "PENDING")
-	u.remove("hold")
+	u.openGate()
 	u.start("--out out "+line).ends(0, runs(4, 0))
 }
 
