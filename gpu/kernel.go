@@ -84,7 +84,7 @@ func (k *Kernel) Occupancy(block Dim, shared int) (Occupancy, error) {
 		return Occupancy{}, err
 	}
 	most, err := timing.OccupancyOf(&k.device.config, launch.Resources(), math.MaxUint64)
-	return occupancyOf(most, launch.Resources()), errors.Join(err, launch.Release())
+	return k.device.occupancyOf(most, launch.Resources()), errors.Join(err, launch.Release())
 }
 
 // Check reports why Launch would refuse this geometry or these arguments, and

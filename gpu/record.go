@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/lockstep/lockstep/configs"
 	"github.com/lockstep/lockstep/isa"
 	"github.com/lockstep/lockstep/timing"
 )
@@ -20,7 +21,7 @@ func (d *Device) record(p *pendingLaunch, complete bool) {
 	result := LaunchResult{
 		Launch: p.number, Name: k.name, Code: k.profile.index, Device: p.stream.partition, Stream: p.stream.number,
 		Grid: p.launch.Grid(), Block: p.block, Complete: complete,
-		Instructions: job.Instructions, Occupancy: occupancyOf(job.Occupancy, p.launch.Resources()),
+		Instructions: job.Instructions, Occupancy: d.occupancyOf(job.Occupancy, p.launch.Resources()),
 	}
 	if p.runner == d.timed {
 		d.stalls, d.counters = countsOf(job.Stalls, d.stalls), countsOf(job.Counters, d.counters)
@@ -35,11 +36,15 @@ func (d *Device) record(p *pendingLaunch, complete bool) {
 	d.launches = slices.Insert(d.launches, at, result)
 }
 
-func occupancyOf(most timing.Occupancy, needs isa.Resources) Occupancy {
-	return Occupancy{
+func (d *Device) occupancyOf(most timing.Occupancy, needs isa.Resources) Occupancy {
+	o := Occupancy{
 		Groups: most.Groups, Waves: most.Waves, Slots: most.Slots, Limiter: most.Limiter,
 		VectorRegisters: needs.VectorRegisters, ScalarRegisters: needs.ScalarRegisters, SharedBytes: needs.SharedBytes,
 	}
+	if d.config.Vendor() == configs.NVIDIA {
+		o.CarveoutBytes = int(most.Scratchpad)
+	}
+	return o
 }
 
 // A profile sums what each instruction of one kernel has done. Keeping this for

@@ -62,14 +62,14 @@ type LaunchResult struct {
 	// Instructions counts wave instructions.
 	Instructions uint64    `json:"instructions"`
 	Occupancy    Occupancy `json:"occupancy"`
-	// Stalls divides the lifetimes of all waves, in cycles, by reason; "issue" is
-	// the time not stalled.
+	// Stalls divides the lifetimes of all waves, in cycles, by reason; "issue", or on
+	// NVIDIA "selected", is the time not stalled.
 	Stalls Counts `json:"stalls,omitzero"`
 	// Counters holds the events counted in the hardware, such as "l2.read_hits".
 	Counters Counts `json:"counters,omitzero"`
 }
 
-// Occupancy is how full a launch keeps a compute unit.
+// Occupancy is how full a launch keeps a compute unit, or on NVIDIA an SM.
 type Occupancy struct {
 	// Groups and Waves are the most that are resident on one compute unit.
 	Groups int `json:"groups"`
@@ -88,6 +88,8 @@ type Occupancy struct {
 	VectorRegisters int `json:"vector_registers"`
 	ScalarRegisters int `json:"scalar_registers"`
 	SharedBytes     int `json:"shared_bytes"`
+	// CarveoutBytes is how much of an NVIDIA SM's L1 the launch makes shared memory.
+	CarveoutBytes int `json:"carveout_bytes,omitzero"`
 }
 
 // KernelCode is what a kernel's instructions did, summed over its launches.

@@ -170,6 +170,9 @@ func (t *tally) occupancy(p *page) {
 		reason += fmt.Sprintf(" (%s a %s)", humanize.IBytes(uint64(o.SharedBytes)), p.group)
 	}
 	p.item("", "limited by %s", reason)
+	if o.CarveoutBytes > 0 && o.SharedBytes > 0 {
+		p.item("", "%s of each SM's L1 is shared memory", humanize.IBytes(uint64(o.CarveoutBytes)))
+	}
 }
 
 func (t *tally) stalls(p *page) {
@@ -178,7 +181,7 @@ func (t *tally) stalls(p *page) {
 		total += cycles
 	}
 	reasons := slices.DeleteFunc(slices.Sorted(maps.Keys(t.stallCycles)), func(reason string) bool {
-		return reason == "issue" || t.stallCycles[reason] == 0
+		return reason == "issue" || reason == "selected" || t.stallCycles[reason] == 0
 	})
 	slices.SortStableFunc(reasons, func(a, b string) int { return cmp.Compare(t.stallCycles[b], t.stallCycles[a]) })
 	for i, reason := range reasons[:min(len(reasons), summaryStalls)] {
@@ -195,7 +198,7 @@ func (t *tally) memory(p *page) {
 	p.item("Memory", row, "", "hit rate", "read", "written")
 	for _, level := range []struct{ label, key string }{
 		{"instruction", "instruction"}, {"scalar", "scalar"}, {"constant", "constant"}, {"read-only", "read_only"},
-		{"L1", "l1"}, {"L2", "l2"}, {"MALL", "mall"}, {"DRAM", "dram"},
+		{"L1", "l1"}, {"  local", "local.l1"}, {"L2", "l2"}, {"  local", "local.l2"}, {"MALL", "mall"}, {"DRAM", "dram"},
 	} {
 		count := func(name string) uint64 { return t.counters[level.key+"."+name] }
 		hits, misses, label := count("read_hits"), count("read_misses"), level.label

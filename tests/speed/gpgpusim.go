@@ -85,7 +85,9 @@ func (b *bench) runGPGPUSim(args []string) (cost, error) {
 	if err != nil {
 		return cost{}, err
 	}
-	took, output, err := b.once(command{append([]string{"env", "LD_LIBRARY_PATH=" + b.gpgpusimDir}, args...), 1})
+	// Its setup_environment sets the second to any text.
+	environment := []string{"env", "LD_LIBRARY_PATH=" + b.gpgpusimDir, "CUOBJDUMP_SIM_FILE=none"}
+	took, output, err := b.once(command{append(environment, args...), 1})
 	if err == nil && (!strings.Contains(string(output), "gpu_sim_cycle") || !strings.Contains(string(output), "\npassed\n")) {
 		err = fmt.Errorf("GPGPU-Sim did not time and pass %s:\n%s", strings.Join(args[1:], " "), output)
 	}

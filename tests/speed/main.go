@@ -5,8 +5,8 @@
 //
 // The first DIR holds the programs vectoradd, fir, matrixmultiplication, stencil2d, nbody
 // and atax, built from the samples of MGPUSim v4.2.0. The second holds GPGPU-Sim
-// 4.2's libcudart.so.12 and the gpgpusim.config of its A100; CUDA_INSTALL_PATH must
-// be set as GPGPU-Sim asks.
+// 4.2's libcudart.so.12 and the gpgpusim.config of its A100; CUDA_INSTALL_PATH and
+// PTXAS_CUDA_INSTALL_PATH must name the CUDA toolkit.
 package main
 
 import (
