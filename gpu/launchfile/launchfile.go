@@ -11,16 +11,12 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"reflect"
 	"slices"
-	"strings"
-
-	"github.com/pelletier/go-toml/v2"
 
 	"github.com/lockstep/lockstep/gpu"
 	"github.com/lockstep/lockstep/internal/outfile"
-	"github.com/lockstep/lockstep/internal/suggest"
 	"github.com/lockstep/lockstep/internal/textfile"
+	"github.com/lockstep/lockstep/internal/tomlfile"
 	"github.com/lockstep/lockstep/isa/nvidia/cubin"
 )
 
@@ -30,6 +26,8 @@ type document struct {
 	Buffers map[string]bufferSpec `toml:"buffers"`
 	Launch  []launchSpec          `toml:"launch"`
 }
+
+var format = tomlfile.Format{Name: "a launch file", Kinds: "names go in quotes, args in [ ], and sections are [buffers.NAME] and [[launch]]"}
 
 // File is a launch file that has been read. It can run on any number of devices.
 type File struct {
@@ -55,8 +53,8 @@ func load(path string) (*File, error) {
 		return nil, err
 	}
 	var doc document
-	if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&doc); err != nil {
-		return nil, explainTOML(path, text, err)
+	if err := format.Decode(path, text, &doc); err != nil {
+		return nil, err
 	}
 	f := &File{path: path}
 	if err := f.adopt(&doc); err != nil {
@@ -95,47 +93,6 @@ func (f *File) adopt(doc *document) error {
 		f.launches = append(f.launches, l)
 	}
 	return nil
-}
-
-// explainTOML rewords the decoder's errors, which speak of Go types.
-func explainTOML(path string, text []byte, err error) error {
-	strict, unknown := errors.AsType[*toml.StrictMissingError](err)
-	if unknown {
-		err = &strict.Errors[0]
-	}
-	at, ok := errors.AsType[*toml.DecodeError](err)
-	if !ok {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	line, _ := at.Position()
-	key, problem := at.Key(), strings.TrimPrefix(at.Error(), "toml: ")
-	switch {
-	case unknown:
-		problem = unknownKey(key)
-	case strings.HasPrefix(problem, "cannot decode") || strings.HasPrefix(problem, "cannot store"):
-		problem = fmt.Sprintf("%q has the wrong kind of value: names go in quotes, args in [ ], and sections are [buffers.NAME] and [[launch]]", strings.Join(key, "."))
-	default:
-		problem = "not valid TOML, as a launch file must be: " + cmp.Or(textfile.Lookalike(text, line), problem)
-	}
-	return fmt.Errorf("%s:%d: %s", path, line, problem)
-}
-
-func unknownKey(key toml.Key) string {
-	section, name := reflect.TypeFor[document](), key[0]
-	switch {
-	case strings.EqualFold(name, "buffers") && len(key) > 2:
-		section, name = reflect.TypeFor[bufferSpec](), key[2]
-	case strings.EqualFold(name, "launch") && len(key) > 1:
-		section, name = reflect.TypeFor[launchSpec](), key[1]
-	}
-	if name == "binary" {
-		return `"binary" belongs above the first [section]`
-	}
-	var known []string
-	for field := range section.Fields() {
-		known = append(known, field.Tag.Get("toml"))
-	}
-	return fmt.Sprintf("unknown key %q; %s", name, suggest.Hint(name, known))
 }
 
 // Inputs lists the files that a run reads, the launch file included.

@@ -1,22 +1,16 @@
 package sweep
 
 import (
-	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
-	"reflect"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"github.com/lockstep/lockstep/gpu"
-	"github.com/lockstep/lockstep/internal/suggest"
 	"github.com/lockstep/lockstep/internal/textfile"
+	"github.com/lockstep/lockstep/internal/tomlfile"
 	"github.com/lockstep/lockstep/study/workload"
 )
 
@@ -52,23 +46,29 @@ func Load(path string) (*Study, error) {
 	if err != nil {
 		return nil, err
 	}
-	study, err := parseStudy(text)
+	return parseStudy(path, text)
+}
+
+var studyFormat = tomlfile.Format{Name: "a study", Kinds: "text goes in quotes, gpus, sizes, args and inputs in [ ], and each workload under [[workload]]"}
+
+func parseStudy(path string, text []byte) (*Study, error) {
+	var f studyFile
+	// A later schema explains any key that is unknown.
+	if err := studyFormat.Decode(path, text, &f); err != nil && f.Schema <= studySchema {
+		return nil, err
+	}
+	study, err := f.study(filepath.Dir(path))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	study.Dir = filepath.Dir(path)
 	return study, nil
 }
 
-func parseStudy(text []byte) (*Study, error) {
-	var f studyFile
-	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&f)
+func (f *studyFile) study(dir string) (_ *Study, err error) {
 	if f.Schema > studySchema {
 		return nil, tooNew(f.Schema, studySchema)
-	} else if err != nil {
-		return nil, explainTOML(text, err)
 	}
-	s := &Study{GPUs: f.GPUs, Inputs: f.Inputs, Rerun: f.Rerun,
+	s := &Study{Dir: dir, GPUs: f.GPUs, Inputs: f.Inputs, Rerun: f.Rerun,
 		Method: Method{Mode: cmp.Or(gpu.Mode(f.Mode), gpu.Timing), Kernels: f.Kernels, MaxCycles: gpu.Cycles(f.MaxCycles)}}
 	if s.Timeout, err = time.ParseDuration(cmp.Or(f.Timeout, "0")); err != nil {
 		return nil, fmt.Errorf(`timeout: %q is not a time such as "90s" or "2h"`, f.Timeout)
@@ -120,45 +120,4 @@ func settingsOf(section string, table map[string]any) (settings []string, err er
 		settings = append(settings, axis.Key+"="+axis.Values[0])
 	}
 	return settings, nil
-}
-
-// explainTOML rewords the decoder's errors, which speak of Go types.
-func explainTOML(text []byte, err error) error {
-	strict, unknown := errors.AsType[*toml.StrictMissingError](err)
-	if unknown {
-		err = &strict.Errors[0]
-	}
-	at, ok := errors.AsType[*toml.DecodeError](err)
-	if !ok {
-		return err
-	}
-	line, _ := at.Position()
-	problem := strings.TrimPrefix(at.Error(), "toml: ")
-	switch {
-	case unknown:
-		problem = unknownKey(at.Key())
-	case strings.HasPrefix(problem, "cannot decode") || strings.HasPrefix(problem, "cannot store"):
-		problem = "the wrong kind of value: text goes in quotes, gpus, sizes, args and inputs in [ ], and each workload under [[workload]]"
-	default:
-		problem = "not valid TOML: " + cmp.Or(textfile.Lookalike(text, line), problem)
-	}
-	return fmt.Errorf("line %d: %s", line, problem)
-}
-
-func unknownKey(key toml.Key) string {
-	name, known := key[0], tomlKeys[studyFile]()
-	if strings.EqualFold(name, "workload") && len(key) > 1 {
-		if name = key[1]; slices.Contains(known, name) {
-			return fmt.Sprintf("%q belongs above the first [section]", name)
-		}
-		known = tomlKeys[workloadEntry]()
-	}
-	return fmt.Sprintf("unknown key %q; %s", name, suggest.Hint(name, known))
-}
-
-func tomlKeys[T any]() (keys []string) {
-	for field := range reflect.TypeFor[T]().Fields() {
-		keys = append(keys, field.Tag.Get("toml"))
-	}
-	return keys
 }

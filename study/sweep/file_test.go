@@ -44,17 +44,17 @@ func TestTheExampleStudyIsSound(t *testing.T) {
 func TestABadStudySaysHowToMendIt(t *testing.T) {
 	for text, want := range map[string]string{
 		"schema = 2\nnovel = 1":                     "use a later release",
-		"gpu = ['mi300x']":                          `line 1: unknown key "gpu"; did you mean "gpus"?`,
-		"gpus = 'mi300x'":                           "line 1: the wrong kind of value",
+		"gpu = ['mi300x']":                          `s.toml:1: unknown key "gpu"; did you mean "gpus"?`,
+		"gpus = 'mi300x'":                           "s.toml:1: \"gpus\" has the wrong kind of value",
 		"timeout = 'soon'":                          `such as "90s"`,
-		"mode = “timing”":                           "line 1: not valid TOML",
+		"mode = “timing”":                           "s.toml:1: not valid TOML",
 		"[set]\nclock = ['1GHz', '2GHz']":           "belongs under [vary]",
 		"[[workload]]\nsizes = [1]":                 "workload 1 needs either",
 		"[[workload]]\nname = 'a'\nprogram = 'b'":   "workload 1 needs either",
 		"[[workload]]\nname = 'a'\nsize = 1":        `did you mean "sizes"?`,
 		"[[workload]]\nname = 'a'\nmode = 'timing'": "belongs above the first",
 	} {
-		if _, err := parseStudy([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := parseStudy("s.toml", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gave %v, want %s", text, err, want)
 		}
 	}
@@ -65,7 +65,7 @@ func FuzzStudy(f *testing.F) {
 	must(f, err)
 	f.Add([]byte(strings.Replace(string(text), "rerun = 2", "", 1)))
 	f.Fuzz(func(t *testing.T, text []byte) {
-		study, err := parseStudy(text)
+		study, err := parseStudy("s.toml", text)
 		if err != nil || study.check() != nil {
 			return
 		}
