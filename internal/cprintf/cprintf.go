@@ -33,15 +33,16 @@ type conversion struct {
 
 func (c *conversion) has(flag byte) bool { return strings.IndexByte(c.flags, flag) >= 0 }
 
-// arguments returns the next argument's bytes, or nil if there is none.
-type arguments func(isString bool) []byte
+// arguments returns the bytes of the next argument, which is for c, or nil if
+// there is none.
+type arguments func(c conversion) []byte
 
 // Packed formats arguments as HIP lays them out: a number takes 8 bytes, and a
 // string is there in full, padded to a multiple of 8.
 func Packed(format string, args []byte) []byte {
-	return render(format, func(isString bool) (arg []byte) {
+	return render(format, func(c conversion) (arg []byte) {
 		size := 8
-		if isString {
+		if c.verb == 's' {
 			_, rest := CutString(args)
 			size = len(args) - len(rest)
 		}
@@ -60,12 +61,34 @@ func CutString(args []byte) (s string, rest []byte) {
 
 // Sized formats arguments whose sizes are known, as OpenCL's are.
 func Sized(format string, args [][]byte) []byte {
-	return render(format, func(bool) (arg []byte) {
+	return render(format, func(conversion) (arg []byte) {
 		if len(args) > 0 {
 			arg, args = args[0], args[1:]
 		}
 		return arg
 	})
+}
+
+// Aligned formats arguments as CUDA lays them out: each is promoted as in C and
+// aligned to its size, and a string is a pointer. Read returns size bytes at an
+// offset in the arguments, and text the string at an address, with its NUL.
+// Aligned also returns how many arguments it took.
+func Aligned(format string, read func(offset, size uint64) []byte, text func(addr uint64) []byte) (out []byte, count int) {
+	var end uint64
+	out = render(format, func(c conversion) []byte {
+		size := uint64(8)
+		if strings.IndexByte("diouxXc", c.verb) >= 0 && strings.Trim(c.size, "h") == "" {
+			size = 4
+		}
+		end = (end+size-1)/size*size + size
+		count++
+		arg := read(end-size, size)
+		if c.verb == 's' && arg != nil {
+			return text(binary.LittleEndian.Uint64(arg))
+		}
+		return arg
+	})
+	return out, count
 }
 
 func render(format string, next arguments) (out []byte) {
@@ -90,7 +113,7 @@ func convert(match []string, next arguments) string {
 	if match[3] != "" {
 		c.precision = field(match[3][1:], next)
 	}
-	arg := next(c.verb == 's')
+	arg := next(c)
 	if match[4] == "" && len(arg) > 0 {
 		return c.format(arg)
 	}
@@ -111,7 +134,7 @@ func convert(match []string, next arguments) string {
 func field(text string, next arguments) int {
 	n, _ := strconv.Atoi(text) // nothing is zero, and too much is the most
 	if text == "*" {
-		n = int(int32(word(next(false))))
+		n = int(int32(word(next(conversion{verb: 'd'}))))
 	}
 	return max(min(n, MaxField), -MaxField)
 }

@@ -25,6 +25,9 @@ func (s *Space) NewView() *View {
 	return &View{space: s, stores: overlay{table: make([]uint32, minTable)}}
 }
 
+// Describe is [Space.Describe].
+func (v *View) Describe(addr Addr) string { return v.space.Describe(addr) }
+
 // Dirty reports whether the view has stores or atomics to commit.
 func (v *View) Dirty() bool { return len(v.stores.chunks)|len(v.atomics.posts) != 0 }
 

@@ -64,3 +64,6 @@ func offset(dst *[64]uint32, src *[64]uint32, add uint32)
 
 //go:noescape
 func extend(v *[64]uint32, unused uint32, shift uint32, field uint32)
+
+//go:noescape
+func placeHalf(dst *[64]uint32, src *[64]uint32, shift uint32, add uint32, limit uint32, loose uint32, mask uint64) (fit bool)

@@ -7393,3 +7393,120 @@ TEXT ·extend(SB), NOSPLIT, $0-20
 	VMOVUPS      Y0, 224(AX)
 	VZEROUPPER
 	RET
+
+// func placeHalf(dst *[64]uint32, src *[64]uint32, shift uint32, add uint32, limit uint32, loose uint32, mask uint64) (fit bool)
+// Requires: AVX, AVX2
+TEXT ·placeHalf(SB), NOSPLIT, $0-41
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	MOVL         shift+16(FP), DX
+	VMOVD        DX, X0
+	VPBROADCASTD X0, Y0
+	MOVL         add+20(FP), DX
+	VMOVD        DX, X1
+	VPBROADCASTD X1, Y1
+	MOVL         limit+24(FP), DX
+	VMOVD        DX, X2
+	VPBROADCASTD X2, Y2
+	MOVL         loose+28(FP), DX
+	VMOVD        DX, X3
+	VPBROADCASTD X3, Y3
+	MOVQ         mask+32(FP), DX
+	CMPL         DX, $-1
+	JNE          masked
+	VXORPS       Y1, Y1, Y4
+	VMOVUPS      (CX), Y5
+	VPSLLVD      Y0, Y5, Y5
+	VPADDD       Y1, Y5, Y5
+	VMOVUPS      Y5, (AX)
+	VPMAXUD      Y5, Y2, Y6
+	VORPS        Y5, Y4, Y4
+	VMOVUPS      32(CX), Y5
+	VPSLLVD      Y0, Y5, Y5
+	VPADDD       Y1, Y5, Y5
+	VMOVUPS      Y5, 32(AX)
+	VPMAXUD      Y5, Y6, Y6
+	VORPS        Y5, Y4, Y4
+	VMOVUPS      64(CX), Y5
+	VPSLLVD      Y0, Y5, Y5
+	VPADDD       Y1, Y5, Y5
+	VMOVUPS      Y5, 64(AX)
+	VPMAXUD      Y5, Y6, Y6
+	VORPS        Y5, Y4, Y4
+	VMOVUPS      96(CX), Y5
+	VPSLLVD      Y0, Y5, Y0
+	VPADDD       Y1, Y0, Y0
+	VMOVUPS      Y0, 96(AX)
+	VPMAXUD      Y0, Y6, Y1
+	VORPS        Y0, Y4, Y0
+	VXORPS       Y2, Y1, Y1
+	VANDPS       Y3, Y0, Y0
+	VORPS        Y1, Y0, Y0
+	VPTEST       Y0, Y0
+	SETEQ        AL
+	MOVB         AL, fit+40(FP)
+	VZEROUPPER
+	RET
+
+masked:
+	VXORPS       Y1, Y1, Y4
+	VMOVUPS      (CX), Y5
+	VPSLLVD      Y0, Y5, Y5
+	VPADDD       Y1, Y5, Y5
+	VMOVUPS      Y5, (AX)
+	VMOVUPS      laneBits<>+0(SB), Y6
+	VMOVD        DX, X7
+	VPBROADCASTD X7, Y7
+	SHRQ         $0x08, DX
+	VANDPS       Y6, Y7, Y7
+	VPCMPEQD     Y6, Y7, Y6
+	VANDPS       Y6, Y5, Y5
+	VPMAXUD      Y5, Y2, Y6
+	VORPS        Y5, Y4, Y4
+	VMOVUPS      32(CX), Y5
+	VPSLLVD      Y0, Y5, Y5
+	VPADDD       Y1, Y5, Y5
+	VMOVUPS      Y5, 32(AX)
+	VMOVUPS      laneBits<>+0(SB), Y7
+	VMOVD        DX, X8
+	VPBROADCASTD X8, Y8
+	SHRQ         $0x08, DX
+	VANDPS       Y7, Y8, Y8
+	VPCMPEQD     Y7, Y8, Y7
+	VANDPS       Y7, Y5, Y5
+	VPMAXUD      Y5, Y6, Y6
+	VORPS        Y5, Y4, Y4
+	VMOVUPS      64(CX), Y5
+	VPSLLVD      Y0, Y5, Y5
+	VPADDD       Y1, Y5, Y5
+	VMOVUPS      Y5, 64(AX)
+	VMOVUPS      laneBits<>+0(SB), Y7
+	VMOVD        DX, X8
+	VPBROADCASTD X8, Y8
+	SHRQ         $0x08, DX
+	VANDPS       Y7, Y8, Y8
+	VPCMPEQD     Y7, Y8, Y7
+	VANDPS       Y7, Y5, Y5
+	VPMAXUD      Y5, Y6, Y6
+	VORPS        Y5, Y4, Y4
+	VMOVUPS      96(CX), Y5
+	VPSLLVD      Y0, Y5, Y0
+	VPADDD       Y1, Y0, Y0
+	VMOVUPS      Y0, 96(AX)
+	VMOVUPS      laneBits<>+0(SB), Y1
+	VMOVD        DX, X5
+	VPBROADCASTD X5, Y5
+	SHRQ         $0x08, DX
+	VANDPS       Y1, Y5, Y5
+	VPCMPEQD     Y1, Y5, Y1
+	VANDPS       Y1, Y0, Y0
+	VPMAXUD      Y0, Y6, Y1
+	VORPS        Y0, Y4, Y0
+	VXORPS       Y2, Y1, Y1
+	VANDPS       Y3, Y0, Y0
+	VORPS        Y1, Y0, Y0
+	VPTEST       Y0, Y0
+	SETEQ        AL
+	MOVB         AL, fit+40(FP)
+	VZEROUPPER
+	RET

@@ -11,6 +11,7 @@ var (
 	scatter1Half, scatter2Half, scatter3Half, scatter4Half = scatter1, scatter2, scatter3, scatter4
 
 	survey, surveyHalf func(v *words, origin, stride uint32, mask uint64) (low, high uint32, strided bool)
+	placeHalf          func(dst, src *words, shift, add, limit, loose uint32, mask uint64) bool
 	widen              func(dst *[64]uint64, offsets *words, base uint64)
 	offset             func(dst, src *words, add uint32)
 	extend             func(v *words, unused, shift, field uint32)

@@ -95,6 +95,20 @@ func Survey(v *lanes.Vec, stride uint32, mask uint64) (low, high uint32, strided
 	return low, high, stray == 0
 }
 
+// Place sets the lower half of dst, which is a warp, to src<<shift + add. It
+// reports whether the active lanes are all at most limit, with no bit of loose set.
+func Place(dst, src *lanes.Vec, shift, add, limit, loose, mask uint32) (fit bool) {
+	if vectorised {
+		return placeHalf((*words)(dst), (*words)(src), shift, add, limit, loose, uint64(mask))
+	}
+	fit = true
+	for lane, x := range src[:lanes.Count/2] {
+		dst[lane] = x<<shift + add
+		fit = fit && (mask>>lane&1 == 0 || dst[lane] <= limit && dst[lane]&loose == 0)
+	}
+	return fit
+}
+
 // Widen sets every lane's address to base plus its offset.
 func Widen[A ~uint64](dst *[lanes.Count]A, base A, offsets *lanes.Vec) {
 	if vectorised {

@@ -54,9 +54,12 @@ func TestAssemblyMatchesPortable(t *testing.T) {
 			"Gather":  func(w *world) { Gather(w.regs[first:][:dwords], w.mem[:], &w.regs[1], add, mask) },
 			"Scatter": func(w *world) { Scatter(w.mem[:], w.regs[first:][:dwords], &w.regs[1], add, mask) },
 			"Survey":  func(w *world) { w.low, w.high, w.strided = Survey(&w.regs[1], stride, mask) },
-			"Widen":   func(w *world) { Widen(&w.wide, mask, &w.regs[0]) },
-			"Offset":  func(w *world) { Offset(&w.regs[first], &w.regs[1], add) },
-			"Extend":  func(w *world) { Extend(&w.regs[0], add, stride, uint32(mask)) },
+			"Place": func(w *world) {
+				w.strided = Place(&w.regs[first], &w.regs[1], uint32(first), add, 1<<(6*dwords), stride/8, uint32(mask))
+			},
+			"Widen":  func(w *world) { Widen(&w.wide, mask, &w.regs[0]) },
+			"Offset": func(w *world) { Offset(&w.regs[first], &w.regs[1], add) },
+			"Extend": func(w *world) { Extend(&w.regs[0], add, stride, uint32(mask)) },
 		} {
 			want, got := before, before
 			vectorised = false

@@ -38,6 +38,8 @@ func main() {
 	widen()
 	offset()
 	extend()
+	blocks = 4
+	place()
 	build.Generate()
 }
 
@@ -328,6 +330,28 @@ func reduce(combine func(...operand.Op), v vec) reg.Register {
 	}
 	build.VMOVD(v.AsX(), result)
 	return result
+}
+
+// place scales and moves a warp's offsets, and looks for a bad one.
+func place() {
+	begin("place", "func(dst, src *[64]uint32, shift, add, limit, loose uint32, mask uint64) (fit bool)")
+	dst, src := pointer("dst"), pointer("src")
+	shift, add, limit, loose := broadcast("shift"), broadcast("add"), broadcast("limit"), broadcast("loose")
+	byMask(func(mask reg.GPVirtual) {
+		highest, all := limit, op(build.VXORPS, add, add)
+		for block := range blocks {
+			at := op(build.VPADDD, add, op(build.VPSLLVD, shift, load(src.Offset(block*blockBytes))))
+			build.VMOVUPS(at, dst.Offset(block*blockBytes))
+			if mask != nil {
+				at = op(build.VANDPS, active(mask), at)
+			}
+			highest, all = op(build.VPMAXUD, at, highest), op(build.VORPS, at, all)
+		}
+		flaws, fit := op(build.VORPS, op(build.VXORPS, limit, highest), op(build.VANDPS, loose, all)), build.GP8()
+		build.VPTEST(flaws, flaws)
+		build.SETEQ(fit)
+		build.Store(fit, build.Return("fit"))
+	})
 }
 
 func widen() {

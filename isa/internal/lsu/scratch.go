@@ -1,0 +1,140 @@
+package lsu
+
+import (
+	"fmt"
+	"slices"
+	"unsafe"
+
+	"github.com/lockstep/lockstep/isa"
+	"github.com/lockstep/lockstep/isa/lanes"
+	"github.com/lockstep/lockstep/isa/lanes/move"
+	"github.com/lockstep/lockstep/mem/space"
+)
+
+// maxScratch bounds the private memory that the waves of one unit hold. On a
+// full die of an MI300X it comes to over 6 KiB for each work-item.
+const maxScratch = 512 << 20
+
+// ErrScratchLimit is the error for waves that hold more private memory than that.
+var ErrScratchLimit = fmt.Errorf("the resident waves of one die use over %d MiB of private memory, which is Lockstep's limit: "+
+	"look for runaway recursion, or shrink local arrays or the grid", maxScratch>>20)
+
+// Scratch is the private memory of one wave. It grows as it is touched. As in
+// hardware it is a run of rows, each with one dword of every lane, which makes
+// a spill one contiguous access.
+type Scratch struct {
+	// Lanes is the width of a row.
+	Lanes uint32
+	// Top, unless it is zero, is a power of two from which a stack grows down.
+	// The first row is then that of the dword below it.
+	Top uint32
+	// words has the rows, and spare capacity so that the last can pass for a register.
+	words []uint32
+	// deepest is the most words that it has held, for any workgroup.
+	deepest int
+}
+
+// Reset empties the memory for another wave.
+func (s *Scratch) Reset() { s.words = s.words[:0] }
+
+// Bytes returns the rows that have been touched.
+func (s *Scratch) Bytes() []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s.words))), 4*len(s.words))
+}
+
+// depth returns how far a lane's byte is from the first row.
+func (s *Scratch) depth(offset uint32) uint32 {
+	if s.Top != 0 {
+		return offset ^ (s.Top - 4)
+	}
+	return offset
+}
+
+// interleave returns where a byte at some depth of one lane lies in the wave's memory.
+func (s *Scratch) interleave(depth uint32, lane int) uint32 {
+	return (depth/4*s.Lanes+uint32(lane))*4 + depth%4
+}
+
+// Byte returns one byte of a lane.
+func (s *Scratch) Byte(offset uint32, lane int) byte {
+	if at := s.interleave(s.depth(offset), lane); int(at) < 4*len(s.words) {
+		return s.Bytes()[at]
+	}
+	return 0
+}
+
+// Private performs a load or store of the payload at offsets in s. The caller
+// has checked their least and greatest, low and high.
+func (u *Unit) Private(t *Transfer, s *Scratch, offsets *lanes.Vec, low, high uint32, mask uint64) error {
+	rows := max(s.depth(low), s.depth(high+t.Bytes-1))/4 + 1
+	if size := int(rows * s.Lanes); size > len(s.words) && !u.grow(s, size) {
+		return ErrScratchLimit
+	}
+	if low != high || low%4 != 0 || t.Bytes < 4 {
+		u.privateLanes(t, s, offsets, mask)
+		return nil
+	}
+	for i := range t.Bytes / 4 {
+		row := (*lanes.Vec)(s.words[s.depth(low+4*i)/4*s.Lanes:][:lanes.Count])
+		if t.Action == isa.Store {
+			move.Copy(row, &u.Payload.Data[i], mask)
+		} else {
+			move.Copy(&u.Payload.Result[i], row, mask)
+		}
+	}
+	return nil
+}
+
+// grow lengthens s, unless that takes the unit over its limit.
+func (u *Unit) grow(s *Scratch, size int) bool {
+	if more := size - s.deepest; more > 0 {
+		if u.scratchBytes += 4 * more; u.scratchBytes > maxScratch {
+			return false
+		}
+		s.deepest = size
+	}
+	old := len(s.words)
+	s.words = slices.Grow(s.words, size-old+lanes.Count-int(s.Lanes))[:size]
+	clear(s.words[old:])
+	return true
+}
+
+// privateLanes is the general case of Private: any offsets, any size.
+func (u *Unit) privateLanes(t *Transfer, s *Scratch, offsets *lanes.Vec, mask uint64) {
+	packed, scratch, order := move.Bytes(u.packed[:]), s.Bytes(), &LaneOrder[t.Bytes]
+	if t.Action == isa.Store {
+		t.Scatter(packed, u.Payload.Data, order, 0, mask)
+	}
+	for lane := range space.Active(mask) {
+		for offset, rest := offsets[lane], packed[order[lane]:][:t.Bytes]; len(rest) > 0; {
+			n := min(4-offset%4, uint32(len(rest)))
+			from, to := scratch[s.interleave(s.depth(offset), lane):][:n], rest
+			if t.Action == isa.Store {
+				from, to = to[:n], from
+			}
+			if n == 4 {
+				*(*[4]byte)(to) = [4]byte(from)
+			} else {
+				copy(to, from)
+			}
+			offset, rest = offset+n, rest[n:]
+		}
+	}
+	if t.Action == isa.Load {
+		u.Gather(t, u.Payload.Result, packed, order, 0, mask)
+	}
+}
+
+// LocatePrivate sets the access to where the caches see up to a dword at offsets
+// plus add, if the wave's memory is at base. A stack that outgrows the bytes
+// reserved for a lane wraps around within them.
+func (u *Unit) LocatePrivate(s *Scratch, base space.Addr, reserved uint32, offsets *lanes.Vec, add uint32, mask uint64, bytes uint32) {
+	for lane := range space.Active(mask) {
+		depth := s.depth(offsets[lane] + add)
+		if depth >= reserved {
+			depth %= reserved
+		}
+		u.Reported[lane] = s.interleave(depth&^(bytes-1), lane)
+	}
+	u.Locate(base, &u.Reported, mask, bytes)
+}

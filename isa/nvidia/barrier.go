@@ -1,0 +1,133 @@
+package nvidia
+
+import (
+	"math/bits"
+
+	"github.com/lockstep/lockstep/isa"
+	"github.com/lockstep/lockstep/isa/lanes"
+	"github.com/lockstep/lockstep/isa/nvidia/insts"
+	"github.com/lockstep/lockstep/isa/nvidia/state"
+)
+
+// barrierState is a warp's part in the barriers of its block.
+type barrierState struct {
+	meeting isa.Meeting
+	// votes has the threads that brought a true predicate. gathered says that all
+	// have arrived, though on different paths.
+	votes    uint32
+	gathered bool
+	// counting says that the warp is in a tally, and outcome is the last one settled.
+	counting bool
+	outcome  tally
+	function insts.Function
+}
+
+// tally is the reduction of one barrier.
+type tally struct {
+	// warps has a bit for each that has arrived.
+	warps          uint32
+	threads, votes uint16
+}
+
+// Meeting describes the barrier at which the warp stopped.
+func (w *warp) Meeting() isa.Meeting { return w.barrier.meeting }
+
+// barrier compiles BAR. The runner counts the warps that arrive, and wakes them.
+func (c *compiler) barrier() {
+	const countBits = 0xfff
+	id, count, function := c.source(c.src[0]), c.source(c.src[1]), c.in.Function
+	// One register may hold both.
+	shift := 16 * lanes.Flag(!id.Uniform && !count.Uniform)
+	reduces, goesOn := len(c.src) > 2, function == "ARV"
+	var vote state.Predicate
+	if reduces {
+		vote = state.PredicateOf(c.src[2])
+	}
+	c.ordered = true
+	c.effect = func(w *warp, mask uint32) outcome {
+		r, b, lane := &w.Registers, &w.barrier, first(mask)
+		if reduces {
+			b.votes |= vote.Read(r) & mask
+		}
+		if w.active != w.live && !b.gathered {
+			w.block(path{pc: w.current, threads: w.active, need: state.All, wait: blockBarrier})
+			return w.reschedule()
+		}
+		threads := count.Lane(r, lane) >> shift & countBits
+		if threads%state.Lanes != 0 || threads > uint32(len(w.group.warps))*state.Lanes {
+			return w.fail(lane, "barrier for %d threads, which must be a multiple of %d and no more than the block's warps have", threads, state.Lanes)
+		}
+		if b.counting {
+			w.group.settle(b.meeting.Barrier)
+		}
+		b.meeting = isa.Meeting{Barrier: uint8(id.Lane(r, lane) % isa.NumBarriers), Waves: uint8(threads / state.Lanes), GoesOn: goesOn}
+		if b.gathered = false; reduces {
+			w.countVotes(function)
+		}
+		return atBarrier
+	}
+}
+
+// countVotes adds the warp to the tally of its barrier.
+func (w *warp) countVotes(function insts.Function) {
+	b := &w.barrier
+	t := &w.group.tallies[b.meeting.Barrier]
+	t.warps |= 1 << w.index
+	t.threads += uint16(bits.OnesCount32(w.live))
+	t.votes += uint16(bits.OnesCount32(b.votes))
+	b.votes, b.counting, b.function = 0, true, function
+	if bits.OnesCount32(t.warps) == int(b.meeting.Waves) {
+		w.group.settle(b.meeting.Barrier)
+	}
+}
+
+// settle hands a tally to its warps. Unless the barrier names their number, that
+// waits until one of them goes on, which shows that all have arrived.
+func (g *group) settle(barrier uint8) {
+	t := &g.tallies[barrier]
+	for i := range each(t.warps) {
+		g.warps[i].barrier.outcome, g.warps[i].barrier.counting = *t, false
+	}
+	*t = tally{}
+}
+
+// barrierResult compiles B2R, which reads the latest reduction.
+func (c *compiler) barrierResult() {
+	dst, flag := c.result(c.dst[0]), state.PredicateOf(c.dst[1])
+	c.effect = func(w *warp, mask uint32) outcome {
+		b := &w.barrier
+		if b.counting {
+			w.group.settle(b.meeting.Barrier)
+		}
+		holds := b.outcome.votes > 0
+		if b.function == "RED.AND" {
+			holds = b.outcome.votes == b.outcome.threads
+		}
+		dst.fill(&w.Registers, uint64(b.outcome.votes), mask)
+		flag.Write(&w.Registers, -lanes.Flag(holds), mask)
+		return proceed
+	}
+}
+
+// Ampere's barrier in shared memory (mbarrier) is two words. The second has the
+// phase in its top bit, and below that the arrivals to come, counting up to a
+// carry. The first has the count with which each phase starts, plus a bias.
+const (
+	phaseBit  = 1 << 31
+	countBias = 1 << 30
+)
+
+// arrive has each thread of mask arrive at such a barrier, and gives it the earlier state.
+func (w *warp) arrive(offsets *lanes.Vec, result []lanes.Vec, mask uint32) {
+	for lane := range each(mask) {
+		cell := w.group.shared[offsets[lane]:]
+		start, pending := le.Uint32(cell), le.Uint32(cell[4:])
+		if len(result) == 2 {
+			result[0][lane], result[1][lane] = start, pending
+		}
+		if pending++; pending%phaseBit == 0 {
+			pending |= (start - countBias) % phaseBit
+		}
+		le.PutUint32(cell[4:], pending)
+	}
+}

@@ -1,0 +1,4 @@
+package nvidia
+
+//go:generate nvcc -arch=sm_80 -cubin testdata/basics.cu -o testdata/basics_sm_80.cubin
+//go:generate nvcc -arch=sm_90 -cubin testdata/basics.cu -o testdata/basics_sm_90.cubin

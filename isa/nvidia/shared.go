@@ -1,0 +1,218 @@
+package nvidia
+
+import (
+	"fmt"
+	"math"
+	"unsafe"
+
+	"github.com/lockstep/lockstep/isa"
+	"github.com/lockstep/lockstep/isa/internal/lsu"
+	"github.com/lockstep/lockstep/isa/lanes"
+	"github.com/lockstep/lockstep/isa/lanes/move"
+	"github.com/lockstep/lockstep/isa/nvidia/insts"
+	"github.com/lockstep/lockstep/isa/nvidia/state"
+	"github.com/lockstep/lockstep/mem/space"
+)
+
+// shared compiles an access to shared memory.
+func (c *compiler) shared(t *transfer) {
+	a := c.address(c.src[0])
+	c.ordered = t.Action != isa.Load
+	if t.Action == isa.Load { // the commonest memory operation of all
+		c.effect = func(w *warp, mask uint32) outcome {
+			if !w.placeShared(a, t.Bytes, mask) {
+				return faulted
+			}
+			w.readShared(t, t.result.of(w), mask)
+			return proceed
+		}
+		return
+	}
+	c.effect = func(w *warp, mask uint32) outcome {
+		w.bind(t)
+		return w.inShared(t, a, mask)
+	}
+}
+
+// placeShared puts the threads' offsets in shared memory in the executor's, and
+// shows them to the observer. If one is bad it records a fault instead.
+func (w *warp) placeShared(a *address, bytes, mask uint32) (ok bool) {
+	if !move.Place(&w.Offsets, a.base.Row(&w.Registers).Vec(), a.shift, uint32(a.origin(w)), w.launch.sharedSize-bytes, bytes-1, mask) &&
+		w.strayShared(bytes, mask) == faulted {
+		return false
+	}
+	if w.observed {
+		w.observer.Shared(w.trace, w.inst(), (*[space.Lanes]uint32)(&w.Offsets), uint64(mask), bytes)
+	}
+	return true
+}
+
+// strayShared records the fault of the first thread whose offset is bad. Only the
+// low 24 bits count, so compiled code may leave others set.
+func (w *warp) strayShared(bytes, mask uint32) outcome {
+	l := w.launch
+	for lane := range each(mask) {
+		w.Offsets[lane] %= windowSize
+		offset := w.Offsets[lane]
+		// Users count from their own variables.
+		shown := int32(offset<<8)>>8 - int32(l.abi.reservedShared*lanes.Flag(l.abi.reservedFirst))
+		switch {
+		case offset > l.sharedSize-bytes:
+			return w.fail(lane, "access of %d bytes at offset %d of shared memory, of which the block has %d bytes",
+				bytes, shown, l.resources.SharedBytes-int(l.abi.reservedShared))
+		case offset%bytes != 0:
+			return w.misaligned(lane, bytes, fmt.Sprintf("offset %d of shared memory", shown))
+		}
+	}
+	return proceed
+}
+
+func (w *warp) readShared(t *transfer, result []lanes.Vec, mask uint32) {
+	w.NoteRead(space.Addr(w.Offsets[first(mask)]), true)
+	w.Gather(&t.Transfer, result, w.group.shared, &w.Offsets, 0, uint64(mask))
+}
+
+// inShared performs a transfer of the executor's payload in shared memory.
+func (w *warp) inShared(t *transfer, a *address, mask uint32) outcome {
+	switch p := &w.Payload; {
+	case !w.placeShared(a, t.Bytes, mask):
+		return faulted
+	case t.Action == isa.Load:
+		w.readShared(t, p.Result, mask)
+	case t.Action == isa.Store:
+		t.Scatter(w.group.shared, p.Data, &w.Offsets, 0, uint64(mask))
+	case t.arrives:
+		w.arrive(&w.Offsets, p.Result, mask)
+	case t.reports:
+		w.compareAndStore(t, mask)
+	default:
+		w.NoteRead(space.Addr(w.Offsets[first(mask)]), true)
+		w.Update(t.Op, t.Bytes, w.group.Shared(), &w.Offsets, 0, uint64(mask))
+	}
+	return proceed
+}
+
+// compareAndStore executes CAST, which returns whether it stored.
+func (w *warp) compareAndStore(t *transfer, mask uint32) {
+	w.NoteRead(space.Addr(w.Offsets[first(mask)]), true)
+	a := w.Payload.Atomic(t.Op)
+	for lane := range each(mask) {
+		expected := a.Extra.Get(lane)
+		old, _ := t.Op.Update(w.group.shared[w.Offsets[lane]:][:t.Bytes], a.Data.Get(lane), expected)
+		a.Result.Set(lane, uint64(lanes.Flag(old == expected)))
+	}
+}
+
+// asyncCopy compiles LDGSTS. A thread whose predicate is false copies zeros.
+func (c *compiler) asyncCopy() {
+	t, to, from, wanted := c.sized(isa.Load), c.address(c.src[0]), c.address(c.src[1]), state.PredicateOf(c.src[2])
+	pads := c.in.Has(insts.ZeroFill)
+	c.ordered = true
+	c.effect = func(w *warp, mask uint32) outcome {
+		staged, reading := w.Staged[:t.Bytes/4], mask&wanted.Read(&w.Registers)
+		if reading != mask {
+			clear(staged)
+		}
+		if reading != 0 {
+			w.Payload.Result = staged
+			w.locate(from, 0, reading, t.Bytes)
+			var result outcome
+			if pads && !move.Place(&w.Reported, &from.base.of(w)[0], 0, uint32(from.origin(w)), math.MaxUint32, t.Bytes-1, reading) {
+				result = w.loadPadded(staged, reading)
+			} else {
+				result = w.device(t, from)
+			}
+			if result != proceed {
+				return result
+			}
+		}
+		if !w.placeShared(to, t.Bytes, mask) {
+			return faulted
+		}
+		move.Scatter(w.group.shared, staged, &w.Offsets, 0, uint64(mask))
+		return proceed
+	}
+}
+
+// loadPadded reads the executor's access, in which the low bits of an address
+// count the bytes at the end that are zeros instead.
+func (w *warp) loadPadded(result []lanes.Vec, mask uint32) outcome {
+	a := &w.Access
+	var addrs [space.Lanes]space.Addr
+	for lane := range each(mask) {
+		var cell [4 * lsu.MaxDwords]byte
+		zeros := a.Lane(lane) % space.Addr(a.Bytes)
+		addrs[lane] = a.Lane(lane) - zeros
+		if fault := w.Memory.LoadScalar(addrs[lane], cell[:space.Addr(a.Bytes)-zeros]); fault != nil {
+			return w.fail(lane, "%s", fault.Reason)
+		}
+		for i := range result {
+			result[i][lane] = le.Uint32(cell[4*i:])
+		}
+	}
+	a.Addr = addrs
+	a.Classify(a.Mask, a.Bytes)
+	return w.conclude(lsu.Done, nil)
+}
+
+// copiesArrive compiles ARRIVES, by which a thread's asynchronous copies arrive
+// at a barrier in shared memory once they are done. Here they already are.
+func (c *compiler) copiesArrive() {
+	if c.in.Function != "" {
+		c.unsupported()
+	}
+	t := c.sized(isa.Atomic)
+	t.arrives = true
+	c.shared(t)
+}
+
+// A tile is 8 rows of 8 halves. Eight threads name its rows, and each thread
+// holds two halves of it.
+const (
+	tileRows     = 8
+	tileRowBytes = 16
+)
+
+// tiles compiles LDSM and STSM, which the whole warp executes together.
+func (c *compiler) tiles() {
+	a, stores, transposed := c.address(c.src[0]), c.in.Name == "STSM", c.in.Function == "MT88"
+	var regs registers
+	if stores {
+		regs = c.vectors(c.src[1])
+	} else {
+		regs = c.result(c.dst[0])
+	}
+	naming := state.All >> (state.Lanes - tileRows*uint32(regs.count))
+	c.ordered = stores
+	c.effect = func(w *warp, _ uint32) outcome {
+		if !w.placeShared(a, tileRowBytes, naming) {
+			return faulted
+		}
+		for i := range int(regs.count) {
+			moveTile(regs.Word(&w.Registers, i), w.group.shared, w.Offsets[tileRows*i:][:tileRows], stores, transposed)
+		}
+		return proceed
+	}
+}
+
+// moveTile moves one tile between a register and its rows in shared memory.
+func moveTile(register *state.Row, shared []byte, offsets []uint32, stores, transposed bool) {
+	held := (*[tileRows][tileRows]uint16)(unsafe.Pointer(register))
+	for i, offset := range offsets {
+		row := (*[tileRows]uint16)(unsafe.Pointer((*[tileRowBytes]byte)(shared[offset:])))
+		switch {
+		case transposed && stores:
+			for j := range row {
+				row[j] = held[j][i%tileRows]
+			}
+		case transposed:
+			for j := range row {
+				held[j][i%tileRows] = row[j]
+			}
+		case stores:
+			*row = held[i]
+		default:
+			held[i] = *row
+		}
+	}
+}
