@@ -3,6 +3,7 @@ package alu
 import (
 	"math/bits"
 
+	"github.com/lockstep/lockstep/isa/lanes"
 	"github.com/lockstep/lockstep/isa/nvidia/insts"
 	"github.com/lockstep/lockstep/isa/nvidia/state"
 )
@@ -31,15 +32,22 @@ func uniformMove(b *builder) state.Step {
 	}
 }
 
-// toUniform reads the first active thread. The compiler uses it where all agree.
+// toUniform reads the first active thread. Its predicate marks the threads that
+// hold another value and, with OR, those that it marked already.
 func toUniform(b *builder) state.Step {
-	if b.wants(0) {
-		b.refuse("a predicate result")
-	}
 	source, err := b.layout.Source(b.Src()[0])
 	b.fail(err)
-	reg := b.Dst()[1].Reg
+	marks, reg := state.PredicateOf(b.Dst()[0]), b.Dst()[1].Reg
+	kept := when(b.Function == insts.Or, state.All, 0)
 	return func(r *state.Registers, mask uint32) {
-		r.SetUniform(reg, 0, source.Lane(r, bits.TrailingZeros32(mask)))
+		value := source.Lane(r, bits.TrailingZeros32(mask))
+		if !marks.Fixed() {
+			others := marks.Read(r) & kept
+			for lane, own := range source.Read(r) {
+				others |= lanes.Flag(own != value) << lane
+			}
+			marks.Write(r, others, mask)
+		}
+		r.SetUniform(reg, 0, value)
 	}
 }

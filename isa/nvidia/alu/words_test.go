@@ -82,7 +82,7 @@ func TestWhatIsRefused(t *testing.T) {
 	want := []string{
 		"F2FP: a sign modifier on 8-bit floats", "F2FP: any 8-bit rounding but RN with SATFINITE", "FLO: a predicate result",
 		"HFMA2: FMZ", "HFMA2: RELU under a predicate", "HMUL2: FMZ", "MUFU: RCP64H of a half", "MUFU: RSQ64H of a half",
-		"R2UR: a predicate result", "UFLO: a predicate result", "VABSDIFF4: a predicate result", "VABSDIFF: a predicate result",
+		"UFLO: a predicate result", "VABSDIFF4: a predicate result", "VABSDIFF: a predicate result",
 		"VIADD: a negated pair", "VIADDMNMX: a negated pair", "VIMNMX: a predicate result",
 	}
 	if got := slices.Sorted(maps.Keys(refused)); !slices.Equal(got, want) {
@@ -287,6 +287,16 @@ func onDatapath(vector, uniform *insts.Inst) {
 				u.Kind = insts.UniformPredicate
 			}
 		}
+	}
+}
+
+func TestR2URMarksTheThreadsThatDiffer(t *testing.T) {
+	before := new(warp)
+	before.v[state.Index(10)], before.v[state.Index(11)] = state.Row{9, 5, 6, 5}, state.Row{9, 7, 7, 8}
+	low, _ := word{insts.SM90, 0x0a0412ca, 0x010fe20000000000}.decode()  // R2UR P0, UR4, R10
+	high, _ := word{insts.SM90, 0x0b0512ca, 0x000fda0000100000}.decode() // R2UR.OR P0, UR5, R11
+	if got := before.after(&low, 0b1110).after(&high, 0b1110); got.u[4] != 5 || got.u[5] != 7 || got.p[0] != 0b1100 {
+		t.Errorf("read %v and marked %b", got.u[4:6], got.p[0])
 	}
 }
 
