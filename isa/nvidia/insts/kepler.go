@@ -7,11 +7,10 @@ import (
 	"sync"
 )
 
-// Kepler's code comes in groups of eight words: one that schedules, and seven instructions.
-const (
-	keplerSize  = 8
-	keplerGroup = 8 * keplerSize
-)
+const keplerSize = 8
+
+// GroupSize is the bytes of one of Kepler's scheduling words and its seven instructions.
+const GroupSize = 8 * keplerSize
 
 // The low two bits of a Kepler word give its class, and up to twelve at the top its opcode.
 const (
@@ -136,7 +135,7 @@ func scheduleAt(code []byte, offset int) uint64 {
 
 // keplerControl reads the schedule of the instruction at an offset. Its group's word has a byte for each from bit 2.
 func keplerControl(code []byte, offset int) Control {
-	slot := offset % keplerGroup / keplerSize
+	slot := offset % GroupSize / keplerSize
 	return controlOf(uint8(scheduleAt(code, offset-slot*keplerSize) << 6 >> (8 * slot)))
 }
 

@@ -66,7 +66,8 @@ func keplerMemoryRows() []keplerRow {
 func readOnly(fetch string, slotAt int, caching field) field {
 	const slotBits, lastSize, pairAt = 13, 6, 39
 	fields := seq(flag(pairAt, Address64), caching, keplerSizes(slotAt, B128), imply(order, ReadOnly), imply(evict, EvictNormal),
-		on(32, nothing, suffix("T"), suffix("P")), flag(31, "NODEP"), must(keplerB, 8, RZ), keplerDst(ofSrc), keplerAddress(0, 0, pairAt))
+		on(32, nothing, suffix("T"), suffix("P")), flag(31, "NODEP"), must(keplerB, 8, RZ), keplerDst(ofSrc), keplerAddress(0, 0, pairAt),
+		unshown(func(d *decoder) { d.add(Operand{Kind: Predicate, Reg: PT}) }))
 	return func(d *decoder) {
 		if d.peek(slotAt, slotBits) > lastSize {
 			d.fail(&UnsupportedError{Name: fetch, Feature: "textures"})

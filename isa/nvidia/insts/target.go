@@ -49,5 +49,5 @@ func (t Target) Size() int {
 // Schedules reports whether a function's code has a scheduling word at an
 // offset, and no instruction. Execution passes over it.
 func (t Target) Schedules(code []byte, offset int) bool {
-	return t == SM35 && offset%keplerGroup == 0 && scheduleAt(code, offset) != 0
+	return t == SM35 && offset%GroupSize == 0 && scheduleAt(code, offset) != 0
 }
