@@ -64,6 +64,10 @@ const (
 
 // abis is read from compiled kernels.
 var abis = map[insts.Target]*abi{
+	insts.SM35: {sharedWindow: windowSize, localWindow: 2 * windowSize, maxShared: 48 << 10, bank0: map[fact]uint32{
+		sharedBase: 0x20, localBase: 0x24, blockSize: 0x28, gridSize: 0x34, stackPointer: 0x44, gridWorkspace: 0x50,
+		gridID: 0xdc, bank3Base: 0xf0, dynamicShared: 0x114,
+	}},
 	insts.SM80: {sharedWindow: farWindows, localWindow: farWindows + 1<<32, reservedShared: 1 << 10, maxShared: 163 << 10, bank0: map[fact]uint32{
 		blockSize: 0, gridSize: 0xc, sharedBase: 0x18, localBase: 0x20, stackPointer: 0x28, dynamicShared: 0x2c, gridID: 0x30,
 		bank0Base: 0x40, bank3Base: 0x50, gridWorkspace: 0x8c, smCount: 0x10c, reservedSize: 0x114, reservedEnd: 0x120, reservedScratch: 0x124,
@@ -93,10 +97,11 @@ func (l *Launch) parameterBank(d *Dispatch) []byte {
 		reserved = 0
 	}
 
-	put(blockSize, d.Block[:]...)
-	put(gridSize, d.Grid[:]...)
+	// Kepler keeps only the low word of a window, so what follows it overwrites the high one.
 	putWide(sharedBase, l.abi.sharedWindow)
 	putWide(localBase, l.abi.localWindow)
+	put(blockSize, d.Block[:]...)
+	put(gridSize, d.Grid[:]...)
 	put(stackPointer, stackTop)
 	put(dynamicShared, d.DynamicShared)
 	putWide(gridID, space.Addr(l.module.launches))

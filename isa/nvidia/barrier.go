@@ -49,7 +49,8 @@ func (c *compiler) barrier() {
 		if reduces {
 			b.votes |= vote.Read(r) & mask
 		}
-		if w.active != w.live && !b.gathered {
+		// On Kepler, any threads that get here arrive for their whole warp.
+		if w.active != w.live && !b.gathered && !w.launch.stacked {
 			w.block(path{pc: w.current, threads: w.active, need: state.All, wait: blockBarrier})
 			return w.reschedule()
 		}
@@ -73,7 +74,11 @@ func (w *warp) countVotes(function insts.Function) {
 	b := &w.barrier
 	t := &w.group.tallies[b.meeting.Barrier]
 	t.warps |= 1 << w.index
-	t.threads += uint16(bits.OnesCount32(w.live))
+	voters := w.live
+	if w.launch.stacked {
+		voters = w.active
+	}
+	t.threads += uint16(bits.OnesCount32(voters))
 	t.votes += uint16(bits.OnesCount32(b.votes))
 	b.votes, b.counting, b.function = 0, true, function
 	if bits.OnesCount32(t.warps) == int(b.meeting.Waves) {

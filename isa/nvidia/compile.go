@@ -45,6 +45,8 @@ type op struct {
 	// ordered marks one through which other warps could learn that this warp's
 	// posted atomics are done, and which therefore waits for them.
 	ordered bool
+	// room is how many more instructions its burst must have room for.
+	room uint8
 }
 
 // effect executes an instruction that reaches beyond the registers, in the threads of mask.
@@ -69,6 +71,8 @@ type compiler struct {
 	program  *program
 	in       *insts.Inst
 	dst, src []insts.Operand
+	// live has the flags of Kepler's condition code that matter afterwards.
+	live alu.Flags
 }
 
 var truePredicate = insts.Operand{Kind: insts.Predicate, Reg: insts.PT}
@@ -77,7 +81,7 @@ var truePredicate = insts.Operand{Kind: insts.Predicate, Reg: insts.PT}
 // run becomes one that faults.
 func (p *program) compileAt(f *function, offset int) compiled {
 	c, pc := compiler{program: p}, f.base+space.Addr(offset)
-	in, err := insts.Decode(p.module.target, f.text[min(offset, len(f.text)):])
+	in, err := insts.DecodeAt(p.module.target, f.text, offset)
 	if _, named := errors.AsType[*insts.UnsupportedError](err); offset >= len(f.text) {
 		c.refuse(errors.New("execution ran off the end of the function"))
 	} else if err != nil && !named {
@@ -89,8 +93,14 @@ func (p *program) compileAt(f *function, offset int) compiled {
 	}
 	c.in, c.dst, c.src, c.guard = &in, in.Dst(), in.Src(), state.PredicateOf(in.Guard)
 	c.inst, c.schedule = describe(&in, pc)
-	if !c.control() && !c.memory() && !c.crossLane() {
+	if f.flow != nil {
+		c.applyFlow(f, offset)
+	}
+	if !c.kepler() && !c.control() && !c.memory() && !c.crossLane() {
 		c.arithmetic()
+	}
+	if in.Has(insts.Join) {
+		c.join()
 	}
 	c.finish()
 	return c.compiled
@@ -117,7 +127,7 @@ func (c *compiler) arithmetic() {
 	if matrix.Handles(c.in.Name) {
 		c.step, err = matrix.Compile(c.in, c.program.layout)
 	} else {
-		c.step, err = alu.Compile(c.in, c.program.layout)
+		c.step, err = alu.CompileLive(c.in, c.program.layout, c.live)
 	}
 	if errors.Is(err, alu.ErrNotArithmetic) {
 		c.unsupported()

@@ -91,7 +91,7 @@ func (c *compiler) restrict(condition state.Predicate) {
 }
 
 // following returns the device address after the instruction.
-func (c *compiler) following() space.Addr { return c.inst.PC + insts.Size }
+func (c *compiler) following() space.Addr { return c.inst.PC + space.Addr(c.inst.Size) }
 
 // branch sends the threads of mask to the current instruction's target.
 func (w *warp) branch(mask uint32) outcome {

@@ -72,8 +72,11 @@ func (p *program) dataflow(inst uint32) (f dataflow) {
 	f.reads.include(in.Src()...)
 	f.writes.include(in.Dst()...)
 	f.replaces, f.visible = in.Guard.Reg == insts.PT && !in.Guard.Not, p.ops[inst].kind != plain
+	if in.Target == insts.SM35 {
+		f.includeFlags(&in)
+	}
 	switch in.Name {
-	case "CALL", "RET", "ENDCOLLECTIVE", "R2P", "P2R", "UR2UP", "UP2UR":
+	case "CALL", "CAL", "JCAL", "RET", "ENDCOLLECTIVE", "R2P", "P2R", "UR2UP", "UP2UR":
 		f.reads, f.visible = everything, true
 	}
 	return f

@@ -42,14 +42,14 @@ const (
 // convergence barrier go on alone, which is how the holder of a lock gets to free it.
 const patience = 4
 
-// jump sends some active threads to target. The larger side runs first.
+// jump sends some active threads to target. The larger side runs first, or on Kepler the one that jumps.
 func (w *warp) jump(mask, target uint32) {
 	stay := w.active &^ mask
 	switch {
 	case mask == 0:
 	case stay == 0:
 		w.pc = target
-	case bits.OnesCount32(mask) > bits.OnesCount32(stay):
+	case w.launch.stacked || bits.OnesCount32(mask) > bits.OnesCount32(stay):
 		w.leave(stay, w.pc)
 		w.pc = target
 	default:

@@ -61,6 +61,7 @@ type group struct {
 	// rows backs the vector registers of all warps.
 	rows    []state.Row
 	tallies [isa.NumBarriers]tally
+	locks   locks
 }
 
 // NewGroup allocates the state of one block.
@@ -90,7 +91,7 @@ func (x *executor) NewGroup() isa.Group {
 // Start sets up the warps of block id. Hardware leaves stale data in registers
 // and shared memory; here they are zero, so that no result depends on placement.
 func (g *group) Start(id isa.Dim, at isa.Placement) {
-	g.id, g.at, g.tallies = id, at, [isa.NumBarriers]tally{}
+	g.id, g.at, g.tallies, g.locks = id, at, [isa.NumBarriers]tally{}, locks{}
 	clear(g.shared)
 	clear(g.rows)
 	for i := range g.warps {

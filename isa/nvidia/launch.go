@@ -61,7 +61,7 @@ type Launch struct {
 	*program
 	grid      isa.Dim
 	resources isa.Resources
-	dies      int
+	sms, dies int
 	// sharedSize is the shared memory that a block can reach, and stackSize the
 	// local memory of a thread.
 	sharedSize, stackSize uint32
@@ -82,7 +82,7 @@ func (m *Module) NewLaunch(kernel *cubin.Function, d Dispatch) (*Launch, error) 
 	if err != nil {
 		return nil, err
 	}
-	l := &Launch{program: p, grid: d.Grid, dies: max(d.Dies, 1)}
+	l := &Launch{program: p, grid: d.Grid, sms: max(d.SMs, 1), dies: max(d.Dies, 1)}
 	if err := cmp.Or(checkGeometry(kernel.Kernel, d.Grid, d.Block), l.reserve(&d), l.prepareServices()); err != nil {
 		return nil, err
 	}

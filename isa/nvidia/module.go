@@ -1,5 +1,5 @@
-// Package nvidia runs kernels for Ampere and Hopper: it places a cubin in device
-// memory, binds a kernel to a grid and arguments, sets up warps, and executes
+// Package nvidia runs kernels for Kepler, Ampere and Hopper: it places a cubin in
+// device memory, binds a kernel to a grid and arguments, sets up warps, and executes
 // their control, memory and cross-lane instructions. Packages alu and matrix
 // supply the arithmetic.
 //
@@ -37,8 +37,9 @@ type Module struct {
 }
 
 // importBase is the address of the first function that the driver supplies.
-// The others follow an instruction apart, beyond all device memory.
-const importBase = space.Limit
+// The others follow an instruction apart, beyond all device memory. Their low
+// words, which are all that Kepler has of them, are neither null nor those of any code.
+const importBase = space.Limit + 1<<20
 
 // sectionAlignment is that of code and of constant banks.
 const sectionAlignment = 256
@@ -48,6 +49,9 @@ func TargetOf(object *cubin.Object) (insts.Target, error) {
 	target, ok := insts.TargetNamed(object.Target.String())
 	if _, runs := abis[target]; !ok || !runs {
 		return 0, fmt.Errorf("the binary has code for %v, and Lockstep runs only %v", object.Target, slices.Sorted(maps.Keys(abis)))
+	}
+	if object.Narrow {
+		return 0, errors.New("the cubin was built for a 32-bit host, and Lockstep runs only code with 64-bit pointers; compile it with -m64")
 	}
 	return target, nil
 }

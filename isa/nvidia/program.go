@@ -30,6 +30,8 @@ type program struct {
 	abi    *abi
 	kernel *cubin.Function
 	layout state.Layout
+	// stacked says that warps diverge by a reconvergence stack, as Kepler's do.
+	stacked bool
 	// hidden gives each register that only control instructions name its row in warp.hidden.
 	hidden map[hiddenRegister]int
 	// functions are in address order. So are ops, code and schedules, which are parallel.
@@ -56,6 +58,8 @@ type function struct {
 	*cubin.Function
 	base space.Addr
 	text []byte
+	// flow is known for Kepler's code while it is compiled.
+	flow *flow
 }
 
 // program returns the compiled form of a kernel.
@@ -71,7 +75,7 @@ func (m *Module) program(kernel *cubin.Function) (*program, error) {
 	case kernel.Kernel.LocalSize != 0:
 		return nil, fmt.Errorf("kernel %s has local variables outside its stack, which is not supported; compile it with the default ABI", kernel.Name)
 	}
-	p := &program{module: m, abi: abis[m.target], kernel: kernel, hidden: map[hiddenRegister]int{}}
+	p := &program{module: m, abi: abis[m.target], kernel: kernel, stacked: m.target == insts.SM35, hidden: map[hiddenRegister]int{}}
 	if err := cmp.Or(p.gather(), p.loadBanks()); err != nil {
 		return nil, fmt.Errorf("kernel %s: %w", kernel.Name, err)
 	}
@@ -90,7 +94,7 @@ func (p *program) gather() error {
 		if !reached[f.Code] || f.Kernel != nil && f != p.kernel {
 			continue
 		}
-		if size += f.Code.Size; size > maxInstructions*insts.Size {
+		if size += f.Code.Size; size > maxInstructions*uint64(m.target.Size()) {
 			return fmt.Errorf("it can reach over %d instructions, which is the limit", maxInstructions)
 		}
 		if f.Registers > insts.RZ {
@@ -100,7 +104,7 @@ func (p *program) gather() error {
 		if err != nil {
 			return err
 		}
-		p.functions = append(p.functions, function{f, m.places[f.Code], text})
+		p.functions = append(p.functions, function{Function: f, base: m.places[f.Code], text: text})
 		p.layout.Count = max(p.layout.Count, int(f.Registers))
 	}
 	return nil
@@ -152,13 +156,21 @@ func (p *program) loadBanks() error {
 // a warp that runs off the end faults.
 func (p *program) compile() {
 	var all []compiled
+	target := p.module.target
 	for i := range p.functions {
 		f := &p.functions[i]
-		for offset := 0; offset < len(f.text)+insts.Size; offset += insts.Size {
+		if p.stacked {
+			f.flow = flowOf(f.text)
+		}
+		for offset := 0; offset < len(f.text)+target.Size(); offset += target.Size() {
+			if target.Schedules(f.text, offset) {
+				continue
+			}
 			all = append(all, p.compileAt(f, offset))
 			last := &all[len(all)-1]
 			p.code, p.schedules = append(p.code, last.inst), append(p.schedules, last.schedule)
 		}
+		f.flow = nil
 	}
 	p.ops = make([]op, len(all))
 	for i := range all {
@@ -186,7 +198,8 @@ func (p *program) link(c *compiled, index uint32) op {
 // indexOf returns the instruction at a device address.
 func (p *program) indexOf(pc space.Addr) (uint32, bool) {
 	i, ok := slices.BinarySearchFunc(p.code, pc, func(in isa.Inst, pc space.Addr) int { return cmp.Compare(in.PC, pc) })
-	return uint32(i), ok
+	// A jump to one of Kepler's scheduling words lands after it.
+	return uint32(i), ok || p.stacked && i < len(p.code) && p.code[i].PC == pc+space.Addr(p.code[i].Size) && pc%insts.GroupSize == 0
 }
 
 // locate returns the function of an instruction, and its offset there.

@@ -62,6 +62,11 @@ var relocations = map[cubin.RelocationKind][]piece{
 	cubin.AddressHigh: {{32, 32, 32}},
 	cubin.Call47:      {{2, 34, 47}},
 	cubin.Call55:      {{2, 16, 8}, {10, 34, 47}},
+
+	cubin.Address32:         {{0, 0, 32}},
+	cubin.KeplerAddress:     {{0, 23, 32}},
+	cubin.KeplerAddressLow:  {{0, 23, 32}},
+	cubin.KeplerAddressHigh: {{32, 23, 32}},
 }
 
 func (p piece) read(place []byte) (value uint64) {

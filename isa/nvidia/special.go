@@ -25,7 +25,7 @@ func specialValue(name string) func(w *warp) uint64 {
 	case "SR_VIRTID":
 		return func(w *warp) uint64 { return w.sm()<<20 | uint64(w.index)<<8 }
 	case "SR_VIRTCFG":
-		return func(*warp) uint64 { return warpSlots<<8 | state.Lanes }
+		return func(w *warp) uint64 { return uint64(w.launch.sms)<<20 | warpSlots<<8 | state.Lanes }
 	case "SR_VIRTUALSMID":
 		return (*warp).sm
 	case "SR_SWINHI":

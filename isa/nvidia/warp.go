@@ -106,7 +106,7 @@ func (w *warp) Run(now isa.Clock, trace *isa.Trace, budget int) (int, isa.Stop) 
 		w.current, w.pc = pc, pc+1
 		var result outcome
 		switch {
-		case o.timed && n > 0:
+		case n > 0 && (o.timed || budget-n < int(o.room)):
 			result = paused
 		case o.ordered && w.Posted:
 			result = needCommit
