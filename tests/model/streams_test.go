@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/lockstep/lockstep/configs"
 	"github.com/lockstep/lockstep/gpu"
 	"github.com/lockstep/lockstep/internal/testconfig"
 )
@@ -58,7 +59,7 @@ func TestOverlappingLaunchesBalanceAndIgnoreThreads(t *testing.T) {
 	for seed := range uint64(20) {
 		run := func(options gpu.Options) *gpu.Result {
 			random := rand.New(rand.NewPCG(seed, 2))
-			device := must(gpu.New(testconfig.MI300X(t, testconfig.RandomMemory(random), testconfig.RandomCore(random)), options))(t)
+			device := must(gpu.New(testconfig.MI300X(t, testconfig.RandomMemory(random, configs.GCN), testconfig.RandomCore(random, configs.GCN)), options))(t)
 			b := &bench{t, device, must(device.LoadFile("testdata/micro.hsaco"))(t)}
 			x := must(gpu.Alloc[float64](device, "x", 4096))(t)
 			streams := []*gpu.Stream{device.NewStream(0), device.NewStream(0), device.NewStream(0)}
