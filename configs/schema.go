@@ -70,7 +70,7 @@ type Dispatch struct {
 // CU describes a compute unit.
 type CU struct {
 	SIMDs           int    `toml:"simds" range:"1,16" comment:"SIMDs, which take turns to issue; or sub-cores, which each issue every cycle"`
-	Waves           int    `toml:"waves" range:"1,16" comment:"Wave slots on each SIMD"`
+	Waves           int    `toml:"waves" range:"1,32" comment:"Wave slots on each SIMD"`
 	Barriers        int    `toml:"barriers" range:"1,256" comment:"Resident workgroups; AMD counts only those of more than one wave"`
 	VectorRegisters int    `toml:"vector_registers" range:"8,8192" comment:"Vector registers on each SIMD, each a whole wave wide"`
 	ScalarRegisters int    `toml:"scalar_registers" for:"gcn" range:"16,8192" comment:"Scalar registers on each SIMD"`
