@@ -142,10 +142,17 @@ func (w *warp) windows() (shared, local uint32) {
 	return shared, local
 }
 
+// within returns the address as an offset in a window.
+func (a address) within(window space.Addr) *address {
+	a.offset -= window
+	return &a
+}
+
 // generic compiles an access in which each thread's address picks shared, local
 // or global memory.
 func (c *compiler) generic(t *transfer) {
 	a, status := c.address(c.src[0]), c.status()
+	inShared, inLocal := a.within(c.program.abi.sharedWindow), a.within(c.program.abi.localWindow)
 	// Shared memory has no float atomics, and local memory has none at all. The
 	// status sends such threads to a loop that the compiler supplies.
 	_, isFloat := floatSums[c.in.SrcType]
@@ -173,7 +180,7 @@ func (c *compiler) generic(t *transfer) {
 			}
 			result = w.device(t, a)
 		}
-		if result >= paused || local != 0 && w.inLocal(t, a, local) == faulted || shared != 0 && w.inShared(t, a, shared) == faulted {
+		if result >= paused || local != 0 && w.inLocal(t, inLocal, local) == faulted || shared != 0 && w.inShared(t, inShared, shared) == faulted {
 			return max(result, w.ifFaulted())
 		}
 		status.Write(&w.Registers, done, mask)

@@ -24,6 +24,12 @@ func (c *compiler) local(t *transfer) {
 func (w *warp) inLocal(t *transfer, a *address, mask uint32) outcome {
 	offsets, bottom := &w.Offsets, stackTop-w.launch.stackSize
 	fits := move.Place(offsets, a.base.Row(&w.Registers).Vec(), 0, uint32(a.origin(w)), stackTop-t.Bytes, t.Bytes-1, mask)
+	if !fits { // Only the low 24 bits count, so compiled code may leave Kepler's window in the others.
+		for lane := range each(mask) {
+			offsets[lane] &^= uint32(w.launch.abi.localWindow)
+		}
+		fits = move.Place(offsets, offsets, 0, 0, stackTop-t.Bytes, t.Bytes-1, mask)
+	}
 	low, high, _ := move.Survey(offsets, 0, uint64(mask))
 	if !fits || low < bottom {
 		return w.strayLocal(t, mask)
