@@ -85,7 +85,7 @@ const (
 	spreadTemps = droppedTemp + widest
 	numSpread   = 192
 	// widest is the most registers in one operand.
-	widest = 8
+	widest = 16
 )
 
 // Step executes one instruction in the lanes of mask, which the caller has
