@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"reflect"
+	"strings"
 
 	"github.com/lockstep/lockstep/internal/toolchain"
 )
@@ -67,9 +68,9 @@ func Compile(ctx context.Context, path, target string) ([]byte, error) {
 	return ReadBinary(path, target)
 }
 
-// ReadBinary reads a file of compiled GPU code.
+// ReadBinary reads a file of compiled GPU code, which may be PTX.
 func ReadBinary(path, target string) ([]byte, error) {
-	if toolchain.IsSource(path) {
+	if toolchain.IsSource(path) && !strings.HasSuffix(path, ".ptx") {
 		return nil, fmt.Errorf("%s is source code; compile it for %s first", path, target)
 	}
 	return readFile(path)

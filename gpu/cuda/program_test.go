@@ -55,8 +55,8 @@ func TestRuntime(t *testing.T) {
 	for _, k := range r.Device.Result().Kernels {
 		blocks = append(blocks, k.Occupancy.Groups)
 	}
-	// A block takes 16 KiB, and the carve-outs are 164, 16, 100 and 164 KiB.
-	if want := []int{10, 1, 6, 10}; !slices.Equal(blocks, want) {
+	// A block takes 16 KiB, and the carve-outs are 164, 32, 100 and 164 KiB. The least has the reserved KiB of 32 blocks.
+	if want := []int{10, 2, 6, 10}; !slices.Equal(blocks, want) {
 		t.Errorf("%v blocks were resident, want %v", blocks, want)
 	}
 
@@ -83,7 +83,7 @@ func TestWaysOfBuilding(t *testing.T) {
 	t.Parallel()
 	source := runtest.Write(t, filepath.Join(t.TempDir(), "increment.cu"), []byte(increment))
 	functional := runtest.Setup{Mode: gpu.Functional}
-	for _, flags := range []string{"-U__NV_LEGACY_LAUNCH --default-stream=per-thread -rdc=true", "-gencode=arch=compute_75,code=compute_75"} {
+	for _, flags := range []string{"--default-stream=per-thread -rdc=true", "-gencode=arch=compute_75,code=compute_75"} {
 		check(t, functional, nvcc(t, source+".out", append(strings.Fields(flags), source)...), "unused", "1")
 	}
 	static := nvcc(t, source+".static", source, "-cudart=static")

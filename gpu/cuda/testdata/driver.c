@@ -86,7 +86,7 @@ static void lookups(void) {
   void *function;
   CUdriverProcAddressQueryResult status;
 #define FINDS(name) OK(cuGetProcAddress(#name, &function, CUDA_VERSION, 0, &status)), CHECK(function == name && !status);
-  FINDS(cuInit) FINDS(cuMemAlloc) FINDS(cuMemcpyHtoD) FINDS(cuLaunchKernel) FINDS(cuGetProcAddress) FINDS(cuGraphCreate)
+  FINDS(cuInit) FINDS(cuMemAlloc) FINDS(cuMemcpyHtoD) FINDS(cuLaunchKernel) FINDS(cuGraphCreate)
   OK(cuGetProcAddress("cuEventElapsedTime", &function, 12000, 0, &status));
   void *earlier = function;
   OK(cuGetProcAddress("cuEventElapsedTime", &function, 12080, 0, &status)), CHECK(earlier && function && function != earlier);

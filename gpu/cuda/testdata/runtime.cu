@@ -20,6 +20,10 @@ static int fetch(const int *p) {
 struct Mixed { char c; double d; short s[3]; };
 __global__ void mixed(char first, Mixed m, int *to) { *to = first + m.c + m.d + m.s[2]; }
 
+// From version 13, <<<>>> becomes these two.
+extern "C" cudaError_t __cudaGetKernel(cudaKernel_t *, const void *);
+extern "C" cudaError_t __cudaLaunchKernel(cudaKernel_t, dim3, dim3, void **, size_t, cudaStream_t);
+
 static void launches() {
   int *x = device(64), v = 10;
   void *args[] = {&x, &v};
@@ -27,11 +31,12 @@ static void launches() {
   OK(cudaLaunchKernel((void *)add, 2, 32, args, 0, 0));
   cudaKernel_t kernel;
   OK(cudaGetKernel(&kernel, add)), OK(cudaLaunchKernel((void *)kernel, 2, 32, args, 0, 0));
+  OK(__cudaGetKernel(&kernel, (void *)add)), OK(__cudaLaunchKernel(kernel, 2, 32, args, 0, 0));
   cudaLaunchAttribute attributes[2] = {{cudaLaunchAttributePriority}, {cudaLaunchAttributeClusterDimension}};
   attributes[1].val.clusterDim = {1, 1, 1};
   cudaLaunchConfig_t config = {2, 32, 0, 0, attributes, 2};
   OK(cudaLaunchKernelEx(&config, add, x, 100));
-  CHECK(fetch(x + 63) == 121);
+  CHECK(fetch(x + 63) == 131);
   attributes[1].val.clusterDim.x = 2;
   FAILS(cudaErrorNotSupported, cudaLaunchKernelEx(&config, add, x, 100));
   mixed<<<1, 1>>>(1, {20, 300, {0, 0, 4000}}, x);
@@ -123,7 +128,7 @@ static void attributes() {
   CHECK(s.a.ptxVersion == 80 && s.a.binaryVersion == p.major * 10 && s.a.maxThreadsPerBlock == 1024 && s.a.numRegs > 0 && s.a.constSizeBytes == 16);
   int *x = device(), blocks, grid, block, bytes = 70 << 10;
   staged<<<1, 32, bytes>>>(x, bytes / 4 - 1), FAILS(cudaErrorInvalidValue, cudaGetLastError());
-  FAILS(cudaErrorInvalidValue, cudaFuncSetAttribute(staged, cudaFuncAttributeMaxDynamicSharedMemorySize, p.sharedMemPerBlockOptin));
+  FAILS(cudaErrorInvalidValue, cudaFuncSetAttribute(staged, cudaFuncAttributeMaxDynamicSharedMemorySize, p.sharedMemPerBlockOptin)), cudaGetLastError();
   OK(cudaFuncSetAttribute(staged, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
   staged<<<1, 32, bytes>>>(x, bytes / 4 - 1), OK(cudaGetLastError()), CHECK(fetch(x) == 72);
   OK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, staged, 32, bytes)), CHECK(blocks == p.sharedMemPerMultiprocessor / (72 << 10));

@@ -68,7 +68,7 @@ func (t *Thread) loadModule(to Out[handle], path String) error {
 			return 0, err
 		}
 		_, target := t.GPU()
-		data, err := gpu.ReadBinary(t.Channel.Resolve(name), target)
+		data, err := gpu.ReadBinary(t.Channel.Resolve(name), cmp.Or(target, "the GPU"))
 		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
 			return 0, errFileNotFound
 		} else if err != nil {
