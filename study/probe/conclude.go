@@ -34,7 +34,7 @@ func (s *study) note(format string, args ...any) {
 	s.Notes = append(s.Notes, fmt.Sprintf(format, args...))
 }
 
-// concludeLatency finds the levels of each chase from its curve alone.
+// concludeLatency finds the levels of each chase from curves alone.
 func concludeLatency(s *study) error {
 	var chases []Point
 	for _, c := range curves(s.Rows) {
@@ -42,59 +42,85 @@ func concludeLatency(s *study) error {
 			chases = append(chases, c.rest)
 		}
 	}
-	if s.measure != nil {
-		if err := s.measure(s.nearKnees(chases)); err != nil {
-			return err
+	for _, step := range []func(Point, Level) []Point{nearKnee, nearKnee, walks, packed} {
+		var points []Point
+		for _, chase := range chases {
+			for _, level := range s.levels(chase) {
+				if level.Size > 0 && s.measure != nil {
+					points = append(points, step(chase, level)...)
+				}
+			}
 		}
-		if err := s.measure(s.nearKnees(chases)); err != nil {
-			return err
-		}
-		if err := s.measure(s.walks(chases)); err != nil {
-			return err
+		if len(points) > 0 {
+			if err := s.measure(points); err != nil {
+				return err
+			}
 		}
 	}
 	for _, chase := range chases {
-		for _, level := range inferLevels(chase.Test, s.curve(chase)) {
-			level.Line = inferLine(s.curve(walkBeyond(level)))
-			s.Levels = append(s.Levels, level)
-		}
+		s.Levels = append(s.Levels, s.levels(chase)...)
 	}
 	return nil
 }
 
-// nearKnees returns a point in the middle of each gap that holds a knee. A gap
-// of an octave or more was left on purpose.
-func (s *study) nearKnees(chases []Point) (points []Point) {
-	for _, p := range chases {
-		for _, level := range inferLevels(p.Test, s.curve(p)) {
-			if p.Footprint = (level.Size + level.beyond) / 2; level.beyond < 2*level.Size {
-				points = append(points, p)
+// levels returns what the points so far say about the levels on a chase's path.
+func (s *study) levels(chase Point) []Level {
+	levels := inferLevels(chase.Test, s.curve(chase))
+	for i := range levels {
+		l := &levels[i]
+		l.Number, l.Line = i+1, inferLine(s.curve(walkBeyond(*l)))
+		if points := packed(chase, *l); len(points) > 0 {
+			_, rest := byFootprint.split(points[0])
+			for _, p := range s.curve(rest) {
+				if p.Y <= l.Cycles*flatRise {
+					l.Size = Bytes(p.X)
+				}
 			}
 		}
+	}
+	return levels
+}
+
+// nearKnee halves the gap that holds a level's knee. Near the last one a point
+// takes seconds, and the scalar path has joined the vector path long before.
+func nearKnee(chase Point, l Level) []Point {
+	if KindOf(chase.Test) == Scalar && l.Size > 64*miB {
+		return nil
+	}
+	chase.Footprint = (l.Size + l.beyond) / 2
+	return []Point{chase}
+}
+
+// walks returns the points that show a level's line.
+func walks(_ Point, l Level) (points []Point) {
+	p, longest := walkBeyond(l), Bytes(512)
+	if l.Size > 64*miB {
+		longest = 256
+	}
+	for _, p.Stride = range series(16, longest, 2) {
+		points = append(points, p)
 	}
 	return points
 }
 
-// walks returns the points that show each level's line.
-func (s *study) walks(chases []Point) (points []Point) {
-	for _, chase := range chases {
-		for _, level := range inferLevels(chase.Test, s.curve(chase)) {
-			p := walkBeyond(level)
-			for _, p.Stride = range series[Bytes](16, 512, 2) {
-				points = append(points, p)
-			}
-		}
+// walkBeyond returns the curve of walks that outgrow a level.
+func walkBeyond(l Level) Point {
+	if KindOf(l.Test) == Scalar {
+		return Point{Test: "walk_scalar", Footprint: 3 * l.Size}
 	}
-	return points
+	return Point{Test: "walk", Footprint: 3 * l.Size}
 }
 
-// walkBeyond returns the curve of walks that just outgrow a level.
-func walkBeyond(level Level) Point {
-	test := "walk"
-	if KindOf(level.Test) == Scalar {
-		test = "walk_scalar"
+// packed returns a chase with a node in every line, if the first level's lines are
+// shorter than the stride. With lines left out, a cache can seem larger than it is.
+func packed(chase Point, l Level) (points []Point) {
+	if l.Number > 1 || l.Line == 0 || l.Line >= chase.Stride {
+		return nil
 	}
-	return Point{Test: test, Footprint: max(level.next, level.Size*3/2)}
+	for eighths := Bytes(2); eighths <= 8; eighths++ {
+		points = append(points, Point{Test: chase.Test, Footprint: l.Size * eighths / 8, Stride: l.Line})
+	}
+	return points
 }
 
 // concludePartitions compares each mode with the first, at the footprints that
@@ -131,12 +157,12 @@ func concludeTLB(s *study) error {
 		first, last := c.rows[0], c.rows[len(c.rows)-1]
 		rise := slices.IndexFunc(c.rows, func(r Row) bool { return r.Value > first.Value*flatRise })
 		if rise < 0 {
-			s.note("With %d blocks, no miss shows up to %s.", first.Blocks, size(last.Footprint))
+			s.note("Waves: %d. No miss shows up to %s.", first.Blocks, size(last.Footprint))
 			continue
 		}
 		// Of loads over a footprint F, a share reach/F still hits.
 		reach, far := c.rows[rise-1].Footprint, c.rows[min(rise+2, len(c.rows)-1)]
-		s.note("With %d blocks, the reach is %s and a miss adds %.0f cycles; at %s a load takes %.0f more.", first.Blocks, size(reach),
+		s.note("Waves: %d. The reach is %s and a miss adds %.0f cycles; at %s a load takes %.0f more.", first.Blocks, size(reach),
 			(far.Value-first.Value)/(1-float64(reach)/float64(far.Footprint)), size(last.Footprint), last.Value-first.Value)
 	}
 	return nil

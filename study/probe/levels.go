@@ -57,14 +57,16 @@ func MeasuredPlateaus(rows []Row) (found []Plateau) {
 type Level struct {
 	// Test is that of the curve.
 	Test string `json:"test"`
+	// Number counts from 1, nearest the core.
+	Number int `json:"level"`
 	// Size is the largest footprint with a latency nearer this level's than the
 	// next one's. Line is what one miss brings in. The last level has neither.
 	Size   Bytes   `json:"size_bytes,omitzero"`
 	Line   Bytes   `json:"line_bytes,omitzero"`
 	Cycles float64 `json:"cycles"`
 
-	// beyond is the next footprint that was tried after Size, and next the next level's first.
-	beyond, next Bytes
+	// beyond is the next footprint that was tried after Size.
+	beyond Bytes
 }
 
 // inferLevels finds the levels in a curve of latency against footprint.
@@ -75,7 +77,7 @@ func inferLevels(test string, curve []plot.Point) (levels []Level) {
 			if len(levels) > 0 {
 				inner := &levels[len(levels)-1]
 				knee := slices.IndexFunc(curve, func(at plot.Point) bool { return Bytes(at.X) > last.To && at.Y > (last.Cycles+p.Cycles)/2 })
-				inner.Size, inner.beyond, inner.next = Bytes(curve[knee-1].X), Bytes(curve[knee].X), p.From
+				inner.Size, inner.beyond = Bytes(curve[knee-1].X), Bytes(curve[knee].X)
 			}
 			levels = append(levels, Level{Test: test, Cycles: p.Cycles})
 		}

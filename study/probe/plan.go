@@ -228,6 +228,17 @@ func (m *machine) settle(footprint Bytes) warmUp {
 	return w
 }
 
+// asOneLaunch lets short launches stand for parts of one long one, by keeping the
+// L2's contents between them. A long loop over arrays that fit in a die's part of
+// the L2 leaves them in every die's, and it returns a launch that does the same.
+func (m *machine) asOneLaunch(footprint, array Bytes) launch {
+	m.L2.Persistent = m.L2.Persistent || !m.full
+	if footprint > m.outerCaches()[0].capacity()/Bytes(m.dies()) {
+		return m.touchPages(array)
+	}
+	return launch{kernel: "touch", blocks: m.dies(), threads: maxThreads, args: []int{int(array / m.L2.Fetch), int(m.L2.Fetch), 0}}
+}
+
 // touchPages returns a launch that fills each die's TLB as a pass over the arrays would.
 func (m *machine) touchPages(array Bytes) launch {
 	const mostSteps = 1 << 14

@@ -54,8 +54,8 @@ func (s stream) steadily(m *machine, made *plan, f *flow, w warmUp) (short, wind
 	threadsFor := func(b Bytes) int { return int(b) / (8 * s.arrays) }
 	resident := f.threads * m.residentBlocks(f.threads, f.resident)
 	short = roundUp(max(resident*3/2, threadsFor(w.within)), f.round)
-	window = roundUp(max(2*resident, min(16*resident, threadsFor(24*miB)))*m.longer(), f.round)
-	made.launches = append(made.launches, m.touchPages(made.arrays[0]), f.take(max(threadsFor(w.before), f.threads*m.units())))
+	window = roundUp(max(2*resident, threadsFor(miB), min(16*resident, threadsFor(24*miB)))*m.longer(), f.round)
+	made.launches = append(made.launches, f.take(max(threadsFor(w.before), f.threads*m.units())))
 	made.difference(f.take(short), f.take(short+window))
 	return short, window
 }
@@ -69,6 +69,7 @@ func (s stream) whole(m *machine, p Point, repeats int) (*plan, error) {
 	}
 	all, before := f.launch, *m.Config
 	if w := m.settle(p.Footprint); w.streams && !m.full {
+		made.launches = []launch{m.touchPages(made.arrays[0])}
 		// The rest of a long launch adds time at the steady rate.
 		if short, window := s.steadily(m, made, f, w); f.next <= length {
 			rest := float64(length-short) / float64(window)
@@ -79,6 +80,9 @@ func (s stream) whole(m *machine, p Point, repeats int) (*plan, error) {
 	*m.Config = before
 	all.blocks, all.args, all.repeats = ceilDiv(length, all.threads), []int{0, length}, repeats
 	made.launches = []launch{all, all}
+	if !m.full {
+		made.launches[0].repeats = min(repeats, 2)
+	}
 	made.launches[1].weight = 1 / float64(max(repeats, 1))
 	return made, nil
 }
@@ -94,7 +98,9 @@ func (s stream) plan(m *machine, p Point) (*plan, error) {
 
 // planSmall measures the time of each of many launches, which exchange their arrays.
 func (s stream) planSmall(m *machine, p Point) (*plan, error) {
-	made, err := s.whole(m, p, 2*m.longer()*m.longer())
+	// The shortest kernels take enough launches to meet their share of DRAM refreshes.
+	pairs := min(max(int(4*miB/max(p.Footprint, 1)), 1), 16)
+	made, err := s.whole(m, p, 2*pairs*m.longer())
 	if err == nil {
 		made.work = 1
 	}
@@ -112,6 +118,7 @@ func (s stream) planWrap(m *machine, p Point) (*plan, error) {
 	shift := ceilLog2(length) - 1
 	f.args = append(f.args, ceilDiv(1<<(32+shift), length), shift)
 	f.next = roundUp(length, f.round) // only the first pass is aligned with the lines
+	made.launches = []launch{m.asOneLaunch(p.Footprint, made.arrays[0])}
 	_, window := s.steadily(m, made, f, m.settle(p.Footprint))
 	if f.next > maxIndex {
 		return nil, errors.New("the footprint is too large for this GPU's caches to be warmed")
@@ -135,17 +142,26 @@ func planReread(m *machine, p Point) (*plan, error) {
 	}
 	length := roundUp(max(int(p.Footprint/element), 1), pair)
 	trip := 16 * Bytes(threads) * element
-	short, window := 1, int(ceilDiv(128*kiB, trip))
+	short := int(ceilDiv(128*kiB, trip))
 	if p.Footprint <= 2*m.L1.Size {
 		short += int(2 * p.Footprint / trip)
-		window = max(window, int(p.Footprint/trip), 4)
 	}
-	window *= m.longer() * m.longer()
+	window, units, blocks := 2*short, m.units(), m.units()
+
+	// Compute units that stay within their own L1s cannot slow each other, nor can
+	// dies that stay within their own L2s, so one stands for all.
+	switch {
+	case m.full:
+		window *= m.longer() * m.longer()
+	case p.Footprint <= m.L1.Size/2 && m.L1.SharedBy == 1:
+		short, window, blocks = 8*short, 8*window, 1
+	case p.Footprint <= m.L2.Size && !m.nvidia() && m.dies() > 1:
+		m.Compute.Dies, short, window, blocks = 1, 2*short, 2*window, m.Compute.Units
+	}
 	run := func(trips int) launch {
-		return launch{kernel: "reread_" + strconv.Itoa(int(element)), blocks: m.units(), threads: threads,
-			args: []int{length, trips, m.dies()}}
+		return launch{kernel: "reread_" + strconv.Itoa(int(element)), blocks: blocks, threads: threads, args: []int{length, trips, min(m.dies(), blocks)}}
 	}
-	made := &plan{arrays: [4]Bytes{Bytes(length) * element}, launches: []launch{run(0)}, work: float64(trip) * float64(window*m.units())}
+	made := &plan{arrays: [4]Bytes{Bytes(length) * element}, launches: []launch{run(1)}, work: float64(trip) * float64(window*units)}
 	made.difference(run(short), run(short+window))
 	return made, nil
 }
@@ -170,14 +186,16 @@ func planTiles(m *machine, p Point) (*plan, error) {
 		first += blocks
 		return launch{kernel: "tiles_" + strconv.Itoa(int(p.Element/8)), blocks: blocks, threads: maxThreads, args: []int{first - blocks, count}}
 	}
-	warm, resident := 1, m.residentBlocks(maxThreads, 0)
+	// Without a cache to fill, a wave on each compute unit fetches the code.
+	warm, resident := run(m.units()), m.residentBlocks(maxThreads, 0)
+	warm.threads = m.wave()
 	for _, c := range m.outerCaches() {
 		if c.Persistent && p.Footprint <= reach(c.Cache, c.Size) {
-			warm = count
+			warm = run(max(count, m.units()))
 		}
 	}
 	window := resident * m.longer()
-	made := &plan{arrays: [4]Bytes{p.Footprint}, launches: []launch{m.touchPages(p.Footprint), run(warm)}, work: float64(tile) * float64(window)}
+	made := &plan{arrays: [4]Bytes{p.Footprint}, launches: []launch{m.touchPages(p.Footprint), warm}, work: float64(tile) * float64(window)}
 	made.difference(run(resident), run(resident+window))
 	return made, nil
 }
@@ -198,14 +216,11 @@ func planSweep(m *machine, p Point) (*plan, error) {
 		first += steps
 		return launch{kernel: p.Test, blocks: blocks, threads: threads, args: []int{first - steps, steps, int(p.Footprint / step)}}
 	}
+	touch := m.asOneLaunch(p.Footprint, p.Footprint)
 	w := m.settle(p.Footprint)
-	// The second pass of a launch finds each line on another die.
 	short, window := 2+int(ceilDiv(w.within, step)), max(4, int(ceilDiv(32*miB, step)))*m.longer()
-	if !w.streams && !m.L2.Persistent {
-		short *= m.dies()
-	}
 	made := &plan{arrays: [4]Bytes{p.Footprint}, work: float64(step) * float64(window)}
-	made.launches = []launch{m.touchPages(p.Footprint), run(1 + 2*int(ceilDiv(w.before, step)))}
+	made.launches = []launch{touch, run(1 + 2*int(ceilDiv(w.before, step)))}
 	made.difference(run(short), run(short+window))
 	return made, nil
 }

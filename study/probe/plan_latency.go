@@ -22,8 +22,12 @@ const (
 	maxIndexed = 16 * giB
 )
 
-// plan follows a short chain whole. Of a longer one it follows a few thousand
-// nodes, evenly spread, while a whole block reads the others between laps.
+// A chain has the arguments of the chase kernels, which probe.hip explains.
+type chain struct {
+	rounds, loads, links, strideBits, groupBits, orderBits, words int
+	others, otherBits, reads, shuffleBits                         int
+}
+
 func (c chase) plan(m *machine, p Point) (*plan, error) {
 	kernel, constant := "chase", c.words == 0 && m.nvidia()
 	if c.words == 0 {
@@ -32,58 +36,85 @@ func (c chase) plan(m *machine, p Point) (*plan, error) {
 	switch {
 	case p.Stride < 8 || !isPowerOfTwo(p.Stride):
 		return nil, errors.New("the stride must be a power of two, and at least 8 B")
-	case p.Footprint < p.Stride || p.Footprint/min(p.Stride, 32) > maxIndex:
-		return nil, fmt.Errorf("the footprint must be at least the stride, and below %v", min(p.Stride, 32)*(maxIndex+1))
+	case p.Footprint < p.Stride || p.Footprint/p.Stride > maxIndex:
+		return nil, fmt.Errorf("the footprint must be from the stride to %v", min(p.Stride*maxIndex, MaxFootprint))
 	case c.words == 0 && p.Footprint > m.scalarSpan():
 		return nil, fmt.Errorf("this path spans at most %v", m.scalarSpan())
 	}
-	nodes, words := int(p.Footprint/p.Stride), min(c.words, int(p.Stride/8))
-	most := 4096 * m.longer()
-	if c.inOrder || constant {
-		most *= 2
+	ch := c.chain(m, p, constant)
+	threads := max(p.Threads, 1)
+	made := oneBlock(kernel, maxThreads, ch.loads, threads, ch.rounds, ch.loads, ch.links, ch.strideBits, ch.groupBits, ch.others, ch.otherBits, ch.reads, ch.shuffleBits)
+	if ch.reads == 0 {
+		made.launches[0].threads = roundUp(threads, m.wave())
 	}
-
-	// A whole chain is timed over all its words, after as many laps untimed.
-	links, groupBits, rounds, others := nodes, 0, 2, 0
-	loads := roundUp(max(nodes*max(words, 1), 1024*m.longer()), 32)
-	otherStride := p.Stride
-	if nodes > most {
-		if links = most / 2; c.inOrder {
-			otherStride = max(p.Stride, 32)
-		} else {
-			groupBits = ceilLog2(ceilDiv(nodes, most))
-			links = nodes >> groupBits &^ 31
-		}
-		words, loads, others = min(words, 1), links, int(p.Footprint/otherStride)
-	}
-	var held Bytes
-	for _, cache := range m.outerCaches() {
-		held = max(held, reach(cache.Cache, cache.Size))
-		if !evictsOldest(cache.Cache) && p.Footprint > cache.Size/2 && p.Footprint <= reach(cache.Cache, cache.Size) {
-			rounds = 5
-		}
-	}
-	// Large strides leave most lines untouched.
-	touched := Bytes(nodes) * min(p.Stride, max(m.L2.Line, m.MALL.Line))
-	if touched > held && nodes > most && !m.full {
-		rounds = 1 // every load misses, as on a first lap
-	}
-
-	orderBits := max(ceilLog2(links), 1)
-	if c.inOrder {
-		orderBits = 0
-	}
-	strideBits := ceilLog2(p.Stride)
-	made := oneBlock(kernel, maxThreads, loads, max(p.Threads, 1), rounds, loads, links, strideBits, groupBits, others, ceilLog2(otherStride))
-	if others == 0 {
-		made.launches[0].threads = roundUp(max(p.Threads, 1), m.wave())
-	}
-	if rounds == 1 {
+	if ch.reads < ch.others {
 		made.launches = append([]launch{m.touchPages(p.Footprint)}, made.launches...)
 	}
 	made.arrays[0], made.constant = p.Footprint, constant
-	made.setup = launch{kernel: "link_chain", blocks: ceilDiv(links, 256), threads: 256, args: []int{links, strideBits, groupBits, orderBits, words}}
+	made.setup = launch{kernel: "link_chain", blocks: ceilDiv(ch.links, 256), threads: 256, args: []int{ch.links, ch.strideBits, ch.groupBits, ch.orderBits, ch.words}}
 	return made, nil
+}
+
+// chain links all of a few nodes, and times a lap for each of their words after
+// as many untimed. Of many nodes it links a few thousand, evenly spread.
+func (c chase) chain(m *machine, p Point, constant bool) chain {
+	nodes, most := int(p.Footprint/p.Stride), 4096*m.longer()
+	if c.inOrder || constant {
+		most *= 2
+	}
+	ch := chain{rounds: 2, links: nodes, strideBits: ceilLog2(p.Stride), otherBits: ceilLog2(p.Stride), words: min(c.words, int(p.Stride/8))}
+	ch.loads = roundUp(max(nodes*max(ch.words, 1), 1024*m.longer()), 32)
+	for _, cache := range m.outerCaches() {
+		if !evictsOldest(cache.Cache) && p.Footprint > cache.Size/2 && p.Footprint <= reach(cache.Cache, cache.Size) {
+			ch.rounds = 5
+		}
+	}
+	switch {
+	case nodes <= most:
+	case c.sharesLines(m, p) && nodes <= 8*most:
+		// The chain would be so much of a lap that a node's neighbours came at no random time.
+		ch.words, ch.loads = min(ch.words, 1), roundUp(nodes, 32)
+	default:
+		if ch.links = most / 2; c.inOrder {
+			ch.otherBits = max(ch.otherBits, 5) // no cache fetches less
+		} else {
+			ch.groupBits = ceilLog2(ceilDiv(nodes, most))
+			ch.links = nodes >> ch.groupBits &^ 31
+		}
+		ch.words, ch.loads, ch.others = min(ch.words, 1), ch.links, int(p.Footprint>>ch.otherBits)
+		c.planReads(m, p, &ch)
+	}
+	if !c.inOrder {
+		ch.orderBits = max(ceilLog2(ch.links), 1)
+	}
+	return ch
+}
+
+func (m *machine) outerLine() Bytes { return max(m.L2.Line, m.MALL.Line) }
+
+// sharesLines reports whether nodes keep each other in a cache, which makes their order matter.
+func (c chase) sharesLines(m *machine, p Point) bool { return !c.inOrder && p.Stride < m.outerLine() }
+
+// planReads decides which of the nodes outside a chain are read between its laps.
+func (c chase) planReads(m *machine, p Point, ch *chain) {
+	var held, fetch Bytes
+	for _, cache := range m.outerCaches() {
+		held, fetch = max(held, reach(cache.Cache, cache.Size)), max(fetch, cache.Fetch)
+	}
+	ch.reads = ch.others
+	shared, line := c.sharesLines(m, p), m.outerLine()
+	if shared {
+		ch.shuffleBits = ceilLog2(ch.others)
+		ch.reads, held = 1<<ch.shuffleBits, held+held/4
+	}
+	switch touched := p.Footprint / p.Stride * min(p.Stride, line); {
+	case m.full || touched <= held:
+	case shared && p.Stride < fetch:
+		// A node's neighbour may have fetched it, but only among the reads that last filled the cache.
+		ch.reads = int(min(float64(ch.reads), 2*float64(held/line)*float64(ch.reads)/float64(ch.others)))
+	default:
+		ch.rounds, ch.reads = 1, 0 // every load misses, as on a first lap
+	}
 }
 
 // scalarSpan returns the largest footprint of the scalar or constant path.
@@ -138,16 +169,15 @@ func (m *machine) planWander(p Point, lines int) (*plan, error) {
 	stretch, touched := int(p.Footprint/wanderLine)/lines, Bytes(lines)*wanderLine
 	made := &plan{arrays: [4]Bytes{p.Footprint}, clocked: true, launches: []launch{m.touchPages(p.Footprint)}}
 
-	// Random picks cover all but 0.3% of the lines in six times their number. Where
-	// an L2 holds a good share of them, each die's blocks make that many first.
-	untimed, inDie := 4, threads*ceilDiv(p.Blocks, m.dies())
+	warmed, outer := 0, m.outerCaches()
 	if touched <= m.L2.Size {
-		untimed += 6 * lines / inDie
-	} else if last := m.outerCaches()[len(m.outerCaches())-1]; touched <= 2*last.Size {
-		made.launches = append(made.launches, launch{kernel: "touch", blocks: m.units(), threads: 256, args: []int{4 * lines, int(wanderLine / 4), 1}})
+		warmed = lines
+	} else if last := outer[len(outer)-1]; touched <= 2*last.Size {
+		step := min(last.Fetch, wanderLine)
+		made.launches = append(made.launches, launch{kernel: "touch", blocks: m.units(), threads: 256, args: []int{int(touched / step), int(step), 1}})
 	}
-	timed := max(12, 4096/(threads*p.Blocks)) * m.longer()
-	made.launches = append(made.launches, launch{kernel: "wander", blocks: p.Blocks, threads: threads, args: []int{lines, stretch, untimed, timed}})
+	timed := min(max(12, 32768/(threads*p.Blocks)), 2048) * m.longer()
+	made.launches = append(made.launches, launch{kernel: "wander", blocks: p.Blocks, threads: threads, args: []int{lines, stretch, warmed, m.dies(), timed / 2, timed}})
 	made.work = float64(timed * p.Blocks)
 	return made, nil
 }

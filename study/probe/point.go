@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/lockstep/lockstep/configs"
 	"github.com/lockstep/lockstep/study/plot"
 )
@@ -77,8 +79,8 @@ func (p Point) details() string {
 	add(p.Element != 0, "%s words", size(p.Element))
 	add(p.Stride != 0, "%s apart", size(p.Stride))
 	add(p.Width != 0, "rows of %d", p.Width)
-	add(p.Blocks != 0, "%d blocks", p.Blocks)
-	add(p.Threads != 0, "%d threads", p.Threads)
+	add(p.Blocks != 0, "%s", english.Plural(p.Blocks, "block", ""))
+	add(p.Threads != 0, "%s", english.Plural(p.Threads, "thread", ""))
 	add(p.Resident != 0, "%d a CU", p.Resident)
 	return strings.Join(parts, ", ")
 }

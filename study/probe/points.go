@@ -25,13 +25,9 @@ func (m *machine) beyondCaches() Bytes {
 }
 
 func latencyPoints(m *machine) (points []Point) {
-	for _, footprint := range halfOctaves(kiB, m.beyondCaches()) {
-		points = append(points, Point{Test: "chase", Footprint: footprint, Stride: 128})
-	}
-	for _, footprint := range halfOctaves(512, m.beyondCaches()) {
-		// The paths have joined by the L2, and a point near the last knee takes seconds.
-		if footprint <= 4*m.L2.Size || footprint >= 2*m.MALL.Size {
-			points = append(points, Point{Test: "chase_scalar", Footprint: footprint, Stride: 64})
+	for _, test := range []string{"chase", "chase_scalar"} {
+		for _, footprint := range halfOctaves(512, m.beyondCaches()) {
+			points = append(points, Point{Test: test, Footprint: footprint, Stride: 128})
 		}
 	}
 	return points
@@ -81,7 +77,7 @@ func partitionPoints(m *machine) (points []Point) {
 	for _, mode := range partitionModes {
 		for _, footprint := range footprints {
 			if !m.nvidia() {
-				points = append(points, Point{Test: "chase_scalar", Footprint: footprint, Stride: 64, Partition: mode})
+				points = append(points, Point{Test: "chase_scalar", Footprint: footprint, Stride: 128, Partition: mode})
 			} else if mode == partitionModes[0] {
 				points = append(points, Point{Test: "chase", Footprint: footprint, Stride: 128})
 			}
@@ -91,9 +87,12 @@ func partitionPoints(m *machine) (points []Point) {
 }
 
 func contentionPoints(m *machine) (points []Point) {
-	footprints := []Bytes{m.L2.Size / 4, m.MALL.Size / 4, m.beyondCaches()}
+	footprints := []Bytes{m.L2.Size / 4, m.MALL.Size / 8, m.beyondCaches()}
 	for _, footprint := range footprints {
-		for _, blocks := range slices.Concat(series(1, m.units()/2, 8), series(m.units(), 8*m.units(), 2)) {
+		for _, blocks := range []int{1, m.units() / 8, m.units(), 4 * m.units(), 16 * m.units(), 32 * m.units()} {
+			points = append(points, Point{Test: "contention", Footprint: footprint, Blocks: blocks, Threads: 1})
+		}
+		for _, blocks := range []int{1, m.units(), 4 * m.units(), 8 * m.units()} {
 			points = append(points, Point{Test: "contention", Footprint: footprint, Blocks: blocks, Threads: 16})
 		}
 	}

@@ -144,7 +144,8 @@ func (p Probe) Run(ctx context.Context, r *Runner, config *configs.Config, rows 
 		s.measure = func(points []Point) error {
 			before := len(s.Rows)
 			for _, point := range points {
-				if _, _, err := planPoint(config, point, r.Full); err == nil {
+				known := slices.ContainsFunc(s.Rows, func(r Row) bool { return r.Point == point })
+				if _, _, err := planPoint(config, point, r.Full); err == nil && !known {
 					s.Rows = append(s.Rows, Row{Point: point})
 				}
 			}

@@ -144,13 +144,9 @@ func (r *Report) WriteSummary(w io.Writer) error {
 		}
 	}
 	levels := [][]string{{"test", "level", "size", "line", "cycles", "ns"}}
-	number := 0
-	for i, l := range r.Levels {
-		if number++; i > 0 && r.Levels[i-1].Size == 0 {
-			number = 1
-		}
+	for _, l := range r.Levels {
 		known := func(b Bytes) string { return cmp.Or(strings.TrimPrefix(size(b), "0"), "-") }
-		levels = append(levels, []string{l.Test, fmt.Sprint(number), known(l.Size), known(l.Line),
+		levels = append(levels, []string{l.Test, fmt.Sprint(l.Number), known(l.Size), known(l.Line),
 			fmt.Sprintf("%.1f", l.Cycles), fmt.Sprintf("%.1f", 1e9*l.Cycles/float64(r.Config.Clock))})
 	}
 	errors := [][]string{{"test", "points", "mean absolute error", "worst"}}

@@ -223,17 +223,17 @@ KERNEL link_chain(Buffers m, u32 links, u32 strideBits, u32 groupBits, u32 order
 }
 
 // follow times the last of some rounds of dependent loads. Before each but the
-// first, the whole block reads the nodes that the chain leaves out, so a node
-// has to outlast the whole footprint in a cache, as if all were in the chain.
-template <class Link, class Load>
-INLINE void follow(Buffers m, Link link, Load load, u32 threads, u32 rounds, u32 loads, u32 links, u32 strideBits, u32 groupBits,
-                   u32 others, u32 otherBits) {
+// first, the whole block reads the nodes that the chain leaves out, so a node has
+// to outlast the whole footprint in a cache, as if all were in the chain. It reads
+// so many of the others, by address, or at random if shuffleBits can number them.
+#define CHAIN u32 threads, u32 rounds, u32 loads, u32 links, u32 strideBits, u32 groupBits, u32 others, u32 otherBits, u32 reads, u32 shuffleBits
+template <class Link, class Load> INLINE void follow(Buffers m, Link link, Load load, CHAIN) {
   u64 cycles = 0;
   u32 sum = 0;
   ROLLED (u32 round = 0; round < rounds; round++) {
-    ROLLED (u32 i = threadIdx.x; round > 0 && i < others; i += blockDim.x) {
-      u32 node = i << (otherBits - strideBits), group = node >> groupBits;
-      if (group >= links || node != chosenNode(group, groupBits)) sum += *(u32 *)(m.a + ((u64)i << otherBits));
+    ROLLED (u32 i = threadIdx.x; round > 0 && i < reads; i += blockDim.x) {
+      u32 other = shuffleBits ? scramble(i, shuffleBits) : i, node = other << (otherBits - strideBits), group = node >> groupBits;
+      if (other < others && (group >= links || node != chosenNode(group, groupBits))) sum += *(u32 *)(m.a + ((u64)other << otherBits));
     }
     use(m, sum);
     __syncthreads();
@@ -241,35 +241,37 @@ INLINE void follow(Buffers m, Link link, Load load, u32 threads, u32 rounds, u32
     if (sizeof link == 8 ? threadIdx.x < threads : inFirstWave()) {
       u64 start = now();
       ROLLED (u32 i = 0; i < loads; i += 32) UNROLLED (int j = 0; j < 32; j++) link = load(link);
-      use(m, link + 1);
+      use(m, link == Link(-1) ? 1234567 : 0);
       cycles = now() - start;
     }
     __syncthreads();
   }
   if (threadIdx.x == 0) *m.cycles = cycles;
 }
+#define FOLLOW(link, load) follow(m, link, load, threads, rounds, loads, links, strideBits, groupBits, others, otherBits, reads, shuffleBits)
 
-KERNEL chase(Buffers m, u32 threads, u32 rounds, u32 loads, u32 links, u32 strideBits, u32 groupBits, u32 others, u32 otherBits) {
+KERNEL chase(Buffers m, CHAIN) {
   u64 link = (u64)m.a + ((u64)chosenNode(0, groupBits) << strideBits);
   keep(link);
-  follow(m, link, [](u64 at) { return loadLink(at); }, threads, rounds, loads, links, strideBits, groupBits, others, otherBits);
+  FOLLOW(link, [](u64 at) { return loadLink(at); });
 }
 
-KERNEL chase_scalar(Buffers m, u32 threads, u32 rounds, u32 loads, u32 links, u32 strideBits, u32 groupBits, u32 others, u32 otherBits) {
-  u32 link = chosenNode(0, groupBits) << (strideBits - 2);
-  follow(m, link, [=](u32 at) { return loadUniform(m.a, at); }, threads, rounds, loads, links, strideBits, groupBits, others, otherBits);
+KERNEL chase_scalar(Buffers m, CHAIN) {
+  FOLLOW(chosenNode(0, groupBits) << (strideBits - 2), [=](u32 at) { return loadUniform(m.a, at); });
 }
 
 // wander has every thread make dependent loads from lines picked at random. There
-// is one such line in each stretch of so many lines of 128 bytes.
-KERNEL wander(Buffers m, u32 lines, u32 stretch, u32 untimed, u32 timed) {
-  u32 zero = 0, seed = scramble(thread());
+// is one such line in each stretch of so many lines of 128 bytes. First the blocks of
+// each die read so many of them in order.
+KERNEL wander(Buffers m, u32 lines, u32 stretch, u32 warmed, u32 dies, u32 untimed, u32 timed) {
+  auto addressOf = [=](u32 line) { return (u64)m.a + 128 * ((u64)line * stretch + below(stretch, scramble(line))); };
+  u32 zero = 0, seed = scramble(thread()), inDie = (gridDim.x - blockIdx.x % dies + dies - 1) / dies * blockDim.x;
+  ROLLED (u32 line = blockIdx.x / dies * blockDim.x + threadIdx.x; line < warmed; line += inDie) zero += loadLink(addressOf(line));
   u64 start = 0;
   ROLLED (int round = 0; round < 2; round++) {
     start = now();
     ROLLED (u32 i = round ? timed : untimed; i > 0; i--) {
-      u32 line = below(lines, scramble(seed++));
-      u64 address = (u64)m.a + 128 * ((u64)line * stretch + below(stretch, scramble(line)));
+      u64 address = addressOf(below(lines, scramble(seed++)));
       keep(address);
       zero = loadLink(address + zero);
     }

@@ -1,0 +1,171 @@
+package probe
+
+import (
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/lockstep/lockstep/configs"
+	"github.com/lockstep/lockstep/gpu"
+	"github.com/lockstep/lockstep/internal/testconfig"
+)
+
+// small is a GPU whose every level is quick to fill.
+const small = "compute.dies=2 compute.units=4 l1.size=8KiB scalar.size=2KiB l2.size=128KiB l2.channels=2 mall.size=2MiB dram.size=64MiB"
+
+func measure(t *testing.T, r *Runner, config *configs.Config, points ...Point) (values []float64) {
+	t.Helper()
+	var rows []Row
+	for _, p := range points {
+		rows = append(rows, Row{Point: p})
+	}
+	if err := r.Measure(t.Context(), config, rows); err != nil {
+		t.Fatal(err)
+	}
+	for _, row := range rows {
+		values = append(values, row.Value)
+	}
+	return values
+}
+
+func run(t *testing.T, name string, config *configs.Config, tests ...string) *Report {
+	t.Helper()
+	p, err := Find(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	rows, err := p.Rows(config, Choice{Tests: tests})
+	if err != nil {
+		t.Fatal(err)
+	}
+	report, err := p.Run(t.Context(), new(Runner), config, rows, true)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return report
+}
+
+func near(t *testing.T, what any, got, want, tolerance float64) {
+	t.Helper()
+	if math.Abs(got/want-1) > tolerance {
+		t.Errorf("%v: got %.4g, want %.4g within %.0f%%", what, got, want, 100*tolerance)
+	}
+}
+
+// The figures are those of real hardware; docs/accuracy.md has their sources.
+func TestPlateaus(t *testing.T) {
+	for preset, want := range map[string]map[Bytes]float64{
+		"mi300x": {16 * kiB: 116, 1 * miB: 213, 8 * miB: 456, giB: 880},
+		"mi300a": {16 * kiB: 116, 1 * miB: 213, 8 * miB: 447, giB: 815},
+		"mi210":  {8 * kiB: 125, 1 * miB: 253, 32 * miB: 588, giB: 688},
+	} {
+		for footprint, cycles := range want {
+			p := Point{Test: "chase", Footprint: footprint, Stride: 128}
+			near(t, preset+" "+p.String(), measure(t, new(Runner), testconfig.Preset(t, preset, ""), p)[0], cycles, 0.04)
+		}
+	}
+}
+
+func TestLevelsAreReadOffTheCurves(t *testing.T) {
+	for settings, want := range map[string][][2]Bytes{
+		"": {{8 * kiB, 128}, {128 * kiB, 128}, {2 * miB, 128}, {}, {2 * kiB, 64}, {128 * kiB, 128}, {2 * miB, 128}, {}},
+		"l1.size=12KiB l1.ways=12 l1.line=64B l1.fetch=64B l2.size=320KiB l2.ways=20 mall.size=0B": {
+			{12 * kiB, 64}, {320 * kiB, 128}, {}, {2 * kiB, 64}, {320 * kiB, 128}, {}},
+	} {
+		var got [][2]Bytes
+		for _, l := range run(t, "latency", testconfig.Preset(t, "mi300x", small+" dram.size=32MiB "+settings)).Levels {
+			got = append(got, [2]Bytes{l.Size, l.Line})
+		}
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("%q: sizes and lines (-want +got):\n%s", settings, diff)
+		}
+	}
+}
+
+func TestShorteningKeepsTheSteadyState(t *testing.T) {
+	points := []Point{
+		{Test: "chase", Footprint: 4 * miB, Stride: 128},
+		{Test: "chase_word0", Footprint: 2560 * kiB, Stride: 64},
+		{Test: "stream_scale", Footprint: 16 * miB, Threads: 256, Resident: 2},
+		{Test: "wrap_read", Footprint: 128 * kiB, Threads: 256, Resident: 2},
+		{Test: "wrap_scale", Footprint: miB, Threads: 256, Resident: 2},
+		{Test: "empty_kernel", Blocks: 20000, Threads: 256},
+	}
+	config := testconfig.Preset(t, "mi300x", small)
+	short, full := measure(t, new(Runner), config, points...), measure(t, &Runner{Full: true}, config, points...)
+	for i, p := range points {
+		near(t, p, short[i], full[i], 0.03)
+	}
+}
+
+func TestFiguresThatTheConfigStates(t *testing.T) {
+	config := testconfig.Preset(t, "mi300x", "")
+	for p, want := range map[Point]float64{
+		{Test: "same_buffer_read", Footprint: 8 * kiB}:                       304 * 64 * 2.1,
+		{Test: "fp32_fma_latency"}:                                           4,
+		{Test: "rsqrt_interval", Threads: 1024}:                              16 / 4,
+		{Test: "shared_load_interval", Element: 4, Stride: 32, Threads: 512}: 2 * 8,
+		{Test: "shared_store_interval", Element: 4, Stride: 4, Threads: 512}: 2,
+	} {
+		near(t, p, measure(t, new(Runner), config, p)[0], want, 0.04)
+	}
+}
+
+func TestPartitionsAndTheTLB(t *testing.T) {
+	var points []Point
+	for _, mode := range partitionModes {
+		points = append(points, Point{Test: "chase_scalar", Footprint: 8 * miB, Stride: 128, Partition: mode})
+	}
+	cycles := measure(t, new(Runner), testconfig.Preset(t, "mi300x", ""), points...)
+	near(t, "CPX against SPX", cycles[1], cycles[0], 0.005)
+	near(t, "the gain of NPS4", cycles[0]/cycles[2], 1.42, 0.05)
+
+	notes := run(t, "tlb", testconfig.Preset(t, "mi300x", small+" dram.size=1GiB tlb.l1_entries=16 tlb.l2_latency=200cycles")).Notes
+	if !strings.Contains(notes[0], "reach is 32 MiB and a miss adds 20") && !strings.Contains(notes[0], "reach is 32 MiB and a miss adds 19") {
+		t.Errorf("got %q", notes)
+	}
+}
+
+// Each launch of each point must suit a kernel of each preset, and only other hardware may be left out.
+func TestEveryPresetHasEveryKernel(t *testing.T) {
+	for _, preset := range configs.Presets() {
+		config := testconfig.Preset(t, preset, "")
+		s, _, err := newSimulation(&machine{Config: config}, new(plan), gpu.Options{Mode: gpu.Functional})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, p := range All() {
+			rows, err := p.Rows(config, Choice{})
+			if err != nil || len(rows) < 10 {
+				t.Errorf("%s %s: %d points, %v", preset, p.Name, len(rows), err)
+			}
+			for _, row := range rows {
+				made, _, _ := planPoint(config, row.Point, false)
+				for _, l := range made.launches {
+					if kernel, err := s.module.Kernel(l.kernel); err != nil || len(kernel.Attributes().Parameters) != 1+len(l.args) {
+						t.Fatalf("%s, %v: %s does not take %d numbers (%v)", preset, row.Point, l.kernel, len(l.args), err)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestStoreIsKeyedByConfigAndBuild(t *testing.T) {
+	dir, computed := t.TempDir(), 0.0
+	for _, c := range []struct {
+		build, settings string
+		want            float64
+	}{{"a", "", 1}, {"a", "l2.size=8MiB", 2}, {"b", "", 3}, {"a", "", 1}} {
+		store, err := OpenStore(dir, c.build)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, err := store.Value(testconfig.Preset(t, "mi300x", c.settings), "x", func() (float64, error) { computed++; return computed, nil })
+		if got != c.want || err != nil {
+			t.Errorf("%+v gave %v, %v", c, got, err)
+		}
+	}
+}

@@ -1,0 +1,55 @@
+package probe
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/lockstep/lockstep/internal/testconfig"
+	"github.com/lockstep/lockstep/internal/toolchain"
+	"github.com/lockstep/lockstep/study/workload"
+)
+
+// The program, built by the vendor's compiler and run on the simulated GPU, measures what the probes do.
+func TestTheProgramAgreesWithTheProbes(t *testing.T) {
+	for _, c := range []struct{ preset, settings, file string }{{"mi300x", small, "probe.hip"}} {
+		t.Run(c.preset, func(t *testing.T) {
+			config := testconfig.Preset(t, c.preset, c.settings)
+			if target := toolchain.Target(config.Target); target.IsNVIDIA() {
+				toolchain.NeedCUDA(t, target)
+			} else {
+				toolchain.NeedHIP(t)
+			}
+			rows := []Row{
+				{Point: Point{Test: "chase", Footprint: 64 * kiB, Stride: 128}},
+				{Point: Point{Test: "chase_scalar", Footprint: kiB, Stride: 64}},
+				{Point: Point{Test: "wrap_read", Footprint: miB, Threads: 128, Resident: 2}},
+				{Point: Point{Test: "small_kernel", Footprint: 64 * kiB, Threads: 256}},
+				{Point: Point{Test: "shared_load_latency", Element: 8, Stride: 64}},
+			}
+			var source, output bytes.Buffer
+			if err := all[0].writeProgram(&source, config, rows, false); err != nil {
+				t.Fatal(err)
+			}
+			path := filepath.Join(t.TempDir(), c.file)
+			if err := os.WriteFile(path, source.Bytes(), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			program, err := workload.Find(workload.Spec{Name: path, Args: []string{"1"}})
+			if err != nil {
+				t.Fatal(err)
+			}
+			if _, err := program.Run(t.Context(), &workload.Bench{Config: config, Stdout: &output, Stderr: t.Output(), Yield: func() {}}); err != nil {
+				t.Fatal(err)
+			}
+			measured, err := parseMeasurements(output.Bytes())
+			if err != nil || len(measured) != len(rows) {
+				t.Fatalf("%v in:\n%s", err, &output)
+			}
+			for _, m := range measured {
+				near(t, m.Point, m.Value, measure(t, new(Runner), config, m.Point)[0], 0.03)
+			}
+		})
+	}
+}
