@@ -28,8 +28,10 @@ type Geometry struct {
 	// memory. It gets at least what one block needs.
 	Carveout Carveout
 	// Stack is each thread's stack on NVIDIA, in bytes, for kernels that recurse.
-	// Zero is 1 KiB, and a kernel that is known to need more gets more.
+	// Zero is 1 KiB. The frames that the compiler could count come on top.
 	Stack int
+	// WideBanks chooses Kepler's 8-byte mode of shared memory. Other GPUs ignore it.
+	WideBanks bool
 }
 
 // Carveout is a share of the largest shared memory. The zero value prefers none.
@@ -37,7 +39,7 @@ type Carveout = isa.Carveout
 
 // dispatch checks what can be checked without the kernel.
 func (g Geometry) dispatch(config *configs.Config) (d dispatch, err error) {
-	d = dispatch{shared: uint32(g.Shared), stack: uint32(g.Stack), carveout: g.Carveout, cooperative: g.Cooperative}
+	d = dispatch{shared: uint32(g.Shared), stack: uint32(g.Stack), carveout: g.Carveout, wideBanks: g.WideBanks, cooperative: g.Cooperative}
 	if d.grid, err = g.Grid.expand("the grid"); err != nil {
 		return d, err
 	}

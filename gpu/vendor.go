@@ -53,11 +53,11 @@ type code struct {
 
 // A dispatch is a [Geometry] that has been checked, with packed arguments.
 type dispatch struct {
-	grid, block   isa.Dim
-	shared, stack uint32
-	carveout      isa.Carveout
-	cooperative   bool
-	args          []byte
+	grid, block            isa.Dim
+	shared, stack          uint32
+	carveout               isa.Carveout
+	wideBanks, cooperative bool
+	args                   []byte
 }
 
 // A launch is a kernel bound to a dispatch.

@@ -128,7 +128,7 @@ func (o *nvidiaObject) place() (_ placed, err error) {
 
 func (o *nvidiaObject) kernel(i int) code {
 	f := o.kernels[i]
-	attributes := o.attributes(f)
+	attributes, compute := o.attributes(f), &o.vendor.config.Compute
 	return code{
 		symbol: f.Name, params: nvidiaParameters(f), attributes: attributes, argumentBytes: int(f.Kernel.ParamSize),
 		newLaunch: func(d dispatch) (launch, error) {
@@ -138,7 +138,8 @@ func (o *nvidiaObject) kernel(i int) code {
 			}
 			return o.NewLaunch(f, nvidia.Dispatch{
 				Grid: d.grid, Block: d.block, DynamicShared: d.shared, Args: d.args,
-				Cooperative: d.cooperative, StackBytes: d.stack, Carveout: d.carveout,
+				Cooperative: d.cooperative, StackBytes: d.stack, Carveout: d.carveout, WideBanks: d.wideBanks,
+				SMs: compute.Dies * compute.Units, Dies: compute.Dies,
 			})
 		},
 	}

@@ -14,14 +14,15 @@ const maxRepeat = 100_000
 
 // launchSpec is a [[launch]] section as it is written.
 type launchSpec struct {
-	Kernel   string `toml:"kernel"`
-	Grid     any    `toml:"grid"`
-	Block    any    `toml:"block"`
-	Shared   any    `toml:"shared"`
-	Carveout any    `toml:"carveout"`
-	Stack    any    `toml:"stack"`
-	Args     []any  `toml:"args"`
-	Repeat   any    `toml:"repeat"`
+	Kernel    string `toml:"kernel"`
+	Grid      any    `toml:"grid"`
+	Block     any    `toml:"block"`
+	Shared    any    `toml:"shared"`
+	Carveout  any    `toml:"carveout"`
+	Stack     any    `toml:"stack"`
+	WideBanks bool   `toml:"wide_banks"`
+	Args      []any  `toml:"args"`
+	Repeat    any    `toml:"repeat"`
 }
 
 // A launch is a section whose numbers have been read.
@@ -44,6 +45,7 @@ func newLaunch(spec launchSpec) (*launch, error) {
 		return nil, errors.New("give it a kernel, a grid and a block")
 	}
 	l := &launch{name: spec.Kernel, args: spec.Args, repeat: 1}
+	l.geometry.WideBanks = spec.WideBanks
 	var gridErr, blockErr, sharedErr, carveoutErr, stackErr, repeatErr error
 	l.geometry.Grid, gridErr = dim("grid", spec.Grid)
 	l.geometry.Block, blockErr = dim("block", spec.Block)

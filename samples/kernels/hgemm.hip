@@ -27,7 +27,9 @@ hgemm(const half *a, const half *b, float *c, int n, int stride) {
       *(float4 *)&sharedB[row][k] = *(const float4 *)&b[(left + row) * stride + k0 + k];
     }
     __syncthreads();
+#pragma unroll
     for (int k = 0; k < DEPTH; k += Tile::size)
+#pragma unroll
       for (int i = 0; i < 2; i++)
         for (int j = 0; j < 2; j++)
           sum[i][j].multiplyAdd(&sharedA[y + i * Tile::size][k], &sharedB[x + j * Tile::size][k], ROW);
