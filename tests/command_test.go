@@ -53,9 +53,13 @@ func TestCompiling(t *testing.T) {
 }
 
 func TestCUDAToolkit(t *testing.T) {
-	toolchain.Need(t, toolchain.NVCC)
-	toolchain.Need(t, toolchain.PTXAS)
+	toolchain.NeedCUDA(t, toolchain.SM80)
 	runScripts(t, "testdata/scripts/cuda", "")
+}
+
+func TestKeplerToolkit(t *testing.T) {
+	toolchain.NeedCUDA(t, toolchain.SM35)
+	runScripts(t, "testdata/scripts/kepler", "")
 }
 
 func runScripts(t *testing.T, dir, mode string) {
@@ -70,6 +74,12 @@ func runScripts(t *testing.T, dir, mode string) {
 			// Scripts have no home folder, where these are usually found.
 			libraries, _ := toolchain.DeviceLibraries()
 			env.Setenv("LOCKSTEP_DEVICE_LIBS", libraries)
+			if nvcc, err := toolchain.Find(toolchain.NVCC); err == nil {
+				env.Setenv("PATH", env.Getenv("PATH")+string(os.PathListSeparator)+filepath.Dir(nvcc))
+			}
+			if nvrtc, err := toolchain.NVRTC(); err == nil {
+				env.Setenv("LOCKSTEP_CUDA11", filepath.Dir(filepath.Dir(nvrtc)))
+			}
 			return errors.Join(err, os.CopyFS(env.WorkDir, os.DirFS("testdata/kernels")))
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "json": checkJSON, "truncate": truncate},
