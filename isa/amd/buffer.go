@@ -7,6 +7,7 @@ import (
 	"github.com/lockstep/lockstep/isa"
 	"github.com/lockstep/lockstep/isa/amd/insts"
 	"github.com/lockstep/lockstep/isa/amd/state"
+	"github.com/lockstep/lockstep/isa/internal/lsu"
 	"github.com/lockstep/lockstep/isa/lanes"
 	"github.com/lockstep/lockstep/isa/lanes/move"
 	"github.com/lockstep/lockstep/mem/space"
@@ -89,10 +90,10 @@ func (c *compiler) buffer() {
 		resource: c.scalars(m.Base), addr: c.vectors(m.Addr), scalarOffset: c.scalar(m.SOffset),
 		offset: uint32(m.Offset), indexed: m.IdxEn, moved: m.OffEn, formatted: formatted,
 	}
-	b.dword = transfer{action: b.action, bytes: 4}
+	b.dword = transfer{Transfer: lsu.Transfer{Action: b.Action, Bytes: 4}}
 	if c.in.Format == insts.MTBUF {
 		b.format = &elementFormat{inOrder, uint32(m.NumFormat), uint32(m.DataFormat)}
-		if !b.format.isPlain(b.bytes / 4) {
+		if !b.format.isPlain(b.Bytes / 4) {
 			c.refuse(fmt.Errorf("%s is supported only for formats of as many 32-bit components", c.in.Name))
 		}
 	}
@@ -121,7 +122,7 @@ func (c *compiler) cacheMaintenance() bool {
 
 func (b *bufferAccess) run(w *wave, mask uint64) outcome {
 	d := w.descriptor(b.resource)
-	if b.formatted && b.format == nil && !d.format.isPlain(b.bytes/4) {
+	if b.formatted && b.format == nil && !d.format.isPlain(b.Bytes/4) {
 		return w.fail(-1, "buffer data format %d with number format %d and selects %#o is not supported; only 32-bit components in order are",
 			d.format.data, d.format.number, d.format.selects)
 	}
@@ -135,7 +136,7 @@ func (b *bufferAccess) run(w *wave, mask uint64) outcome {
 
 	// Copies of the index and the offset outlive a result in their registers.
 	index, offset := &w.saved[0], &w.saved[1]
-	*index, *offset = laneOrder[0], laneOrder[0]
+	*index, *offset = lsu.LaneOrder[0], lsu.LaneOrder[0]
 	if b.indexed {
 		*index = w.V[b.addr.first]
 	}
@@ -143,22 +144,22 @@ func (b *bufferAccess) run(w *wave, mask uint64) outcome {
 		*offset = w.V[b.addr.end-1]
 	}
 
-	atomic := b.action == isa.Atomic || b.action == isa.AtomicReturn
-	whole := b.inRange(&d, w, 0, b.bytes) & mask
-	if b.bytes <= 4 || atomic || whole == mask && !d.swizzled {
+	atomic := b.Action == isa.Atomic || b.Action == isa.AtomicReturn
+	whole := b.inRange(&d, w, 0, b.Bytes) & mask
+	if b.Bytes <= 4 || atomic || whole == mask && !d.swizzled {
 		return b.part(w, &d, b.transfer, 0, whole, mask)
 	}
 
 	// The dwords go one by one, so none may be put off once the first has gone.
-	if w.posted.any || b.action == isa.Load && w.behindStores() {
+	if w.Posted || b.Action == isa.Load && w.BehindStores(w.Memory, w.inst().Scope) {
 		return needCommit
 	}
-	all := w.payload
-	for i := range b.bytes / 4 {
-		if b.action == isa.Load {
-			w.payload.result = all.result[i:][:1]
+	all := w.Payload
+	for i := range b.Bytes / 4 {
+		if b.Action == isa.Load {
+			w.Payload.Result = all.Result[i:][:1]
 		} else {
-			w.payload.data = all.data[i:][:1]
+			w.Payload.Data = all.Data[i:][:1]
 		}
 		inside := whole
 		if !b.formatted {
@@ -196,19 +197,19 @@ func (b *bufferAccess) inRange(d *descriptor, w *wave, skip, bytes uint32) (insi
 func (b *bufferAccess) part(w *wave, d *descriptor, t *transfer, skip uint32, inside, mask uint64) outcome {
 	result := proceed
 	if inside != 0 {
-		move.Offset(&w.offsets, &w.saved[1], b.offset+skip)
+		move.Offset(&w.Offsets, &w.saved[1], b.offset+skip)
 		if b.indexed || d.addLane || d.swizzled {
-			for lane, offset := range w.offsets {
-				w.offsets[lane] = d.place(w.saved[0][lane]+uint32(lane)*lanes.Flag(d.addLane), offset)
+			for lane, offset := range w.Offsets {
+				w.Offsets[lane] = d.place(w.saved[0][lane]+uint32(lane)*lanes.Flag(d.addLane), offset)
 			}
 		}
-		w.locate(d.base+space.Addr(d.skipped), &w.offsets, inside, t.bytes)
+		w.Locate(d.base+space.Addr(d.skipped), &w.Offsets, inside, t.Bytes)
 		result = w.device(t)
 	}
 	if result < paused {
 		for lane := range space.Active(mask &^ inside) {
-			for i := range w.payload.result {
-				w.payload.result[i][lane] &= t.keep
+			for i := range w.Payload.Result {
+				w.Payload.Result[i][lane] &= t.Keep
 			}
 		}
 	}

@@ -19,7 +19,7 @@ func (c *compiler) crossLane(verb string) {
 	switch verb {
 	case "permute":
 		c.effect = func(w *wave) outcome {
-			out := &w.staged[0]
+			out := &w.Staged[0]
 			clear(out[:])
 			for lane := range space.Active(w.Exec()) {
 				out[(w.V[addr][lane]+offset)/4%lanes.Count] = w.V[data][lane]
@@ -41,13 +41,13 @@ func (c *compiler) crossLane(verb string) {
 
 // pull gives each active lane the data of the lane whose byte address it names.
 func (w *wave) pull(dst, data, from *lanes.Vec, offset uint32) outcome {
-	mask, active := w.Exec(), &w.packed[0]
+	mask, active := w.Exec(), &w.saved[0]
 	clear(active[:])
 	move.Copy(active, data, mask)
 	for lane, addr := range from {
-		w.staged[0][lane] = active[(addr+offset)/4%lanes.Count]
+		w.Staged[0][lane] = active[(addr+offset)/4%lanes.Count]
 	}
-	move.Copy(dst, &w.staged[0], mask)
+	move.Copy(dst, &w.Staged[0], mask)
 	return proceed
 }
 

@@ -32,10 +32,7 @@ func (w *wave) Fingerprint() uint64 {
 			h = chain(h, &w.V[i])
 		}
 	}
-	for i := range w.scratch {
-		h = chain(h, &w.scratch[i])
-	}
-	return h
+	return h ^ maphash.Bytes(seed, w.scratch.Bytes())
 }
 
 // chain extends a hash with a value, so that their order matters.

@@ -4,6 +4,7 @@ import (
 	"github.com/lockstep/lockstep/isa"
 	"github.com/lockstep/lockstep/isa/amd/insts"
 	"github.com/lockstep/lockstep/isa/amd/state"
+	"github.com/lockstep/lockstep/isa/internal/lsu"
 	"github.com/lockstep/lockstep/isa/lanes"
 	"github.com/lockstep/lockstep/isa/lanes/move"
 	"github.com/lockstep/lockstep/mem/space"
@@ -20,24 +21,24 @@ func (c *compiler) flat() {
 	switch {
 	case c.in.Format == insts.Scratch:
 		c.routed(t, func(w *wave, mask uint64) outcome {
-			offsets := &laneOrder[0]
+			offsets := &lsu.LaneOrder[0]
 			if addr.count() > 0 {
 				offsets = &w.V[addr.first]
 			}
-			move.Offset(&w.offsets, offsets, base.Read32(&w.Registers)+uint32(offset))
-			return w.throughFlatScratch(t, &w.offsets, mask)
+			move.Offset(&w.Offsets, offsets, base.Read32(&w.Registers)+uint32(offset))
+			return w.throughFlatScratch(t, &w.Offsets, mask)
 		})
 	case c.in.Format == insts.Flat:
 		c.inst.Generic = true
 		c.routed(t, func(w *wave, mask uint64) outcome { return w.generic(t, w.rows(addr), offset, mask) })
 	case addr.count() == 1:
 		c.routed(t, func(w *wave, mask uint64) outcome {
-			w.locate(space.Addr(base.Read64(&w.Registers))+offset, &w.V[addr.first], mask, t.bytes)
+			w.Locate(space.Addr(base.Read64(&w.Registers))+offset, &w.V[addr.first], mask, t.Bytes)
 			return w.device(t)
 		})
 	default:
 		c.routed(t, func(w *wave, mask uint64) outcome {
-			w.locateWide(w.rows(addr), offset, mask, t.bytes)
+			w.LocateWide(w.rows(addr), offset, mask, t.Bytes)
 			return w.device(t)
 		})
 	}
@@ -70,10 +71,10 @@ func (c *compiler) routedToShared(r route) {
 		if mask == 0 {
 			return proceed
 		}
-		w.payload = payload{result: w.staged[:1]}
+		w.Payload = lsu.Payload{Result: w.Staged[:1]}
 		result := r(w, mask)
 		if result == proceed {
-			move.Scatter(w.group.shared, w.staged[:1], &laneOrder[4], w.S[insts.M0]&baseBits+offset, mask)
+			move.Scatter(w.group.shared, w.Staged[:1], &lsu.LaneOrder[4], w.S[insts.M0]&baseBits+offset, mask)
 		}
 		return result
 	}
@@ -82,39 +83,39 @@ func (c *compiler) routedToShared(r route) {
 // generic performs a flat transfer: each lane's address picks LDS, scratch or
 // device memory.
 func (w *wave) generic(t *transfer, addr []lanes.Vec, offset space.Addr, mask uint64) outcome {
-	w.locateWide(addr, offset, mask, t.bytes)
-	if w.access.High < state.SharedBase && w.access.Low < w.access.High {
+	w.LocateWide(addr, offset, mask, t.Bytes)
+	if w.Access.High < state.SharedBase && w.Access.Low < w.Access.High {
 		return w.device(t)
 	}
 
 	var shared, private uint64
 	for lane := range space.Active(mask) {
-		switch at := w.access.Lane(lane); at &^ (state.ApertureSize - 1) {
+		switch at := w.Access.Lane(lane); at &^ (state.ApertureSize - 1) {
 		case state.SharedBase:
-			if size := len(w.group.Shared()); at+space.Addr(t.bytes) > state.SharedBase+space.Addr(size) {
-				return w.fail(lane, "access of %d bytes at offset %d of shared memory, of which the workgroup has %d bytes", t.bytes, uint32(at), size)
+			if size := len(w.group.Shared()); at+space.Addr(t.Bytes) > state.SharedBase+space.Addr(size) {
+				return w.fail(lane, "access of %d bytes at offset %d of shared memory, of which the workgroup has %d bytes", t.Bytes, uint32(at), size)
 			}
 			shared |= 1 << lane
 		case state.PrivateBase:
 			private |= 1 << lane
 		}
 	}
-	if shared != 0 && t.action != isa.Load && w.posted.any {
+	if shared != 0 && t.Action != isa.Load && w.Posted {
 		return needCommit
 	}
-	move.Offset(&w.offsets, &addr[0], uint32(offset))
+	move.Offset(&w.Offsets, &addr[0], uint32(offset))
 
 	// Device memory goes first, since it alone can put the instruction off.
 	result := proceed
 	if global := mask &^ (shared | private); global != 0 {
-		w.locateWide(addr, offset, global, t.bytes)
+		w.LocateWide(addr, offset, global, t.Bytes)
 		result = w.device(t)
 	}
-	if private != 0 && result < paused && w.throughFlatScratch(t, &w.offsets, private) == faulted {
+	if private != 0 && result < paused && w.throughFlatScratch(t, &w.Offsets, private) == faulted {
 		return faulted
 	}
 	if shared != 0 && result < paused {
-		w.local(t, &w.offsets, 0, shared)
+		w.local(t, &w.Offsets, 0, shared)
 	}
 	return result
 }

@@ -3,6 +3,7 @@ package amd
 import (
 	"github.com/lockstep/lockstep/isa"
 	"github.com/lockstep/lockstep/isa/amd/state"
+	"github.com/lockstep/lockstep/isa/internal/lsu"
 	"github.com/lockstep/lockstep/isa/lanes"
 	"github.com/lockstep/lockstep/isa/lanes/move"
 	"github.com/lockstep/lockstep/mem/space"
@@ -11,11 +12,9 @@ import (
 // executor implements [isa.Executor]. It holds what the waves of one host
 // thread share.
 type executor struct {
+	lsu.Unit
 	launch   *Launch
-	memory   *space.View
 	observer isa.Observer
-	// scratchBytes is the private memory that its waves hold.
-	scratchBytes int
 
 	now   isa.Clock
 	trace *isa.Trace
@@ -24,34 +23,20 @@ type executor struct {
 	// current indexes the instruction whose effect is running.
 	current uint32
 
-	// payload is the registers of the memory instruction that is running.
-	payload payload
-	// lowWords differs from the low words of a vector access's addresses by a constant.
-	lowWords *lanes.Vec
 	*workspace
 }
 
 // workspace has no pointers and its own allocation, which therefore begins on a
 // host cache line. Vector code is slower if it does not.
 type workspace struct {
-	// packed holds the data of an access in lane order, as memory has it, and a pad.
-	packed [maxDwords + 1]lanes.Vec
-	// staged holds results that cannot go straight to their registers.
-	staged [maxDwords]lanes.Vec
-	// raw holds a narrow load before it is extended.
-	raw [1]lanes.Vec
-	// saved holds addresses whose registers a result may overwrite, offsets those
-	// that are computed, and reported those that the observer is shown.
-	saved             [2]lanes.Vec
-	offsets, reported lanes.Vec
-	temps             state.Temps
-	// access is the addresses of the memory instruction that is running.
-	access space.Access
+	// saved holds values whose registers a result may overwrite.
+	saved [2]lanes.Vec
+	temps state.Temps
 }
 
 // NewExecutor returns an executor for one host thread.
 func (l *Launch) NewExecutor(memory *space.View, observer isa.Observer) isa.Executor {
-	return &executor{launch: l, memory: memory, observer: observer, workspace: new(workspace)}
+	return &executor{Unit: lsu.NewUnit(memory), launch: l, observer: observer, workspace: new(workspace)}
 }
 
 // group implements [isa.Group].
@@ -82,6 +67,7 @@ func (x *executor) NewGroup() isa.Group {
 		w := &g.waves[i]
 		w.executor, w.group, w.index = x, g, i
 		w.V, w.Temps = g.vectors[i*size:][:size:size], &x.temps
+		w.scratch.Lanes = lanes.Count
 		g.public[i] = w
 	}
 	return g

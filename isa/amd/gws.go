@@ -3,6 +3,7 @@ package amd
 import (
 	"github.com/lockstep/lockstep/isa"
 	"github.com/lockstep/lockstep/isa/amd/insts"
+	"github.com/lockstep/lockstep/isa/internal/lsu"
 	"github.com/lockstep/lockstep/mem/space"
 )
 
@@ -42,7 +43,7 @@ func (c *compiler) gridBarrier() {
 		openings := arrivals + 4
 
 		var now [1]uint32
-		if fault := w.memory.LoadScalar(openings, scalarBytes(now[:])); fault != nil {
+		if fault := w.Memory.LoadScalar(openings, scalarBytes(now[:])); fault != nil {
 			return w.conclude(fault)
 		}
 		if m.arrived && now != m.openings {
@@ -56,7 +57,7 @@ func (c *compiler) gridBarrier() {
 			return w.postUnseen(arrivals, space.Inc, others, m.earlier[:])
 		case !m.opened && m.earlier[0] >= others[0]:
 			m.opened = true
-			return w.postUnseen(openings, space.Add, laneOrder[1][1:2], nil)
+			return w.postUnseen(openings, space.Add, lsu.LaneOrder[1][1:2], nil)
 		}
 		return proceed
 	}
@@ -66,7 +67,7 @@ func (c *compiler) gridBarrier() {
 func (w *wave) postUnseen(addr space.Addr, op space.AtomicOp, data, result []uint32) outcome {
 	observed := w.observed
 	w.observed = false
-	w.access.SetUniform(addr, 1, 4)
+	w.Access.SetUniform(addr, 1, 4)
 	o := w.post(&space.Atomic{Op: op, Data: space.Words{Low: data}, Result: space.Words{Low: result}})
 	w.observed = observed
 	return o

@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"math/bits"
 	"strings"
-	"unsafe"
 
 	"github.com/lockstep/lockstep/isa"
 	"github.com/lockstep/lockstep/isa/amd/insts"
 	"github.com/lockstep/lockstep/isa/amd/state"
+	"github.com/lockstep/lockstep/isa/internal/lsu"
 	"github.com/lockstep/lockstep/isa/lanes"
 	"github.com/lockstep/lockstep/isa/lanes/move"
 	"github.com/lockstep/lockstep/mem/space"
@@ -61,7 +61,7 @@ func (c *compiler) dataShare() {
 	default:
 		t = c.sharedAtomic(name)
 	}
-	c.inst.Action, c.ordered = t.action, t.action != isa.Load
+	c.inst.Action, c.ordered = t.Action, t.Action != isa.Load
 
 	addr, offset := c.vectors(c.in.Mem.Addr), uint32(c.in.Mem.Offset)
 	switch {
@@ -71,9 +71,9 @@ func (c *compiler) dataShare() {
 		c.sharedPair(t, addr, 1)
 	case addr.count() == 0: // addtid
 		c.routed(t, func(w *wave, mask uint64) outcome {
-			return w.local(t, &laneOrder[4], w.S[insts.M0]&m0Address+offset, mask)
+			return w.local(t, &lsu.LaneOrder[4], w.S[insts.M0]&m0Address+offset, mask)
 		})
-	case t.action == isa.Load:
+	case t.Action == isa.Load:
 		c.effect = func(w *wave) outcome {
 			w.readShared(t, w.rows(t.result), &w.V[addr.first], offset, w.Exec())
 			return proceed
@@ -100,16 +100,16 @@ func (c *compiler) sharedAtomic(name string) *transfer {
 func (c *compiler) sharedPair(whole *transfer, addr registers, stride uint32) {
 	first := *whole
 	first.extra = registers{}
-	if whole.action == isa.Load {
-		first.bytes /= 2
+	if whole.Action == isa.Load {
+		first.Bytes /= 2
 	}
 	second := first
 	first.result, second.result = whole.result.halves()
 	second.data = c.vectors(c.in.Mem.Data1)
-	offset0, offset1 := uint32(c.in.Mem.Offset)*stride*first.bytes, uint32(c.in.Mem.Offset1)*stride*first.bytes
+	offset0, offset1 := uint32(c.in.Mem.Offset)*stride*first.Bytes, uint32(c.in.Mem.Offset1)*stride*first.Bytes
 	// The first result waits on the side if the second transfer reads its registers.
 	staged := first.result.overlaps(addr) || first.result.overlaps(second.data)
-	if whole.action == isa.Load && !staged {
+	if whole.Action == isa.Load && !staged {
 		c.effect = func(w *wave) outcome {
 			offsets, mask := &w.V[addr.first], w.Exec()
 			w.readShared(&first, w.rows(first.result), offsets, offset0, mask)
@@ -119,16 +119,16 @@ func (c *compiler) sharedPair(whole *transfer, addr registers, stride uint32) {
 		return
 	}
 	c.routed(&first, func(w *wave, mask uint64) outcome {
-		result := w.payload.result
+		result := w.Payload.Result
 		if staged {
-			w.payload.result = w.staged[:len(result)]
+			w.Payload.Result = w.Staged[:len(result)]
 		}
 		w.local(&first, &w.V[addr.first], offset0, mask)
 		w.bind(&second)
 		w.local(&second, &w.V[addr.first], offset1, mask)
 		if staged {
 			for i := range result {
-				move.Copy(&result[i], &w.staged[i], mask)
+				move.Copy(&result[i], &w.Staged[i], mask)
 			}
 		}
 		return proceed
@@ -142,14 +142,14 @@ func (c *compiler) sharedCounter(verb string) {
 	if verb == "consume" {
 		op = space.Sub
 	}
-	t := &transfer{action: isa.AtomicReturn, op: op, bytes: 4, result: c.vectors(c.in.Dst)}
+	t := &transfer{Transfer: lsu.Transfer{Action: isa.AtomicReturn, Op: op, Bytes: 4}, result: c.vectors(c.in.Dst)}
 	offset := uint32(c.in.Mem.Offset)
-	c.inst.Action, c.ordered = t.action, true
+	c.inst.Action, c.ordered = t.Action, true
 	c.routed(t, func(w *wave, mask uint64) outcome {
-		counter := w.staged[:1]
+		counter := w.Staged[:1]
 		counter[0][0] = uint32(bits.OnesCount64(mask))
-		w.payload = payload{result: counter, data: counter}
-		w.local(t, &laneOrder[0], w.S[insts.M0]&m0Address+offset, 1)
+		w.Payload = lsu.Payload{Result: counter, Data: counter}
+		w.local(t, &lsu.LaneOrder[0], w.S[insts.M0]&m0Address+offset, 1)
 		move.Fill(&w.V[t.result.first], counter[0][0], mask)
 		return proceed
 	})
@@ -158,12 +158,12 @@ func (c *compiler) sharedCounter(verb string) {
 // local performs a transfer of the executor's payload in LDS, at offsets plus
 // add. As in hardware, what is out of range reads as zero and takes no write.
 func (w *wave) local(t *transfer, offsets *lanes.Vec, add uint32, mask uint64) outcome {
-	switch t.action {
+	switch t.Action {
 	case isa.Load:
-		w.readShared(t, w.payload.result, offsets, add, mask)
+		w.readShared(t, w.Payload.Result, offsets, add, mask)
 	case isa.Store:
 		w.reportShared(t, offsets, add, mask)
-		t.scatter(w.group.shared, w.payload.data, offsets, add, mask)
+		t.Scatter(w.group.shared, w.Payload.Data, offsets, add, mask)
 	default:
 		w.reportShared(t, offsets, add, mask)
 		w.updateShared(t, offsets, add, mask)
@@ -173,8 +173,8 @@ func (w *wave) local(t *transfer, offsets *lanes.Vec, add uint32, mask uint64) o
 
 func (w *wave) reportShared(t *transfer, offsets *lanes.Vec, add uint32, mask uint64) {
 	if w.observed {
-		move.Offset(&w.reported, offsets, add)
-		w.observer.Shared(w.trace, w.inst(), (*[space.Lanes]uint32)(&w.reported), mask, t.bytes)
+		move.Offset(&w.Reported, offsets, add)
+		w.observer.Shared(w.trace, w.inst(), (*[space.Lanes]uint32)(&w.Reported), mask, t.Bytes)
 	}
 }
 
@@ -187,38 +187,16 @@ func (w *wave) readShared(t *transfer, result []lanes.Vec, offsets *lanes.Vec, a
 	if w.observed {
 		w.reportShared(t, offsets, add, mask)
 	}
-	w.noteRead(space.Addr(offsets[space.First(mask)]+add), true)
-	w.gather(t, result, w.group.shared, offsets, add, mask)
+	w.NoteRead(space.Addr(offsets[space.First(mask)]+add), true)
+	w.Gather(&t.Transfer, result, w.group.shared, offsets, add, mask)
 }
 
-// updateShared performs an atomic, serving the lanes in order. Addresses are
-// rounded down to its size, and singles are added in the wave's denormal mode.
+// updateShared performs an atomic. Singles are added in the wave's denormal mode.
 func (w *wave) updateShared(t *transfer, offsets *lanes.Vec, add uint32, mask uint64) {
-	w.noteRead(space.Addr(offsets[space.First(mask)]+add), true)
-	a := w.payload.atomic(t.op)
-	if a.Op == space.AddFloat && t.bytes == 4 && w.Mode&state.DenormOut32 == 0 {
-		a.Op = space.AddFlushed
+	w.NoteRead(space.Addr(offsets[space.First(mask)]+add), true)
+	op := t.Op
+	if op == space.AddFloat && t.Bytes == 4 && w.Mode&state.DenormOut32 == 0 {
+		op = space.AddFlushed
 	}
-	shared, align := w.group.Shared(), ^(t.bytes - 1)
-	if a.Op == space.Add && t.bytes == 4 && t.action == isa.Atomic {
-		count(shared, offsets, add, &w.payload.data[0], mask)
-		return
-	}
-	for lane := range space.Active(mask) {
-		var old uint64
-		if at := uint((offsets[lane] + add) & align); at < uint(len(shared)) {
-			old, _ = a.Op.Update(shared[at:][:t.bytes], a.Data.Get(lane), a.Extra.Get(lane))
-		}
-		a.Result.Set(lane, old)
-	}
-}
-
-// count is updateShared for ds_add_u32, on which histograms spend their time.
-func count(shared []byte, offsets *lanes.Vec, add uint32, data *lanes.Vec, mask uint64) {
-	counters := unsafe.Slice((*uint32)(unsafe.Pointer(unsafe.SliceData(shared))), len(shared)/4)
-	for lane := range space.Active(mask) {
-		if at := uint((offsets[lane] + add) / 4); at < uint(len(counters)) {
-			counters[at] += data[lane]
-		}
-	}
+	w.Update(op, t.Bytes, w.group.Shared(), offsets, add, mask)
 }

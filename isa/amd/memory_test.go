@@ -9,6 +9,7 @@ import (
 	"github.com/lockstep/lockstep/isa/amd/codeobject"
 	"github.com/lockstep/lockstep/isa/amd/insts"
 	"github.com/lockstep/lockstep/isa/amd/state"
+	"github.com/lockstep/lockstep/isa/internal/lsu"
 	"github.com/lockstep/lockstep/isa/lanes"
 	"github.com/lockstep/lockstep/mem/space"
 )
@@ -44,7 +45,7 @@ func TestBadAccessesFault(t *testing.T) {
 	} {
 		t.Run(c.source, func(t *testing.T) {
 			r := newRig(t, c.source)
-			r.point(4, c.base, &laneOrder[4])
+			r.point(4, c.base, &lsu.LaneOrder[4])
 			r.wantFault(c.lane, c.reason)
 		})
 	}
@@ -68,7 +69,7 @@ func TestFlatLanesReachThreeMemories(t *testing.T) {
 	r.run()
 	r.wantVec(4, stride(100, 1))
 	r.wantVec(5, vecOf(func(lane uint32) uint32 { return dword(noise, 8*lane+4) * lanes.Flag(lane%3 == 0) }))
-	if dword(r.contents(), 24) != 103 || dword(r.group.shared, 8) != 101 || r.scratch[0][2] != 102 {
+	if dword(r.contents(), 24) != 103 || dword(r.group.shared, 8) != 101 || dword(r.scratch.Bytes(), 8) != 102 {
 		t.Error("a store went to the wrong memory")
 	}
 }
@@ -78,7 +79,7 @@ func TestAddressesThatCrossFourGiB(t *testing.T) {
 	big, err := r.space.Alloc(8<<30, "big")
 	must(t, err)
 	edge := (big + 4<<30) &^ (4<<30 - 1)
-	r.point(4, edge-128, &laneOrder[4])
+	r.point(4, edge-128, &lsu.LaneOrder[4])
 	// These offsets wrap, so that their lanes are 4 GiB apart and not contiguous.
 	r.V[3] = stride(1<<32-128, 4)
 	r.SetPair(2, uint64(edge))
@@ -118,7 +119,7 @@ func TestDynamicStackGrowsToItsLimit(t *testing.T) {
 
 func TestScratchOfAllWavesIsBounded(t *testing.T) {
 	r := newRig(t, "scratch_store_dword off, v0, s2; scratch_load_dword v1, off, s2 offset:4")
-	r.scratchBytes = maxDieScratch - scratchRow
+	r.ScratchRoom = scratchRow
 	if r.wantFault(-1, "Lockstep's limit"); r.Next() != 1 {
 		t.Errorf("instruction %d faulted", r.Next())
 	}

@@ -94,7 +94,7 @@ func runHostile(t *testing.T, target insts.Target, code []byte, random *rand.Ran
 		r.SetExec([]uint64{lanes.All, random.Uint64(), 1}[random.IntN(3)])
 		r.pc = uint32(pc)
 		n, stop := r.Run(isa.Clock{}, new(isa.Trace), 3)
-		if r.space.Commit(r.memory); stop == isa.StopFault && r.Fault().Reason == "" {
+		if r.space.Commit(r.Memory); stop == isa.StopFault && r.Fault().Reason == "" {
 			t.Fatalf("%s faults for no reason", r.Fault().Instruction)
 		}
 		executed += n

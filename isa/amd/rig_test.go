@@ -106,7 +106,7 @@ func (r *rig) finish() *isa.Fault {
 	r.t.Helper()
 	for range 1000 {
 		_, stop := r.Run(isa.Clock{}, new(isa.Trace), 100)
-		r.space.Commit(r.memory)
+		r.space.Commit(r.Memory)
 		if stop == isa.StopDone || stop == isa.StopFault {
 			return r.Fault()
 		}

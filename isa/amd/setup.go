@@ -10,6 +10,7 @@ import (
 	"github.com/lockstep/lockstep/isa/amd/codeobject"
 	"github.com/lockstep/lockstep/isa/amd/insts"
 	"github.com/lockstep/lockstep/isa/amd/state"
+	"github.com/lockstep/lockstep/isa/internal/lsu"
 	"github.com/lockstep/lockstep/isa/lanes"
 )
 
@@ -114,7 +115,8 @@ func workItemIDs(block isa.Dim, dims int, target insts.Target) [][]lanes.Vec {
 func (w *wave) start() {
 	l := w.launch
 	d := &l.kernel.Descriptor
-	w.pc, w.posted, w.published, w.lastRead.ok, w.fault, w.scratch = l.entry, posted{}, 0, false, nil, w.scratch[:0]
+	w.pc, w.History, w.fault = l.entry, lsu.History{}, nil
+	w.scratch.Reset()
 	w.S, w.Mode, w.SCC = l.initial.S, l.initial.Mode, false
 	w.meeting = meeting{}
 	copy(w.V, l.workItems[w.index])

@@ -77,7 +77,7 @@ func (s *scalarAddress) locate(w *wave, dwords int) int {
 		base, offset = uint64(d.base), uint64(uint32(offset))&^3
 		dwords = min(dwords, int(min(roundUp(size-min(size, offset), 4)/4, math.MaxInt32)))
 	}
-	w.access.SetUniform(space.Addr(base+offset)&^3, 1, 4*uint32(dwords))
+	w.Access.SetUniform(space.Addr(base+offset)&^3, 1, 4*uint32(dwords))
 	return dwords
 }
 
@@ -102,11 +102,11 @@ func (c *compiler) scalarLoad(addr scalarAddress) {
 		regs, result := w.S[dst.first:dst.end], proceed
 		n := addr.locate(w, len(regs))
 		if n > 0 {
-			if w.behindAtomics() {
+			if w.Overtakes(&w.Access) {
 				return needCommit
 			}
-			w.noteRead(w.access.Low, false)
-			result = w.conclude(w.memory.LoadScalar(w.access.Low, scalarBytes(regs[:n])))
+			w.NoteRead(w.Access.Low, false)
+			result = w.conclude(w.Memory.LoadScalar(w.Access.Low, scalarBytes(regs[:n])))
 		}
 		clear(regs[n:])
 		return result
@@ -120,21 +120,21 @@ func (c *compiler) scalarStore(addr scalarAddress) {
 		switch {
 		case addr.locate(w, data.count()) == 0:
 			return proceed
-		case w.behindAtomics():
+		case w.Overtakes(&w.Access):
 			return needCommit
 		}
-		return w.concludeScalar(w.conclude(w.memory.Store(&w.access, scalarBytes(w.S[data.first:data.end]))))
+		return w.concludeScalar(w.conclude(w.Memory.Store(&w.Access, scalarBytes(w.S[data.first:data.end]))))
 	}
 }
 
 func (c *compiler) scalarAtomic(t *transfer, addr scalarAddress) {
-	c.inst.Action, c.inst.Scope, c.timed, c.ordered = t.action, isa.ScopeDevice, true, false
+	c.inst.Action, c.inst.Scope, c.timed, c.ordered = t.Action, isa.ScopeDevice, true, false
 	c.effect = func(w *wave) outcome {
 		if addr.locate(w, t.data.count()) < t.data.count() {
 			clear(w.S[t.result.first:t.result.end])
 			return proceed
 		}
-		atomic := space.Atomic{Op: t.op, Data: w.scalarWords(t.data), Extra: w.scalarWords(t.extra), Result: w.scalarWords(t.result)}
+		atomic := space.Atomic{Op: t.Op, Data: w.scalarWords(t.data), Extra: w.scalarWords(t.extra), Result: w.scalarWords(t.result)}
 		return w.concludeScalar(w.post(&atomic))
 	}
 }

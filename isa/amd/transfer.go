@@ -7,39 +7,24 @@ import (
 	"github.com/lockstep/lockstep/isa"
 	"github.com/lockstep/lockstep/isa/amd/codeobject"
 	"github.com/lockstep/lockstep/isa/amd/insts"
+	"github.com/lockstep/lockstep/isa/internal/lsu"
 	"github.com/lockstep/lockstep/isa/lanes"
-	"github.com/lockstep/lockstep/isa/lanes/move"
 	"github.com/lockstep/lockstep/mem/space"
 )
-
-// maxDwords is the most that one lane moves in one access.
-const maxDwords = 4
 
 // transfer is what a memory instruction does at each lane's address, whichever
 // memory that turns out to be in.
 type transfer struct {
-	action isa.Action
-	op     space.AtomicOp
-	// bytes is the size at one address.
-	bytes uint32
-	// A load or store of less than a dword uses the register's bits from shift
-	// up. A load extends its value to the bits of field, and zeroes the others
-	// unless they are in keep.
-	signed      bool
-	shift       uint32
-	field, keep uint32
+	lsu.Transfer
 	// result gets what is read. data is what is sent, and extra an atomic's
 	// second operand.
 	result, data, extra registers
 }
 
-// payload is the registers of a transfer, or stand-ins for them.
-type payload struct{ result, data, extra []lanes.Vec }
-
 // bind makes the registers of a transfer the executor's payload.
 func (w *wave) bind(t *transfer) {
-	p := &w.payload
-	p.result, p.data, p.extra = w.rows(t.result), w.rows(t.data), w.rows(t.extra)
+	p := &w.Payload
+	p.Result, p.Data, p.Extra = w.rows(t.result), w.rows(t.data), w.rows(t.extra)
 }
 
 // narrowTypes describes the types of less than a dword, by their names in
@@ -56,20 +41,20 @@ var narrowTypes = map[string]struct {
 
 // loadOrStore returns the transfer of a type such as "dwordx2" or "u8_d16_hi".
 func (c *compiler) loadOrStore(action isa.Action, typeName string) *transfer {
-	t := &transfer{action: action, field: math.MaxUint32, result: c.vectors(c.in.Dst), data: c.vectors(c.in.Mem.Data)}
-	t.bytes = 4 * uint32(max(t.result.count(), t.data.count(), 1))
+	t := &transfer{Transfer: lsu.Transfer{Action: action, Field: math.MaxUint32}, result: c.vectors(c.in.Dst), data: c.vectors(c.in.Mem.Data)}
+	t.Bytes = 4 * uint32(max(t.result.count(), t.data.count(), 1))
 	typeName, half, d16 := strings.Cut(typeName, "_d16")
 	if narrow, ok := narrowTypes[typeName]; ok {
-		t.bytes, t.signed = narrow.bytes, narrow.signed
+		t.Bytes, t.Signed = narrow.bytes, narrow.signed
 	}
 	if d16 {
 		if half == "_hi" {
-			t.shift = 16
+			t.Shift = 16
 		}
-		t.field = math.MaxUint16 << t.shift
+		t.Field = math.MaxUint16 << t.Shift
 		// With ECC on its registers, as CDNA has, a load writes whole dwords.
 		if ecc := c.program.object.Target.SRAMECC; ecc == codeobject.FeatureOff || ecc == codeobject.FeatureAbsent && c.in.Target.IsVega() {
-			t.keep = ^t.field
+			t.Keep = ^t.Field
 		}
 	}
 	return t
@@ -103,9 +88,9 @@ func (c *compiler) memoryAtomic(name string, resolve func(insts.Operand) registe
 }
 
 func atomicTransfer(op space.AtomicOp, result, data, extra registers) *transfer {
-	t := &transfer{action: isa.Atomic, op: op, bytes: 4 * uint32(data.count()), result: result, data: data, extra: extra}
+	t := &transfer{Transfer: lsu.Transfer{Action: isa.Atomic, Op: op, Bytes: 4 * uint32(data.count())}, result: result, data: data, extra: extra}
 	if result.count() > 0 {
-		t.action = isa.AtomicReturn
+		t.Action = isa.AtomicReturn
 	}
 	return t
 }
@@ -131,7 +116,7 @@ func (c *compiler) vectorTransfer() (t *transfer) {
 		t = c.loadOrStore(isa.Load, strings.TrimPrefix(rest, "lds_"))
 		c.setScope(c.scope())
 	}
-	c.inst.Action = t.action
+	c.inst.Action = t.Action
 	return t
 }
 
@@ -160,64 +145,3 @@ func (c *compiler) fence(unit isa.Unit, action isa.Action, scope isa.Scope) {
 	c.inst.Unit, c.inst.Action, c.inst.Scope = unit, action, scope
 	c.effect, c.timed, c.ordered = always(proceed), true, true
 }
-
-// gather loads each lane's result from an offset in mem, which ends in a pad.
-func (x *executor) gather(t *transfer, result []lanes.Vec, mem []byte, offsets *lanes.Vec, add uint32, mask uint64) {
-	if t.bytes >= 4 {
-		move.Gather(result, mem, offsets, add, mask)
-		return
-	}
-	move.Gather(x.raw[:], mem, offsets, add, lanes.All)
-	t.extend(&result[0], &x.raw[0], mask)
-}
-
-// extend puts the narrow values at the bottom of raw in their place in dst. It
-// overwrites raw.
-func (t *transfer) extend(dst, raw *lanes.Vec, mask uint64) {
-	unused, field := (32-8*t.bytes)%32, t.field
-	if !t.signed {
-		field = math.MaxUint32 >> unused << t.shift
-	}
-	move.Extend(raw, unused, t.shift, field)
-	if t.keep != 0 {
-		for lane := range raw {
-			raw[lane] |= dst[lane] & t.keep
-		}
-	}
-	move.Copy(dst, raw, mask)
-}
-
-// scatter stores each lane's data at an offset in mem, which ends in a pad.
-func (t *transfer) scatter(mem []byte, data []lanes.Vec, offsets *lanes.Vec, add uint32, mask uint64) {
-	if t.bytes >= 4 {
-		move.Scatter(mem, data, offsets, add, mask)
-	} else {
-		move.ScatterNarrow(mem, &data[0], t.shift, t.bytes, offsets, add, mask)
-	}
-}
-
-// atomic returns the payload as package space takes it.
-func (p *payload) atomic(op space.AtomicOp) space.Atomic {
-	return space.Atomic{Op: op, Data: words(p.data), Extra: words(p.extra), Result: words(p.result)}
-}
-
-func words(rows []lanes.Vec) (w space.Words) {
-	if len(rows) > 0 {
-		w.Low = rows[0][:]
-	}
-	if len(rows) > 1 {
-		w.High = rows[1][:]
-	}
-	return w
-}
-
-// laneOrder holds, for each size of access, where each lane's bytes lie when
-// they follow one another.
-var laneOrder = func() (offsets [4*maxDwords + 1]lanes.Vec) {
-	for size := range offsets {
-		for lane := range lanes.Count {
-			offsets[size][lane] = uint32(size * lane)
-		}
-	}
-	return offsets
-}()

@@ -9,9 +9,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lockstep/lockstep/isa"
 	"github.com/lockstep/lockstep/isa/amd/codeobject"
 	"github.com/lockstep/lockstep/isa/amd/insts"
 	"github.com/lockstep/lockstep/isa/amd/state"
+	"github.com/lockstep/lockstep/isa/internal/lsu"
 	"github.com/lockstep/lockstep/isa/lanes"
 	"github.com/lockstep/lockstep/mem/space"
 )
@@ -85,9 +87,9 @@ func eachCase(t *testing.T, w way, template string, d dataType, check func(r *ri
 			r.start()
 			r.scramble()
 			must(t, r.space.Write(r.buffer, noise))
-			r.growScratch(privateSize / 4)
-			for row := range r.scratch {
-				r.scratch[row] = noiseAt(stride(uint32(4*row), privateSize))
+			for at := uint32(0); at < privateSize; at += 4 {
+				r.Payload.Data, r.Offsets = []lanes.Vec{noiseAt(stride(at, privateSize))}, stride(at, 0)
+				must(t, r.Private(&lsu.Transfer{Action: isa.Store, Bytes: 4}, &r.scratch, &r.Offsets, at, at, lanes.All))
 			}
 			offsets := []lanes.Vec{
 				stride(16, 0), stride(3, 0), stride(64<<10-100, d.bytes), stride(20, d.bytes),
@@ -114,8 +116,8 @@ func (w way) image(r *rig) (data []byte, origin func(lane int) uint32) {
 		return slices.Clone(r.group.Shared()), origin
 	case state.PrivateBase:
 		for lane := range lanes.Count {
-			for row := range r.scratch {
-				data = binary.LittleEndian.AppendUint32(data, r.scratch[row][lane])
+			for row := range slices.Chunk(r.scratch.Bytes(), scratchRow) {
+				data = append(data, row[4*lane:][:4]...)
 			}
 		}
 		return data, func(lane int) uint32 { return uint32(lane) * privateSize }

@@ -6,8 +6,8 @@ import (
 
 	"github.com/lockstep/lockstep/isa"
 	"github.com/lockstep/lockstep/isa/amd/state"
+	"github.com/lockstep/lockstep/isa/internal/lsu"
 	"github.com/lockstep/lockstep/isa/lanes"
-	"github.com/lockstep/lockstep/mem/space"
 )
 
 // wave implements [isa.Wave].
@@ -18,34 +18,14 @@ type wave struct {
 	index int
 	// pc indexes the next instruction. While an effect runs, that is the one
 	// after it, and the effect's own index is executor.current.
-	pc     uint32
-	posted posted
-	// published is the epoch from which other dies see its ordered stores.
-	published uint64
-	// lastRead explains a hang.
-	lastRead struct {
-		addr       space.Addr
-		shared, ok bool
-	}
+	pc uint32
+	lsu.History
 	meeting meeting
 	// clockReads counts its readings of a clock.
 	clockReads uint64
 	fault      *isa.Fault
-	// scratch is private memory, a register's worth for each dword of a
-	// work-item. It grows as it is touched.
-	scratch []lanes.Vec
-	// deepest is the most that scratch has held, for any workgroup.
-	deepest int
+	scratch    lsu.Scratch
 	state.Registers
-}
-
-// posted describes a wave's atomics that its view has yet to commit.
-type posted struct {
-	any bool
-	// awaited says that one of them returns a value.
-	awaited   bool
-	epoch     uint64
-	low, high space.Addr
 }
 
 // outcome is how an effect ended.
@@ -70,12 +50,8 @@ var stops = [...]isa.Stop{
 
 // Run executes a burst.
 func (w *wave) Run(now isa.Clock, trace *isa.Trace, budget int) (int, isa.Stop) {
-	if w.posted.any {
-		if w.posted.epoch != w.memory.Epoch() {
-			w.posted = posted{}
-		} else if w.posted.awaited {
-			return 0, isa.StopCommit
-		}
+	if w.Awaits(w.Memory) {
+		return 0, isa.StopCommit
 	}
 	w.now, w.trace, w.observed = now, trace, trace != nil && w.observer != nil
 	ops, pc := w.launch.ops, w.pc
@@ -111,7 +87,7 @@ func (w *wave) Run(now isa.Clock, trace *isa.Trace, budget int) (int, isa.Stop) 
 		switch {
 		case o.timed && n > 0:
 			result = paused
-		case o.ordered && w.posted.any:
+		case o.ordered && w.Posted:
 			result = needCommit
 		default:
 			result = o.effect(w)
@@ -142,15 +118,6 @@ func (w *wave) Meeting() isa.Meeting { return isa.Meeting{} }
 
 // Fault returns why the wave stopped with [isa.StopFault].
 func (w *wave) Fault() *isa.Fault { return w.fault }
-
-// LastRead returns where the wave last read memory.
-func (w *wave) LastRead() (addr space.Addr, shared, ok bool) {
-	return w.lastRead.addr, w.lastRead.shared, w.lastRead.ok
-}
-
-func (w *wave) noteRead(addr space.Addr, shared bool) {
-	w.lastRead.addr, w.lastRead.shared, w.lastRead.ok = addr, shared, true
-}
 
 // fail records a fault of the current instruction.
 func (w *wave) fail(lane int, format string, args ...any) outcome {

@@ -26,7 +26,7 @@ func (r *rig) bursts() string {
 			if n, again := r.Run(isa.Clock{}, nil, 9); n != 0 || again != stop {
 				r.t.Fatal("the wave went on with no commit")
 			}
-			r.space.Commit(r.memory)
+			r.space.Commit(r.Memory)
 		}
 	}
 	return strings.Join(spelt, " ")
@@ -243,7 +243,7 @@ func TestRunningDoesNotAllocate(t *testing.T) {
 	if n := testing.AllocsPerRun(10, func() {
 		for range 6 {
 			r.Run(isa.Clock{}, nil, 100)
-			r.space.Commit(r.memory)
+			r.space.Commit(r.Memory)
 		}
 	}); n != 0 || r.Fault() != nil {
 		t.Errorf("%v allocations, fault %v", n, r.Fault())

@@ -69,9 +69,7 @@ func (u *Unit) Device(t *Transfer, h *History, scope isa.Scope, ordered bool) (P
 			h.published = u.Memory.Epoch() + 1
 		}
 		return Done, u.Store(t, u.Payload.Data)
-	case scope >= isa.ScopeDevice && h.published > u.Memory.Epoch():
-		// If this load overtook the store, two dies could each miss the other's,
-		// which hardware rules out.
+	case h.BehindStores(u.Memory, scope):
 		return Deferred, nil
 	}
 	h.NoteRead(a.Low, false)
@@ -81,6 +79,12 @@ func (u *Unit) Device(t *Transfer, h *History, scope isa.Scope, ordered bool) (P
 // Overtakes reports whether an access may touch what the wave's posted atomics
 // have yet to change.
 func (h *History) Overtakes(a *space.Access) bool { return h.Posted && a.Low < h.high && h.low < a.High }
+
+// BehindStores reports whether a load of device scope would overtake an ordered
+// store. Two dies could then each miss the other's, which hardware rules out.
+func (h *History) BehindStores(memory *space.View, scope isa.Scope) bool {
+	return scope >= isa.ScopeDevice && h.published > memory.Epoch()
+}
 
 // Post hands an atomic at the access to the view. The log keeps atomics in
 // order, so one never waits for another.

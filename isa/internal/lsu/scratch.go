@@ -88,7 +88,7 @@ func (u *Unit) Private(t *Transfer, s *Scratch, offsets *lanes.Vec, low, high ui
 // grow lengthens s, unless that takes the unit over its limit.
 func (u *Unit) grow(s *Scratch, size int) bool {
 	if more := size - s.deepest; more > 0 {
-		if u.scratchBytes += 4 * more; u.scratchBytes > maxScratch {
+		if u.ScratchRoom -= 4 * more; u.ScratchRoom < 0 {
 			return false
 		}
 		s.deepest = size

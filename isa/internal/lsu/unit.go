@@ -72,8 +72,8 @@ type Unit struct {
 	Payload Payload
 	// lowWords differs from the low words of the access's addresses by a constant.
 	lowWords *lanes.Vec
-	// scratchBytes is the private memory that the thread's waves hold.
-	scratchBytes int
+	// ScratchRoom is the bytes of private memory that the thread's waves may still take.
+	ScratchRoom int
 	*buffers
 }
 
@@ -94,7 +94,7 @@ type buffers struct {
 }
 
 // NewUnit returns a unit that works on memory.
-func NewUnit(memory *space.View) Unit { return Unit{Memory: memory, buffers: new(buffers)} }
+func NewUnit(memory *space.View) Unit { return Unit{Memory: memory, ScratchRoom: maxScratch, buffers: new(buffers)} }
 
 // Locate sets the access to base plus each active lane's offset.
 func (u *Unit) Locate(base space.Addr, offsets *lanes.Vec, mask uint64, bytes uint32) {
