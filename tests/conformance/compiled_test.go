@@ -6,42 +6,71 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
-	"github.com/lockstep/lockstep/gpu"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/lockstep/lockstep/internal/toolchain"
 )
 
 var update = flag.Bool("update", false, "rebuild the compiled kernels, and their expected outputs on the host")
 
-// The compiled set: seed 0, of which unoptimised code has only the first few
-// kernels, being large. Each line of the expectations gives a kernel's name, its
-// rows, and the SHA-256 of what the host computed.
-const expectationsFile = "testdata/compiled.txt"
+// compiled is a committed build of the first kernels of seed 0.
+type compiled struct {
+	target toolchain.Target
+	build  string
+	// kernels is few for unoptimised code, which is large.
+	kernels int
+}
 
-var compiledKernels = map[string]int{"-O0": 4, "-O3": 32}
+var compiledSet = []compiled{
+	{toolchain.GFX942, "O0", 4}, {toolchain.GFX942, "O3", 32},
+	{toolchain.SM80, "O3", 8}, {toolchain.SM80, "O0", 2},
+	{toolchain.SM90, "spills", 8}, {toolchain.SM90, "O0", 2},
+}
 
-func compiledFile(flag string) string { return "testdata/compiled" + flag + ".hipfb" }
+func (c compiled) platform() *platform {
+	return &platforms[slices.IndexFunc(platforms, func(p platform) bool { return p.target == c.target })]
+}
+
+func (c compiled) name() string { return fmt.Sprint(c.target, "-", c.build) }
+
+func (c compiled) file() string {
+	return "testdata/compiled/" + c.name() + c.platform().binarySuffix + ".zst"
+}
+
+// Each line of the expectations gives a kernel's name, its rows, and the SHA-256
+// of what the host computed.
+func (c compiled) expectationsFile() string { return "testdata/compiled/" + c.name() + ".txt" }
 
 // TestCompiledKernelsAgreeWithTheHost needs no compiler.
 func TestCompiledKernelsAgreeWithTheHost(t *testing.T) {
-	if *update {
-		rebuild(t)
+	for _, c := range compiledSet {
+		t.Run(c.name(), func(t *testing.T) {
+			if *update {
+				c.rebuild(t)
+			}
+			code := must(zstd.DecodeTo(nil, must(os.ReadFile(c.file()))(t)))(t)
+			lines := strings.SplitAfter(string(must(os.ReadFile(c.expectationsFile()))(t)), "\n")
+			for _, mode := range bothModes {
+				t.Run(string(mode), func(t *testing.T) {
+					checkExpectations(t, c.platform().load(t, mode, code, Input(0)), lines[:c.kernels])
+				})
+			}
+		})
 	}
-	lines := strings.SplitAfter(string(must(os.ReadFile(expectationsFile))(t)), "\n")
-	for flag, kernels := range compiledKernels {
-		for _, mode := range []gpu.Mode{gpu.Functional, gpu.Timing} {
-			t.Run(flag+"/"+string(mode), func(t *testing.T) {
-				d := amd.load(t, mode, must(os.ReadFile(compiledFile(flag)))(t), Input(0))
-				for _, want := range lines[:kernels] {
-					var name string
-					var rows int
-					must(fmt.Sscan(want, &name, &rows))(t)
-					if expectation(t, name, d.run(t, name, rows)) != want {
-						t.Errorf("%s is wrong; to see where, run the test of random kernels", name)
-					}
-				}
-			})
+}
+
+func checkExpectations(t *testing.T, d device, lines []string) {
+	t.Helper()
+	for _, want := range lines {
+		var name string
+		var rows int
+		must(fmt.Sscan(want, &name, &rows))(t)
+		if expectation(t, name, d.run(t, name, rows)) != want {
+			t.Errorf("%s is wrong; to see where, run the test of random kernels", name)
 		}
 	}
 }
@@ -51,15 +80,15 @@ func expectation(t *testing.T, kernel string, output []uint64) string {
 	return fmt.Sprintf("%s %d %x\n", kernel, len(output)/Threads, sha256.Sum256(must(binary.Append(nil, binary.LittleEndian, output))(t)))
 }
 
-func rebuild(t *testing.T) {
+func (c compiled) rebuild(t *testing.T) {
 	t.Helper()
-	files := map[string][]byte{}
-	for flag, kernels := range compiledKernels {
-		files[compiledFile(flag)] = amd.build(t, Generate(amd.Dialect, 0, kernels), flag, "--gpu-bundle-output", "--offload-compress")
-	}
-	p := Generate(amd.Dialect, 0, compiledKernels["-O3"])
-	for i, output := range amd.runOnHost(t, p, Input(0)) {
-		files[expectationsFile] = append(files[expectationsFile], expectation(t, p.Kernels[i].Name, output)...)
+	p := c.platform()
+	program := Generate(p.Dialect, 0, c.kernels)
+	flags := p.builds[slices.IndexFunc(p.builds, func(b build) bool { return b.name == c.build })].flags
+	packer := must(zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedBestCompression)))(t)
+	files := map[string][]byte{c.file(): packer.EncodeAll(p.build(t, program.Source, flags...), nil)}
+	for i, output := range p.runOnHost(t, program, Input(0)) {
+		files[c.expectationsFile()] = append(files[c.expectationsFile()], expectation(t, program.Kernels[i].Name, output)...)
 	}
 	for name, data := range files {
 		if err := os.WriteFile(name, data, 0o644); err != nil {

@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/lockstep/lockstep/gpu"
-	"github.com/lockstep/lockstep/internal/toolchain"
 )
 
 // These tests have more groups than a GPU has dies, since each die sees the
@@ -18,34 +17,28 @@ const (
 )
 
 // onEveryRunner launches kernel k(memory, out) on zeros, in each mode and on one
-// host thread and on two. One of the GPUs has no scope bits in its stores.
+// host thread and on two.
 func onEveryRunner(t *testing.T, source string, words, outputs int, check func(t *testing.T, memory, out []uint32)) {
 	t.Helper()
-	binaries := map[string][]byte{
-		"mi300x": toolchain.CompileHIP(t, source, "-fno-strict-aliasing"),
-		"mi210":  toolchain.CompileHIPFor(t, "gfx90a", source, "-fno-strict-aliasing"),
-	}
-	for _, r := range []struct {
-		gpu     string
-		mode    gpu.Mode
-		threads int
-	}{
-		{"mi300x", gpu.Functional, 1}, {"mi300x", gpu.Functional, 2}, {"mi300x", gpu.Timing, 1}, {"mi300x", gpu.Timing, 2},
-		{"mi210", gpu.Functional, 1}, {"mi210", gpu.Timing, 1},
-	} {
-		t.Run(fmt.Sprint(r.gpu, "/", r.mode, "/", r.threads), func(t *testing.T) {
-			d := must(gpu.Open(r.gpu, gpu.Options{Mode: r.mode, Threads: r.threads}))(t)
-			memory, out := must(gpu.Upload(d, "memory", make([]uint32, words)))(t), must(gpu.Upload(d, "out", make([]uint32, outputs)))(t)
-			geometry := gpu.Geometry{Grid: gpu.Dim{rivalGroups}, Block: gpu.Dim{GroupSize}}
-			if err := must(must(d.Load(binaries[r.gpu]))(t).Kernel("k"))(t).Launch(t.Context(), geometry, memory, out); err != nil {
-				t.Fatal(err)
+	onPlatforms(t, func(p *platform) bool { return p.contention }, func(t *testing.T, p *platform) {
+		binary := p.build(t, source)
+		for _, mode := range bothModes {
+			for _, threads := range []int{1, 2} {
+				t.Run(fmt.Sprint(mode, "/", threads), func(t *testing.T) {
+					d := must(gpu.Open(p.gpu, gpu.Options{Mode: mode, Threads: threads}))(t)
+					memory, out := must(gpu.Upload(d, "memory", make([]uint32, words)))(t), must(gpu.Upload(d, "out", make([]uint32, outputs)))(t)
+					geometry := gpu.Geometry{Grid: gpu.Dim{rivalGroups}, Block: gpu.Dim{GroupSize}}
+					if err := must(must(d.Load(binary))(t).Kernel("k"))(t).Launch(t.Context(), geometry, memory, out); err != nil {
+						t.Fatal(err)
+					}
+					check(t, must(memory.Download())(t), must(out.Download())(t))
+				})
 			}
-			check(t, must(memory.Download())(t), must(out.Download())(t))
-		})
-	}
+		}
+	})
 }
 
-// access is something that a thread does to a word, in HIP and on the host. It
+// access is something that a thread does to a word, on a GPU and on the host. It
 // is given p and x, and may leave a value in seen.
 type access struct {
 	source string
@@ -67,14 +60,14 @@ var (
 		{"seen = *p", func(p *uint32, _ uint32) uint32 { return *p }},
 		{"seen = *(volatile unsigned *)p", func(p *uint32, _ uint32) uint32 { return *p }},
 		{"seen = atomicAdd(p, x)", func(p *uint32, x uint32) uint32 { return replace(p, *p+x) }},
-		{"seen = __hip_atomic_exchange(p, x, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT)", replace},
+		{"seen = atomic_exchange(p, x)", replace},
 		{"atomicMax(p, x)", func(p *uint32, x uint32) uint32 { *p = max(*p, x); return 0 }},
 		// A byte's atomic is a loop around one of the whole word.
-		{"seen = atomicAdd((unsigned char *)p, x)", func(p *uint32, x uint32) uint32 { return replace(p, *p&^0xff|(*p+x)&0xff) & 0xff }},
+		{"seen = atomic_add((u8 *)p, u8(x))", func(p *uint32, x uint32) uint32 { return replace(p, *p&^0xff|(*p+x)&0xff) & 0xff }},
 	}
 )
 
-// word is the index of a word of memory, in HIP and on the host.
+// word is the index of a word of memory, on a GPU and on the host.
 type word struct {
 	source string
 	index  func(group, thread int) int
@@ -87,7 +80,7 @@ const sharedWords = 5
 var (
 	ownWords = []word{
 		{"3 * (thread * GROUPS + group)", func(group, thread int) int { return 3 * (thread*rivalGroups + group) }},
-		{"3 * THREADS + group * GROUP_SIZE + thread", func(group, thread int) int { return 3*rivals + group*GroupSize + thread }},
+		{"3 * RIVALS + group * GROUP_SIZE + thread", func(group, thread int) int { return 3*rivals + group*GroupSize + thread }},
 	}
 	sumWords = []word{
 		{"3 * (thread % SHARED_WORDS) + 1", func(_, thread int) int { return 3*(thread%sharedWords) + 1 }},
@@ -119,8 +112,8 @@ func (m *mixture) add(a access, w word, salt uint32) {
 
 func mix(r *rand.Rand, steps int) *mixture {
 	m := &mixture{memory: make([]uint32, 4*rivals)}
-	m.source = fmt.Sprintf("#define GROUPS %d\n#define GROUP_SIZE %d\n#define THREADS %d\n#define SHARED_WORDS %d\n%s",
-		rivalGroups, GroupSize, rivals, sharedWords, mixedPrologue)
+	m.source = fmt.Sprintf("#define GROUPS %d\n#define RIVALS %d\n#define SHARED_WORDS %d\n%s",
+		rivalGroups, rivals, sharedWords, mixedPrologue)
 	for range steps {
 		switch r.IntN(12) {
 		case 0:
@@ -173,14 +166,12 @@ func TestMixedAccessesAgreeWithTheHost(t *testing.T) {
 // as in Dekker's lock. At least one must see that it is not alone.
 func TestAStoreIsVisibleBeforeALaterLoad(t *testing.T) {
 	for name, body := range map[string]string{
-		"sequential": "STORE(__ATOMIC_SEQ_CST); LOAD(__ATOMIC_SEQ_CST);",
-		"fenced":     "STORE(__ATOMIC_RELAXED); __threadfence(); LOAD(__ATOMIC_RELAXED);",
+		"sequential": "store_in_order(&flags[id], 1); out[id] = load_in_order(&flags[other]);",
+		"fenced":     "store_relaxed(&flags[id], 1); __threadfence(); out[id] = load_relaxed(&flags[other]);",
 		"volatile":   "((volatile unsigned *)flags)[id] = 1; __threadfence(); out[id] = ((volatile unsigned *)flags)[other];",
 	} {
 		t.Run(name, func(t *testing.T) {
 			source := fmt.Sprintf(`
-#define STORE(order) __hip_atomic_store(&flags[id], 1, order, __HIP_MEMORY_SCOPE_AGENT)
-#define LOAD(order) out[id] = __hip_atomic_load(&flags[other], order, __HIP_MEMORY_SCOPE_AGENT)
 extern "C" __global__ void k(unsigned *flags, unsigned *out) {
   unsigned id = blockIdx.x * blockDim.x + threadIdx.x, other = id ^ blockDim.x;
   %s

@@ -85,6 +85,8 @@ func (g *generator) placeholder(name byte, s scope, t valueType) string {
 		// LLVM 19 and 22 compile (0.f - x) * y to v_mul_f32 -x, y, whose zero has the
 		// wrong sign, and dot(v, w) - s of four bytes to a v_dot4c_i32_i8 that adds s.
 		return g.input(t, s.uniform)
+	case 'm': // the mask of the team
+		return s.mask()
 	case 'c':
 		return g.condition(s)
 	case 's':

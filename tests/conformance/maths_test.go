@@ -15,21 +15,60 @@ import (
 	"github.com/lockstep/lockstep/isa/lanes"
 )
 
-// mathsFunction is a function of AMD's device library and of C's.
+// mathsFunction is a function of the vendors' device libraries and of C's.
 type mathsFunction struct {
 	name      string
 	arguments int
-	// ulps is the error that OpenCL allows, to which the library is written.
-	ulps float64
+	// openCL is the error that OpenCL allows, in units in the last place.
+	openCL float64
+	// cuda holds how many units the CUDA programming guide allows a float and a
+	// double to be from the correctly rounded result.
+	cuda [2]float64
 }
 
+type ulps = [2]float64
+
 var mathsFunctions = []mathsFunction{
-	{"exp", 1, 3}, {"exp2", 1, 3}, {"exp10", 1, 3}, {"expm1", 1, 3},
-	{"log", 1, 3}, {"log2", 1, 3}, {"log10", 1, 3}, {"log1p", 1, 2},
-	{"sin", 1, 4}, {"cos", 1, 4}, {"tan", 1, 5}, {"asin", 1, 4}, {"acos", 1, 4}, {"atan", 1, 5}, {"atan2", 2, 6},
-	{"sinh", 1, 4}, {"cosh", 1, 4}, {"tanh", 1, 5}, {"asinh", 1, 4}, {"acosh", 1, 4}, {"atanh", 1, 5},
-	{"pow", 2, 16}, {"sqrt", 1, 0.5}, {"cbrt", 1, 2}, {"hypot", 2, 4},
-	{"erf", 1, 16}, {"erfc", 1, 16}, {"tgamma", 1, 16}, {"fmod", 2, 0}, {"remainder", 2, 0},
+	{"exp", 1, 3, ulps{2, 1}}, {"exp2", 1, 3, ulps{2, 1}}, {"exp10", 1, 3, ulps{2, 1}}, {"expm1", 1, 3, ulps{1, 1}},
+	{"log", 1, 3, ulps{1, 1}}, {"log2", 1, 3, ulps{1, 1}}, {"log10", 1, 3, ulps{2, 1}}, {"log1p", 1, 2, ulps{1, 1}},
+	{"sin", 1, 4, ulps{2, 2}}, {"cos", 1, 4, ulps{2, 2}}, {"tan", 1, 5, ulps{4, 2}},
+	{"asin", 1, 4, ulps{2, 2}}, {"acos", 1, 4, ulps{2, 2}}, {"atan", 1, 5, ulps{2, 2}}, {"atan2", 2, 6, ulps{3, 2}},
+	{"sinh", 1, 4, ulps{3, 2}}, {"cosh", 1, 4, ulps{2, 1}}, {"tanh", 1, 5, ulps{2, 1}},
+	{"asinh", 1, 4, ulps{3, 3}}, {"acosh", 1, 4, ulps{4, 3}}, {"atanh", 1, 5, ulps{3, 2}},
+	{"pow", 2, 16, ulps{4, 2}}, {"sqrt", 1, 0.5, ulps{0, 0}}, {"cbrt", 1, 2, ulps{1, 1}}, {"hypot", 2, 4, ulps{3, 2}},
+	{"erf", 1, 16, ulps{2, 2}}, {"erfc", 1, 16, ulps{4, 5}}, {"tgamma", 1, 16, ulps{5, 10}},
+	{"fmod", 2, 0, ulps{0, 0}}, {"remainder", 2, 0, ulps{0, 0}},
+}
+
+// mathsLibrary is a vendor's implementation of those functions.
+type mathsLibrary struct {
+	flags func(*testing.T, toolchain.Target) []string
+	// declare returns the library's name for a function, and any declaration that it needs.
+	declare func(f mathsFunction, t valueType) (name, declaration string)
+	// bound returns the error allowed from the exact result, given the first argument.
+	bound func(f mathsFunction, t valueType, x float64) float64
+}
+
+var ocml = mathsLibrary{
+	flags: deviceLibraryFlags,
+	declare: func(f mathsFunction, t valueType) (name, declaration string) {
+		name = fmt.Sprint("__ocml_", f.name, "_", t)
+		return name, fmt.Sprintf("extern \"C\" __device__ %s %s(%s);\n", t, name, strings.Join(slices.Repeat([]string{t.String()}, f.arguments), ", "))
+	},
+	bound: func(f mathsFunction, _ valueType, x float64) float64 {
+		if f.name == "tgamma" && x < 0 {
+			return math.Inf(1) // there the library adds 3 to |x| and rounds, or overflows, on any GPU
+		}
+		return f.openCL
+	},
+}
+
+var libdevice = mathsLibrary{
+	flags: func(*testing.T, toolchain.Target) []string { return nil },
+	declare: func(f mathsFunction, t valueType) (name, declaration string) {
+		return f.name + map[int]string{32: "f"}[t.bits], ""
+	},
+	bound: func(f mathsFunction, t valueType, _ float64) float64 { return f.cuda[t.bits/64] + 0.5 },
 }
 
 // mathsRows is the number of arguments that each thread tries.
@@ -45,18 +84,15 @@ func (f mathsFunction) call() string {
 	return "(" + strings.Join([]string{"x[2 * i]", "x[2 * i + 1]"}[:f.arguments], ", ") + ")"
 }
 
-// TestMathsLibraryIsWithinItsBounds runs ocml, which leans on the instructions
-// whose results are approximate, and compares it with the host's long double.
+// TestMathsLibraryIsWithinItsBounds runs each vendor's library, which leans on the
+// instructions whose results are approximate, and compares it with the host's long double.
 func TestMathsLibraryIsWithinItsBounds(t *testing.T) {
 	t.Parallel()
-	// The oldest target takes the most other paths through the library.
-	for _, v := range []vendor{amd, olderAMD[len(olderAMD)-1]} {
-		t.Run(string(v.target), v.checkMaths)
-	}
+	onPlatforms(t, func(p *platform) bool { return p.maths }, checkMaths)
 }
 
-func (v *vendor) checkMaths(t *testing.T) {
-	binaryCode := toolchain.CompileHIPFor(t, v.target, mathsKernels(), deviceLibraryFlags(t, v.target)...)
+func checkMaths(t *testing.T, v *platform) {
+	binaryCode := v.compile(t, v.target, v.library.kernels(), v.library.flags(t, v.target)...)
 	reference := buildOnHost(t, mathsReference())
 	for _, p := range precisions {
 		arguments := mathsArguments(p.typ, p.format)
@@ -67,22 +103,20 @@ func (v *vendor) checkMaths(t *testing.T) {
 
 		d := v.load(t, gpu.Functional, binaryCode, input)
 		for n, f := range mathsFunctions {
-			worst, at := 0.0, 0
+			worst, bound, at := 0.0, math.Inf(1), 0
 			results := d.run(t, fmt.Sprint(f.name, "_", p.typ), mathsRows)
 			for i, bits := range results {
-				if f.name == "tgamma" && arguments[2*i] < 0 {
-					continue // there the library adds 3 to |x| and rounds, or overflows, on any GPU
-				}
-				if e := ulpError(p.format, math.Float64frombits(bits), exact[n][i]); e > worst {
-					worst, at = e, i
+				e, allowed := ulpError(p.format, math.Float64frombits(bits), exact[n][i]), v.library.bound(f, p.typ, arguments[2*i])
+				if e-allowed > worst-bound {
+					worst, bound, at = e, allowed, i
 				}
 			}
 			report := t.Logf
-			if worst > f.ulps+0.01 { // the reference is not quite exact either
+			if worst > bound+0.01 { // the reference is not quite exact either
 				report = t.Errorf
 			}
 			report("%s %s%v = %v: %.2f ulp from %v, of %v allowed", p.typ, f.name, arguments[2*at:][:f.arguments],
-				math.Float64frombits(results[at]), worst, exact[n][at][0], f.ulps)
+				math.Float64frombits(results[at]), worst, exact[n][at][0], bound)
 		}
 	}
 }
@@ -100,16 +134,16 @@ func deviceLibraryFlags(t *testing.T, target toolchain.Target) (flags []string) 
 	return flags
 }
 
-func mathsKernels() string {
+func (l *mathsLibrary) kernels() string {
 	source := "using f32 = float;\nusing f64 = double;\n"
 	for _, f := range mathsFunctions {
 		for _, p := range precisions {
-			parameters := strings.Join(slices.Repeat([]string{p.typ.String()}, f.arguments), ", ")
-			source += fmt.Sprintf(`extern "C" __device__ %[2]s __ocml_%[1]s_%[2]s(%[3]s);
-extern "C" __global__ void %[1]s_%[2]s(const double *x, double *out) {
-  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < %[5]d; i += %[6]d) out[i] = __ocml_%[1]s_%[2]s%[4]s;
+			name, declaration := l.declare(f, p.typ)
+			source += declaration + fmt.Sprintf(`extern "C" __global__ void %s_%s(const double *x, double *out) {
+#pragma unroll 1
+  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < %d; i += %d) out[i] = %s%s;
 }
-`, f.name, p.typ, parameters, f.call(), mathsRows*Threads, Threads)
+`, f.name, p.typ, mathsRows*Threads, Threads, name, f.call())
 		}
 	}
 	return source
@@ -146,6 +180,9 @@ func ulpError(format lanes.Format, got float64, exact [2]float64) float64 {
 	nearest := format.Value(format.Round(exact[0], lanes.NearestEven))
 	if got == nearest && math.IsInf(got, 0) || math.IsNaN(got) && math.IsNaN(nearest) {
 		return 0
+	}
+	if largest := math.Copysign(format.Largest(), got); math.IsInf(got, 0) { // which is the next number up
+		return 1 + ulpError(format, largest, exact)
 	}
 	_, exponent := math.Frexp(max(math.Abs(exact[0]), format.SmallestNormal()))
 	e := math.Ldexp(math.Abs(got-exact[0]-exact[1]), format.Precision()-exponent)

@@ -4,12 +4,13 @@
 //
 // The kernels are free of races and undefined behaviour, and use only
 // operations whose results are exactly defined. They are written against
-// common.h and the few names that a platform's header (host.h, amd.h) supplies,
-// so another vendor needs only a header and a [Dialect].
+// common.h and the few names that a platform's header (host.h, amd.h,
+// nvidia.h) and a compiler's (clang.h, nvcc.h) supply, so another vendor needs only
+// headers and a [Dialect], and another target a row in vendors_test.go.
 //
 // To run more programs than the default, and keep their sources and binaries:
 //
-//	go test ./tests/conformance -run Random -first-seed 100 -seeds 50 -keep DIR
+//	go test ./tests/conformance -run Random/nvidia -first-seed 100 -seeds 50 -keep DIR
 //
 // Optimised code also tests the compiler, so read the disassembly before blaming
 // the simulator. The generator avoids the commoner faults of LLVM 22.1, each
@@ -70,6 +71,10 @@ type Dialect struct {
 	// LaneMove returns the name of a random function (u32 old, u32 value) that
 	// moves values between the lanes of a wave.
 	LaneMove func(*rand.Rand) string
+	// Teams says that some lanes of a wave can work together while others are elsewhere.
+	Teams bool
+	// JumpTables says that the compiler can be trusted with any switch.
+	JumpTables bool
 }
 
 // Generate returns a program of so many kernels, the same for the same seed.
@@ -117,6 +122,8 @@ type scope struct {
 	assigned *[]variable
 	// converged says that all threads of a group are here together.
 	converged bool
+	// team, if they are not, may be the mask of the wave's lanes that are.
+	team string
 	// uniform restricts expressions to values that a group shares.
 	uniform  bool
 	inKernel bool

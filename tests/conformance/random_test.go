@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,48 +18,45 @@ var (
 	keep      = flag.String("keep", "", "a folder in which to leave each program's source and binaries")
 )
 
-const kernelsPerProgram = 8
-
-// builds are the ways in which a program is compiled. Some also run in timing
-// mode, which interleaves waves differently.
-var builds = []build{
-	{"-O0", []gpu.Mode{gpu.Functional}},
-	{"-O3", []gpu.Mode{gpu.Functional, gpu.Timing}},
-}
-
-type build struct {
-	flag  string
-	modes []gpu.Mode
-}
-
 func TestRandomKernelsAgreeWithTheHost(t *testing.T) {
-	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
-		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
-			t.Parallel()
-			p, input := Generate(amd.Dialect, seed, kernelsPerProgram), Input(seed)
-			keepFile(t, fmt.Sprint(seed, ".hip"), []byte(amd.withHeaders(t, p.Source, amd.deviceHeader)))
-			want := amd.runOnHost(t, p, input)
-			check := func(v *vendor, b build) {
-				binary := v.build(t, p, b.flag)
-				keepFile(t, fmt.Sprint(seed, "-", v.target, b.flag, ".hsaco"), binary)
-				for _, mode := range b.modes {
-					t.Run(fmt.Sprint(v.target, b.flag, "/", mode), func(t *testing.T) {
-						d := v.load(t, mode, binary, input)
-						for i, k := range p.Kernels {
-							compare(t, k, d.run(t, k.Name, len(k.Rows)), want[i])
-						}
-					})
-				}
-			}
-			for _, b := range builds {
-				check(&amd, b)
-			}
-			// Compiling takes most of the time, so these take the builds in turn.
-			for i := range olderAMD {
-				check(&olderAMD[i], builds[(seed+uint64(i))%uint64(len(builds))])
-			}
-		})
+	for _, v := range []*vendor{&amd, &nvidia} {
+		for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
+			t.Run(fmt.Sprint(v.name, "/seed", seed), func(t *testing.T) {
+				t.Parallel()
+				v.checkProgram(t, seed)
+			})
+		}
 	}
+}
+
+func (v *vendor) checkProgram(t *testing.T, seed uint64) {
+	program, input := Generate(v.Dialect, seed, v.kernels), Input(seed)
+	keepFile(t, fmt.Sprint(seed, v.sourceSuffix), []byte(v.deviceSource(t, program.Source)))
+	want := v.runOnHost(t, program, input)
+	onPlatforms(t, func(p *platform) bool { return p.vendor == v }, func(t *testing.T, p *platform) {
+		for _, b := range p.buildsFor(seed) {
+			binary := p.build(t, program.Source, b.flags...)
+			keepFile(t, fmt.Sprint(seed, "-", p.target, "-", b.name, v.binarySuffix), binary)
+			for _, mode := range b.modes {
+				t.Run(fmt.Sprint(b.name, "/", mode), func(t *testing.T) {
+					d := p.load(t, mode, binary, input)
+					for i, k := range program.Kernels {
+						compare(t, k, d.run(t, k.Name, len(k.Rows)), want[i])
+					}
+				})
+			}
+		}
+	})
+}
+
+// buildsFor returns the builds of a seed. Neighbouring platforms are half a turn
+// apart, so that two of them try every build in few seeds.
+func (p *platform) buildsFor(seed uint64) []build {
+	if p.thorough {
+		return p.builds
+	}
+	place := slices.IndexFunc(platforms, func(other platform) bool { return other.target == p.target })
+	return p.builds[(seed+uint64(place*len(p.builds)/2))%uint64(len(p.builds)):][:1]
 }
 
 func keepFile(t *testing.T, name string, data []byte) {
@@ -95,9 +93,9 @@ type device struct {
 	input  gpu.Buffer[byte]
 }
 
-func (v *vendor) load(t *testing.T, mode gpu.Mode, binary, input []byte) device {
+func (p *platform) load(t *testing.T, mode gpu.Mode, binary, input []byte) device {
 	t.Helper()
-	d := must(gpu.Open(v.gpu, gpu.Options{Mode: mode, Threads: 1}))(t)
+	d := must(gpu.Open(p.gpu, gpu.Options{Mode: mode, Threads: 1}))(t)
 	return device{d, must(d.Load(binary))(t), must(gpu.Upload(d, "in", input))(t)}
 }
 
@@ -116,8 +114,9 @@ func (d device) run(t *testing.T, kernel string, rows int) []uint64 {
 }
 
 func TestGenerateDependsOnlyOnItsSeed(t *testing.T) {
-	a, again, b := Generate(amd.Dialect, 1, 4), Generate(amd.Dialect, 1, 4), Generate(amd.Dialect, 2, 4)
-	if a.Source != again.Source || a.Source == b.Source {
-		t.Error("a seed must give one program, and another seed another")
+	for _, d := range []Dialect{amd.Dialect, nvidia.Dialect} {
+		if a, again, b := Generate(d, 1, 4), Generate(d, 1, 4), Generate(d, 2, 4); a.Source != again.Source || a.Source == b.Source {
+			t.Error("a seed must give one program, and another seed another")
+		}
 	}
 }

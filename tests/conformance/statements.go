@@ -30,6 +30,12 @@ func (g *generator) statement(s scope) string {
 	if s.converged {
 		kinds = append(kinds, g.uniformAssignment, g.uniformAssignment, g.exchange, g.crossLane, g.crossLane, g.sharedAtomic)
 	}
+	if g.JumpTables && s.nesting > 0 {
+		kinds = append(kinds, g.jumpTable)
+	}
+	if g.Teams {
+		kinds = append(kinds, g.teamStatements(s)...)
+	}
 	return pick(g.random, kinds)(s)
 }
 
@@ -66,7 +72,7 @@ func (g *generator) steer(s scope) (test, body scope) {
 	test.depth, test.uniform = 2, g.oneIn(3)
 	// A loop that holds a barrier cannot be left by some threads only.
 	body.inLoop = s.inLoop && !s.converged
-	body.converged = s.converged && test.uniform
+	body.converged, body.team = s.converged && test.uniform, ""
 	return test, body
 }
 
@@ -96,6 +102,20 @@ func (g *generator) multiway(s scope) string {
 	text := g.expand("switch ($n % 4) {\n", test, u32)
 	for _, label := range []string{"case 0", "case 1", "case 2", "default"} {
 		text += label + ": {\n" + g.statement(body) + "} break;\n"
+	}
+	return text + "}\n"
+}
+
+// jumpTable is a switch with enough arms to become an indirect branch. Some
+// labels are missing, and some arms fall through.
+func (g *generator) jumpTable(s scope) string {
+	test, body := g.steer(s)
+	body.depth = 1
+	text := g.expand("switch ($n % 12) {\n", test, u32)
+	for label := range 11 {
+		if !g.oneIn(8) {
+			text += fmt.Sprintf("case %d: %s%s", label, g.assignment(body), pick(g.random, []string{"break;\n", "break;\n", ""}))
+		}
 	}
 	return text + "}\n"
 }

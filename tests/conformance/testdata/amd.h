@@ -20,6 +20,10 @@ template <class T> FUNCTION T fused(T a, T b, T c) { return __builtin_elementwis
 ATOMIC(add, fetch_add) ATOMIC(sub, fetch_sub) ATOMIC(min, fetch_min) ATOMIC(max, fetch_max)
 ATOMIC(and, fetch_and) ATOMIC(or, fetch_or) ATOMIC(xor, fetch_xor) ATOMIC(exchange, exchange)
 template <class T> FUNCTION T atomic_compare_exchange(T *p, T expected, T x) { return atomicCAS(p, expected, x); }
+FUNCTION void store_in_order(u32 *p, u32 x) { __hip_atomic_store(p, x, __ATOMIC_SEQ_CST, __HIP_MEMORY_SCOPE_AGENT); }
+FUNCTION u32 load_in_order(u32 *p) { return __hip_atomic_load(p, __ATOMIC_SEQ_CST, __HIP_MEMORY_SCOPE_AGENT); }
+FUNCTION void store_relaxed(u32 *p, u32 x) { __hip_atomic_store(p, x, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT); }
+FUNCTION u32 load_relaxed(u32 *p) { return __hip_atomic_load(p, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT); }
 
 FUNCTION u32 shuffle(u32 x, u32 lane) { return __builtin_amdgcn_ds_bpermute(4 * lane, x); }
 FUNCTION u32 read_lane(u32 x, u32 lane) { return __builtin_amdgcn_readlane(x, lane); }

@@ -45,12 +45,3 @@ static u32 pick_bytes(u32 high, u32 low, u32 choices) {
   return picked;
 }
 static u32 align_bytes(u32 high, u32 low, u32 n) { return (u64(high) << 32 | low) >> n % 4 * 8; }
-static u32 byte_distance(u32 a, u32 b, u32 sum) {
-  for (int at = 0; at < 32; at += 8) sum += __builtin_abs(u8(a >> at) - u8(b >> at));
-  return sum;
-}
-static u32 signed_dot(u32 a, u32 b, u32 sum) {
-  for (int at = 0; at < 32; at += 8) sum += i8(a >> at) * i8(b >> at);
-  return sum;
-}
-static u32 signed_field(u32 x, u32 at, u32 n) { return n ? i32(x >> at << (32 - n)) >> (32 - n) : 0; }

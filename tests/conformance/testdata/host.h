@@ -1,5 +1,5 @@
 // The host platform of the random kernels. Groups run one after another, and
-// the threads of a group take turns, as coroutines, from barrier to barrier.
+// the threads of a group take turns, as coroutines, each until it must wait.
 #include <stdio.h>
 #include <ucontext.h>
 
@@ -56,7 +56,11 @@ template <u32 Rows> static void launch(void (*k)(const u8 *, u64 *)) {
 static u32 thread_index() { return host::thread; }
 static u32 group_index() { return host::group; }
 static u32 lane() { return host::thread % WAVE_SIZE; }
-static void barrier() { swapcontext(&host::contexts[host::thread], &host::scheduler); }
+static void yield() { swapcontext(&host::contexts[host::thread], &host::scheduler); }
+static void barrier() {
+  static u32 arrivals;
+  for (u32 all = (arrivals++ / GROUP_SIZE + 1) * GROUP_SIZE; arrivals < all;) yield();
+}
 
 // fused takes halves through doubles, in which a tie is never lost or made.
 template <class T> static T fused(T a, T b, T c) {
@@ -82,13 +86,19 @@ ATOMIC(min, x < old ? x : old) ATOMIC(max, x > old ? x : old)
 ATOMIC(and, old & x) ATOMIC(or, old | x) ATOMIC(xor, old ^ x) ATOMIC(exchange, x)
 template <class T> static T atomic_compare_exchange(T *p, T expected, T x) { return atomic_exchange(p, *p == expected ? x : *p); }
 
-// gather returns the values that the lanes of this wave offer.
-static const u32 *gather(u32 x) {
-  static u32 offers[GROUP_SIZE];
-  barrier();
-  offers[host::thread] = x;
-  barrier();
-  return &offers[host::thread - lane()];
+// gather waits for a team of this wave's lanes, and returns the values that they offer.
+static const u32 *gather(u32 x, u64 team = ~0ull >> (64 - WAVE_SIZE)) {
+  static u32 offers[GROUP_SIZE], gathered[GROUP_SIZE][WAVE_SIZE];
+  static u64 awaited[GROUP_SIZE];
+  u32 first = host::thread - lane();
+  offers[host::thread] = x, awaited[host::thread] = team;
+  bool last = true;
+  for (u32 i = 0; i < WAVE_SIZE; i++) last &= !(team >> i & 1) || awaited[first + i] == team;
+  for (u32 i = 0; last && i < WAVE_SIZE; i++) {
+    if (team >> i & 1) awaited[first + i] = 0, __builtin_memcpy(gathered[first + i], &offers[first], sizeof *gathered);
+  }
+  while (awaited[host::thread]) yield();
+  return gathered[host::thread];
 }
 static u32 shuffle(u32 x, u32 from) { return gather(x)[from]; }
 static u32 read_lane(u32 x, u32 from) { return shuffle(x, from); }
@@ -109,3 +119,14 @@ static u32 first_among(bool active, u32 x) {
   u32 first = shuffle(x, __builtin_ctzg(ballot(active), 0));
   return active ? first : x;
 }
+
+// Intrinsics that both vendors have.
+static u32 byte_distance(u32 a, u32 b, u32 sum) {
+  for (int at = 0; at < 32; at += 8) sum += __builtin_abs(u8(a >> at) - u8(b >> at));
+  return sum;
+}
+static u32 signed_dot(u32 a, u32 b, u32 sum) {
+  for (int at = 0; at < 32; at += 8) sum += i8(a >> at) * i8(b >> at);
+  return sum;
+}
+static u32 signed_field(u32 x, u32 at, u32 n) { return n ? i32(x >> at << (32 - n)) >> (32 - n) : 0; }
