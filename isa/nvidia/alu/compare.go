@@ -122,20 +122,31 @@ func predicateLogic(b *builder) {
 	b.finish(zero, b.logic(truthTable(b.Src()[3].Bits), in[:]...), b.logic(truthTable(b.Src()[4].Bits), in[:]...))
 }
 
-// numbered returns a predicate of the instruction's own datapath.
+// packedBits lists the bits of all the predicates as one value. On Kepler that has the flags too.
+func (b *builder) packedBits() []int {
+	if b.Target == insts.SM35 {
+		return []int{0, 1, 2, 3, 4, 5, 6, firstFlagBit, firstFlagBit + 1, firstFlagBit + 2, firstFlagBit + 3}
+	}
+	return []int{0, 1, 2, 3, 4, 5, 6}
+}
+
+// numbered returns the predicate of such a bit, on the instruction's own datapath.
 func (b *builder) numbered(i int) insts.Operand {
+	if i >= firstFlagBit {
+		return Flags(1 << (i - firstFlagBit)).place()
+	}
 	return insts.Operand{Kind: when(b.Uniform, insts.UniformPredicate, insts.Predicate), Reg: uint8(i)}
 }
 
 // packPredicates copies the predicates that a mask names into one byte of a register.
 func packPredicates(b *builder) {
 	start, mask, packed := 8*int(b.Function[1]-'0'), b.raw(2), zero
-	for i := range insts.PT {
+	for _, i := range b.packedBits() {
 		if !mask.isConstant() || mask.bits>>i&1 != 0 {
 			packed = b.choose(predicate(b.numbered(i)), b.do(lanes.Or, packed, constant(uint64(1)<<(start+i))), packed)
 		}
 	}
-	mask = b.do(lanes.Shl, b.do(lanes.And, mask, constant(0xff)), constant(start))
+	mask = b.do(lanes.Shl, b.do(lanes.And, mask, constant(when(b.Target == insts.SM35, 0xffff, 0xff))), constant(start))
 	b.finish(b.do(lanes.Merge, mask, packed, b.raw(1)))
 }
 
@@ -143,7 +154,7 @@ func packPredicates(b *builder) {
 func unpackPredicates(b *builder) {
 	var predicates []insts.Operand
 	var flags []flag
-	for i := range insts.PT {
+	for _, i := range b.packedBits() {
 		if kept := b.test(lanes.Disjoint, b.raw(1), constant(1<<i)); kept != always {
 			unset := b.test(lanes.Disjoint, b.raw(0), constant(uint64(1)<<(b.start(0)+i)))
 			predicates = append(predicates, b.numbered(i))

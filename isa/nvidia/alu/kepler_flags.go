@@ -21,6 +21,9 @@ const (
 	AllFlags Flags = 1<<iota - 1
 )
 
+// firstFlagBit is where P2R and R2P have the flags, which is how the compiler spills them.
+const firstFlagBit = 12
+
 // place returns the predicate that holds one flag.
 func (f Flags) place() insts.Operand {
 	return insts.Operand{Kind: insts.UniformPredicate, Reg: uint8(bits.TrailingZeros8(uint8(f)))}
@@ -31,10 +34,14 @@ func (f Flags) read() flag { return predicate(f.place()) }
 // Live returns the flags that matter before an instruction, given those that matter after it.
 func Live(in *insts.Inst, after Flags) Flags {
 	live := after
-	if in.SetsCC && in.Guard.Reg == insts.PT && !in.Guard.Not {
+	if in.SetsCC && isAlways(in) {
 		live = 0
 	}
 	switch {
+	case in.Name == "P2R" && (in.Src()[2].Kind != insts.Immediate || in.Src()[2].Bits>>firstFlagBit != 0):
+		live = AllFlags
+	case in.Name == "R2P" && isAlways(in) && in.Src()[1].Kind == insts.Immediate:
+		live &^= Flags(in.Src()[1].Bits >> firstFlagBit)
 	case in.Name == "IMNMX" && in.Function == "XLO":
 		live |= zeroFlag | signFlag
 	case in.Has(insts.Carry) && in.Compare != "":
@@ -49,6 +56,8 @@ func Live(in *insts.Inst, after Flags) Flags {
 	}
 	return live
 }
+
+func isAlways(in *insts.Inst) bool { return predicate(in.Guard) == always }
 
 // storeCC writes those of the flags that matter, if the instruction sets any.
 func (b *builder) storeCC(isZero, sign, carry, overflow flag) {
