@@ -37,7 +37,7 @@ func TestDocumentedOpcodes(t *testing.T) {
 	manual, err := os.ReadFile("../../docs/instructions.md")
 	must(t, err)
 	_, section, _ := strings.Cut(string(manual), "## Refused opcodes")
-	section, _, _ = strings.Cut(section, "\n## ")
+	section, _, _ = strings.Cut(section, "\n#")
 	unused := map[string]bool{}
 	var patterns []string
 	for _, match := range regexp.MustCompile("`([^`]+)`").FindAllStringSubmatch(section, -1) {
