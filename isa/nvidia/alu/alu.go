@@ -9,7 +9,8 @@
 //
 // Where the hardware approximates (MUFU), the result here is at least as
 // accurate, so the last bits may differ. A NaN of 32 bits or fewer is the
-// canonical one. A double keeps the payload of its first NaN operand.
+// canonical one. A double keeps the payload of its first NaN operand. FTZ
+// flushes a result after rounding it, so one that rounds up to a normal number stays.
 package alu
 
 import (

@@ -49,39 +49,22 @@ func compareIntegers(b *builder) {
 
 // relation compares two floats. One that holds for NaNs is the inverse of one that does not.
 func (b *builder) relation(f *lanes.Float, x, y value) flag {
-	switch b.Compare {
-	case insts.LT:
-		return b.test(f.Less, x, y)
-	case insts.GEU:
-		return b.test(f.Less, x, y).not()
-	case insts.LE:
-		return b.test(f.LessEqual, x, y)
-	case insts.GTU:
-		return b.test(f.LessEqual, x, y).not()
-	case insts.GT:
-		return b.test(f.Less, y, x)
-	case insts.LEU:
-		return b.test(f.Less, y, x).not()
-	case insts.GE:
-		return b.test(f.LessEqual, y, x)
-	case insts.LTU:
-		return b.test(f.LessEqual, y, x).not()
-	case insts.EQ:
-		return b.test(f.Equal, x, y)
-	case insts.NEU:
-		return b.test(f.Equal, x, y).not()
-	case insts.NE:
-		return b.test(f.LessGreater, x, y)
-	case insts.EQU:
-		return b.test(f.LessGreater, x, y).not()
-	case insts.Num:
-		return b.test(f.Ordered, x, y)
-	case insts.NaN:
-		return b.test(f.Ordered, x, y).not()
-	case insts.Always:
-		return always
+	for _, r := range []struct {
+		ordered, inverse insts.Compare
+		op               lanes.Op
+		x, y             value
+	}{
+		{insts.LT, insts.GEU, f.Less, x, y}, {insts.LE, insts.GTU, f.LessEqual, x, y},
+		{insts.GT, insts.LEU, f.Less, y, x}, {insts.GE, insts.LTU, f.LessEqual, y, x},
+		{insts.EQ, insts.NEU, f.Equal, x, y}, {insts.NE, insts.EQU, f.LessGreater, x, y},
+		{insts.Num, insts.NaN, f.Ordered, x, y},
+	} {
+		if b.Compare == r.ordered || b.Compare == r.inverse {
+			holds := b.test(r.op, r.x, r.y)
+			return when(b.Compare == r.ordered, holds, holds.not())
+		}
 	}
-	return never
+	return when(b.Compare == insts.Always, always, never)
 }
 
 func compareFloats(b *builder) {

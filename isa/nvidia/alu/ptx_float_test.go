@@ -41,18 +41,22 @@ func (s *suite) float(name string, f format, sources int, want func(x, y, z floa
 	return c
 }
 
-func (s *suite) arithmetic(f format, mode, flags string) (add, sub, mul, fma *trial) {
+func (s *suite) arithmetic(f format, mode, flags string) (add, sub, mul *trial) {
 	suffix := "." + mode + flags
+	s.float("fma"+suffix, f, 3, func(x, y, z float64) uint64 { return f.fma(x, y, z, mode) })
 	return s.float("add"+suffix, f, 2, func(x, y, _ float64) uint64 { return f.fma(x, 1, y, mode) }),
 		s.float("sub"+suffix, f, 2, func(x, y, _ float64) uint64 { return f.fma(x, 1, -y, mode) }),
-		s.float("mul"+suffix, f, 2, func(x, y, _ float64) uint64 { return f.mul(x, y, mode) }),
-		s.float("fma"+suffix, f, 3, func(x, y, z float64) uint64 { return f.fma(x, y, z, mode) })
+		s.float("mul"+suffix, f, 2, func(x, y, _ float64) uint64 { return f.mul(x, y, mode) })
 }
 
 func (s *suite) division(f format, mode, flags string) {
 	suffix := "." + mode + flags
-	s.float("div"+suffix, f, 2, func(x, y, _ float64) uint64 { return f.div(x, y, mode) }).close = f.anyNaN
-	s.float("rcp"+suffix, f, 1, func(x, _, _ float64) uint64 { return f.div(1, x, mode) }).close = f.anyNaN
+	// The compiler's routines flush a quotient that only rounding would make normal.
+	near := func(got, want uint64) bool {
+		return f.anyNaN(got, want) || flags != "" && got&f.nan() == 0 && want == got|1<<f.frac
+	}
+	s.float("div"+suffix, f, 2, func(x, y, _ float64) uint64 { return f.div(x, y, mode) }).close = near
+	s.float("rcp"+suffix, f, 1, func(x, _, _ float64) uint64 { return f.div(1, x, mode) }).close = near
 	s.float("sqrt"+suffix, f, 1, func(x, _, _ float64) uint64 { return f.sqrt(x, mode) }).close = f.anyNaN
 }
 
@@ -167,7 +171,7 @@ func TestHalves(t *testing.T) {
 	for _, f := range []format{f16, bf16} {
 		s := suite{operand: f.randomPair}
 		for _, flags := range pick(f == f16, []string{"", ".ftz"}, []string{""}) {
-			add, sub, mul, _ := s.arithmetic(f, "rn", flags)
+			add, sub, mul := s.arithmetic(f, "rn", flags)
 			add.hopper, sub.hopper, mul.hopper = f == bf16, f == bf16, f == bf16
 			if f == f16 {
 				s.arithmetic(f, "rn", flags+".sat")

@@ -17,7 +17,7 @@ func uniformMove(b *builder) state.Step {
 		b.fail(err)
 		return func(r *state.Registers, _ uint32) { r.SetUniform(reg, 0, uint32(source.Value(r))) }
 	}
-	bank, index, offset := o.Bank, o.Address.Uniform%64, uint32(o.Offset)
+	bank, index, offset := o.Bank, o.Uniform%64, uint32(o.Offset)
 	width, signed := uint32(min(b.SrcType.Bits(), 32)), isSigned(b.SrcType)
 	if index == insts.URZ {
 		offset = uint32(uint16(offset))

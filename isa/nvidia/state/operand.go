@@ -35,7 +35,7 @@ func (l Layout) vector(o insts.Operand, forRZ uint16) (Vector, error) {
 	case o.Reg == insts.RZ:
 		return Vector{true, forRZ}, nil
 	case last >= l.Count:
-		return Vector{}, fmt.Errorf("R%d is beyond the %d registers that the kernel declares", last, l.Count)
+		return Vector{}, fmt.Errorf("register R%d is beyond the %d that the kernel declares", last, l.Count)
 	}
 	return Vector{false, uint16(o.Reg)}, nil
 }
@@ -75,7 +75,7 @@ func (l Layout) Source(o insts.Operand) (Source, error) {
 		s.kind = insts.Immediate
 	case o.Kind == insts.UniformRegister && int(o.Reg)+words(o) <= insts.URZ:
 		s.bits, slot = uint64(o.Reg), slots+uint64(o.Reg)
-	case o.Kind == insts.Constant && o.Base == insts.RZ && o.Address.Uniform == insts.URZ:
+	case o.Kind == insts.Constant && o.Base == insts.RZ && o.Uniform == insts.URZ:
 		s.bits = uint64(uint16(o.Offset))
 		slot = 2*slots + s.bits/4%slots
 	case o.Kind == insts.Immediate:
