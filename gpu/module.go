@@ -73,10 +73,6 @@ func ReadBinary(path, target string) ([]byte, error) {
 	if toolchain.IsSource(path) && !strings.HasSuffix(path, ".ptx") {
 		return nil, fmt.Errorf("%s is source code; compile it for %s first", path, target)
 	}
-	return readFile(path)
-}
-
-func readFile(path string) ([]byte, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:

@@ -2,9 +2,11 @@ package gpu
 
 import (
 	"fmt"
+	"os"
 	"slices"
 
 	"github.com/lockstep/lockstep/configs"
+	"github.com/lockstep/lockstep/internal/textfile"
 	"github.com/lockstep/lockstep/internal/toolchain"
 	"github.com/lockstep/lockstep/isa/amd/codeobject"
 	"github.com/lockstep/lockstep/isa/nvidia/cubin"
@@ -44,13 +46,16 @@ func PresetFor(binary []byte) string {
 
 // PresetForFile is [PresetFor] for a file, which may also be source code.
 func PresetForFile(path string) string {
-	binary, err := readFile(path)
-	if _, isPTX := ptxTarget(binary); toolchain.IsNVIDIASource(path) && !isPTX {
-		return defaultNVIDIA
-	} else if err != nil {
-		return configs.Default
+	if !toolchain.IsNVIDIASource(path) {
+		binary, _ := ReadBinary(path, "")
+		return PresetFor(binary)
 	}
-	return PresetFor(binary)
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+		if text, _ := textfile.Read(path); isNVIDIA(text) {
+			return PresetFor(text)
+		}
+	}
+	return defaultNVIDIA
 }
 
 // TargetFor returns the target of the preset that [PresetFor] gives.

@@ -24,6 +24,8 @@ const (
 	registerGranule = 8
 	// systemShared is the shared memory that each block lends the system, from Ampere on.
 	systemShared = 1 << 10
+	// dynamicAlign is the alignment of dynamic shared memory, which follows the static.
+	dynamicAlign = 16
 	// variableBank is the constant bank of __constant__ variables.
 	variableBank = 3
 )
@@ -154,7 +156,7 @@ func (o *nvidiaObject) attributes(f *cubin.Function) Attributes {
 	if k.StackSize != cubin.UnknownStack {
 		a.PrivateBytes = int(k.LocalSize) + int(k.StackSize)
 	}
-	room := int(config.Shared.Size) - a.SharedBytes
+	room := (int(config.Shared.Size) - a.SharedBytes) &^ (dynamicAlign - 1)
 	if config.Family() != configs.Kepler {
 		room -= systemShared
 	}

@@ -121,6 +121,21 @@ func (t Target) compileCUDAFile(ctx context.Context, path string) (cubin []byte,
 	return cubin, err
 }
 
+// checkForShell refuses a file whose name nvcc would let a shell expand. It puts
+// both the name and the real path in double quotes, and escapes nothing.
+func checkForShell(path string) error {
+	resolved, err := filepath.Abs(path)
+	if err == nil {
+		resolved, err = filepath.EvalSymlinks(resolved)
+	}
+	for _, name := range []string{path, resolved} {
+		if strings.ContainsAny(filepath.ToSlash(name), "$`\"\\\n") {
+			return fmt.Errorf("nvcc cannot take %q, since it passes paths through a shell; rename it to have no $, `, \", \\ or line break", name)
+		}
+	}
+	return err
+}
+
 // driverName is the library of the driver API, against which -lcuda links.
 const driverName = "libcuda.so"
 

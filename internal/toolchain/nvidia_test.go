@@ -3,6 +3,7 @@ package toolchain
 import (
 	"bytes"
 	"debug/elf"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -85,5 +86,21 @@ func TestNVCCArgumentsForClang(t *testing.T) {
 	got := translateNVCC(strings.Fields("-arch sm_35 -cudart=shared -Xcompiler -Wall,-fopenmp -DA=1 -x cu a.cpp -lineinfo -o a"))
 	if want := strings.Fields("-Wall -fopenmp -DA=1 -x cuda a.cpp -o a"); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestNamesThatAShellWouldExpandAreRefused(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, name := range []string{"$HOME.cu", "`true`/k.cu"} {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, nil, 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		t.Chdir(filepath.Dir(name))
+		_, kernelErr := SM80.CompileKernels(t.Context(), filepath.Base(name))
+		for _, err := range []error{kernelErr, SM80.WithProgram(t.Context(), filepath.Base(name), nil, nil)} {
+			if err == nil || !strings.Contains(err.Error(), "through a shell") {
+				t.Errorf("%s: got %v", name, err)
+			}
+		}
 	}
 }
