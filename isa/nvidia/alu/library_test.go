@@ -21,7 +21,7 @@ extern "C" __global__ void trials(const u64 *in, u64 *out) {
 	for n, c := range s.trials {
 		source += fmt.Sprintf("\t{ d = %s; u64 bits = 0; memcpy(&bits, &d, sizeof d); out[%d + i] = bits; }\n", c.code, threads*n)
 	}
-	s.check(t, func(target toolchain.Target) []byte { return toolchain.CompileCUDAFor(t, target, source+"}\n") })
+	s.check(t, laterGPUs, func(target toolchain.Target) []byte { return toolchain.CompileCUDAFor(t, target, source+"}\n") })
 }
 
 // The maths library refines MUFU's guesses, so it shows whether they are good enough.

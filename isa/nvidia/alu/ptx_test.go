@@ -38,10 +38,17 @@ func (s *suite) add(code string, want func(a, b, c uint64) uint64) *trial {
 const threads = 1024
 
 func (s *suite) run(t *testing.T) {
-	s.check(t, func(target toolchain.Target) []byte { return toolchain.AssemblePTXFor(t, target, s.source(target)) })
+	s.check(t, laterGPUs, s.assembler(t))
+	s.onKepler(t)
 }
 
-func (s *suite) check(t *testing.T, build func(toolchain.Target) []byte) {
+var laterGPUs = map[string]toolchain.Target{"a100": toolchain.SM80, "h100": toolchain.SM90}
+
+func (s *suite) assembler(t *testing.T) func(toolchain.Target) []byte {
+	return func(target toolchain.Target) []byte { return toolchain.AssemblePTXFor(t, target, s.source(target)) }
+}
+
+func (s *suite) operands() []uint64 {
 	random := rand.New(rand.NewPCG(1, 2))
 	operands := make([]uint64, 3*threads)
 	for i := range operands {
@@ -50,13 +57,18 @@ func (s *suite) check(t *testing.T, build func(toolchain.Target) []byte) {
 			operands[i] = operands[i-1]
 		}
 	}
+	return operands
+}
+
+func (s *suite) check(t *testing.T, gpus map[string]toolchain.Target, build func(toolchain.Target) []byte) {
+	operands := s.operands()
 	wants := make([]uint64, 0, threads*len(s.trials))
 	for _, c := range s.trials {
 		for i := 0; i < len(operands); i += 3 {
 			wants = append(wants, c.want(operands[i], operands[i+1], operands[i+2]))
 		}
 	}
-	for preset, target := range map[string]toolchain.Target{"a100": toolchain.SM80, "h100": toolchain.SM90} {
+	for preset, target := range gpus {
 		results := launch(t, preset, build(target), operands, len(wants))
 		for n, c := range s.trials {
 			for i := range pick(c.hopper && target != toolchain.SM90, 0, threads) {
