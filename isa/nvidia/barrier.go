@@ -113,26 +113,3 @@ func (c *compiler) barrierResult() {
 		return proceed
 	}
 }
-
-// Ampere's barrier in shared memory (mbarrier) is two words. The second has the
-// phase in its top bit, and below that the arrivals to come, counting up to a
-// carry. The first has the count with which each phase starts, plus a bias.
-const (
-	phaseBit  = 1 << 31
-	countBias = 1 << 30
-)
-
-// arrive has each thread of mask arrive at such a barrier, and gives it the earlier state.
-func (w *warp) arrive(offsets *lanes.Vec, result []lanes.Vec, mask uint32) {
-	for lane := range each(mask) {
-		cell := w.group.shared[offsets[lane]:]
-		start, pending := le.Uint32(cell), le.Uint32(cell[4:])
-		if len(result) == 2 {
-			result[0][lane], result[1][lane] = start, pending
-		}
-		if pending++; pending%phaseBit == 0 {
-			pending |= (start - countBias) % phaseBit
-		}
-		le.PutUint32(cell[4:], pending)
-	}
-}

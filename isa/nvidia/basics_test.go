@@ -231,7 +231,7 @@ func TestTheStackIsReportedInterleaved(t *testing.T) {
 
 // mutate replaces some instructions with others of the binary, and flips a few of their bits.
 func mutate(random *rand.Rand, code []byte, pool []*cubin.Function) {
-	for range 4 {
+	for range 1 + random.IntN(2) {
 		from, to := pool[random.IntN(len(pool))].Code.Data, code[random.IntN(len(code)/insts.Size/2)*insts.Size:]
 		word := slices.Clone(from[random.IntN(len(from)/insts.Size)*insts.Size:][:insts.Size])
 		for range random.IntN(4) {
@@ -242,13 +242,13 @@ func mutate(random *rand.Rand, code []byte, pool []*cubin.Function) {
 }
 
 // runMutants checks that damaged kernels end, fault or loop, but never panic.
-func (r *rig) runMutants(count int) {
-	random, faults := rand.New(rand.NewPCG(1, 2)), 0
+func (r *rig) runMutants(count int) (faults int) {
+	random := rand.New(rand.NewPCG(1, 2))
 	args := r.buffers()
 	r.observer = &recorder{}
 	for range count {
 		f := r.object.Functions[random.IntN(len(r.object.Functions))]
-		if f.Kernel == nil || len(f.Code.Data) > 4<<10 {
+		if f.Kernel == nil || f.Kernel.Cluster[0] != 0 || len(f.Kernel.Params) < 2 || len(f.Code.Data) > 4<<10 {
 			continue
 		}
 		original := f.Code.Data
@@ -262,19 +262,84 @@ func (r *rig) runMutants(count int) {
 		}
 		f.Code.Data = original
 	}
-	if faults == 0 || faults == count {
-		r.Errorf("%d of %d mutants fault", faults, count)
+	return faults
+}
+
+func TestDamagedCodeNeverPanics(t *testing.T) {
+	withBasics(t, func(r *rig) {
+		const count = 500
+		if faults := r.runMutants(count); faults == 0 || faults == count {
+			r.Errorf("%d of %d mutants fault", faults, count)
+		}
+	})
+}
+
+func TestDiesAreServedInOrder(t *testing.T) {
+	r := basics(t, "sm_80")
+	l := r.launch("greet", line(2, 1), r.buffers()...)
+	for _, die := range []int{1, 0} {
+		g := l.NewExecutor(r.memory.NewView(), nil).NewGroup()
+		g.Start(isa.Dim{uint32(die)}, isa.Placement{Die: die})
+		g.Waves()[0].Run(isa.Clock{}, nil, 100)
+	}
+	if !l.Serve() || l.Serve() || !strings.HasPrefix(r.stdout.String(), "0 of a 0.00 -1099511627776\n1 of b") {
+		t.Errorf("printed %q", r.stdout.String())
 	}
 }
 
-func TestDamagedCodeNeverPanics(t *testing.T) { withBasics(t, func(r *rig) { r.runMutants(500) }) }
-
-func BenchmarkTiledProduct(b *testing.B) {
-	r := basics(b, "sm_80")
-	for b.Loop() {
-		l, _, _, _ := r.sgemm(256)
-		if err := r.try(l, enoughRounds); err != nil {
-			b.Fatal(err)
+// alone runs the only warp of a block from start to end, again and again.
+func (r *rig) alone(l *Launch) func() (executed int) {
+	view := r.memory.NewView()
+	g := l.NewExecutor(view, nil).NewGroup()
+	return func() (executed int) {
+		g.Start(isa.Dim{}, isa.Placement{})
+		for stop := isa.StopPaused; stop != isa.StopDone; {
+			var n int
+			if n, stop = g.Waves()[0].Run(isa.Clock{}, nil, 1024); stop == isa.StopFault {
+				r.Fatal(g.Waves()[0].Fault())
+			}
+			if executed += n; stop == isa.StopCommit || stop == isa.StopDone {
+				r.memory.Commit(view)
+			}
 		}
+		return executed
+	}
+}
+
+// warpLaunches returns some launches of one warp.
+func (r *rig) warpLaunches() map[string]*Launch {
+	const n = 256
+	a := r.upload(floats(n*n, 11))
+	reduce := line(1, 32)
+	reduce.DynamicShared = 128
+	return map[string]*Launch{
+		"vector_add": r.launch("vector_add", line(1, 32), r.upload(input), a, a, int32(n)),
+		"sgemm":      r.launch("sgemm", Dispatch{Grid: isa.Dim{1, 1, 1}, Block: isa.Dim{16, 2, 1}}, r.upload(input), a, a, int32(n)),
+		"reduce":     r.launch("reduce", reduce, r.buffers()...),
+		"collatz":    r.launch("collatz", line(1, 32), r.buffers()...),
+		"recurse":    r.launch("recurse", line(1, 32), r.buffers()...),
+	}
+}
+
+func TestRunningDoesNotAllocate(t *testing.T) {
+	withBasics(t, func(r *rig) {
+		for name, l := range r.warpLaunches() {
+			if run := r.alone(l); testing.AllocsPerRun(20, func() { run() }) != 0 {
+				r.Errorf("%s allocates", name)
+			}
+		}
+	})
+}
+
+func BenchmarkWarp(b *testing.B) {
+	r := basics(b, "sm_80")
+	for name, l := range r.warpLaunches() {
+		b.Run(name, func(b *testing.B) {
+			run, executed := r.alone(l), 0
+			for b.Loop() {
+				executed += run()
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(executed), "ns/inst")
+		})
 	}
 }

@@ -99,7 +99,7 @@ func (p *program) compileAt(f *function, offset int) compiled {
 	if !c.kepler() && !c.control() && !c.memory() && !c.crossLane() {
 		c.arithmetic()
 	}
-	if in.Has(insts.Join) {
+	if in.Target == insts.SM35 && in.Has(insts.Join) {
 		c.join()
 	}
 	c.finish()

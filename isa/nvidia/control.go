@@ -16,6 +16,9 @@ func (c *compiler) control() bool {
 	case "NOP", "PMTRIG", "DEPBAR", "LDGDEPBAR", "ERRBAR", "CGAERRBAR":
 		// These have no effect that a kernel can see.
 		return true
+	case "PREEXIT", "ACQBULK":
+		// A stream's kernels never overlap, so none has to wait for the one before.
+		return true
 	case "BMOV", "RPCMOV":
 		c.moveHidden()
 		return true

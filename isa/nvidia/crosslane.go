@@ -23,6 +23,11 @@ func (c *compiler) crossLane() bool {
 		c.match()
 	case "REDUX":
 		c.reduce()
+	case "R2UR":
+		if c.dst[0].Reg == insts.PT {
+			return false
+		}
+		c.firstValue()
 	case "ELECT":
 		c.elect()
 	default:
@@ -176,6 +181,17 @@ func (c *compiler) reduce() {
 			total = combine(total, row[lane%state.Lanes]^bias)
 		}
 		r.SetUniform(dst, 0, total^bias)
+	}
+}
+
+// firstValue compiles the R2UR that also flags the threads whose value is not the first's.
+func (c *compiler) firstValue() {
+	flag, dst, value := state.PredicateOf(c.dst[0]), c.dst[1].Reg, c.vectors(c.src[0])
+	kept := -lanes.Flag(c.in.Function == insts.Or)
+	c.step = func(r *state.Registers, mask uint32) {
+		row := value.Row(r)
+		r.SetUniform(dst, 0, row[first(mask)])
+		flag.Write(r, ^alike(row, row[first(mask)], mask)|flag.Read(r)&kept, mask)
 	}
 }
 

@@ -179,9 +179,12 @@ func (w *warp) yield() {
 	if len(w.others) == 0 {
 		return
 	}
+	w.yielders |= w.active
 	if w.yields++; w.yields == patience {
-		w.yields = 0
-		w.abandonConvergence(w.active)
+		for more := true; more; {
+			more = w.abandonConvergence(w.yielders)
+		}
+		w.yields, w.yielders = 0, 0
 	}
 	w.others = slices.Insert(w.others, 0, path{pc: w.pc, threads: w.active})
 	w.resume()

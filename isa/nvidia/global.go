@@ -9,7 +9,6 @@ import (
 	"github.com/lockstep/lockstep/isa/internal/lsu"
 	"github.com/lockstep/lockstep/isa/lanes"
 	"github.com/lockstep/lockstep/isa/lanes/move"
-	"github.com/lockstep/lockstep/isa/nvidia/insts"
 	"github.com/lockstep/lockstep/isa/nvidia/state"
 	"github.com/lockstep/lockstep/mem/space"
 )
@@ -26,8 +25,6 @@ func (c *compiler) global(t *transfer) {
 	wanted := state.PredicateOf(truePredicate)
 	if t.Action == isa.Load {
 		wanted = state.PredicateOf(c.src[1])
-	} else if len(c.dst) > 1 && c.dst[0].Reg == insts.PT {
-		return
 	}
 	if status.Fixed() && wanted == state.PredicateOf(truePredicate) {
 		return
@@ -86,8 +83,25 @@ func (w *warp) device(t *transfer, a *address) outcome {
 		return w.vectorAtomic(t, a)
 	case t.reports || t.arrives:
 		return w.fail(space.First(w.Access.Mask), "this atomic works only on shared memory, and the address is in global memory")
+	case w.updatesFirst(t.Action):
+		return paused
 	}
 	return w.conclude(w.Device(&t.Transfer, &w.History, t.scope, t.scope != isa.ScopeWave))
+}
+
+// updatesFirst reports whether the access is the warp's first store to where it
+// has just loaded from. The burst ends before that, since on the hardware the
+// block's other warps load long before the data comes, and some racy programs
+// count on it.
+func (w *warp) updatesFirst(action isa.Action) bool {
+	bit := uint64(1) << (uint64(w.Access.Low) * 0x9e3779b97f4a7c15 >> 58)
+	if action == isa.Load {
+		w.loaded |= bit
+	} else if action == isa.Store && w.loaded&bit != 0 && !w.updated {
+		w.updated = true
+		return true
+	}
+	return false
 }
 
 // conclude reports the access to the observer, or its fault to the user.
@@ -180,16 +194,16 @@ func (c *compiler) generic(t *transfer) {
 			}
 			result = w.device(t, a)
 		}
-		if result >= paused || local != 0 && w.inLocal(t, inLocal, local) == faulted || shared != 0 && w.inShared(t, inShared, shared) == faulted {
-			return max(result, w.ifFaulted())
+		if result >= paused {
+			return result
+		}
+		if local != 0 && w.inLocal(t, inLocal, local) == faulted || shared != 0 && w.inShared(t, inShared, shared) == faulted {
+			return faulted
 		}
 		status.Write(&w.Registers, done, mask)
 		return result
 	}
 }
-
-// ifFaulted returns faulted if the warp has a fault.
-func (w *warp) ifFaulted() outcome { return faulted * outcome(lanes.Flag(w.fault != nil)) }
 
 // querySpace compiles QSPC, which tests where a generic address points.
 func (c *compiler) querySpace() {

@@ -157,7 +157,7 @@ func (l *Launch) reserve(d *Dispatch) error {
 		return fmt.Errorf("a block has %d bytes of static and %d of dynamic shared memory; the most in all on %v is %d",
 			static, d.DynamicShared, l.module.target, l.abi.maxShared)
 	}
-	l.sharedSize = roundUp(uint32(shared), sharedGranule) + l.abi.reservedShared
+	l.sharedSize = max(roundUp(uint32(shared), sharedGranule)+l.abi.reservedShared, sharedGranule)
 
 	frames := l.kernel.Kernel.StackSize
 	if frames == cubin.UnknownStack {

@@ -93,6 +93,8 @@ func (c *compiler) memory() bool {
 		c.constant(c.loadOrStore())
 	case "ARRIVES":
 		c.copiesArrive()
+	case "SYNCS":
+		c.syncs()
 	case "LDGSTS":
 		c.asyncCopy()
 	case "LDSM", "STSM":
@@ -102,8 +104,8 @@ func (c *compiler) memory() bool {
 	case "MEMBAR":
 		// Data lives in one place, so a fence has only to keep its place in time.
 		c.effect, c.timed, c.ordered = func(*warp, uint32) outcome { return proceed }, true, true
-	case "CCTL", "CCTLL":
-		// Caches hold no data, and a prefetch does not fault.
+	case "CCTL", "CCTLL", "FENCE":
+		// Caches hold no data, a prefetch does not fault, and no copy is under way.
 	default:
 		return false
 	}

@@ -72,6 +72,8 @@ func (m *Module) program(kernel *cubin.Function) (*program, error) {
 		return nil, fmt.Errorf("kernel %s belongs to another binary", kernel.Name)
 	case kernel.Kernel == nil:
 		return nil, fmt.Errorf("%s is a device function, not a kernel", kernel.Name)
+	case isa.Dim(kernel.Kernel.Cluster).Count() > 1:
+		return nil, fmt.Errorf("kernel %s has clusters of %v blocks, and clusters are not supported: build it without __cluster_dims__", kernel.Name, kernel.Kernel.Cluster)
 	case kernel.Kernel.LocalSize != 0:
 		return nil, fmt.Errorf("kernel %s has local variables outside its stack, which is not supported; compile it with the default ABI", kernel.Name)
 	}

@@ -160,7 +160,7 @@ const enoughRounds = 100_000
 func (r *rig) run(name string, d Dispatch, args ...any) {
 	r.Helper()
 	if err := r.try(r.launch(name, d, args...), enoughRounds); err != nil {
-		r.Fatalf("%s: %v", name, err)
+		r.Errorf("%s: %v", name, err)
 	}
 }
 
@@ -186,18 +186,18 @@ var input = func() (words [4 * allThreads]uint32) {
 func (r *rig) buffers() []any { return []any{r.upload(make([]uint32, len(input))), r.upload(input)} }
 
 // output runs such a kernel.
-func (r *rig) output(name string) []uint32 {
+func (r *rig) output(name string, more ...any) []uint32 {
 	r.Helper()
-	args, d := r.buffers(), line(2, blockThreads)
+	args, d := append(r.buffers(), more...), line(2, blockThreads)
 	d.Cooperative, d.DynamicShared, d.SMs = true, 100, 7
 	r.run(name, d, args...)
 	return download[uint32](r, args[0].(space.Addr), len(input))
 }
 
 // check compares each thread's output with the host's computation.
-func (r *rig) check(name string, want func(thread uint32) uint32) {
+func (r *rig) check(name string, want func(thread uint32) uint32, more ...any) {
 	r.Helper()
-	for i, got := range r.output(name)[:allThreads] {
+	for i, got := range r.output(name, more...)[:allThreads] {
 		if got != want(uint32(i)) {
 			r.Errorf("%s gives %#x in thread %d, want %#x", name, got, i, want(uint32(i)))
 			return

@@ -155,17 +155,6 @@ func (w *warp) loadPadded(result []lanes.Vec, mask uint32) outcome {
 	return w.conclude(lsu.Done, nil)
 }
 
-// copiesArrive compiles ARRIVES, by which a thread's asynchronous copies arrive
-// at a barrier in shared memory once they are done. Here they already are.
-func (c *compiler) copiesArrive() {
-	if c.in.Function != "" {
-		c.unsupported()
-	}
-	t := c.sized(isa.Atomic)
-	t.arrives = true
-	c.shared(t)
-}
-
 // A tile is 8 rows of 8 halves. Eight threads name its rows, and each thread
 // holds two halves of it.
 const (

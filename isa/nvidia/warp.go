@@ -35,9 +35,11 @@ type progress struct {
 	pc uint32
 	// live has the threads that have not exited.
 	active, live uint32
-	// yields counts the times that threads gave way while others waited for them.
-	yields uint32
+	// yields counts the times that the threads of yielders gave way to others.
+	yields, yielders uint32
 	lsu.History
+	// updated says that it has stored to where it had loaded from; see updatesFirst.
+	updated bool
 	barrier barrierState
 	// call is what the warp awaits of the host, if anything.
 	call call
@@ -75,6 +77,7 @@ func (w *warp) Run(now isa.Clock, trace *isa.Trace, budget int) (int, isa.Stop) 
 		return 0, isa.StopCommit
 	}
 	w.now, w.trace, w.observed = now, trace, trace != nil && w.observer != nil
+	w.loaded = 0
 	ops, pc := w.launch.ops, w.pc
 	for n := 0; n < budget; n++ {
 		o := &ops[pc]

@@ -22,6 +22,7 @@ const (
 	attrMinStackSize = 0x12
 	attrKParamInfo   = 0x17
 	attrRegCount     = 0x2f
+	attrClusterSize  = 0x3d
 	attrKParamInfoV2 = 0x45
 	attrNumBarriers  = 0x4c
 )
@@ -121,6 +122,8 @@ func (f *Function) adopt(attributes []attribute) error {
 			k.MaxBlock = a.words
 		case attrReqNTID:
 			k.RequiredBlock = a.words
+		case attrClusterSize:
+			k.Cluster = a.words
 		case attrParamCBank:
 			k.ParamBase, k.ParamSize = low, high
 		case attrKParamInfo:

@@ -1,7 +1,7 @@
 // Package cubin reads NVIDIA binaries: cubins, the fat binaries that hold a cubin
 // or PTX for each target, and the host programs that hold those. It only parses:
 // it places nothing in memory, applies no relocation, and does not interpret PTX.
-// Textures, surfaces, cluster sizes and debugging information are left out.
+// Textures, surfaces and debugging information are left out.
 //
 // A cubin has no addresses. Each function, constant bank and run of variables is
 // a section of its own, and a place is a section and an offset in it.
@@ -100,6 +100,8 @@ type Kernel struct {
 	// MaxBlock, whose product is the limit, and RequiredBlock are zero unless
 	// the source bounds or fixes the size of a block.
 	MaxBlock, RequiredBlock [3]uint32
+	// Cluster is the blocks of a cluster, or zero unless the source fixes that.
+	Cluster [3]uint32
 }
 
 // UnknownStack is the StackSize of a kernel whose calls have no known depth.

@@ -82,6 +82,8 @@ const (
 	WholeQuads    Flag = "PQUAD"
 	Exclusive     Flag = "EXCLUSIVE"
 	Collective    Flag = "COLLECTIVE"
+	OptOut        Flag = "OPTOUT" // Threads leave a barrier for good.
+	ThreadMask    Flag = "TMASK"  // SYNCS also returns which threads arrived.
 	// Join ends a side of a divergent branch on Kepler, after any instruction.
 	Join Flag = "S"
 )

@@ -81,7 +81,9 @@ func flowRows() []row {
 		op(0x91b, "ENDCOLLECTIVE", condition).only(SM90),
 
 		op(0x918, "NOP"),
-		alu(0x15d, "NANOSLEEP", varyB, condition, b(B32)),
+		op(0x82d, "PREEXIT").only(SM90),
+		op(0x82e, "ACQBULK").only(SM90),
+		alu(0x15d, "NANOSLEEP", varyB, byTarget(nothing, when(84, suffix("SYNCS"))), condition, b(B32)),
 		op(0x95c, "BPT", must(84, 3, 3), show(function, "TRAP"), number(34, 3)),
 		op(0x801, "PMTRIG", condition, number(32, 16)),
 	}

@@ -43,6 +43,15 @@ func memoryRows() []row {
 		op(0x9b0, "ARRIVES", suffix("LDGSTSBAR"), must(73, 3, 5), show(srcType, B64),
 			byTarget(nothing, functions(70, "", "ARVCNT", "TRANSCNT")), windowAddress(atC)),
 
+		// Combine says how many threads (A) and transactions (T) arrive: none, one, or a register's worth.
+		op(0x9a7, "SYNCS", show(function, "ARRIVE"), suffix("TRANS64"), flag(73, ThreadMask), when(74, suffix("RED")), flag(75, OptOut),
+			choose(combine, 84, "A1TR", "A1TR", "A1T0", "A0T1", "A0TR", "A0TX", "ART0"), dst(B64), windowAddress(atC), reg(atB, B32)).only(SM90),
+		op(0x5a7, "SYNCS", show(function, "PHASECHK"), suffix("TRANS64"), must(70, 1, 1), when(72, suffix("TRYWAIT")),
+			predDst(atU), windowAddress(atC), reg(atB, B32)).only(SM90),
+		op(0x5b2, "SYNCS", show(function, "EXCH"), must(72, 1, 1), show(srcType, B64), dst(B64), offset(40, 24), uniformBase(atA, 1), data).scalar().only(SM90),
+		op(0x9b1, "SYNCS", show(function, "CCTL"), suffix("IV"), windowAddress(atC)).only(SM90),
+		op(0x3c6, "FENCE", suffix("VIEW"), suffix("ASYNC"), functions(72, "S", "G")).only(SM90),
+
 		op(0x3aa, "QSPC", wide, functions(73, "G", "L", "S", "D"), optional(predDst(atU)), dst(B32), on(91, pointer(40, 24), globalAddress(atB, 90, 76))).also(0x9aa),
 		op(0x98f, "CCTL", wide, functions(87, []Function{"PF1", "PF2", "WB", "IV", "IVALL", 9: "PML2", 11: "RML2"}...),
 			on(89, cacheLine, must(atA, 8, RZ))),

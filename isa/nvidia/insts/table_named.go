@@ -12,7 +12,6 @@ func namedRows() []row {
 	}
 	texture, surface := named("textures"), named("surfaces")
 	tma, wgmma, cluster := hopper("bulk and tensor copies (TMA)"), hopper("warpgroup instructions (WGMMA)"), hopper("clusters")
-	mbarrier, dependent := hopper("mbarrier objects"), hopper("programmatic dependent launch")
 	return []row{
 		texture("TEX", 0x361, 0xb60, 0xf60),
 		texture("TLD4", 0x364, 0xb63, 0xf63),
@@ -28,11 +27,8 @@ func namedRows() []row {
 
 		tma("UTMALDG", 0x5b4), tma("UTMASTG", 0x3b5), tma("UTMAREDG", 0x3b6), tma("UTMACMDFLUSH", 0x9b7),
 		tma("UTMAPF", 0x5b8), tma("UTMACCTL", 0x9b9), tma("UBLKCP", 0x3ba), tma("UBLKRED", 0x3bb), tma("UBLKPF", 0x3bc),
-		tma("FENCE", 0x3c6),
 		wgmma("HGMMA", 0x9f0), wgmma("IGMMA", 0x9f1), wgmma("BGMMA", 0x9f2), wgmma("QGMMA", 0x9f3),
 		wgmma("WARPGROUP", 0x9c5), wgmma("USETMAXREG", 0x9c8),
 		cluster("UCGABAR_ARV", 0x9c7), cluster("UCGABAR_WAIT", 0xdc7), cluster("STAS", 0xdbd), cluster("REDAS", 0xdbe),
-		mbarrier("SYNCS", 0x5a7, 0x9a7, 0x5b2, 0x9b1),
-		dependent("PREEXIT", 0x82d), dependent("ACQBULK", 0x82e),
 	}
 }
