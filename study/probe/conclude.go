@@ -72,7 +72,7 @@ func (s *study) levels(chase Point) []Level {
 		if points := packed(chase, *l); len(points) > 0 {
 			_, rest := byFootprint.split(points[0])
 			for _, p := range s.curve(rest) {
-				if p.Y <= l.Cycles*flatRise {
+				if p.Y <= (l.Cycles+levels[i+1].Cycles)/2 {
 					l.Size = Bytes(p.X)
 				}
 			}
@@ -104,11 +104,14 @@ func walks(_ Point, l Level) (points []Point) {
 }
 
 // walkBeyond returns the curve of walks that outgrow a level.
-func walkBeyond(l Level) Point {
+func walkBeyond(l Level) Point { return Point{Test: samePath(l, "walk"), Footprint: 3 * l.Size} }
+
+// samePath returns the form of a test that takes the path by which a level was found.
+func samePath(l Level, test string) string {
 	if KindOf(l.Test) == Scalar {
-		return Point{Test: "walk_scalar", Footprint: 3 * l.Size}
+		return test + "_scalar"
 	}
-	return Point{Test: "walk", Footprint: 3 * l.Size}
+	return test
 }
 
 // packed returns a chase with a node in every line, if the first level's lines are
@@ -118,7 +121,7 @@ func packed(chase Point, l Level) (points []Point) {
 		return nil
 	}
 	for eighths := Bytes(2); eighths <= 8; eighths++ {
-		points = append(points, Point{Test: chase.Test, Footprint: l.Size * eighths / 8, Stride: l.Line})
+		points = append(points, Point{Test: samePath(l, "packed"), Footprint: l.Size * eighths / 8, Stride: l.Line})
 	}
 	return points
 }

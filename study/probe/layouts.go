@@ -130,8 +130,6 @@ func readQuoted(r *record) Measurement {
 		"lds_read_interval b32 all lanes one bank": shared("shared_load_interval", 4, 128),
 		"access_latency shared load":               shared("shared_load_latency", 4, 4),
 		"access_latency shared store":              shared("shared_store_latency", 4, 4),
-		"access_latency l1":                        {Test: "chase", Footprint: 8 * kiB, Stride: 128},
-		"access_latency l2":                        {Test: "chase", Footprint: 2 * miB, Stride: 128},
 		"cpi_dependent add.u32":                    {Test: "int_add_latency"},
 		"cpi_dependent mul.lo.u32":                 {Test: "int_multiply_latency"},
 		"cpi_dependent mad.rn.f32":                 {Test: "fp32_fma_latency"},

@@ -212,27 +212,30 @@ func (p Probe) Against(path, gpuName string, config *configs.Config, choice Choi
 	if err != nil {
 		return nil, "", err
 	}
-	var names, others []string
+	var names []string
 	for _, m := range all {
-		if !slices.Contains(names, m.GPU) {
-			names = append(names, m.GPU)
-		}
-		if m.Test != "" && !slices.Contains(others, m.Test) {
-			others = append(others, m.Test)
-		}
+		names = append(names, m.GPU)
 	}
-	if len(names) == 1 {
+	slices.Sort(names)
+	if names = slices.Compact(names); len(names) == 1 {
 		gpuName = cmp.Or(gpuName, names[0])
 	}
 	gpuName = cmp.Or(gpuName, config.Name)
-	rows, skipped := Compare(all, gpuName, config, func(test string) bool { return p.Covers(test) && choice.Has(test) })
+	var present []string
+	rows, skipped := Compare(all, gpuName, config, func(test string) bool {
+		if !slices.Contains(present, test) {
+			present = append(present, test)
+		}
+		return p.Covers(test) && choice.Has(test)
+	})
 	switch {
 	case len(all) == 0:
 		return nil, "", fmt.Errorf("%s has a heading and no rows", path)
 	case !slices.ContainsFunc(names, func(name string) bool { return PresetName(name) == PresetName(gpuName) }):
 		return nil, "", fmt.Errorf("%s has no rows for %s; name a GPU of it with --device; %s", path, gpuName, suggest.List(names))
 	case len(rows) == 0:
-		return nil, "", fmt.Errorf("%s has no unflagged rows of %s for probe %s; its tests are: %s", path, gpuName, p.Name, cmp.Or(strings.Join(others, ", "), "none"))
+		return nil, "", fmt.Errorf("%s has no unflagged rows of %s for the chosen tests of probe %s; the tests that it has for that GPU are: %s",
+			path, gpuName, p.Name, cmp.Or(strings.Join(present, ", "), "none"))
 	}
 	kept := Thin(rows, every)
 	note = fmt.Sprintf("Compared with %d of %d rows of %s", len(kept), len(rows), gpuName)

@@ -186,10 +186,13 @@ func evictsOldest(c *configs.Cache) bool { return c.Replacement == "lru" || c.Re
 
 // reach returns the footprint beyond which a loop no longer hits in a cache of some size.
 func reach(c *configs.Cache, capacity Bytes) Bytes {
-	if evictsOldest(c) {
-		return capacity + capacity/4 - 1
+	switch {
+	case !evictsOldest(c):
+		return 5 * capacity
+	case c.Indexing == "hash":
+		return 2 * capacity
 	}
-	return 5 * capacity
+	return capacity + capacity/4 - 1
 }
 
 // leastChannel keeps a shrunken cache larger than what can be in flight through it.

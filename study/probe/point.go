@@ -145,11 +145,15 @@ func (c *curve) x(r Row) float64 {
 	return x
 }
 
-// Thin keeps the middle row of each run of so many along every curve. The rule
-// looks at no value, so it cannot favour the points that fit.
+// Thin keeps the middle row of each run of so many along every curve of more than two.
+// The rule looks at no value, so it cannot favour the points that fit.
 func Thin(rows []Row, every int) (kept []Row) {
 	for _, c := range curves(rows) {
-		for run := range slices.Chunk(c.rows, min(cmp.Or(every, c.test.kind.Every()), len(c.rows))) {
+		length := cmp.Or(every, c.test.kind.Every())
+		if len(c.rows) <= 2 {
+			length = 1
+		}
+		for run := range slices.Chunk(c.rows, min(length, len(c.rows))) {
 			kept = append(kept, run[len(run)/2])
 		}
 	}

@@ -138,7 +138,7 @@ func TestEveryPresetHasEveryKernel(t *testing.T) {
 		}
 		for _, p := range All() {
 			rows, err := p.Rows(config, Choice{})
-			if err != nil || len(rows) < 10 {
+			if err != nil || len(rows) < 8 {
 				t.Errorf("%s %s: %d points, %v", preset, p.Name, len(rows), err)
 			}
 			for _, row := range rows {

@@ -109,6 +109,7 @@ func (t *test) axisOf(p Point) *axis {
 
 const (
 	chaseTitle     = "Latency of a dependent load"
+	packedTitle    = "Latency with a node in every line"
 	strideTitle    = "Latency of a walk in order"
 	timedTitle     = "Time between readings of the clock around one load"
 	streamTitle    = "Bandwidth of a stream"
@@ -126,6 +127,8 @@ var tests = []test{
 	{"chase", Latency, chaseTitle, Cycles, byFootprint, chase{words: 16}.plan},
 	{"chase_word0", Latency, chaseTitle, Cycles, byFootprint, chase{words: 1}.plan},
 	{"chase_scalar", Scalar, chaseTitle, Cycles, byFootprint, chase{}.plan},
+	{"packed", Latency, packedTitle, Cycles, byFootprint, chase{words: 1}.plan},
+	{"packed_scalar", Scalar, packedTitle, Cycles, byFootprint, chase{}.plan},
 	{"walk", Latency, strideTitle, Cycles, byStride, chase{words: 1, inOrder: true}.plan},
 	{"walk_scalar", Scalar, strideTitle, Cycles, byStride, chase{inOrder: true}.plan},
 	{"timed_load", Timed, timedTitle, Cycles, byFootprint, planTimedLoads},

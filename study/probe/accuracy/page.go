@@ -184,9 +184,9 @@ func (p *page) summary() {
 	}
 	p.line("\nA latency curve also misses if a plateau is off by %s. Rows that their source flags as doubtful are left out.", share(plateauTarget))
 	if p.every == 0 {
-		p.line("Of bandwidths and launches, the middle point of each run of %d along a curve is simulated, and of the rest every point.", probe.Bandwidth.Every())
+		p.line("Of bandwidths and launches, the middle point of each run of %d along a curve of more than two is simulated, and of the rest every point.", probe.Bandwidth.Every())
 	} else if p.every > 1 {
-		p.line("The middle point of each run of %d along a curve is simulated.", p.every)
+		p.line("The middle point of each run of %d along a curve of more than two is simulated.", p.every)
 	}
 }
 

@@ -51,6 +51,7 @@ INLINE void await(u32 value) {
   __shared__ volatile u32 sink;
   sink = value;
 }
+INLINE void awaitUniform(u32 value) { await(value); }
 INLINE float reciprocalRoot(float x) {
   asm volatile("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
   return x;
@@ -117,7 +118,8 @@ INLINE u32 loadUniform(const char *array, u32 index) { return ((const CONSTANT u
 INLINE u64 loadLink(u64 address) { return *(GLOBAL u64 *)address; }
 INLINE float reciprocalRoot(float x) { return __builtin_amdgcn_rsqf(x); }
 
-INLINE void await(u32 value) { asm volatile("s_waitcnt vmcnt(0) lgkmcnt(0)" ::"v"(value) : "memory"); }
+INLINE void await(u32 value) { asm volatile("" ::"v"(value) : "memory"); }
+INLINE void awaitUniform(u32 value) { asm volatile("" ::"s"(value) : "memory"); }
 INLINE u32 loadWordPastL1(const char *p) { return __hip_atomic_load((u32 *)p, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT); }
 
 INLINE float4 loadPastL1(const float4 *p) {
@@ -280,37 +282,38 @@ KERNEL wander(Buffers m, u32 lines, u32 stretch, u32 warmed, u32 dies, u32 untim
   if (threadIdx.x == 0) atomicAdd(m.cycles, now() - start);
 }
 
-// timeEach reads the clock around each load of one thread, and so counts the cost of
-// doing that. The block first reads so many of the nodes, which lie a stride apart.
-template <class Load> INLINE void timeEach(Buffers m, u32 loads, u32 nodes, u32 strideBytes, u32 warmed, Load load) {
-  u32 zero = 0;
+// timeEach adds up the times of single loads by one thread, which include a reading
+// of the clock. The block first reads so many of the nodes, which lie a stride apart.
+template <class Time> INLINE void timeEach(Buffers m, u32 loads, u32 nodes, u32 strideBytes, u32 warmed, Time time) {
+  u32 sum = 0;
   u64 cycles = 0;
-  for (u32 i = threadIdx.x; i < warmed; i += blockDim.x) zero += *(u32 *)(m.a + (u64)i * strideBytes);
-  use(m, zero);
+  for (u32 i = threadIdx.x; i < warmed; i += blockDim.x) sum += *(u32 *)(m.a + (u64)i * strideBytes);
+  use(m, sum);
   __syncthreads();
   if (!inFirstWave()) return;
   // A short chain has had a lap by the time that it counts.
   u32 untimed = nodes <= loads ? nodes : 0;
   ROLLED (u32 i = 0; i < untimed + loads; i++) {
-    u32 offset = (warmed ? i % nodes : below(nodes, scramble(i))) * strideBytes;
-    u64 start = now();
-    zero = load(offset);
-    await(zero);
-    u64 end = now();
-    use(m, zero);
-    if (i >= untimed) cycles += end - start;
+    u64 one = time((warmed ? i % nodes : below(nodes, scramble(i))) * strideBytes);
+    if (i >= untimed) cycles += one;
   }
   if (threadIdx.x == 0) *m.cycles = cycles;
 }
 
-#define TIMED_LOAD(name, work)                                                         \
-  KERNEL name(Buffers m, u32 loads, u32 nodes, u32 strideBytes, u32 warmed) {          \
-    timeEach(m, loads, nodes, strideBytes, warmed, [=](u32 offset) -> u32 { work; });  \
+#define TIMED_LOAD(name, prepare, load)                                  \
+  KERNEL name(Buffers m, u32 loads, u32 nodes, u32 strideBytes, u32 warmed) { \
+    timeEach(m, loads, nodes, strideBytes, warmed, [=](u32 offset) {     \
+      prepare;                                                           \
+      u64 start = now();                                                 \
+      load;                                                              \
+      return now() - start;                                              \
+    });                                                                  \
   }
-TIMED_LOAD(timed_load, u64 at = (u64)m.a + offset / 8 * 8; keep(at); return loadLink(at))
-TIMED_LOAD(timed_load_past_l1, return loadWordPastL1(m.a + offset))
-TIMED_LOAD(timed_load_scalar, return loadUniform(m.a, offset / 4))
-TIMED_LOAD(timed_load_shared, __shared__ u32 words[256]; Words<1> v; loadShared(v, sharedAddress(words) + offset % 1024); return v.w[0] & 1)
+TIMED_LOAD(timed_load, u64 at = (u64)m.a + offset / 8 * 8; keep(at), await(loadLink(at)))
+TIMED_LOAD(timed_load_past_l1, , await(loadWordPastL1(m.a + offset)))
+TIMED_LOAD(timed_load_scalar, , awaitUniform(loadUniform(m.a, offset / 4)))
+TIMED_LOAD(timed_load_shared, __shared__ u32 words[256]; Words<1> v; u32 at = sharedAddress(words) + offset % 1024; keep(at),
+           loadShared(v, at); await(v.w[0]))
 
 // Bandwidth. A stream has a thread for each element, from element first on. A wrap
 // takes that modulo the length, by the multiplication that a compiler would use.
