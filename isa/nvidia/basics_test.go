@@ -89,7 +89,11 @@ func TestDivergenceAndRecursion(t *testing.T) {
 
 func TestLanesOfOneWarpShareALock(t *testing.T) {
 	withBasics(t, func(r *rig) {
-		if got, want := r.output("lock")[1], sum(input[:allThreads]); got != want {
+		if r.module.target == insts.SM35 { // The lane that holds it waits for the others to leave their loop.
+			if err := r.try(r.launch("lock", line(1, 2), r.buffers()...), 100); !errors.Is(err, errEndless) {
+				r.Errorf("got %v, want the hang that Kepler has", err)
+			}
+		} else if got, want := r.output("lock")[1], sum(input[:allThreads]); got != want {
 			r.Errorf("the sum is %d, want %d", got, want)
 		}
 	})
@@ -192,7 +196,7 @@ func TestBadLaunchesAreRefused(t *testing.T) {
 func TestResourcesIncludeTheSystemsSharedMemory(t *testing.T) {
 	withBasics(t, func(r *rig) {
 		l, _, _, _ := r.sgemm(16)
-		if got := l.Resources(); got.SharedBytes != 3<<10 || got.Waves != 8 || got.VectorRegisters%8 != 0 || got.ScratchBytes != 0 {
+		if got := l.Resources(); got.SharedBytes != 2<<10+int(l.abi.reservedShared) || got.Waves != 8 || got.VectorRegisters%8 != 0 || got.ScratchBytes != 0 {
 			r.Errorf("got %+v", got)
 		}
 	})
@@ -236,6 +240,11 @@ func mutate(random *rand.Rand, code []byte, pool []*cubin.Function) {
 		word := slices.Clone(from[random.IntN(len(from)/insts.Size)*insts.Size:][:insts.Size])
 		for range random.IntN(4) {
 			word[random.IntN(12)] ^= 1 << random.IntN(8)
+		}
+		if random.IntN(8) == 0 { // all but the opcode and the guard is random
+			for i := 2; i < len(word); i++ {
+				word[i] = byte(random.Uint32() & random.Uint32())
+			}
 		}
 		copy(to, word)
 	}

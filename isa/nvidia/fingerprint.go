@@ -15,6 +15,9 @@ func (w *warp) Fingerprint() uint64 {
 	maphash.WriteComparable(&h, [...]uint64{w.clockReads, uint64(w.yields), uint64(w.barrier.outcome.votes)})
 	w.hashPath(&h, path{pc: w.pc, threads: w.active})
 	for _, p := range w.others {
+		// Kepler's tokens name the active threads too, which have yet to get there.
+		maphash.WriteComparable(&h, p.threads)
+		p.threads &^= w.active
 		w.hashPath(&h, p)
 	}
 	for i := range w.hidden {

@@ -50,7 +50,7 @@ func basics(t testing.TB, target string) *rig {
 
 // withBasics runs a test on each committed cubin.
 func withBasics(t *testing.T, test func(r *rig)) {
-	for _, target := range testTargets {
+	for _, target := range append([]string{"sm_35"}, testTargets...) {
 		t.Run(target, func(t *testing.T) { test(basics(t, target)) })
 	}
 }
