@@ -47,7 +47,7 @@ func (s *registerSet) include(operands ...insts.Operand) {
 			s.add(firstPredicateBit+state.FirstUniform, o.Reg, 1, insts.PT)
 		case insts.Memory, insts.Constant:
 			s.add(0, o.Base, o.BaseWords, insts.RZ)
-			s.add(firstUniformBit, o.Address.Uniform, o.UniformWords, insts.URZ)
+			s.add(firstUniformBit, o.Uniform, o.UniformWords, insts.URZ)
 		}
 	}
 }

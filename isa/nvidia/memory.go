@@ -58,8 +58,8 @@ func (c *compiler) address(o insts.Operand) *address {
 	return &address{
 		base:       c.vectors(register(o.Base, o.BaseWords)),
 		shift:      uint32(bits.TrailingZeros8(max(o.Scale, 1))),
-		uniform:    c.source(insts.Operand{Kind: insts.UniformRegister, Reg: o.Address.Uniform, Words: o.UniformWords}),
-		hasUniform: o.Address.Uniform != insts.URZ,
+		uniform:    c.source(insts.Operand{Kind: insts.UniformRegister, Reg: o.Uniform, Words: o.UniformWords}),
+		hasUniform: o.Uniform != insts.URZ,
 		offset:     space.Addr(o.Offset),
 	}
 }

@@ -78,7 +78,9 @@ func (u *Unit) Device(t *Transfer, h *History, scope isa.Scope, ordered bool) (P
 
 // Overtakes reports whether an access may touch what the wave's posted atomics
 // have yet to change.
-func (h *History) Overtakes(a *space.Access) bool { return h.Posted && a.Low < h.high && h.low < a.High }
+func (h *History) Overtakes(a *space.Access) bool {
+	return h.Posted && a.Low < h.high && h.low < a.High
+}
 
 // BehindStores reports whether a load of device scope would overtake an ordered
 // store. Two dies could then each miss the other's, which hardware rules out.

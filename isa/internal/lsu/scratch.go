@@ -129,12 +129,19 @@ func (u *Unit) privateLanes(t *Transfer, s *Scratch, offsets *lanes.Vec, mask ui
 // plus add, if the wave's memory is at base. A stack that outgrows the bytes
 // reserved for a lane wraps around within them.
 func (u *Unit) LocatePrivate(s *Scratch, base space.Addr, reserved uint32, offsets *lanes.Vec, add uint32, mask uint64, bytes uint32) {
-	for lane := range space.Active(mask) {
+	place := func(lane int) uint32 {
 		depth := s.depth(offsets[lane] + add)
 		if depth >= reserved {
 			depth %= reserved
 		}
-		u.Reported[lane] = s.interleave(depth&^(bytes-1), lane)
+		return s.interleave(depth&^(bytes-1), lane)
+	}
+	if _, _, same := move.Survey(offsets, 0, mask); same && bytes == 4 && space.Adjacent(mask) { // a spill
+		u.Access.SetContiguous(base+space.Addr(place(space.First(mask))), mask, bytes)
+		return
+	}
+	for lane := range space.Active(mask) {
+		u.Reported[lane] = place(lane)
 	}
 	u.Locate(base, &u.Reported, mask, bytes)
 }

@@ -94,7 +94,9 @@ type buffers struct {
 }
 
 // NewUnit returns a unit that works on memory.
-func NewUnit(memory *space.View) Unit { return Unit{Memory: memory, ScratchRoom: maxScratch, buffers: new(buffers)} }
+func NewUnit(memory *space.View) Unit {
+	return Unit{Memory: memory, ScratchRoom: maxScratch, buffers: new(buffers)}
+}
 
 // Locate sets the access to base plus each active lane's offset.
 func (u *Unit) Locate(base space.Addr, offsets *lanes.Vec, mask uint64, bytes uint32) {
