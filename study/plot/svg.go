@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/go-analyze/charts/chartdraw"
 	"github.com/go-analyze/charts/chartdraw/drawing"
@@ -12,7 +13,7 @@ import (
 )
 
 // The size of one chart in pixels, with its legend at the left.
-const width, height, legendWidth = 960, 400, 210
+const width, height, legendWidth = 1000, 400, 240
 
 // palette is Okabe and Ito's, which readers with any colour vision can tell apart.
 var palette = [...]string{"0072b2", "d55e00", "009e73", "cc79a7", "e69f00", "56b4e9", "000000"}
@@ -60,7 +61,9 @@ func (c Chart) drawing(l layout) *chartdraw.Chart {
 		if len(s.Points) <= 40 {
 			style.DotColor, style.DotWidth = style.StrokeColor, style.StrokeWidth+0.5
 		}
-		curve := chartdraw.ContinuousSeries{Name: printable.Fit(s.Name, 32), Style: style}
+		// The padding is room for a reader whose font is wider than the one that the legend is laid out in.
+		name := printable.Fit(s.Name, 32)
+		curve := chartdraw.ContinuousSeries{Name: name + strings.Repeat("\u00a0", 2+len(name)/3), Style: style}
 		for _, p := range s.Points {
 			curve.XValues, curve.YValues = append(curve.XValues, p.X), append(curve.YValues, p.Y)
 		}

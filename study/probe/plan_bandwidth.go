@@ -133,14 +133,13 @@ func planReread(m *machine, p Point) (*plan, error) {
 	if p.Element == 0 && m.nvidia() {
 		element = 4
 	}
-	pair := 2 * m.wave()
 	if err := checkElement(element); err != nil {
 		return nil, err
 	}
 	if p.Footprint > 2*m.L2.Size || threads%m.wave() != 0 {
 		return nil, fmt.Errorf("blocks must be whole waves, and the footprint at most twice the L2's %v", m.L2.Size)
 	}
-	length := roundUp(max(int(p.Footprint/element), 1), pair)
+	length := int(roundUp(max(p.Footprint, 1), 2*kiB) / element)
 	trip := 16 * Bytes(threads) * element
 	short := int(ceilDiv(128*kiB, trip))
 	if p.Footprint <= 2*m.L1.Size {

@@ -349,17 +349,19 @@ WRAP(triad4)
 INLINE float product(float4 x, float4 y) { return x.x * y.x + x.y * y.y + x.z * y.z + x.w * y.w; }
 template <class T> INLINE T product(T x, T y) { return x * y; }
 
-// reread has every block read the same array over and over, two elements a thread
-// in each of eight steps a trip. The blocks of each die first read it once between them.
+// reread has every block read the same array over and over, 16 elements a thread in
+// each trip. A wave takes 2 KiB at a time, so that few instructions go on addresses.
+// The blocks of each die first read the array once between them.
 template <class T> INLINE void reread(Buffers m, u32 length, u32 trips, u32 dies) {
+  constexpr u32 rows = 2048 / (wave * sizeof(T));
   const T *array = (T *)m.a;
   decltype(total(*array)) sum = 0;
   ROLLED (u32 i = blockIdx.x / dies * blockDim.x + threadIdx.x; i < length; i += gridDim.x / dies * blockDim.x) sum += total(array[i]);
-  u32 at = (threadIdx.x / wave * 2 * wave + threadIdx.x % wave) % length, step = 2 * blockDim.x % length;
+  u32 at = (threadIdx.x / wave * rows * wave + threadIdx.x % wave) % length, step = rows * blockDim.x % length;
   ROLLED (u32 trip = 0; trip < trips; trip++)
-    UNROLLED (int i = 0; i < 8; i++) {
+    UNROLLED (u32 i = 0; i < 16; i += rows) {
       const T *p = array + at;
-      sum += product(p[0], p[wave]);
+      UNROLLED (u32 row = 0; row < rows; row += 2) sum += product(p[row * wave], p[(row + 1) * wave]);
       at += step;
       at = at < at - length ? at : at - length;
     }
