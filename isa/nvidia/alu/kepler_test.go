@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/lockstep/lockstep/internal/toolchain"
@@ -39,7 +40,10 @@ func videoTrials() (codes []string) {
 			" d.h0, a%s, b%s, c", " d.b0, a%s, b%s, c", " d.b2, a%s, b%s, c"), piece(), piece())
 	}
 	simd := func(name, saturate string, n int) string {
-		selectors := oneOf(random, [][]string{2: {" d, a, b", " d.h1, a.h01, b.h23", " d.h0, a.h33, b.h12"}, 4: {" d, a, b", " d.b31, a.b2222, b.b5432", " d.b210, a.b6543, b.b7777"}}[n]...)
+		selectors := oneOf(random, [][]string{2: {" d, a, b", " d, a, 0x1234", " d.h1, a.h01, b.h23", " d.h0, a.h33, b.h12"}, 4: {" d, a, b", " d, a, 0x56", " d.b31, a.b2222, b.b5432", " d.b210, a.b6543, b.b7777"}}[n]...)
+		if before, constant, ok := strings.Cut(selectors, "0x"); ok { // PTX takes none, but the assembler folds one.
+			name, selectors = "mov.b32 t, 0x"+constant+"; "+name, before+"t"
+		}
 		return name + oneOf(random, saturate, ".add") + selectors + ", c"
 	}
 	for range 4 {

@@ -125,6 +125,8 @@ type Operand struct {
 	Reuse bool
 	Part  Part
 	Bank  uint8
+	// Selector belongs to the parts Halves, Bytes and Masked.
+	Selector uint16
 	// Bits is what a register (pair) would hold in place of an immediate.
 	Bits uint64
 	Address
@@ -168,9 +170,9 @@ const (
 	Rows
 	Columns
 	// Halves and Bytes are the pieces that a SIMD instruction takes from its
-	// first two sources together. Operand.Bits numbers each in four bits.
+	// first two sources together. Operand.Selector numbers each in four bits.
 	Halves
 	Bytes
-	// Masked is a SIMD result, of which Operand.Bits marks the pieces that are computed.
+	// Masked is a SIMD result, of which Operand.Selector marks the pieces that are computed.
 	Masked
 )

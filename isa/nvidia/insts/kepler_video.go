@@ -44,11 +44,13 @@ func signAt(at int) func(unsigned, signed field) field {
 
 // selected reads a register of a SIMD instruction, and which pieces of a and b it stands for.
 func selected(at int, p Part, selector func(*decoder) uint64) field {
-	return seq(reg(at, B32), func(d *decoder) { d.last().Part, d.last().Bits = p, selector(d) })
+	return seq(reg(at, B32), func(d *decoder) { d.last().Part, d.last().Selector = p, uint16(selector(d)) })
 }
 
-func written2(d *decoder) { d.last().Part, d.last().Bits = Masked, d.take(54, 2) }
-func written4(d *decoder) { d.last().Part, d.last().Bits = Masked, d.take(54, 2)|d.take(39, 2)<<2 }
+func written2(d *decoder) { d.last().Part, d.last().Selector = Masked, uint16(d.take(54, 2)) }
+func written4(d *decoder) {
+	d.last().Part, d.last().Selector = Masked, uint16(d.take(54, 2)|d.take(39, 2)<<2)
+}
 
 func keplerVideoRows() []keplerRow {
 	op := func(class, opcode uint16, n int, name string, fields ...field) keplerRow {
@@ -71,10 +73,24 @@ func keplerVideoRows() []keplerRow {
 	bytes := func(at int, choices ...uint64) func(*decoder) uint64 {
 		return func(d *decoder) uint64 { return choices[d.take(at, 3)] }
 	}
-	pairs := seq(must(53, 1, 1), keplerDst(B32), written2, selected(keplerA, Halves, halves(37)), selected(keplerB, Halves, halves(33)), reg(keplerC, B32))
+	// An immediate stands for a whole word. How a negative one fills that is not known.
+	immediate := func(n int, p Part, selector uint64) field {
+		return func(d *decoder) {
+			number(keplerB, n)(d)
+			if d.last().Bits>>(n-1) != 0 && d.in.SrcBType[0] == 'S' {
+				d.refuse(keplerB, n)
+			}
+			d.last().Part, d.last().Selector = p, uint16(selector)
+		}
+	}
+	plainHalves := seq(must(39, 2, 2), selected(keplerA, Halves, func(*decoder) uint64 { return 0x10 }))
+	pairs := seq(keplerDst(B32), written2, on(53,
+		seq(plainHalves, immediate(16, Halves, 0x32)),
+		seq(selected(keplerA, Halves, halves(37)), selected(keplerB, Halves, halves(33)))), reg(keplerC, B32))
 	quads := seq(keplerDst(B32), written4,
 		selected(keplerA, Bytes, bytes(35, 0x0000, 0x1111, 0x2222, 0x3333, 0x3210, 0x4321, 0x5432, 0x6543)),
-		selected(keplerB, Bytes, bytes(31, 0x4444, 0x5555, 0x6666, 0x7777, 0x7654, 0x6543, 0x5432, 0x4321)), reg(keplerC, B32))
+		on(34, selected(keplerB, Bytes, bytes(31, 0x4444, 0x5555, 0x6666, 0x7777, 0x7654, 0x6543, 0x5432, 0x4321)),
+			seq(must(31, 3, 7), immediate(8, Bytes, 0x7654))), reg(keplerC, B32))
 	types := func(unsigned, signed Type) field {
 		return seq(videoType(dstType, 41, unsigned, signed), videoType(srcType, 51, unsigned, signed), videoType(srcBType, 52, unsigned, signed))
 	}

@@ -80,13 +80,16 @@ func (o Operand) text(next uint64) string {
 }
 
 func (o Operand) partText() string {
+	if o.Kind == Immediate && o.Selector != 0 {
+		return ""
+	}
 	switch o.Part {
 	case Halves:
-		return fmt.Sprintf(".H%02x", o.Bits)
+		return fmt.Sprintf(".H%02x", o.Selector)
 	case Bytes:
-		return fmt.Sprintf(".B%04x", o.Bits)
+		return fmt.Sprintf(".B%04x", o.Selector)
 	case Masked:
-		return fmt.Sprintf(".M%X", o.Bits)
+		return fmt.Sprintf(".M%X", o.Selector)
 	}
 	return partNames[o.Part]
 }

@@ -38,6 +38,7 @@ KERNEL(video) {
   OP2("vset.s32.u32.lt", r, r) THREE("vset.u32.s32.ge.add %0, %1.b1, %2.h1, %3", r, r, r) THREE("vset.u32.u32.ne %0.b0, %1, %2, %3", r, r, r)
   SIMD("vadd2") SIMD("vsub2") SIMD("vavrg2") SIMD("vabsdiff2") SIMD("vmin2") SIMD("vmax2") OP3("vset2.s32.u32.lt", r, r) OP3("vset2.u32.u32.ge.add", r, r)
   SIMD("vadd4") SIMD("vsub4") SIMD("vavrg4") SIMD("vabsdiff4") SIMD("vmin4") SIMD("vmax4") OP3("vset4.s32.u32.lt", r, r) OP3("vset4.u32.u32.ge.add", r, r)
+  IN(r, 0) = __vsub2(IN(r, 1), 0x8001) + __vcmpgeu2(IN(r, 2), 5) + __vaddss4(IN(r, 3), 5) + __vsadu4(IN(r, 4), 0x80);
   THREE("vadd2.u32.u32.u32 %0.h0, %1.h01, %2.h22, %3", r, r, r) THREE("vadd4.u32.u32.u32 %0.b20, %1.b1111, %2.b5432, %3", r, r, r)
 }
 
