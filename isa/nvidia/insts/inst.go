@@ -53,6 +53,8 @@ type Control struct {
 	Write, Read Scoreboard
 	// Wait has bit i set if scoreboard i must be free before the instruction issues.
 	Wait uint8
+	// SameMetadata says that the next sparse product has this one's metadata. It is not printed.
+	SameMetadata bool
 	// Dual lets Kepler issue the next instruction in the same cycle.
 	Dual bool
 	// Byte is Kepler's schedule as it is encoded.

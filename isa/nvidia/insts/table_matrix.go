@@ -46,7 +46,7 @@ func product(first, second Part) field {
 		stored, pattern := s.K, field(nothing)
 		if d.in.Has(Sparse) { // A register, and which threads hold it, say where the zeros are.
 			stored, pattern = s.K/2, seq(reg(40, B32), func(d *decoder) { d.last().Reuse = d.bit(50) }, number(48, 2))
-			d.bit(atReuse + 3) // set when the next product has the same metadata, and not printed
+			d.in.Control.SameMetadata = d.bit(atReuse + 3)
 		}
 		d.run([]field{
 			result(fragment(atD, s.M*s.N, out)),
