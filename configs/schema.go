@@ -31,7 +31,7 @@ type Config struct {
 // Compute counts the compute units.
 type Compute struct {
 	Dies    int `toml:"dies" range:"1,64" comment:"Compute dies (XCDs), or halves of an NVIDIA GPU; workgroups are dealt to them in turn"`
-	Engines int `toml:"engines" range:"1,64" comment:"Shader engines, or GPCs, on each die"`
+	Engines int `toml:"engines" range:"1,256" comment:"Shader engines on each die, each starting the waves of its compute units; every SM starts its own"`
 	Units   int `toml:"units" range:"1,256" comment:"Compute units on each die"`
 }
 
@@ -62,6 +62,7 @@ type Dispatch struct {
 	Queues            int  `toml:"queues" range:"1,32" comment:"Launches that one device runs at once"`
 	LaunchLatency     Time `toml:"launch_latency" range:"0ns,1ms" comment:"From the start of a launch to its first workgroup"`
 	CompletionLatency Time `toml:"completion_latency" range:"0ns,1ms" comment:"From the last cache flush to the end of the launch"`
+	EventLatency      Time `toml:"event_latency" default:"0ns" range:"0ns,1ms" comment:"What recording an event takes in its stream"`
 	GroupInterval     Time `toml:"group_interval" range:"0ns,1ms" comment:"Least time between workgroups on one die"`
 	WaveInterval      Time `toml:"wave_interval" range:"0ns,1ms" comment:"Least time between waves on one shader engine"`
 	WaveLatency       Time `toml:"wave_latency" range:"0ns,1ms" comment:"From a wave's placement to its first instruction"`
@@ -100,7 +101,9 @@ type CU struct {
 
 	MemoryQueue  int  `toml:"memory_queue" range:"1,1024" comment:"Vector memory instructions of one SIMD waiting for the address unit"`
 	ScalarQueue  int  `toml:"scalar_queue" range:"1,1024" comment:"Scalar memory instructions of one SIMD waiting for the scalar or constant cache"`
-	AddressLanes int  `toml:"address_lanes" range:"1,64" comment:"Lanes whose addresses are coalesced in one cycle"`
+	AddressLanes int  `toml:"address_lanes" range:"1,64" comment:"Lanes served in one cycle if their 32-bit words follow on"`
+	GatherLanes  int  `toml:"gather_lanes" default:"4" range:"1,64" comment:"Lanes served in one cycle otherwise, if they meet in no bank of the L1"`
+	TagBanks     int  `toml:"tag_banks" default:"4" range:"1,64" comment:"Banks of the L1's tags, each looking up one line a cycle"`
 	DataRate     Rate `toml:"data_rate" range:"1B/cycle,4KiB/cycle" comment:"Between the vector registers and the L1"`
 }
 
@@ -133,12 +136,13 @@ type Cache struct {
 
 	ReadRate    Rate `toml:"read_rate" range:"1B/cycle,4KiB/cycle" comment:"Read bandwidth of a channel"`
 	WriteRate   Rate `toml:"write_rate" range:"1B/cycle,4KiB/cycle" comment:"Write bandwidth of a channel; fills take their share of it, and no read goes meanwhile"`
+	Lookups     int  `toml:"lookups" default:"1" range:"1,64" comment:"Requests that a channel can look up in one cycle"`
 	Queue       int  `toml:"queue" range:"1,4096" comment:"Requests queued for a channel, its pipeline included"`
 	Misses      int  `toml:"misses" range:"1,4000" comment:"Lines that a channel can be fetching (miss registers)"`
 	Outstanding int  `toml:"outstanding" range:"1,16384" comment:"Requests of a channel that can be waiting on the next level"`
 
 	Replacement string `toml:"replacement" comment:"Which line is evicted: lru, fifo, random or srrip"`
-	Indexing    string `toml:"indexing" comment:"How a line chooses its set: modulo or xor"`
+	Indexing    string `toml:"indexing" comment:"How a line chooses its set: modulo, xor, or hash for lines that fall at random"`
 	ReadScope   string `toml:"read_scope" oneof:"wave,group,device,system" comment:"The widest scope whose reads may hit: wave, group, device or system"`
 	WriteScope  string `toml:"write_scope" oneof:"none,wave,group,device,system" comment:"The widest scope whose writes may stay here; none is write-through"`
 	Atomics     bool   `toml:"atomics" comment:"Whether atomics are performed here, rather than passed on"`

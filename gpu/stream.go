@@ -91,13 +91,24 @@ func (s *Stream) Launch(k *Kernel, geometry Geometry, args ...any) error {
 type Event struct {
 	device *Device
 	done   bool
-	time   Cycles
+	// cost is what it takes to record.
+	cost, time Cycles
 }
 
 // Record returns an event that is done once all that the stream now holds has ended.
 func (s *Stream) Record() *Event {
 	e := &Event{device: s.device}
 	s.push(operation{record: e})
+	return e
+}
+
+// Timestamp is Record for an event whose time a program reads. As on hardware,
+// that takes time of its own, dispatch.event_latency.
+func (s *Stream) Timestamp() *Event {
+	e, d := s.Record(), s.device
+	if d.timed != nil {
+		e.cost = sim.Round(d.config.Dispatch.EventLatency.Cycles(d.config.Clock))
+	}
 	return e
 }
 
@@ -158,6 +169,7 @@ func (s *Stream) startReady() error {
 		case op.copy != nil:
 			s.device.startCopy(op.copy, at)
 		case op.record != nil:
+			at += op.record.cost
 			op.record.done, op.record.time = true, at
 			s.pop(at)
 		case op.wait.done:

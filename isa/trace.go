@@ -15,6 +15,8 @@ type Op struct {
 
 	// The other fields belong to the [Observer].
 
+	// CacheCycles is how long it occupies the L1's banks.
+	CacheCycles uint8
 	// Segments counts the entries that the instruction added to Trace.Segments.
 	Segments uint16
 	// BankCycles is how long it occupies the scratchpad's banks.

@@ -38,7 +38,7 @@ func (t *Thread) DestroyEvent(h Handle) error {
 // Record moves an event to the end of a stream.
 func (t *Thread) Record(h Handle, s *Stream) error {
 	return t.withEvent(h, func(e *event) error {
-		e.point, e.asked = s.prepare().Record(), false
+		e.point, e.asked = s.prepare().Timestamp(), false
 		return t.queued(s, false)
 	})
 }

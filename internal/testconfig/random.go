@@ -31,7 +31,7 @@ func RandomMemory(random *rand.Rand, family configs.Family) string {
 	for _, level := range strings.Fields("l1 instruction l2 " + levels[family]) {
 		c.choose(level, `size:8KiB,20KiB line:32B,64B,128B,256B fetch:32B,64B,256B store:32B,64B,256B ways:1,2,3,4 latency:0,3,20 refill:0,7
 			read_rate:16B/cycle,256B/cycle write_rate:24B/cycle,256B/cycle queue:1,2,64 misses:1,2,64 outstanding:1,3,64
-			replacement:lru,fifo,random,srrip indexing:modulo,xor read_scope:wave,group,device,system
+			replacement:lru,fifo,random,srrip indexing:modulo,xor,hash lookups:1,3 read_scope:wave,group,device,system
 			write_scope:none,group,system atomics:false,false,true persistent:false,true`)
 	}
 	c.choose("l1", "shared_by:1,2")
@@ -53,7 +53,7 @@ func RandomCore(random *rand.Rand, family configs.Family) string {
 	c.choose("compute", "engines:1,3")
 	c.choose("dispatch", "launch_latency:0,100 group_interval:0,8 wave_interval:0,3 wave_latency:0,20")
 	c.choose("cu", `simds:1,3,4 waves:4,10 vector_registers:2048 barriers:1,16 scheduler:oldest,youngest,greedy,round-robin vector_pass:0,1,4,6
-		branch_penalty:0,16 memory_queue:1,8 scalar_queue:1,8 address_lanes:4,64 data_rate:24B/cycle,4KiB/cycle`)
+		branch_penalty:0,16 memory_queue:1,8 scalar_queue:1,8 address_lanes:4,12,64 gather_lanes:1,5,64 tag_banks:1,3,64 data_rate:24B/cycle,4KiB/cycle`)
 	c.choose("shared", "banks:1,7,32 bank_width:4B,8B latency:0,40 queue:1,16")
 	if family != configs.Kepler {
 		c.choose("cu", "matrix_pass:1,4")

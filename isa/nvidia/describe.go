@@ -88,10 +88,10 @@ func computeUnitOf(in *insts.Inst) isa.Unit {
 		return isa.UnitMatrix
 	case "S2R", "S2UR", "B2R", "MATCH", "REDUX", "QSPC", "BMOV":
 		return isa.UnitSpecial
-	case "BRA", "BRX", "BRXU", "CALL", "RET", "EXIT", "BSSY", "BSYNC", "BREAK", "WARPSYNC", "YIELD", "ENDCOLLECTIVE", "BPT",
+	case "BRA", "JMP", "JMX", "BRX", "BRXU", "CALL", "RET", "EXIT", "BSSY", "BSYNC", "BREAK", "WARPSYNC", "YIELD", "ENDCOLLECTIVE", "BPT",
 		"CAL", "JCAL", "PRET", "SSY", "PBK", "BRK", "PCNT", "CONT":
 		return isa.UnitBranch
-	case "", "NOP", "DEPBAR", "LDGDEPBAR", "TEXDEPBAR", "ERRBAR", "CGAERRBAR", "PMTRIG":
+	case "", "NOP", "DEPBAR", "LDGDEPBAR", "TEXDEPBAR", "ERRBAR", "CGAERRBAR", "FENCE", "ACQBULK", "PREEXIT", "PMTRIG":
 		return isa.UnitControl
 	case "SHL", "SHR", "SHF", "BFE", "BFI", "PRMT", "I2I":
 		if in.Target == insts.SM35 {

@@ -150,7 +150,7 @@ func (c *Cache) lookUp(now sim.Cycle, p *mem.Packet) bool {
 		served = c.fence(p)
 	}
 	if served {
-		c.array.Book(now, max(busy, sim.OneCycle))
+		c.array.Book(now, max(busy, c.spec.lookupTime))
 	}
 	return served
 }

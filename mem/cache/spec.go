@@ -24,7 +24,9 @@ type Spec struct {
 	lineShift       uint8
 	fetch, store    mem.Granule
 	// readTime and writeTime are how long a byte occupies the data array.
-	readTime, writeTime        sim.Fine
+	readTime, writeTime sim.Fine
+	// lookupTime is the least that a request occupies it.
+	lookupTime                 sim.Fine
 	queue, misses, outstanding int
 	readScope, writeScope      mem.Scope
 	newPolicy                  NewPolicy
@@ -55,6 +57,7 @@ func NewSpec(key string, c *configs.Cache, clock configs.Hertz, channels mem.Add
 		store:       mem.GranuleOf(uint64(c.Store)),
 		readTime:    mem.ByteTime(c.ReadRate, clock),
 		writeTime:   mem.ByteTime(c.WriteRate, clock),
+		lookupTime:  sim.OneCycle / sim.Fine(c.Lookups),
 		queue:       c.Queue,
 		misses:      c.Misses,
 		outstanding: c.Outstanding,

@@ -14,10 +14,19 @@ type Indexing func(line, sets uint64) uint64
 var Indexings = sim.Registry[Indexing]{
 	"modulo": indexModulo,
 	"xor":    func(line, sets uint64) uint64 { return indexModulo(mem.FoldXOR(line, sets), sets) },
+	"hash":   indexHash,
 }
 
 func indexModulo(line, sets uint64) uint64 {
 	_, set := mem.DivMod(line, sets)
+	return set
+}
+
+// indexHash fills the sets unevenly, as scattered physical pages do, so that
+// misses begin well before the cache is full.
+func indexHash(line, sets uint64) uint64 {
+	line *= 0x9e3779b97f4a7c15
+	set, _ := bits.Mul64((line^line>>32)*0xd6e8feb86659fd93, sets)
 	return set
 }
 

@@ -91,10 +91,8 @@ func (w *wave) issueVector(now sim.Cycle, in *inst, op *isa.Op) {
 	if in.Generic {
 		w.generic |= 1 << number
 	}
-	// The address unit takes as long as the slowest of its three jobs.
-	spec := w.die.spec
-	lanes := spec.config.CU.AddressLanes
-	a.Cycles = max(a.Cycles, sim.Cycle((int(op.Lanes)+lanes-1)/lanes), (sim.Fine(op.Bytes) * spec.dataByteTime).Ceil())
+	// The address unit takes as long as the L1's banks, or the data if that is slower.
+	a.Cycles = max(1, sim.Cycle(op.CacheCycles), (sim.Fine(op.Bytes) * w.die.spec.dataByteTime).Ceil())
 	w.work.Counts.VectorRequests += uint64(len(segments))
 	w.simd.cu.vector.Push(now, a, segments...)
 }

@@ -18,7 +18,9 @@ func (k *work) Global(t *isa.Trace, in *isa.Inst, access *space.Access) {
 	if c := k.Die.Config; in.Unit == isa.UnitScalarMemory {
 		k.Coalesce(t, in, access, c.Scalar.Line)
 	} else {
-		k.Coalesce(t, in, access, c.L1.Line).Bytes += registerBytes(access.Mask, access.Bytes)
+		op := k.Coalesce(t, in, access, c.L1.Line)
+		op.Bytes += registerBytes(access.Mask, access.Bytes)
+		k.CountCacheBanks(op, access)
 	}
 }
 

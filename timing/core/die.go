@@ -31,6 +31,7 @@ type Die struct {
 	counts       []Counts
 	sharedCounts []SharedCounts
 	coalescer    coalesce.Coalescer
+	cacheBanks   coalesce.Banks
 	// burst takes each trace while it is written.
 	burst      isa.Trace
 	recordings recordings
@@ -39,7 +40,7 @@ type Die struct {
 // NewDie returns die number, with empty cores.
 func NewDie(c *configs.Config, number int, memory *hierarchy.Die, counters *sim.Counters, dispatcher sim.Alarm) *Die {
 	d := &Die{
-		Config: c, Number: number, Memory: memory, Rooms: make([]Room, c.Compute.Units), dispatcher: dispatcher,
+		Config: c, Number: number, Memory: memory, Rooms: make([]Room, c.Compute.Units), dispatcher: dispatcher, cacheBanks: coalesce.NewBanks(c),
 		counts: sim.Count[Counts](counters, "cu"), sharedCounts: sim.Count[SharedCounts](counters, "shared"),
 	}
 	for i := range d.Rooms {

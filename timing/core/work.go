@@ -1,6 +1,7 @@
 package core
 
 import (
+	"math"
 	"math/bits"
 	"slices"
 
@@ -84,6 +85,11 @@ func (k *Work) Coalesce(t *isa.Trace, in *isa.Inst, access *space.Access, line c
 		t.Segments = append(t.Segments, isa.Segment(segment))
 	}
 	return op
+}
+
+// CountCacheBanks adds an access's time in the L1 to its Op.
+func (k *Work) CountCacheBanks(op *isa.Op, access *space.Access) {
+	op.CacheCycles = uint8(min(int(op.CacheCycles)+k.Die.cacheBanks.Cycles(access), math.MaxUint8))
 }
 
 // CountBanks finds the bank conflicts of a trace's last Op, and returns that Op.

@@ -42,6 +42,7 @@ func (k *work) Global(t *isa.Trace, in *isa.Inst, access *space.Access) {
 		line = c.ReadOnly.Line
 	}
 	op := k.Coalesce(t, in, access, line)
+	k.CountCacheBanks(op, access)
 	op.Bytes = min(op.Bytes+moved(access.Mask, access.Bytes), 4*registerBytes)
 }
 
@@ -95,10 +96,10 @@ func (w *warp) access(now sim.Cycle, in *inst, op *isa.Op) (read, complete event
 		s.pipes[pipeConstant].Book(now, in.busy*sim.Fine(max(op.BankCycles, 1)-1))
 		complete.at = s.pipes[pipeConstant].Free() - in.busy.Floor() + m.constantLatency
 	case in.pipe == pipeReadOnly:
-		w.request(now, in, segments, &s.sm.readOnly[s.number], core.Access{Cycles: sim.Cycle(op.Lanes+3) / 4})
+		w.request(now, in, segments, &s.sm.readOnly[s.number], core.Access{Cycles: max(sim.Cycle(op.Lanes+3)/4, sim.Cycle(len(segments)))})
 	case len(segments) > 0 || in.Action == isa.Invalidate:
 		// L1 and shared memory are one array, which serves instructions in order.
-		cycles := max(sim.Cycle(len(segments)), sim.Cycle((int(op.Lanes)-1)/m.config.CU.AddressLanes+1), (sim.Fine(op.Bytes) * m.dataByteTime).Ceil())
+		cycles := max(1, sim.Cycle(op.CacheCycles), (sim.Fine(op.Bytes) * m.dataByteTime).Ceil())
 		end := s.sm.shared.Issue(now, int(s.number), cycles+sim.Cycle(op.BankCycles), 0) - m.sharedLatency
 		start = end - cycles - sim.Cycle(op.BankCycles)
 		if in.Action == isa.Invalidate {
@@ -141,7 +142,7 @@ func (w *warp) request(now sim.Cycle, in *inst, segments []isa.Segment, unit *co
 	default:
 		w.unanswered += int32(len(segments))
 	}
-	a.SIMD, a.Packet, a.Cycles = w.sub.number, w.work.Packet(in.Inst, w.tag(what)), max(a.Cycles, sim.Cycle(len(segments)))
+	a.SIMD, a.Packet = w.sub.number, w.work.Packet(in.Inst, w.tag(what))
 	if mem.IsPrivate(coalesce.Segment(segments[0]).Addr()) {
 		a.Packet.Scope = mem.ScopeWave
 	}
