@@ -60,6 +60,10 @@ type Options struct {
 	// DRAM, if set, stands in for each DRAM channel in timing mode, and the dram
 	// counters are absent. Package akitaport makes one of an Akita component.
 	DRAM mem.Backend
+	// Activity gives timed launches their [LaunchResult].Activity, and Trace, if
+	// set, records a compute unit's pipeline. Neither changes a result.
+	Activity bool
+	Trace    *Trace
 	// Window, if not zero, shortens the cycles that one engine event advances. It
 	// never changes a result, and is for tests of that.
 	Window Cycles

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"runtime/debug"
 	"strings"
@@ -35,7 +36,9 @@ type Result struct {
 	Kernels []LaunchResult `json:"kernels"`
 	// Code has an entry for each distinct kernel, in order of first launch.
 	Code []KernelCode `json:"code"`
-	Host Host         `json:"host"`
+	// Pipelines has an entry for each traced launch, if [Trace].Keep was set.
+	Pipelines []Pipeline `json:"pipelines,omitzero"`
+	Host      Host       `json:"host"`
 }
 
 // LaunchResult is what one launch did.
@@ -67,6 +70,8 @@ type LaunchResult struct {
 	Stalls Counts `json:"stalls,omitzero"`
 	// Counters holds the events counted in the hardware, such as "l2.read_hits".
 	Counters Counts `json:"counters,omitzero"`
+	// Activity is nil unless [Options].Activity was set; see also [MaxActivities].
+	Activity *Activity `json:"activity,omitzero"`
 }
 
 // Occupancy is how full a launch keeps a compute unit, or on NVIDIA an SM.
@@ -112,6 +117,14 @@ type Instruction struct {
 	Lanes uint64 `json:"lanes"`
 	// Stalls holds the wave cycles spent waiting to issue it, and issuing it.
 	Stalls Counts `json:"stalls"`
+	// Transactions counts the requests that it made of a cache, one for each line
+	// that an execution touched, and Sectors the 32-byte sectors in them.
+	Transactions uint64 `json:"transactions,omitzero"`
+	Sectors      uint64 `json:"sectors,omitzero"`
+	// BankCycles is how long it kept the banks of the LDS or shared memory busy,
+	// and ConflictCycles the part of that which conflicts added.
+	BankCycles     uint64 `json:"bank_cycles,omitzero"`
+	ConflictCycles uint64 `json:"conflict_cycles,omitzero"`
 }
 
 // ErrMismatch is wrapped by errors that report a wrong output of a kernel.
@@ -154,6 +167,15 @@ func (r *Result) WriteJSON(w io.Writer) error {
 	}
 	_, _ = out.WriteString("\n  " + after + "\n")
 	return out.Flush()
+}
+
+// ReadResult reads what [Result.WriteJSON] wrote.
+func ReadResult(r io.Reader) (*Result, error) {
+	result := new(Result)
+	if err := json.NewDecoder(r).Decode(result); err != nil {
+		return nil, fmt.Errorf("not a result of Lockstep: %w", err)
+	}
+	return result, nil
 }
 
 // Version returns the version of the Lockstep module in this program.
