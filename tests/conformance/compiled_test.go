@@ -56,7 +56,7 @@ func TestCompiledKernelsAgreeWithTheHost(t *testing.T) {
 			lines := strings.SplitAfter(string(must(os.ReadFile(c.expectationsFile()))(t)), "\n")
 			for _, mode := range bothModes {
 				t.Run(string(mode), func(t *testing.T) {
-					checkExpectations(t, c.platform().load(t, mode, code, Input(0)), lines[:c.kernels])
+					checkExpectations(t, c.platform().load(t, mode, code, c.platform().Input(0)), lines[:c.kernels])
 				})
 			}
 		})
@@ -87,7 +87,7 @@ func (c compiled) rebuild(t *testing.T) {
 	flags := p.builds[slices.IndexFunc(p.builds, func(b build) bool { return b.name == c.build })].flags
 	packer := must(zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedBestCompression)))(t)
 	files := map[string][]byte{c.file(): packer.EncodeAll(p.build(t, program.Source, flags...), nil)}
-	for i, output := range p.runOnHost(t, program, Input(0)) {
+	for i, output := range p.runOnHost(t, program, p.Input(0)) {
 		files[c.expectationsFile()] = append(files[c.expectationsFile()], expectation(t, program.Kernels[i].Name, output)...)
 	}
 	for name, data := range files {

@@ -28,6 +28,14 @@
 //     -mllvm -amdgpu-sdwa-peephole=0 cures it.
 //   - Of a spilled pair of scalar registers, v_writelane_b32 saves only the
 //     first, and v_readlane_b32 restores both (seed 81).
+//
+// It avoids those of CUDA 12.9 likewise, but a few programs still meet these:
+//
+//   - ptxas negates a 16-bit integer, or takes its magnitude, in 32 bits, and then
+//     compares 32768 where -32768 is due (seed 272).
+//   - ptxas converts a half whose bits are a bool's 1 to 1.0 (seed 247).
+//   - nvcc takes fabs(floor(x)) > -1 to hold for a NaN too (seed 269).
+//   - NVRTC 11.8 rounds to nearest in __ull2float_ru of a u32 (seed 429, sm_35).
 package conformance
 
 import (
@@ -48,7 +56,7 @@ const (
 // numbers to it is exact in any order.
 const Blank = 0x4335a5c3_4b35a5c3
 
-// Program is the source of some kernels. Each takes a pointer to [Input], and a
+// Program is the source of some kernels. Each takes a pointer to [Dialect.Input], and a
 // pointer to its output: one row of [Threads] 64-bit cells for each of its Rows.
 type Program struct {
 	Source  string
@@ -75,6 +83,8 @@ type Dialect struct {
 	Teams bool
 	// JumpTables says that the compiler can be trusted with any switch.
 	JumpTables bool
+	// NoLeastShort keeps -32768 out of the input, for a compiler that negates it wrongly.
+	NoLeastShort bool
 }
 
 // Generate returns a program of so many kernels, the same for the same seed.
@@ -162,7 +172,7 @@ func (g *generator) kernel() string {
 	if g.oneIn(2) {
 		text = g.functions()
 	}
-	text += fmt.Sprintf("%s void %s(const u8 *__restrict in, u64 *__restrict out) {\n",
+	text += fmt.Sprintf("%s void %s(const u8 *__restrict in, u64 *UNALIASED out) {\n",
 		pick(g.random, []string{"KERNEL", "KERNEL", "CROWDED_KERNEL"}), g.Name)
 	text += "const u32 thread = thread_index(), group = group_index(), id = group * GROUP_SIZE + thread;\n"
 

@@ -30,7 +30,7 @@ func TestRandomKernelsAgreeWithTheHost(t *testing.T) {
 }
 
 func (v *vendor) checkProgram(t *testing.T, seed uint64) {
-	program, input := Generate(v.Dialect, seed, v.kernels), Input(seed)
+	program, input := Generate(v.Dialect, seed, v.kernels), v.Input(seed)
 	keepFile(t, fmt.Sprint(seed, v.sourceSuffix), []byte(v.deviceSource(t, program.Source)))
 	want := v.runOnHost(t, program, input)
 	onPlatforms(t, func(p *platform) bool { return p.vendor == v }, func(t *testing.T, p *platform) {

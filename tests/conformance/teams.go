@@ -63,7 +63,7 @@ func (g *generator) teamBranch(s scope) string {
 func (g *generator) teamLoop(s scope) string {
 	s.depth = 2
 	team, turns := g.newName("t"), g.newName("n")
-	return fmt.Sprintf("for (u32 %s = %s, %s = %s %% 5; %[1]s = team_ballot(%[1]s, %[3]s > 0), %[3]s > 0; %[3]s--) {\n%[5]s}\n",
+	return fmt.Sprintf("TEAM_LOOP for (u32 %s = %s, %s = %s %% 5; %[1]s = team_ballot(%[1]s, %[3]s > 0), %[3]s > 0; %[3]s--) {\n%[5]s}\n",
 		team, s.mask(), turns, g.expression(s, u32), g.teamBlock(s, team))
 }
 

@@ -39,12 +39,16 @@ const rowBytes = 4096
 
 // Input returns the data that kernels read: a row each of 8, 16, 32 and 64-bit
 // integers, halves, floats and doubles, rich in corner cases.
-func Input(seed uint64) []byte {
+func (d Dialect) Input(seed uint64) []byte {
 	r := rand.New(rand.NewPCG(seed, math.MaxUint64))
 	var data []byte
 	for _, t := range []valueType{{'u', 8, 1}, {'u', 16, 1}, u32, {'u', 64, 1}, floats[0], floats[1], floats[2]} {
 		for range rowBytes * 8 / t.bits {
-			data = append(data, binary.LittleEndian.AppendUint64(nil, randomBits(r, t))[:t.bits/8]...)
+			x := randomBits(r, t)
+			if d.NoLeastShort && t == (valueType{'u', 16, 1}) && x == 0x8000 {
+				x++
+			}
+			data = append(data, binary.LittleEndian.AppendUint64(nil, x)[:t.bits/8]...)
 		}
 	}
 	return data

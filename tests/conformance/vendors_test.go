@@ -55,6 +55,8 @@ var (
 		{"O3", nil, bothModes}, {"G", []string{"-G"}, untimed},
 		{"O0", []string{"-Xptxas=-O0", jumpTables}, untimed}, {"spills", []string{"-maxrregcount=24", jumpTables}, bothModes},
 	}
+	// NVRTC 11.8 fails on these programs with -G.
+	nvrtcBuilds = []build{{"O3", nil, bothModes}, {"O0", []string{"-Xptxas=-O0"}, untimed}, {"spills", []string{"-maxrregcount=24"}, bothModes}}
 )
 
 var platforms = []platform{
@@ -64,6 +66,7 @@ var platforms = []platform{
 	{vendor: &amd, gpu: "vega64", target: "gfx900", builds: clangBuilds, maths: true},
 	{vendor: &nvidia, gpu: "a100", target: toolchain.SM80, builds: nvccBuilds, maths: true, contention: true},
 	{vendor: &nvidia, gpu: "h100", target: toolchain.SM90, builds: nvccBuilds, maths: true, contention: true},
+	{vendor: &nvidia, gpu: "k20x", target: toolchain.SM35, builds: nvrtcBuilds, maths: true, contention: true},
 }
 
 // onPlatforms runs a subtest on each platform that is wanted.
@@ -117,7 +120,7 @@ var nvidia = vendor{
 			"clamped_i32<$k % 4>(f32($f))", "clamped_u32<$k % 4>(f32($f))", "bits(directed_f32<$k % 4>(f64($f)))",
 			"bits(directed_f32<$k % 4>(i32($i)))", "bits(directed_f32<$k % 4>(u64($i)))", "recast<u32>(directed_f64<$k % 4>(i64($i)))",
 		}, directedArithmetic()...),
-		LaneMove: nvidiaLaneMove, Teams: true, JumpTables: true,
+		LaneMove: nvidiaLaneMove, Teams: true, JumpTables: true, NoLeastShort: true,
 	},
 	name: "nvidia", sourceSuffix: ".cu", binarySuffix: ".cubin", deviceHeaders: []string{"nvidia.h", "nvcc.h"}, hostHeader: "nvidia_on_host.h",
 	compile: toolchain.CompileCUDAFor, exactFlags: []string{"--fmad=false", "-w"}, kernels: 3, library: libdevice,

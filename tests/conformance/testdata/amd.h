@@ -4,6 +4,7 @@
 #define KERNEL extern "C" __global__
 // A crowded kernel has few registers, so it spills.
 #define CROWDED_KERNEL KERNEL __attribute__((amdgpu_waves_per_eu(8, 8)))
+#define UNALIASED __restrict
 #define SHARED __shared__
 #define TABLE static __device__ const
 

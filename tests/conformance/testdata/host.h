@@ -7,6 +7,7 @@
 #define NOINLINE static
 #define KERNEL static
 #define CROWDED_KERNEL static
+#define UNALIASED __restrict
 #define SHARED static
 #define TABLE static const
 

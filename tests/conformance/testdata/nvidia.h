@@ -8,6 +8,9 @@
 #else
 #define CROWDED_KERNEL KERNEL __launch_bounds__(GROUP_SIZE, 16)
 #endif
+// Through a __restrict pointer, nvcc 12.9 forwards a store past a call or an
+// atomic whose address is chosen at run time.
+#define UNALIASED
 #define SHARED __shared__
 #define TABLE static __device__ const
 #define KEPLER (__CUDA_ARCH__ < 500)
@@ -66,6 +69,12 @@ FUNCTION void store_in_order(u32 *p, u32 x) { __threadfence_system(), store_rela
 FUNCTION u32 load_in_order(u32 *p) { return __threadfence_system(), load_relaxed(p); }
 
 // Teams of lanes.
+
+#if KEPLER // whose lanes do not wait, so a team must not split between a loop and its unrolled remainder
+#define TEAM_LOOP _Pragma("unroll 1")
+#else
+#define TEAM_LOOP
+#endif
 
 // member returns the first lane of a team from the given one on, going round.
 FUNCTION u32 member(u32 team, u32 from) { return (from + __ffs(__funnelshift_r(team, team, from)) - 1) % 32; }
@@ -149,8 +158,11 @@ FUNCTION u32 group_all(bool c) { return !!__syncthreads_and(c); }
     asm(instruction " %0, %0, %1, %2;" : "+r"(a) : "r"(b), "r"(c));                  \
     return a;                                                                        \
   }
-PTX(pick_bytes, "prmt.b32") PTX(signed_field, "bfe.s32") PTX(add_distance, "sad.s32") PTX(clamped_funnel, "shf.l.clamp.b32")
-PTX(byte_distance, "vabsdiff4.u32.u32.u32.add")
+PTX(pick_bytes, "prmt.b32") PTX(extract, "bfe.s32") PTX(add_distance, "sad.s32") PTX(clamped_funnel, "shf.l.clamp.b32")
+// Adding threadIdx.y, which is zero, hides from ptxas 12.9 that a value is uniform. It takes
+// any field of such a value for uniform, and in VABSDIFF4 it encodes UR42 as R42.
+FUNCTION u32 signed_field(u32 x, u32 at, u32 n) { return extract(threadIdx.y + x, at, n); }
+FUNCTION u32 byte_distance(u32 a, u32 b, u32 sum) { return __vsadu4(a, threadIdx.y + b) + sum; }
 #if KEPLER
 FUNCTION u32 signed_dot(u32 a, u32 b, u32 sum) {
   for (int at = 0; at < 32; at += 8) sum += i8(a >> at) * i8(b >> at);

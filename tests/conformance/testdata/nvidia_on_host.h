@@ -3,6 +3,8 @@
 
 // Teams of lanes.
 
+#define TEAM_LOOP
+
 static u32 team_shuffle(u32 team, u32 x, u32 from) {
   while (!(team >> from % 32 & 1)) from++;
   return gather(x, team)[from % 32];
