@@ -27,6 +27,7 @@ func (d *Device) record(p *pendingLaunch, complete bool) {
 		d.stalls, d.counters = countsOf(job.Stalls, d.stalls), countsOf(job.Counters, d.counters)
 		result.Timed, result.Stalls, result.Counters = true, d.stalls, d.counters
 		result.Cycles, result.TimeNS, result.StartNS = job.End-job.Start, d.Nanoseconds(job.End-job.Start), d.Nanoseconds(job.Start)
+		result.Activity = (*Activity)(job.Activity)
 		result.Occupancy.AchievedWaves = float64(job.WaveCycles) / float64(max(result.Cycles, 1)) / computeUnits(&d.config)
 	}
 	at := len(d.launches)
@@ -70,11 +71,19 @@ func (p *profile) add(launch launch, code []timing.InstStats) {
 	for _, stats := range code {
 		sum := p.reached[stats.Inst]
 		if sum == nil {
-			sum = &instructionSum{Instruction{Offset: launch.Offset(stats.Inst), Text: launch.Text(stats.Inst)}, map[string]uint64{}}
+			in := &launch.Code()[stats.Inst]
+			sum = &instructionSum{Instruction{
+				Offset: launch.Offset(stats.Inst), Text: launch.Text(stats.Inst), Source: p.kernel.source(launch, stats.Inst),
+				Unit: timing.UnitName(in.Unit), Passes: int(in.Passes),
+			}, map[string]uint64{}}
 			p.reached[stats.Inst] = sum
 		}
 		sum.Executions += stats.Executions
 		sum.Lanes += stats.Lanes
+		sum.Transactions += stats.Transactions
+		sum.Sectors += stats.Sectors
+		sum.BankCycles += stats.BankCycles
+		sum.ConflictCycles += stats.ConflictCycles
 		addCounts(sum.stalls, maps.All(stats.Stalls))
 	}
 }

@@ -110,8 +110,13 @@ type KernelCode struct {
 // Instruction is what one static instruction did.
 type Instruction struct {
 	// Offset is its address in the binary, as disassembly shows it.
-	Offset     uint64 `json:"offset"`
-	Text       string `json:"text"`
+	Offset uint64 `json:"offset"`
+	Text   string `json:"text"`
+	Source Source `json:"source,omitzero"`
+	// Unit is what executes it, by the names of the "issued" counters, and Passes
+	// how many passes through that unit each execution takes.
+	Unit       string `json:"unit"`
+	Passes     int    `json:"passes"`
 	Executions uint64 `json:"executions"`
 	// Lanes sums the active lanes of all executions.
 	Lanes uint64 `json:"lanes"`
@@ -125,6 +130,13 @@ type Instruction struct {
 	// and ConflictCycles the part of that which conflicts added.
 	BankCycles     uint64 `json:"bank_cycles,omitzero"`
 	ConflictCycles uint64 `json:"conflict_cycles,omitzero"`
+}
+
+// Source is the line that an instruction was compiled from; for inlined code, the
+// innermost. It is zero unless the binary was built with -g, or nvcc's -lineinfo.
+type Source struct {
+	File string `json:"file"`
+	Line int    `json:"line"`
 }
 
 // ErrMismatch is wrapped by errors that report a wrong output of a kernel.

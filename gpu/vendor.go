@@ -49,6 +49,8 @@ type code struct {
 	// argumentBytes is the size of the packed arguments.
 	argumentBytes int
 	newLaunch     func(dispatch) (launch, error)
+	// source tells where an instruction of one of its launches came from.
+	source func(l launch, inst uint32) Source
 }
 
 // A dispatch is a [Geometry] that has been checked, with packed arguments.

@@ -75,6 +75,10 @@ func (o *amdObject) kernel(i int) code {
 	k := o.parsed.Kernels[i]
 	return code{
 		symbol: k.Name, params: amdParameters(k), attributes: o.attributes(k), argumentBytes: int(k.KernargSize),
+		source: func(l launch, inst uint32) (s Source) {
+			s.File, s.Line = o.parsed.Line(l.Offset(inst))
+			return s
+		},
 		newLaunch: func(d dispatch) (launch, error) {
 			if d.carveout != (isa.Carveout{}) || d.stack != 0 {
 				return nil, errors.New("a carve-out or a stack size can be chosen only on NVIDIA GPUs")

@@ -133,6 +133,10 @@ func (o *nvidiaObject) kernel(i int) code {
 	attributes, compute := o.attributes(f), &o.vendor.config.Compute
 	return code{
 		symbol: f.Name, params: nvidiaParameters(f), attributes: attributes, argumentBytes: int(f.Kernel.ParamSize),
+		source: func(l launch, inst uint32) (s Source) {
+			s.File, s.Line = o.parsed.Line(l.(*nvidia.Launch).Function(inst), l.Offset(inst))
+			return s
+		},
 		newLaunch: func(d dispatch) (launch, error) {
 			if int(d.shared) > attributes.MaxDynamicShared {
 				return nil, fmt.Errorf("a block cannot have %d bytes of dynamic shared memory; beside its %d static there is room for %d",

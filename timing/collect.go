@@ -16,9 +16,15 @@ var unitCounters = [isa.NumUnits]string{
 	isa.UnitInteger: "issued.integer", isa.UnitHalf: "issued.half", isa.UnitSpecial: "issued.special",
 }
 
+// UnitName returns the name under which a unit's instructions are counted as issued.
+func UnitName(unit isa.Unit) string { return unitCounters[unit][len("issued."):] }
+
 // collect sums the dies' counts into the statistics of a queue's job.
 func (t *timed) collect(q *queue) {
 	stats := &q.job.Stats
+	if t.endTrace(q); q.sampler != nil {
+		stats.Activity = t.activity(q)
+	}
 	stats.Counters, stats.Stalls = t.counters.Take(q.owner), map[string]uint64{}
 	stats.WaveCycles = stats.Counters["cu.wave_cycles"]
 	var issued [isa.NumUnits]uint64
@@ -31,7 +37,7 @@ func (t *timed) collect(q *queue) {
 		if sum == (core.InstCounts{}) {
 			continue
 		}
-		inst := InstStats{Inst: uint32(i), Executions: sum.Executions, Lanes: sum.Lanes, Stalls: map[string]uint64{}}
+		inst := InstStats{Inst: uint32(i), Executions: sum.Executions, Lanes: sum.Lanes, Accesses: sum.Accesses, Stalls: map[string]uint64{}}
 		for reason, cycles := range sum.Stalls {
 			if cycles > 0 {
 				inst.Stalls[names[reason]] = cycles
@@ -60,6 +66,7 @@ func (q *queue) instCounts(inst int) (sum core.InstCounts) {
 		counts := &part.Insts[inst]
 		sum.Executions += counts.Executions
 		sum.Lanes += counts.Lanes
+		sum.Add(counts.Accesses)
 		for reason, cycles := range &counts.Stalls {
 			sum.Stalls[reason] += cycles
 		}

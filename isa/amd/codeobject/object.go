@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/lockstep/lockstep/isa/internal/binfile"
 )
@@ -43,6 +44,7 @@ type Object struct {
 	PrintfFormats []string
 
 	relocations []relocation
+	lines       func() binfile.Lines
 }
 
 // Segment is a range of memory that the loader fills.
@@ -98,8 +100,14 @@ func Parse(data []byte) (*Object, error) {
 			return nil, fmt.Errorf("damaged code object: %w", err)
 		}
 	}
+	tables, names := f.DebugSection(binfile.LineSection), f.DebugSection(".debug_line_str")
+	o.lines = sync.OnceValue(func() binfile.Lines { return binfile.ReadLines(tables, names) })
 	return o, nil
 }
+
+// Line returns the source of the instruction at addr. The line is 0 unless the
+// object was compiled with -g or -gline-tables-only.
+func (o *Object) Line(addr uint64) (file string, line int) { return o.lines().At(addr) }
 
 // Bytes returns the file's contents from addr to the end of its segment's
 // Data, before relocation, or nil if the file has nothing at addr.

@@ -1,7 +1,7 @@
 // Package cubin reads NVIDIA binaries: cubins, the fat binaries that hold a cubin
 // or PTX for each target, and the host programs that hold those. It only parses:
 // it places nothing in memory, applies no relocation, and does not interpret PTX.
-// Textures, surfaces and debugging information are left out.
+// Textures, surfaces, and debugging information other than lines, are left out.
 //
 // A cubin has no addresses. Each function, constant bank and run of variables is
 // a section of its own, and a place is a section and an offset in it.
@@ -15,6 +15,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/lockstep/lockstep/isa/internal/binfile"
 )
@@ -38,6 +39,8 @@ type Object struct {
 	Memory []*Section
 	// Globals are the variables in Memory and in Banks.
 	Globals []Symbol
+
+	lines func() lineTable
 }
 
 // Section is a function's code, a constant bank, or a run of variables.
@@ -141,6 +144,10 @@ func Parse(data []byte) (*Object, error) {
 		if err := read(); err != nil {
 			return nil, fmt.Errorf("damaged cubin: %w", err)
 		}
+	}
+	r.object.lines = func() lineTable { return lineTable{} }
+	if f.DebugSection(binfile.LineSection) != nil {
+		r.object.lines = sync.OnceValue(r.readLines)
 	}
 	return r.object, nil
 }
