@@ -17,8 +17,10 @@ type counters struct {
 	// modulo 64, from vectorHead up to vectorTail.
 	vectorHead, vectorTail uint8
 	sharedTail             uint8
-	// Scalar ones complete in any order; scalar has a bit for each number in use.
-	scalar uint16
+	// Scalar ones complete in any order; scalar has a bit for each number in use,
+	// and scalarLast is the latest.
+	scalarLast uint8
+	scalar     uint16
 	// generic has a bit for each vector instruction that also counts as near.
 	generic uint64
 	// LDS instructions complete in order, the latest in cycle sharedLast.
@@ -93,11 +95,15 @@ func (w *wave) issueVector(now sim.Cycle, in *inst, op *isa.Op) {
 	}
 	// The address unit takes as long as the L1's banks, or the data if that is slower.
 	a.Cycles = max(1, sim.Cycle(op.CacheCycles), (sim.Fine(op.Bytes) * w.die.spec.dataByteTime).Ceil())
+	w.work.Counts.AddressCycles += uint64(a.Cycles)
 	w.work.Counts.VectorRequests += uint64(len(segments))
 	w.simd.cu.vector.Push(now, a, segments...)
 }
 
 func (w *wave) vectorReply(now sim.Cycle, number uint8) {
+	if w.log != nil {
+		w.log.Reply(now, number)
+	}
 	if w.vectorReplies[number]--; w.vectorReplies[number] == 0 && number == w.vectorHead&maxVectorCount {
 		w.retireVector()
 		w.counterFell(now)
@@ -113,7 +119,7 @@ func (w *wave) retireVector() {
 func (w *wave) issueScalar(now sim.Cycle, in *inst, op *isa.Op) {
 	number := uint8(bits.TrailingZeros16(^w.scalar))
 	if a, segments := w.request(in, op, number); len(segments) > 0 {
-		w.scalar |= 1 << number
+		w.scalar, w.scalarLast = w.scalar|1<<number, number
 		w.scalarReplies[number] = uint8(len(segments))
 		w.work.Counts.ScalarRequests += uint64(len(segments))
 		w.simd.cu.scalar.Push(now, a, segments...)
@@ -121,6 +127,9 @@ func (w *wave) issueScalar(now sim.Cycle, in *inst, op *isa.Op) {
 }
 
 func (w *wave) scalarReply(now sim.Cycle, number uint8) {
+	if w.log != nil {
+		w.log.Reply(now, scalarTag+number)
+	}
 	if w.scalarReplies[number]--; w.scalarReplies[number] == 0 {
 		w.scalar &^= 1 << number
 		w.counterFell(now)

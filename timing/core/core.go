@@ -40,7 +40,25 @@ type InstCounts struct {
 	Executions, Lanes uint64
 	// Stalls is in wave cycles.
 	Stalls [MaxStalls]uint64
+	Accesses
 }
+
+// Accesses is what a memory instruction asked of the caches and the scratchpad.
+type Accesses struct {
+	Transactions, Sectors      uint64
+	BankCycles, ConflictCycles uint64
+}
+
+// Add adds other's counts.
+func (a *Accesses) Add(other Accesses) {
+	a.Transactions += other.Transactions
+	a.Sectors += other.Sectors
+	a.BankCycles += other.BankCycles
+	a.ConflictCycles += other.ConflictCycles
+}
+
+// UnitCounts is one core's part in a launch.
+type UnitCounts struct{ Groups, WaveCycles uint64 }
 
 // Counts is the activity of one die's cores. docs/counters.md defines each.
 type Counts struct {
@@ -51,6 +69,8 @@ type Counts struct {
 	VectorRequests uint64 `counter:"vector_requests"`
 	ScalarRequests uint64 `counter:"scalar_requests"`
 	FetchRequests  uint64 `counter:"fetch_requests"`
+	// AddressCycles is how long instructions kept the path to the vector L1 busy.
+	AddressCycles uint64 `counter:"address_cycles"`
 }
 
 // SharedCounts is the activity of one die's scratchpads.

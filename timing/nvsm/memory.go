@@ -102,6 +102,7 @@ func (w *warp) access(now sim.Cycle, in *inst, op *isa.Op) (read, complete event
 		cycles := max(1, sim.Cycle(op.CacheCycles), (sim.Fine(op.Bytes) * m.dataByteTime).Ceil())
 		end := s.sm.shared.Issue(now, int(s.number), cycles+sim.Cycle(op.BankCycles), 0) - m.sharedLatency
 		start = end - cycles - sim.Cycle(op.BankCycles)
+		w.work.Counts.AddressCycles += uint64(cycles)
 		if in.Action == isa.Invalidate {
 			segments = fenceSegment
 		}
@@ -114,6 +115,9 @@ func (w *warp) access(now sim.Cycle, in *inst, op *isa.Op) (read, complete event
 		cycles := sim.Cycle(max(op.BankCycles, 1))
 		complete.at = s.sm.shared.Issue(now, int(s.number), cycles, op.Bytes)
 		start = complete.at - m.sharedLatency - cycles
+	}
+	if w.log != nil {
+		w.log.Complete(complete.at)
 	}
 	s.updateQueues(now)
 	read.at = start + m.operandLatency
@@ -129,7 +133,7 @@ var fenceSegment = []isa.Segment{core.SegmentAt(0)}
 
 // request queues an instruction's lines for a cache.
 func (w *warp) request(now sim.Cycle, in *inst, segments []isa.Segment, unit *core.AccessUnit, a core.Access) {
-	what := uint32(tagStore)
+	what := tagStore + uint32(w.stores%maxCounted)
 	switch {
 	case len(segments) == 0 && in.pipe == pipeReadOnly:
 		// It still counts, and completes with the load before it.
@@ -140,7 +144,11 @@ func (w *warp) request(now sim.Cycle, in *inst, segments []isa.Segment, unit *co
 	case in.Action == isa.Load || in.Action == isa.AtomicReturn:
 		what = tagLoad + w.loads.begin(len(segments))
 	default:
+		w.stores++
 		w.unanswered += int32(len(segments))
+	}
+	if w.log != nil {
+		w.log.Await(uint8(what), len(segments))
 	}
 	a.SIMD, a.Packet = w.sub.number, w.work.Packet(in.Inst, w.tag(what))
 	if mem.IsPrivate(coalesce.Segment(segments[0]).Addr()) {
