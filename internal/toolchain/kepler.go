@@ -3,6 +3,7 @@ package toolchain
 import (
 	"context"
 	_ "embed"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -61,6 +62,16 @@ func buildNVRTC(ctx context.Context, dir string) (string, error) {
 	return program, runQuietly(ctx, cmd)
 }
 
+// guardedNew keeps clang's device operators from the C++ files that are compiled
+// with a CUDA one, where they would be the host's a second time.
+const guardedNew = `#pragma push_macro("__device__")
+#ifndef __CUDA__
+#undef __device__
+#endif
+#include_next <new>
+#pragma pop_macro("__device__")
+`
+
 // clangForKepler is [Target.nvcc] for Kepler. Headers and libraries are those of the toolkit that has nvcc.
 func (t Target) clangForKepler(ctx context.Context, dir, nvcc string, args []string) (*exec.Cmd, error) {
 	clang, err := Find(Clang)
@@ -84,9 +95,13 @@ func (t Target) clangForKepler(ctx context.Context, dir, nvcc string, args []str
 	if err := os.WriteFile(filepath.Join(dir, "curand_mtgp32_kernel.h"), nil, 0o600); err != nil {
 		return nil, err
 	}
+	guards := filepath.Join(dir, "guards")
+	if err := errors.Join(os.MkdirAll(guards, 0o700), os.WriteFile(filepath.Join(guards, "new"), []byte(guardedNew), 0o600)); err != nil {
+		return nil, err
+	}
 	flags := []string{
 		"--driver-mode=g++", "-O3", "--cuda-gpu-arch=" + string(t), "--cuda-path=" + toolkit, "--ptxas-path=" + assembler, "-B" + bin,
-		"--no-cuda-version-check", "-Wno-unknown-cuda-version", "-Wno-unused-command-line-argument", "-idirafter", dir,
+		"--no-cuda-version-check", "-Wno-unknown-cuda-version", "-Wno-unused-command-line-argument", "-idirafter", dir, "-isystem", guards,
 	}
 	libraries := []string{"-L" + filepath.Join(toolkit, "lib64"), "-L" + filepath.Join(toolkit, "lib"), "-lcudart"}
 	return newCommand(ctx, dir, clang, slices.Concat(flags, translateNVCC(args), libraries)...), nil
