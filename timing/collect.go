@@ -28,6 +28,7 @@ func (t *timed) collect(q *queue) {
 	stats.Counters, stats.Stalls = t.counters.Take(q.owner), map[string]uint64{}
 	stats.WaveCycles = stats.Counters["cu.wave_cycles"]
 	var issued [isa.NumUnits]uint64
+	var work workCounts
 	var stalls [core.MaxStalls]uint64
 	names := t.cores.Stalls()
 
@@ -47,6 +48,7 @@ func (t *timed) collect(q *queue) {
 		stats.Code = append(stats.Code, inst)
 		stats.Instructions += sum.Executions
 		issued[code[i].Unit] += sum.Executions
+		work.add(&code[i], &sum)
 	}
 	slices.SortFunc(stats.Code, func(a, b InstStats) int { return cmp.Compare(code[a.Inst].PC, code[b.Inst].PC) })
 
@@ -56,6 +58,32 @@ func (t *timed) collect(q *queue) {
 	for _, unit := range t.cores.Units() {
 		stats.Counters[unitCounters[unit]] = issued[unit]
 	}
+	work.report(stats.Counters)
+}
+
+// workCounts sums lanes, and divides the vector memory instructions by their action.
+type workCounts struct {
+	lanes, arithmeticLanes   uint64
+	accesses, accessingLanes [isa.NumActions]uint64
+}
+
+func (w *workCounts) add(in *isa.Inst, sum *core.InstCounts) {
+	w.lanes += sum.Lanes
+	switch in.Unit {
+	case isa.UnitVectorMemory:
+		w.accesses[in.Action] += sum.Executions
+		w.accessingLanes[in.Action] += sum.Lanes
+	case isa.UnitVector, isa.UnitMultiply, isa.UnitTranscendental, isa.UnitDouble, isa.UnitMatrix, isa.UnitInteger, isa.UnitHalf:
+		w.arithmeticLanes += sum.Lanes
+	}
+}
+
+func (w *workCounts) report(counters map[string]uint64) {
+	counters["lanes.all"], counters["lanes.arithmetic"] = w.lanes, w.arithmeticLanes
+	counters["cu.loads"], counters["lanes.loads"] = w.accesses[isa.Load], w.accessingLanes[isa.Load]
+	counters["cu.stores"], counters["lanes.stores"] = w.accesses[isa.Store], w.accessingLanes[isa.Store]
+	counters["cu.atomics"] = w.accesses[isa.Atomic] + w.accesses[isa.AtomicReturn]
+	counters["lanes.atomics"] = w.accessingLanes[isa.Atomic] + w.accessingLanes[isa.AtomicReturn]
 }
 
 func (q *queue) instCounts(inst int) (sum core.InstCounts) {

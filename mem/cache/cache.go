@@ -46,7 +46,8 @@ type Cache struct {
 	// outgoing has the packets of one request or one eviction, on their way to Next.
 	outgoing sim.Queue[mem.Packet]
 
-	flush flushState
+	flush    flushState
+	lastMiss pair
 }
 
 // heldRequest is a request that cannot be answered yet.
@@ -196,20 +197,20 @@ func (c *Cache) Stream(now sim.Cycle, owner sim.Owner, addr space.Addr, bytes ui
 
 func (c *Cache) read(now sim.Cycle, p *mem.Packet) bool {
 	at, counts := c.locate(p.Addr()), &c.counts[p.Owner]
-	var result outcome
-	hits, misses := counts.ReadHits, counts.ReadMisses
+	result, lacking := stalled, p.Sectors
+	hits, misses, missBytes := counts.ReadHits, counts.ReadMisses, counts.ReadMissBytes
 	if p.Scope > c.spec.readScope {
 		result = c.bypass(p, at)
 	} else {
-		result = c.obtain(now, p, &at)
+		result, lacking = c.obtain(now, p, &at)
 	}
 	switch result {
 	case stalled:
 		return false
-	case missed:
+	case missed, joined:
 		// Whether a far line is a hit or a miss is for its home to say.
 		if !c.far(p) {
-			counts.ReadMisses++
+			c.countMiss(counts, p, at, result, lacking)
 		}
 	case merged:
 		counts.ReadMerges++
@@ -220,16 +221,38 @@ func (c *Cache) read(now sim.Cycle, p *mem.Packet) bool {
 	if private := c.private(p); private != nil {
 		private.ReadHits += counts.ReadHits - hits
 		private.ReadMisses += counts.ReadMisses - misses
+		private.ReadMissBytes += counts.ReadMissBytes - missBytes
 		if !p.Visiting {
 			private.ReadBytes += p.Sectors.Bytes()
 		}
 	}
 	if !p.Visiting {
 		counts.ReadBytes += p.Sectors.Bytes()
-	} else if result != missed {
+	} else if result < missed {
 		c.peers.Counts[p.Owner].ReadHits++
 	}
 	return true
+}
+
+// pair names two neighbouring lines, as one instruction reads them.
+type pair struct {
+	lines   tag
+	request uint32
+	from    uint16
+}
+
+func (c *Cache) countMiss(counts *Counts, p *mem.Packet, at place, result outcome, lacking mem.Sectors) {
+	counts.ReadMisses++
+	counts.ReadMissBytes += lacking.Bytes()
+	if result == joined {
+		counts.ReadJoins++
+	}
+	if this := (pair{at.tag / 2, p.Tag, p.From}); this == c.lastMiss {
+		counts.ReadPairs++
+		c.lastMiss = pair{}
+	} else {
+		c.lastMiss = this
+	}
 }
 
 func (c *Cache) write(now sim.Cycle, p *mem.Packet) bool {
@@ -258,10 +281,14 @@ func (c *Cache) write(now sim.Cycle, p *mem.Packet) bool {
 		c.counts[p.Owner].WriteHits++
 	} else {
 		c.counts[p.Owner].WriteMisses++
+		c.counts[p.Owner].WriteMissBytes += p.Sectors.Bytes()
 	}
 	c.counts[p.Owner].WriteBytes += p.Sectors.Bytes()
 	if private := c.private(p); private != nil {
 		private.WriteBytes += p.Sectors.Bytes()
+		if !present {
+			private.WriteMissBytes += p.Sectors.Bytes()
+		}
 	}
 	return true
 }
@@ -280,7 +307,7 @@ func (c *Cache) atomic(now sim.Cycle, p *mem.Packet) bool {
 		return c.bypass(p, at) != stalled
 	}
 	if c.spec.Atomics {
-		if c.obtain(now, p, &at) == stalled {
+		if result, _ := c.obtain(now, p, &at); result == stalled {
 			return false
 		}
 		c.soil(c.store.index(at), p.Sectors)

@@ -1,6 +1,8 @@
 package cache
 
 import (
+	"math/bits"
+
 	"github.com/lockstep/lockstep/mem"
 	"github.com/lockstep/lockstep/sim"
 )
@@ -14,29 +16,32 @@ const (
 	// merged means that the data was already on its way.
 	merged
 	missed
+	// joined is a miss on a line whose other sectors were on their way.
+	joined
 )
 
-// obtain answers a request from its line, fetching what the line lacks.
-func (c *Cache) obtain(now sim.Cycle, p *mem.Packet, at *place) outcome {
+// obtain answers a request from its line, fetching what the line lacks. It
+// returns those of the request's sectors that it had to ask for.
+func (c *Cache) obtain(now sim.Cycle, p *mem.Packet, at *place) (outcome, mem.Sectors) {
 	present := at.way >= 0
 	if present && c.store.line(*at).valid&p.Sectors == p.Sectors {
 		client := c.client(p)
 		if !client.Ready(c.alarm) {
-			return stalled
+			return stalled, 0
 		}
 		c.touch(*at)
 		c.respond(now, client, p)
-		return hit
+		return hit, 0
 	}
 
 	fetching := present && c.store.line(*at).miss != 0
 	if !p.Visiting && (c.held.used() >= c.spec.outstanding || !fetching && c.misses.used() >= c.spec.misses) {
-		return stalled
+		return stalled, 0
 	}
 	if present {
 		c.touch(*at)
 	} else if !c.claim(p, at) {
-		return stalled
+		return stalled, 0
 	}
 	l := c.store.line(*at)
 	id := c.hold(p)
@@ -52,13 +57,16 @@ func (c *Cache) obtain(now sim.Cycle, p *mem.Packet, at *place) outcome {
 	m := c.misses.at(l.miss - 1)
 	lacking := p.Sectors &^ l.valid &^ m.pending
 	if lacking == 0 {
-		return merged
+		return merged, 0
 	}
 	fetch := *p
 	fetch.Kind, fetch.Sectors = mem.Read, c.spec.fetch.Cover(lacking)&^m.pending
 	m.pending |= fetch.Sectors
 	c.emit(&fetch, tagMiss|uint32(l.miss-1), c.spec.Granule)
-	return missed
+	if fetching {
+		return joined, lacking
+	}
+	return missed, lacking
 }
 
 // claim gives an absent line a way, evicting what was there.
@@ -113,6 +121,7 @@ func (c *Cache) hold(p *mem.Packet) entry {
 // emit queues a packet for the next level, and returns in how many pieces.
 func (c *Cache) emit(p *mem.Packet, tag uint32, granule mem.Granule) (pieces uint16) {
 	granule &= c.Next.Granule
+	var bySectors [9]uint8
 	for rest := p.Sectors; rest != 0; pieces++ {
 		piece := c.outgoing.Push()
 		*piece = *p
@@ -120,18 +129,25 @@ func (c *Cache) emit(p *mem.Packet, tag uint32, granule mem.Granule) (pieces uin
 		piece.Whole &= piece.Sectors
 		piece.Tag, piece.From, piece.To = tag, c.id, c.Next.Channel(piece.Addr())
 		rest &^= piece.Sectors
+		bySectors[bits.OnesCount8(uint8(piece.Sectors))]++
 		if piece.Visiting = c.peers != nil && c.peers.Homes[piece.To] != nil; piece.Visiting {
 			// A line has one home, and goes there whole.
 			c.peers.Counts[p.Owner].Requests++
 			return 1
 		}
 	}
-	c.counts[p.Owner].NextRequests += uint64(pieces)
+	counts := &c.counts[p.Owner]
+	counts.NextRequests += uint64(pieces)
 	switch p.Kind {
 	case mem.Read:
-		c.counts[p.Owner].NextReadBytes += p.Sectors.Bytes()
+		counts.NextReadBytes += p.Sectors.Bytes()
+		counts.NextReads += uint64(pieces)
+		counts.NextReads32 += uint64(bySectors[1])
+		counts.NextReads128 += uint64(uint8(pieces) - bySectors[1] - bySectors[2])
 	case mem.Write:
-		c.counts[p.Owner].NextWriteBytes += p.Sectors.Bytes()
+		counts.NextWriteBytes += p.Sectors.Bytes()
+		counts.NextWrites += uint64(pieces)
+		counts.NextWrites32 += uint64(bySectors[1])
 	}
 	return pieces
 }

@@ -95,6 +95,17 @@ type Counts struct {
 	WriteBacks     uint64 `counter:"write_backs"`
 	QueueCycles    uint64 `counter:"queue_cycles"`
 
+	// These divide the counts above as the vendors' profilers do.
+	ReadMissBytes  uint64 `counter:"read_miss_bytes"`
+	WriteMissBytes uint64 `counter:"write_miss_bytes"`
+	ReadJoins      uint64 `counter:"read_joins"`
+	ReadPairs      uint64 `counter:"read_pairs"`
+	NextReads      uint64 `counter:"next_reads"`
+	NextReads32    uint64 `counter:"next_reads_32b"`
+	NextReads128   uint64 `counter:"next_reads_128b"`
+	NextWrites     uint64 `counter:"next_writes"`
+	NextWrites32   uint64 `counter:"next_writes_32b"`
+
 	// Unanswered is not a counter, but the write-back packets now on their way.
 	Unanswered uint64
 }
@@ -105,4 +116,7 @@ type PrivateCounts struct {
 	ReadMisses uint64 `counter:"read_misses"`
 	ReadBytes  uint64 `counter:"read_bytes"`
 	WriteBytes uint64 `counter:"write_bytes"`
+
+	ReadMissBytes  uint64 `counter:"read_miss_bytes"`
+	WriteMissBytes uint64 `counter:"write_miss_bytes"`
 }

@@ -69,6 +69,7 @@ type Counts struct {
 	VectorRequests uint64 `counter:"vector_requests"`
 	ScalarRequests uint64 `counter:"scalar_requests"`
 	FetchRequests  uint64 `counter:"fetch_requests"`
+	L1Cycles       uint64 `counter:"l1_bank_cycles"`
 	// AddressCycles is how long instructions kept the path to the vector L1 busy.
 	AddressCycles uint64 `counter:"address_cycles"`
 }
@@ -78,4 +79,6 @@ type SharedCounts struct {
 	Bytes          uint64 `counter:"bytes"`
 	BankCycles     uint64 `counter:"bank_cycles"`
 	ConflictCycles uint64 `counter:"conflict_cycles"`
+	LoadConflicts  uint64 `counter:"load_conflict_cycles"`
+	StoreConflicts uint64 `counter:"store_conflict_cycles"`
 }

@@ -89,7 +89,9 @@ func (k *Work) Coalesce(t *isa.Trace, in *isa.Inst, access *space.Access, line c
 
 // CountCacheBanks adds an access's time in the L1 to its Op.
 func (k *Work) CountCacheBanks(op *isa.Op, access *space.Access) {
-	op.CacheCycles = uint8(min(int(op.CacheCycles)+k.Die.cacheBanks.Cycles(access), math.MaxUint8))
+	cycles := k.Die.cacheBanks.Cycles(access)
+	op.CacheCycles = uint8(min(int(op.CacheCycles)+cycles, math.MaxUint8))
+	k.Counts.L1Cycles += uint64(cycles)
 }
 
 // CountBanks finds the bank conflicts of a trace's last Op, and returns that Op.
@@ -104,5 +106,11 @@ func (k *Work) CountBanks(t *isa.Trace, in *isa.Inst, offsets *scratchpad.Offset
 	k.sharedCounts.Bytes += uint64(bits.OnesCount64(mask)) * uint64(bytes)
 	k.sharedCounts.BankCycles += uint64(cost.Cycles)
 	k.sharedCounts.ConflictCycles += uint64(cost.Conflicts)
+	switch in.Action {
+	case isa.Load:
+		k.sharedCounts.LoadConflicts += uint64(cost.Conflicts)
+	case isa.Store:
+		k.sharedCounts.StoreConflicts += uint64(cost.Conflicts)
+	}
 	return op
 }
