@@ -167,6 +167,7 @@ func (a address) within(window space.Addr) *address {
 func (c *compiler) generic(t *transfer) {
 	a, status := c.address(c.src[0]), c.status()
 	inShared, inLocal := a.within(c.program.abi.sharedWindow), a.within(c.program.abi.localWindow)
+	beyond := c.program.abi.localWindow + windowSize
 	// Shared memory has no float atomics, and local memory has none at all. The
 	// status sends such threads to a loop that the compiler supplies.
 	_, isFloat := floatSums[c.in.SrcType]
@@ -174,6 +175,10 @@ func (c *compiler) generic(t *transfer) {
 	c.effect = func(w *warp, mask uint32) outcome {
 		w.bind(t)
 		w.locate(a, 0, mask, t.Bytes)
+		// Every ordinary global access of Kepler's comes this way.
+		if w.Access.Low >= beyond && w.Access.Low < w.Access.High && status.Fixed() {
+			return w.device(t, a)
+		}
 		shared, local := w.windows()
 		global, done := mask&^(shared|local), mask
 		if isAtomic {
