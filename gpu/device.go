@@ -17,6 +17,7 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"slices"
 
 	"github.com/lockstep/lockstep/configs"
 	"github.com/lockstep/lockstep/internal/suggest"
@@ -105,6 +106,7 @@ type Device struct {
 
 	launches []LaunchResult
 	profiles []*profile
+	observed observations
 	// stalls and counters are those of the latest timed launch, whose names the next shares.
 	stalls, counters Counts
 	// failure is what cut a launch short; no other can follow it.
@@ -135,6 +137,9 @@ func New(config *configs.Config, options Options) (*Device, error) {
 	d.options.Mode = cmp.Or(options.Mode, Timing)
 	_, pathErr := lanes.Path()
 	if err := cmp.Or(d.options.Check(), CheckConfig(config), pathErr); err != nil {
+		return nil, err
+	}
+	if err := options.Trace.check(config, d.options.Mode); err != nil {
 		return nil, err
 	}
 	runnerOptions := timing.Options{Threads: runtime.GOMAXPROCS(0), MaxCycles: min(options.MaxCycles, sim.Never), Window: options.Window, DRAM: options.DRAM}
@@ -189,6 +194,7 @@ func (d *Device) Result() *Result {
 		ElapsedNS: d.Nanoseconds(d.elapsed),
 		Kernels:   append([]LaunchResult{}, d.launches...),
 		Code:      make([]KernelCode, len(d.profiles)),
+		Pipelines: slices.SortedFunc(slices.Values(d.observed.pipelines), func(a, b Pipeline) int { return a.Launch - b.Launch }),
 		Host:      d.meter.read(),
 	}
 	for i, p := range d.profiles {

@@ -60,7 +60,11 @@ func (d *Device) startLaunch(p *pendingLaunch, at Cycles) (err error) {
 	if p.cooperative {
 		at = max(at, d.cooperated[p.stream.partition])
 	}
-	if p.job, err = p.runner.Start(p.launch, p.stream.partition, at); err != nil {
+	var watch timing.Watch
+	if p.runner == d.timed {
+		watch = d.watch(p)
+	}
+	if p.job, err = p.runner.Start(p.launch, p.stream.partition, at, watch); err != nil {
 		return p.kernel.refuse(err)
 	}
 	p.stream.busy = true

@@ -1,6 +1,9 @@
 package sim
 
-import "reflect"
+import (
+	"reflect"
+	"slices"
+)
 
 // Owner numbers the launches that run at once, so that each has its own counts.
 type Owner uint8
@@ -48,7 +51,7 @@ func Count[T any](c *Counters, prefix string) []T {
 
 // Take returns the total of each of an owner's counters, and sets them to zero.
 func (c *Counters) Take(owner Owner) map[string]uint64 {
-	totals := make(map[string]uint64, 128)
+	totals := make(map[string]uint64, 200)
 	for _, group := range c.groups {
 		for i, name := range group.names {
 			if name == "" {
@@ -64,4 +67,30 @@ func (c *Counters) Take(owner Owner) map[string]uint64 {
 		}
 	}
 	return totals
+}
+
+// Parts is the counts that add up to some counters.
+type Parts []*uint64
+
+// Find returns the parts of those of an owner's counters that exist.
+func (c *Counters) Find(owner Owner, names ...string) (parts Parts) {
+	for _, group := range c.groups {
+		for i, name := range group.names {
+			if !slices.Contains(names, name) {
+				continue
+			}
+			for _, slice := range group.slices {
+				parts = append(parts, slice.Index(int(owner)).Field(i).Addr().Interface().(*uint64))
+			}
+		}
+	}
+	return parts
+}
+
+// Sum returns their total so far. No partition may be running.
+func (p Parts) Sum() (sum uint64) {
+	for _, count := range p {
+		sum += *count
+	}
+	return sum
 }

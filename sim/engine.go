@@ -69,6 +69,12 @@ func (e *Engine) Run(until Cycle, endOfEpoch func(now Cycle) error) error {
 // Idle reports whether no alarm is set.
 func (e *Engine) Idle() bool { return e.earliest() == Never }
 
+// Next returns the first cycle in which an alarm rings, or Never.
+func (e *Engine) Next() Cycle { return e.earliest() }
+
+// Epoch returns the length of an epoch.
+func (e *Engine) Epoch() Cycle { return e.epoch }
+
 func (e *Engine) earliest() Cycle {
 	next := Never
 	for _, p := range e.partitions {

@@ -11,6 +11,7 @@ import (
 	"github.com/lockstep/lockstep/isa"
 	"github.com/lockstep/lockstep/mem"
 	"github.com/lockstep/lockstep/sim"
+	"github.com/lockstep/lockstep/timing/core"
 	"github.com/lockstep/lockstep/timing/grid"
 )
 
@@ -20,7 +21,7 @@ type Runner interface {
 	HasQueue(device int) bool
 	// Start begins a launch on a device that has a queue for it, in cycle at or
 	// as soon after as the queue was free. It fails if a workgroup cannot fit.
-	Start(launch isa.Launch, device int, at sim.Cycle) (*Job, error)
+	Start(launch isa.Launch, device int, at sim.Cycle, watch Watch) (*Job, error)
 	// Advance runs until a job ends, and returns it, or else until cycle until.
 	// The caller may then change memory, so until also defers the verdict of a hang.
 	//
@@ -86,6 +87,8 @@ type Stats struct {
 	Counters map[string]uint64
 	// Code has an entry for each instruction that was reached, in address order.
 	Code []InstStats
+	// Activity is nil unless the launch's Watch asked for it.
+	Activity *Activity
 }
 
 // InstStats is what one static instruction did.
@@ -98,6 +101,7 @@ type InstStats struct {
 	// Stalls holds the wave cycles spent waiting to issue it, and issuing it.
 	// Reasons with no cycles are left out.
 	Stalls map[string]uint64
+	core.Accesses
 }
 
 // Occupancy is how many of a launch's waves a compute unit can hold.

@@ -100,7 +100,7 @@ func (d *dispatcher) place(now sim.Cycle, work *core.Work) bool {
 			d.alarm.At(free)
 		} else if unit, found := engine.unitWithRoom(work); found {
 			engine.launcher.Book(now, d.waveInterval*sim.Fine(work.Need.Waves))
-			d.cores.Start(now, d.die.Place(work, unit, number), d.waveInterval)
+			d.cores.Start(now, d.die.Place(now, work, unit, number), d.waveInterval)
 			return true
 		}
 	}

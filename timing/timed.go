@@ -52,6 +52,8 @@ type timed struct {
 	// queues is indexed by owner, device by device; running has those in use.
 	queues  []queue
 	running []*queue
+	// traces has those with steps still to deliver.
+	traces []*Trace
 	// limit is the last cycle, and stopped is set to it once it is reached.
 	limit, stopped sim.Cycle
 }
@@ -65,6 +67,9 @@ type queue struct {
 	parts []timedPart
 	// drained is set once the dies have flushed; see hierarchy.System.EndKernel.
 	drained func() bool
+	// These are nil unless the launch's Watch asked for them.
+	sampler *sampler
+	trace   *Trace
 }
 
 // NewTimed returns a Runner that times launches on the GPU that c describes.
@@ -102,7 +107,7 @@ func (t *timed) freeQueue(device int, at sim.Cycle) (best *queue) {
 	return best
 }
 
-func (t *timed) Start(launch isa.Launch, device int, at sim.Cycle) (*Job, error) {
+func (t *timed) Start(launch isa.Launch, device int, at sim.Cycle, watch Watch) (*Job, error) {
 	q, job := t.freeQueue(device, at), new(Job)
 	if err := t.begin(job, launch, device, max(at, q.free)); err != nil {
 		return nil, err
@@ -121,6 +126,10 @@ func (t *timed) Start(launch isa.Launch, device int, at sim.Cycle) (*Job, error)
 		d.begin(&q.parts[i])
 	}
 	t.cores.Begin(launch, works)
+	t.beginTrace(q, watch.Trace)
+	if q.sampler = nil; watch.Activity {
+		q.sampler = t.newSampler(q)
+	}
 	return job, nil
 }
 
@@ -143,6 +152,7 @@ func (t *timed) Advance(ctx context.Context, until sim.Cycle) (*Job, error) {
 			if ended = t.ended(); ended != nil {
 				return errEnded
 			}
+			t.observe(now, until)
 			return nil
 		})
 	}
@@ -158,6 +168,22 @@ func (t *timed) Advance(ctx context.Context, until sim.Cycle) (*Job, error) {
 		return t.culprit(), ErrCycleLimit
 	}
 	return nil, nil
+}
+
+// observe serves the watched launches at the end of an epoch.
+func (t *timed) observe(now, until sim.Cycle) {
+	if len(t.traces) > 0 {
+		t.deliver(now)
+	}
+	for _, q := range t.running {
+		if q.sampler == nil || q.drained != nil {
+			continue
+		}
+		// Epochs in which nothing happens are skipped, and so is this call.
+		if next := min(t.engine.Next(), max(now, min(until, t.limit))); next < sim.Never {
+			q.sampler.sample(next)
+		}
+	}
 }
 
 // changing reports whether a launch is about to start or end.

@@ -26,6 +26,8 @@ type Cache struct {
 	FenceNext bool
 	// Private, if set, counts the accesses to private memory once more.
 	Private []PrivateCounts
+	// Bytes, if set, adds up what each owner read and wrote in this channel alone.
+	Bytes []uint64
 
 	spec   *Spec
 	counts []Counts
@@ -228,6 +230,7 @@ func (c *Cache) read(now sim.Cycle, p *mem.Packet) bool {
 	}
 	if !p.Visiting {
 		counts.ReadBytes += p.Sectors.Bytes()
+		c.weigh(p)
 	} else if result < missed {
 		c.peers.Counts[p.Owner].ReadHits++
 	}
@@ -284,6 +287,7 @@ func (c *Cache) write(now sim.Cycle, p *mem.Packet) bool {
 		c.counts[p.Owner].WriteMissBytes += p.Sectors.Bytes()
 	}
 	c.counts[p.Owner].WriteBytes += p.Sectors.Bytes()
+	c.weigh(p)
 	if private := c.private(p); private != nil {
 		private.WriteBytes += p.Sectors.Bytes()
 		if !present {
@@ -291,6 +295,12 @@ func (c *Cache) write(now sim.Cycle, p *mem.Packet) bool {
 		}
 	}
 	return true
+}
+
+func (c *Cache) weigh(p *mem.Packet) {
+	if int(p.Owner) < len(c.Bytes) {
+		c.Bytes[p.Owner] += p.Sectors.Bytes()
+	}
 }
 
 // private returns where a request is counted again, or nil.

@@ -31,6 +31,9 @@ func (s Segment) Addr() space.Addr {
 	return space.Addr(s>>blockShift)*mem.BlockBytes + space.Addr(bits.TrailingZeros8(uint8(s)))*mem.SectorBytes
 }
 
+// Sectors returns those that it touches.
+func (s Segment) Sectors() mem.Sectors { return mem.Sectors(s) }
+
 // Unpack sets the address fields of a packet.
 func (s Segment) Unpack(p *mem.Packet) {
 	p.Block = space.Addr(s>>blockShift) * mem.BlockBytes

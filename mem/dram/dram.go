@@ -65,6 +65,8 @@ type Counts struct {
 type Channel struct {
 	// Requests takes reads and writes.
 	Requests *mem.Port
+	// Bytes, if set, adds up what each owner read and wrote in this channel alone.
+	Bytes []uint64
 
 	spec   *Spec
 	counts []Counts
@@ -192,6 +194,9 @@ func (c *Channel) serve(i int, start sim.Fine) {
 		b.closable = max(b.closable, c.busFree)
 		counts.Reads++
 		counts.ReadBytes += bytes
+	}
+	if c.Bytes != nil {
+		c.Bytes[r.packet.Owner] += bytes
 	}
 	counts.QueueCycles += uint64((start - r.arrival).Floor())
 	c.reply.Send((c.busFree + s.column + s.latency).Ceil(), &r.packet, 0)

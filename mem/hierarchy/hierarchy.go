@@ -47,6 +47,7 @@ type Die struct {
 type System struct {
 	Dies []*Die
 	mall []*cache.Cache
+	dram []*dram.Channel
 	// counts has those of all the caches.
 	counts   [][]cache.Counts
 	counters *sim.Counters
@@ -64,7 +65,11 @@ func (s *Spec) Build(e *sim.Engine, counters *sim.Counters, memory mem.Backend) 
 
 	if memory == nil {
 		counts := perPartition(func() []dram.Counts { return sim.Count[dram.Counts](counters, "dram") })
-		memory = func(site mem.Site) *mem.Port { return dram.New(site, s.dram, counts(site.Partition)).Requests }
+		memory = func(site mem.Site) *mem.Port {
+			channel := dram.New(site, s.dram, counts(site.Partition))
+			system.dram = append(system.dram, channel)
+			return channel.Requests
+		}
 	}
 	granule := mem.GranuleOf(uint64(c.DRAM.Interleave))
 	if s.mall != nil {
@@ -82,6 +87,27 @@ func (s *Spec) Build(e *sim.Engine, counters *sim.Counters, memory mem.Backend) 
 		s.unify(system, mesh)
 	}
 	return system
+}
+
+// Weigh returns the bytes that an owner has moved in each channel of the L2 and
+// of DRAM since the previous call. Nothing is counted before the first.
+func (s *System) Weigh(owner sim.Owner) (l2, dram []uint64) {
+	take := func(from *[]uint64) (bytes uint64) {
+		if *from == nil {
+			*from = make([]uint64, s.counters.Owners)
+		}
+		bytes, (*from)[owner] = (*from)[owner], 0
+		return bytes
+	}
+	for _, die := range s.Dies {
+		for _, channel := range die.l2 {
+			l2 = append(l2, take(&channel.Bytes))
+		}
+	}
+	for _, channel := range s.dram {
+		dram = append(dram, take(&channel.Bytes))
+	}
+	return l2, dram
 }
 
 // count returns counts for one partition's caches of a level.

@@ -98,5 +98,8 @@ func (cu *computeUnit) retire(now sim.Cycle, w *wave) {
 	cu.spareWaves = append(cu.spareWaves, w)
 	w.live.Core = nil
 	release(now, w.live.Leave())
+	if w.log != nil {
+		w.log.End(w.accounted)
+	}
 	w.group.Retire(int(w.simd.number), w.placed, w.accounted)
 }

@@ -55,7 +55,7 @@ func (d *die) Abandon() {
 	for i := range d.units {
 		for _, w := range d.units[i].waves {
 			if !slices.Contains(d.units[i].spareWaves, w) {
-				w.work.Counts.WaveCycles += uint64(w.accounted - w.placed)
+				w.group.Account(w.placed, w.accounted)
 			}
 		}
 	}

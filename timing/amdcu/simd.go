@@ -136,6 +136,10 @@ func (s *simd) issue(now sim.Cycle, sl *slot) bool {
 		w.issueShared(now, op)
 	}
 
+	if w.log != nil {
+		w.logIssue(now, in, op, passedOver)
+	}
+	k.Issued++
 	counts := &k.Insts[op.Inst]
 	counts.Stalls[passedOver] += uint64(now - w.accounted)
 	counts.Stalls[issuing] += uint64(s.period)

@@ -13,6 +13,8 @@ import (
 type wave struct {
 	// What every instruction needs comes first, for the host's cache.
 	work *work
+	// log is nil unless the wave is watched.
+	log *core.Log
 	// accounted is the cycle up to which the wave's life has been given a reason.
 	accounted sim.Cycle
 	// pc follows the latest instruction to reach the head of the buffer, and
@@ -40,6 +42,7 @@ func (w *wave) start(now sim.Cycle, s *simd, g *core.Group, live *grid.Wave, del
 	w.placed, w.accounted, w.watched, w.priority = now, now, -1, 0
 	w.candidate = core.Candidate{Arrival: s.cu.arrivals, LastIssue: now}
 	w.pc, w.fetched, w.vectorHead, w.vectorTail = 0, 0, 0, 0
+	w.log = g.Watch(now, live, int(s.number), int(w.number))
 	s.admit(w)
 
 	first := live.Next()
@@ -55,6 +58,9 @@ func (w *wave) charge(inst uint32, reason stall, until sim.Cycle) {
 	if until > w.accounted {
 		until = w.simd.turnAt(until)
 		w.work.Insts[inst].Stalls[reason] += uint64(until - w.accounted)
+		if w.log != nil {
+			w.log.Spend(inst, uint8(reason), w.accounted, until)
+		}
 		w.accounted = until
 	}
 }

@@ -65,7 +65,7 @@ type Group struct {
 const scratchRegion space.Addr = 1 << 38
 
 // Place gives a launch's next workgroup room on a core, which is part of an engine.
-func (d *Die) Place(k *Work, unit, engine int) *Group {
+func (d *Die) Place(now sim.Cycle, k *Work, unit, engine int) *Group {
 	room := &d.Rooms[unit]
 	g, slot := room.take(&k.Need)
 	// Successive groups in a slot reuse its private memory, as they do in hardware.
@@ -78,14 +78,24 @@ func (d *Die) Place(k *Work, unit, engine int) *Group {
 	}
 	k.Counts.Groups++
 	k.Counts.Waves += uint64(g.waves)
+	k.Units[unit].Groups++
+	k.resident, k.placed = k.resident+uint64(g.waves), k.placed+uint64(g.waves)*uint64(now)
 	return g
+}
+
+// Account counts the life of a wave that has ended, or is abandoned.
+func (g *Group) Account(placed, end sim.Cycle) {
+	k := g.Work
+	k.Counts.WaveCycles += uint64(end - placed)
+	k.Units[g.Unit].WaveCycles += uint64(end - placed)
+	k.resident, k.placed = k.resident-1, k.placed-uint64(placed)
 }
 
 // Retire frees the slot of a wave that lived until end on a SIMD and, after the
 // last, what its workgroup held.
 func (g *Group) Retire(simd int, placed, end sim.Cycle) {
 	k, room := g.Work, g.Room
-	k.Counts.WaveCycles += uint64(end - placed)
+	g.Account(placed, end)
 	room.reserve(simd, -1, &k.Need)
 	if g.waves--; g.waves == 0 {
 		g.Live.End()

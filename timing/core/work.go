@@ -18,28 +18,38 @@ import (
 type Work struct {
 	// Insts has the counts of each instruction. It is empty if the die has no
 	// workgroup of the launch.
-	Insts  []InstCounts
+	Insts []InstCounts
+	// Issued counts the executions of all of them.
+	Issued uint64
 	Owner  sim.Owner
 	Counts *Counts
 	// Share is the workgroups.
 	Share *grid.Share
 	Need  Need
 	Die   *Die
+	// Units has the counts of each core.
+	Units []UnitCounts
+	// Window is nil unless a core of the die is traced.
+	Window *Window
 
 	sharedCounts *SharedCounts
 	banks        scratchpad.Banks
 	// lingering counts the waves that have retired with requests unanswered.
 	lingering int
+	// resident counts the waves that have not retired, and placed sums their first cycles.
+	resident, placed uint64
 }
 
 // NewWork returns the record for an owner's launches.
 func (d *Die) NewWork(owner sim.Owner) Work {
-	return Work{Die: d, Owner: owner, Counts: &d.counts[owner], sharedCounts: &d.sharedCounts[owner]}
+	return Work{Die: d, Owner: owner, Counts: &d.counts[owner], Units: make([]UnitCounts, len(d.Rooms)), sharedCounts: &d.sharedCounts[owner]}
 }
 
 // Begin prepares for a share of a launch with so many static instructions.
 func (k *Work) Begin(share *grid.Share, need Need, insts int) {
 	k.Share, k.Need, k.Insts = share, need, k.Insts[:0]
+	k.Issued, k.Window = 0, nil
+	clear(k.Units)
 	k.banks.Configure(k.Die.Config, need.WideBanks)
 	if share.HasWaiting() {
 		k.Insts = slices.Grow(k.Insts, insts)[:insts]
@@ -50,6 +60,11 @@ func (k *Work) Begin(share *grid.Share, need Need, insts int) {
 
 // Done reports whether every workgroup has ended, and been answered.
 func (k *Work) Done() bool { return k.lingering == 0 && k.Share.Done() }
+
+// WaveCyclesAt returns the sum of the waves' lifetimes up to a cycle.
+func (k *Work) WaveCyclesAt(now sim.Cycle) uint64 {
+	return k.Counts.WaveCycles + k.resident*uint64(now) - k.placed
+}
 
 // Linger keeps the launch from ending until a matching call of Settle.
 func (k *Work) Linger() { k.lingering++ }
@@ -81,9 +96,12 @@ func (k *Work) Coalesce(t *isa.Trace, in *isa.Inst, access *space.Access, line c
 	op := &t.Ops[len(t.Ops)-1]
 	segments := k.Die.coalescer.Split(access, packetKinds[in.Action], space.Addr(line))
 	op.Segments += uint16(len(segments))
+	sectors := 0
 	for _, segment := range segments {
 		t.Segments = append(t.Segments, isa.Segment(segment))
+		sectors += bits.OnesCount8(uint8(segment.Sectors()))
 	}
+	k.Insts[op.Inst].Add(Accesses{Transactions: uint64(len(segments)), Sectors: uint64(sectors)})
 	return op
 }
 
@@ -103,6 +121,7 @@ func (k *Work) CountBanks(t *isa.Trace, in *isa.Inst, offsets *scratchpad.Offset
 	}
 	cost := k.banks.Cost(in.PC, offsets, mask, bytes, kind)
 	op.BankCycles += cost.Cycles
+	k.Insts[op.Inst].Add(Accesses{BankCycles: uint64(cost.Cycles), ConflictCycles: uint64(cost.Conflicts)})
 	k.sharedCounts.Bytes += uint64(bits.OnesCount64(mask)) * uint64(bytes)
 	k.sharedCounts.BankCycles += uint64(cost.Cycles)
 	k.sharedCounts.ConflictCycles += uint64(cost.Conflicts)

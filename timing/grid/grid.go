@@ -159,6 +159,14 @@ func (w *Wave) Run(now isa.Clock, trace *isa.Trace, budget int) int {
 // Next returns the instruction that the wave executes next. It must not be done.
 func (w *Wave) Next() uint32 { return w.state.Next() }
 
+// Index numbers the wave within its group.
+func (w *Wave) Index() (index int) {
+	for &w.group.Waves[index] != w {
+		index++
+	}
+	return index
+}
+
 // ClockAt returns what a wave reads from the clocks in a cycle.
 func ClockAt(now sim.Cycle, clock configs.Hertz) isa.Clock {
 	return isa.Clock{Cycles: uint64(now), Nanoseconds: uint64(float64(now) * 1e9 / float64(clock))}

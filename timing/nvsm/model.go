@@ -125,7 +125,7 @@ func (d *die) Abandon() {
 	for i := range d.sms {
 		for _, w := range d.sms[i].warps {
 			if w.sub != nil {
-				w.work.Counts.WaveCycles += uint64(w.accounted - w.placed)
+				w.group.Account(w.placed, w.accounted)
 			}
 		}
 	}

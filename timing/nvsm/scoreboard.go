@@ -68,6 +68,8 @@ type scoreboards struct {
 	// blocked, unsent its instructions in the global queue, and unanswered the
 	// packets that no result waits for.
 	refills, unsent, unanswered int32
+	// stores numbers the instructions that made those packets.
+	stores uint8
 	// histories is nil unless a kernel has counted.
 	histories       *[namedBoards]history
 	loads, readOnly stream

@@ -53,13 +53,13 @@ func (s *sm) newWarp() *warp {
 }
 
 // A packet's tag has its warp's number above a byte that says what its reply
-// completes. That of a load also has its number in its stream.
+// completes. That of a load or a store also has its number in its stream.
 const (
 	tagLoad     = 0
 	tagReadOnly = maxCounted
 	tagStore    = 2 * maxCounted
-	tagRefill   = tagStore + 1
-	tagPrefetch = tagStore + 2
+	tagRefill   = 3 * maxCounted
+	tagPrefetch = tagRefill + 1
 	tagBits     = 8
 )
 
@@ -68,6 +68,9 @@ func (w *warp) tag(what uint32) uint32 { return w.number<<tagBits | what }
 // Reply implements [core.Client].
 func (s *sm) Reply(now sim.Cycle, tag uint32) {
 	w := s.warps[tag>>tagBits]
+	if w.log != nil {
+		w.log.Reply(now, uint8(tag))
+	}
 	var progress bool
 	switch what := tag % (1 << tagBits); {
 	case what < tagReadOnly:
@@ -93,7 +96,7 @@ func (s *sm) Reply(now sim.Cycle, tag uint32) {
 // Sent implements [core.Client].
 func (s *sm) Sent(now sim.Cycle, subCore uint8, tag uint32, wasFull bool) {
 	what := tag % (1 << tagBits)
-	if what > tagStore {
+	if what >= tagRefill {
 		return
 	}
 	if sub := &s.subCores[subCore]; wasFull {

@@ -90,6 +90,9 @@ func (s *subCore) issue(now sim.Cycle, w *warp) {
 	counts.Stalls[dispatchStall] += uint64(sl.banked)
 	counts.Stalls[sl.pipe.throttle()] += uint64(now-w.accounted) - uint64(sl.passed) - uint64(sl.banked)
 	counts.Stalls[selected]++
+	if w.log != nil {
+		w.logTurn(now, sl)
+	}
 	w.accounted, sl.passed, sl.banked = now+1, 0, 0
 	if w.Spent() {
 		// Only now may it execute what depends on time, or on other warps.
@@ -107,6 +110,10 @@ func (s *subCore) issue(now sim.Cycle, w *warp) {
 func (s *subCore) dispatch(now sim.Cycle, w *warp) *inst {
 	op := &w.Ops[w.Cursor]
 	in, counts := &w.work.program.insts[op.Inst], &w.work.Insts[op.Inst]
+	if w.log != nil {
+		w.log.Issue(now, op)
+	}
+	w.work.Issued++
 	counts.Executions++
 	counts.Lanes += uint64(op.Lanes)
 	reads := &in.bankReads[0]

@@ -12,6 +12,8 @@ import (
 type warp struct {
 	// What every instruction needs comes first, for the host's cache.
 	work *work
+	// log is nil unless the warp is watched.
+	log *core.Log
 	// sub is nil once the warp has retired.
 	sub *subCore
 	// accounted is the cycle up to which the warp's life has been given a reason,
@@ -46,6 +48,7 @@ func (w *warp) start(now sim.Cycle, s *subCore, delay sim.Cycle) {
 	s.admit(w)
 	w.live.Core, w.candidate = w, core.Candidate{Arrival: s.sm.arrivals, LastIssue: now}
 	w.placed, w.accounted, w.stalled, w.watched, w.issued = now, now, now, -1, noInst
+	w.log = w.group.Watch(now, w.live, int(s.number), int(w.number))
 	w.scoreboards.reset(w.work.program)
 	w.charge(w.live.Next(), misc, now+max(delay, 1))
 	w.Run(w.accounted, w.work.Die, w.live)
@@ -56,8 +59,16 @@ func (w *warp) start(now sim.Cycle, s *subCore, delay sim.Cycle) {
 // charge gives an instruction those of the warp's cycles before until that have no reason yet.
 func (w *warp) charge(inst uint32, reason stall, until sim.Cycle) {
 	if until > w.accounted {
-		w.work.Insts[inst].Stalls[reason] += uint64(until - w.accounted)
-		w.accounted = until
+		w.spend(inst, reason, until)
+	}
+}
+
+// spend is charge for a cycle that lies ahead.
+func (w *warp) spend(inst uint32, reason stall, until sim.Cycle) {
+	from := w.accounted
+	w.work.Insts[inst].Stalls[reason] += uint64(until - from)
+	if w.accounted = until; w.log != nil {
+		w.log.Spend(inst, uint8(reason), from, until)
 	}
 }
 
@@ -165,6 +176,9 @@ func (w *warp) retire(now sim.Cycle) {
 		w.work.Linger()
 	} else {
 		s.sm.spareWarps = append(s.sm.spareWarps, w)
+	}
+	if w.log != nil {
+		w.log.End(max(w.accounted, now))
 	}
 	w.group.Retire(int(s.number), w.placed, max(w.accounted, now))
 }
