@@ -115,7 +115,7 @@ func planPoint(config *configs.Config, p Point, full bool) (_ *plan, _ *machine,
 	if p.Footprint > m.DRAM.Size {
 		return nil, nil, fmt.Errorf("%s has only %v of memory", m.Name, m.DRAM.Size)
 	}
-	if m.nvidia() && p.Resident > 0 && !full {
+	if m.nvidia() && p.Resident > 0 {
 		// Hardware would do the same with a few KiB of a small carve-out.
 		m.CU.Barriers = min(m.CU.Barriers, p.Resident)
 	}

@@ -53,8 +53,14 @@ func (s stream) begin(m *machine, p Point, kernel string, carveout, length int) 
 func (s stream) steadily(m *machine, made *plan, f *flow, w warmUp) (short, window int) {
 	threadsFor := func(b Bytes) int { return int(b) / (8 * s.arrays) }
 	resident := f.threads * m.residentBlocks(f.threads, f.resident)
-	short = roundUp(max(resident*3/2, threadsFor(w.within)), f.round)
-	window = roundUp(max(2*resident, threadsFor(miB), min(16*resident, threadsFor(24*miB)))*m.longer(), f.round)
+	short = max(resident*3/2, threadsFor(w.within))
+	window = max(2*resident, threadsFor(miB), min(16*resident, threadsFor(24*miB)))
+	if s.kernel == "init" && w.streams {
+		// Nothing waits for a write-back until megabytes of queues are full of them.
+		long := min(64*resident, threadsFor(32*miB))
+		short, window = max(short, long), max(window, long)
+	}
+	short, window = roundUp(short, f.round), roundUp(window*m.longer(), f.round)
 	made.launches = append(made.launches, f.take(max(threadsFor(w.before), f.threads*m.units())))
 	made.difference(f.take(short), f.take(short+window))
 	return short, window

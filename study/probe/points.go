@@ -34,7 +34,7 @@ func latencyPoints(m *machine) (points []Point) {
 }
 
 func bandwidthPoints(m *machine) (points []Point) {
-	for _, footprint := range series(4*kiB, m.L2.Size/2, 4) {
+	for _, footprint := range series(4*kiB, m.L2.Size/2, 8) {
 		points = append(points, Point{Test: "same_buffer_read", Footprint: footprint, Threads: 512})
 	}
 	l2, memory := m.outerCaches()[0].capacity(), m.beyondCaches()
@@ -50,7 +50,7 @@ func bandwidthPoints(m *machine) (points []Point) {
 		}
 	}
 	for _, test := range []string{"stream_read", "stream_init", "stream_scale"} {
-		for _, threads := range []int{64, 256, 512, 1024} {
+		for _, threads := range []int{64, 256, 1024} {
 			points = append(points, Point{Test: test, Footprint: memory, Threads: threads, Resident: 2})
 		}
 	}

@@ -13,7 +13,10 @@ import (
 
 // The program, built by the vendor's compiler and run on the simulated GPU, measures what the probes do.
 func TestTheProgramAgreesWithTheProbes(t *testing.T) {
-	for _, c := range []struct{ preset, settings, file string }{{"mi300x", small, "probe.hip"}, {"a100", "compute.units=4", "probe.cu"}} {
+	for _, c := range []struct {
+		preset, settings, file string
+		resident               int
+	}{{"mi300x", small, "probe.hip", 2}, {"a100", "compute.units=4", "probe.cu", 8}} {
 		t.Run(c.preset, func(t *testing.T) {
 			config := testconfig.Preset(t, c.preset, c.settings)
 			if target := toolchain.Target(config.Target); target.IsNVIDIA() {
@@ -24,7 +27,7 @@ func TestTheProgramAgreesWithTheProbes(t *testing.T) {
 			rows := []Row{
 				{Point: Point{Test: "chase", Footprint: 64 * kiB, Stride: 128}},
 				{Point: Point{Test: "chase_scalar", Footprint: kiB, Stride: 64}},
-				{Point: Point{Test: "stream_read", Footprint: 512 * kiB, Threads: 256, Resident: 2}},
+				{Point: Point{Test: "stream_read", Footprint: 512 * kiB, Threads: 256, Resident: c.resident}},
 				{Point: Point{Test: "small_kernel", Footprint: 64 * kiB, Threads: 256}},
 				{Point: Point{Test: "shared_load_latency", Element: 8, Stride: 64}},
 			}
