@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"runtime/debug"
 	"strings"
@@ -179,15 +178,6 @@ func (r *Result) WriteJSON(w io.Writer) error {
 	}
 	_, _ = out.WriteString("\n  " + after + "\n")
 	return out.Flush()
-}
-
-// ReadResult reads what [Result.WriteJSON] wrote.
-func ReadResult(r io.Reader) (*Result, error) {
-	result := new(Result)
-	if err := json.NewDecoder(r).Decode(result); err != nil {
-		return nil, fmt.Errorf("not a result of Lockstep: %w", err)
-	}
-	return result, nil
 }
 
 // Version returns the version of the Lockstep module in this program.

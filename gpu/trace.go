@@ -94,7 +94,7 @@ type Step struct {
 	// Spans divides the time for which it was the wave's current instruction by
 	// stall reason: its waits, its issue and, for a barrier or a sleep, the wait
 	// after. A wave's spans follow each other without a gap, but the second of a
-	// pair that Kepler issues together has none.
+	// pair that Kepler issues together has none for its issue.
 	Spans []Span `json:"spans"`
 }
 
@@ -108,7 +108,7 @@ type Span struct {
 
 // Begin returns the step's first cycle.
 func (s *Step) Begin() Cycles {
-	if len(s.Spans) == 0 {
+	if len(s.Spans) == 0 || s.Issue >= 0 && s.Issue < s.Spans[0].From {
 		return s.Issue
 	}
 	return s.Spans[0].From

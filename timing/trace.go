@@ -38,7 +38,7 @@ func (t *timed) beginTrace(q *queue, trace *Trace) {
 	units, start := t.config.Compute.Units, q.job.Start
 	q.parts[trace.Unit/units].Window = &trace.Window
 	trace.Unit, trace.Reasons = trace.Unit%units, t.cores.Stalls()
-	trace.From, trace.To = start+min(trace.From, sim.Never-start), start+min(trace.To, sim.Never-start)
+	trace.From, trace.To = start+min(trace.From, sim.Never-start), start+min(trace.To, t.limit-start)
 	t.traces = append(t.traces, trace)
 }
 

@@ -42,7 +42,7 @@ func (w *wave) start(now sim.Cycle, s *simd, g *core.Group, live *grid.Wave, del
 	w.placed, w.accounted, w.watched, w.priority = now, now, -1, 0
 	w.candidate = core.Candidate{Arrival: s.cu.arrivals, LastIssue: now}
 	w.pc, w.fetched, w.vectorHead, w.vectorTail = 0, 0, 0, 0
-	w.log = g.Watch(now, live, int(s.number), int(w.number))
+	w.log = g.Watch(now, live, int(s.number), int(w.number), 1<<issuing|1<<barrier|1<<sleeping)
 	s.admit(w)
 
 	first := live.Next()

@@ -49,25 +49,28 @@ type Log struct {
 	step     *Step
 	accesses []*Step
 	spare    []*Step
+	// trailing has a bit for each reason that can follow an instruction's issue.
+	trailing uint32
 	// past is set once the wave has left the window, or ended.
 	past bool
 }
 
 // Watch returns the log for a wave of the group that is placed now, or nil.
-func (g *Group) Watch(now sim.Cycle, live *grid.Wave, simd, slot int) *Log {
+// trailing has a bit for each reason, such as a barrier, that can follow an issue.
+func (g *Group) Watch(now sim.Cycle, live *grid.Wave, simd, slot int, trailing uint32) *Log {
 	window := g.Work.Window
 	if window == nil || window.Unit != g.Unit || now >= window.To {
 		return nil
 	}
-	l := &Log{window: window, number: -1, life: Life{Group: g.Live.ID, Index: live.Index(), SIMD: simd, Slot: slot, Placed: now, Ended: sim.Never}}
+	l := &Log{window: window, number: -1, trailing: trailing, life: Life{Group: g.Live.ID, Index: live.Index(), SIMD: simd, Slot: slot, Placed: now, Ended: sim.Never}}
 	window.logs = append(window.logs, l)
 	return l
 }
 
-// at returns the step that an instruction's next event belongs to, or nil. What
-// follows an issue at the same instruction is its own wait, as at a barrier.
-func (l *Log) at(inst uint32, issuing bool, begin sim.Cycle) *Step {
-	if s := l.step; s != nil && (s.Issue == sim.Never || s.Inst == inst && !issuing) {
+// at returns the step that an instruction's next event belongs to, or nil. Only
+// if the event trails can that be one that has issued.
+func (l *Log) at(inst uint32, trails bool, begin sim.Cycle) *Step {
+	if s := l.step; s != nil && (s.Issue == sim.Never || s.Inst == inst && trails) {
 		s.Inst = inst
 		return s
 	}
@@ -104,7 +107,7 @@ func (l *Log) Spend(inst uint32, reason uint8, from, to sim.Cycle) {
 	if l.past || from >= to {
 		return
 	}
-	switch s := l.at(inst, false, from); {
+	switch s := l.at(inst, l.trailing>>reason&1 != 0, from); {
 	case s == nil:
 	case len(s.Spans) > 0 && s.Spans[len(s.Spans)-1].Reason == reason:
 		s.Spans[len(s.Spans)-1].To = to
@@ -118,7 +121,7 @@ func (l *Log) Issue(now sim.Cycle, op *isa.Op) {
 	if l.past {
 		return
 	}
-	if s := l.at(op.Inst, true, now); s != nil {
+	if s := l.at(op.Inst, false, now); s != nil {
 		s.Issue, s.Lanes = now, op.Lanes
 		if l.window != nil {
 			l.window.count(now)

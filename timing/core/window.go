@@ -58,7 +58,8 @@ func (w *Window) admit(l *Log, s *Step) bool {
 }
 
 // Horizon returns a cycle before which no step that is still to finish began,
-// when every cycle before now has been simulated.
+// when every cycle before now has been simulated. A wave learns how long it
+// waited only afterwards, but keeps its latest step until then.
 func (w *Window) Horizon(now sim.Cycle) sim.Cycle {
 	w.logs = slices.DeleteFunc(w.logs, func(l *Log) bool {
 		if len(l.accesses) > 0 {
@@ -66,8 +67,6 @@ func (w *Window) Horizon(now sim.Cycle) sim.Cycle {
 		} else if l.step != nil {
 			now = min(now, l.step.Begin)
 		}
-		// A wave that waits for an event is told of that time only afterwards,
-		// but keeps its latest step until then.
 		return l.past && len(l.accesses) == 0
 	})
 	return now
@@ -75,7 +74,8 @@ func (w *Window) Horizon(now sim.Cycle) sim.Cycle {
 
 // Next returns when the first of the finished steps began, or sim.Never.
 func (w *Window) Next() sim.Cycle {
-	if len(w.finished) == 0 {
+	// The window may have closed since a step that was simulated ahead finished.
+	if len(w.finished) == 0 || w.finished[0].Begin >= w.To {
 		return sim.Never
 	}
 	return w.finished[0].Begin
