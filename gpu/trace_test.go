@@ -164,7 +164,7 @@ func TestATraceKeepsToItsWindow(t *testing.T) {
 		part := run(gpu.Options{Trace: &gpu.Trace{Keep: true, From: from, Limit: 20}}).Pipelines[0]
 		checkSteps(t, &part)
 		want := slices.DeleteFunc(slices.Clone(whole.Steps), func(s gpu.Step) bool { return s.Begin() >= part.To || max(s.End(), s.Done) <= from })
-		if !part.Truncated || len(part.Steps) != len(want) || len(want) < 15 || len(want) == len(whole.Steps) {
+		if !part.Truncated || len(part.Steps) != len(want) || len(want) < 20 || len(want) == len(whole.Steps) {
 			t.Errorf("got %d steps of %d from %d to %d, want %d", len(part.Steps), len(whole.Steps), from, part.To, len(want))
 		}
 		cut := run(gpu.Options{Activity: true, Trace: &gpu.Trace{Keep: true}, MaxCycles: from}).Pipelines[0]

@@ -29,6 +29,8 @@ type Window struct {
 	// Waves has those that have a step.
 	Waves []*Life
 
+	// latest is the last issue so far. A lone wave's are simulated ahead of time.
+	latest sim.Cycle
 	// logs has the waves that may yet finish a step.
 	logs     []*Log
 	finished stepHeap
@@ -39,8 +41,9 @@ func (w *Window) count(issue sim.Cycle) {
 	if issue < w.From || issue >= w.To || w.Truncated {
 		return
 	}
+	w.latest = max(w.latest, issue)
 	if w.Room--; w.Room < 0 {
-		w.To, w.Truncated = max(issue, w.From+1), true
+		w.To, w.Truncated = w.latest+1, true
 	}
 }
 
