@@ -199,6 +199,7 @@ type DRAM struct {
 	Banks      int    `toml:"banks" range:"1,256" comment:"Banks in one channel"`
 	Row        Bytes  `toml:"row" range:"256B,64KiB" pow2:"true" comment:"The row buffer of one bank"`
 	Queue      int    `toml:"queue" range:"1,256" comment:"Requests among which the FR-FCFS scheduler chooses"`
+	WriteBatch int    `toml:"write_batch" default:"32" range:"1,1024" comment:"Writes that the controller gathers, and then makes in one go while reads wait"`
 	Latency    Time   `toml:"latency" range:"0ns,10us" comment:"Controller and physical interface, there and back"`
 
 	Activate         Time `toml:"activate" range:"0ns,10us" comment:"From opening a row to using it (tRCD)"`

@@ -43,7 +43,7 @@ func RandomMemory(random *rand.Rand, family configs.Family) string {
 	c.choose("l2", "channels:1,3,4 interleave:256B,1KiB map:linear,xor,mi300 crossbar:0,9")
 	c.choose("tlb", "page:4KiB,2MiB l1_entries:1,4 l2_entries:1,6 l2_ways:1,4 walkers:1,4 walk_latency:0,50")
 	c.choose("fabric", "columns:1,2,3 rows:1,2 stacked:1,2 die_latency:0,5,30 hop_latency:1,20 queue:1,2,256 hop_rate:16B/cycle,1KiB/cycle")
-	c.choose("dram", "channels:1,3,8 map:linear,xor,mi300 banks:1,3,16 queue:1,8 latency:0,40 refresh_interval:0,1us")
+	c.choose("dram", "channels:1,3,8 map:linear,xor,mi300 banks:1,3,16 queue:1,8 write_batch:1,5,64 latency:0,40 refresh_interval:0,1us")
 	return c.String()
 }
 

@@ -1,5 +1,6 @@
 // Package dram models one DRAM channel: a data bus, banks with one open row
-// each, all-bank refresh, and an FR-FCFS scheduler.
+// each, all-bank refresh, and an FR-FCFS scheduler. Turning the bus round costs
+// time, so the controller answers writes at once, and makes them in batches.
 //
 // Commands are not stepped one by one. When the bus comes free, the scheduler
 // works out how soon each queued request could use it, had its bank been
@@ -23,9 +24,9 @@ type Spec struct {
 	// beyond the few that are on their way.
 	Backlog int
 
-	channels     mem.AddressMap
-	banks, queue int
-	rowShift     uint8
+	channels            mem.AddressMap
+	banks, queue, batch int
+	rowShift            uint8
 
 	byteTime, latency, column, turnaround sim.Fine
 	activate, precharge, rowActive        sim.Fine
@@ -37,7 +38,7 @@ type Spec struct {
 func NewSpec(c *configs.DRAM, clock configs.Hertz, channels mem.AddressMap) (*Spec, error) {
 	fine := func(t configs.Time) sim.Fine { return sim.FineOf(t.Cycles(clock)) }
 	s := &Spec{
-		channels: channels, banks: c.Banks, queue: c.Queue, rowShift: uint8(bits.TrailingZeros64(uint64(c.Row))),
+		channels: channels, banks: c.Banks, queue: c.Queue, batch: c.WriteBatch, rowShift: uint8(bits.TrailingZeros64(uint64(c.Row))),
 		byteTime: mem.ByteTime(c.Rate, clock), latency: fine(c.Latency), column: fine(c.Column), turnaround: fine(c.Turnaround),
 		activate: fine(c.Activate), precharge: fine(c.Precharge), rowActive: fine(c.RowActive),
 		activateInterval: fine(c.ActivateInterval), writeRecovery: fine(c.WriteRecovery),
@@ -73,12 +74,17 @@ type Channel struct {
 	alarm  sim.Alarm
 	reply  *mem.Port
 
-	// queue is in order of arrival.
-	queue []request
+	// reads and writes are in order of arrival.
+	reads, writes []request
+	// draining counts the writes that are left of the present batch.
+	draining int
+	// drained is when the latest batch ended.
+	drained sim.Fine
 	// passedOver counts the requests served ahead of the oldest.
 	passedOver int
 	banks      []bank
-	writing    bool
+	// writing is the direction of the bus.
+	writing bool
 	// busFree and activateFree are when the next column command and the next
 	// activation may go.
 	busFree, activateFree sim.Fine
@@ -115,7 +121,7 @@ func New(site mem.Site, spec *Spec, counts []Counts) *Channel {
 
 // Tick queues what has arrived, and starts the transfers that begin in this cycle.
 func (c *Channel) Tick(now sim.Cycle) {
-	for c.admit(now); len(c.queue) > 0; c.admit(now) {
+	for c.admit(now); c.draining > 0 || len(c.reads) > 0; c.admit(now) {
 		if c.nextRefresh.Floor() <= now {
 			c.refresh(now)
 		}
@@ -123,33 +129,70 @@ func (c *Channel) Tick(now sim.Cycle) {
 			c.alarm.At(c.busFree.Floor())
 			return
 		}
-		i, start := c.schedule(now)
+		queue := &c.reads
+		if c.draining > 0 {
+			queue = &c.writes
+		}
+		i, start := c.schedule(now, *queue)
 		if start.Floor() > now {
 			c.alarm.At(start.Floor())
 			return
 		}
-		if !c.reply.Ready(c.alarm) {
+		if c.draining == 0 && !c.reply.Ready(c.alarm) {
 			return
 		}
-		c.serve(i, max(start, now.Fine()))
+		c.serve(&(*queue)[i], max(start, now.Fine()))
+		if c.passedOver++; i == 0 {
+			c.passedOver = 0
+		}
+		*queue = slices.Delete(*queue, i, i+1)
 	}
 }
 
+// admit takes requests until one finds its queue full, and starts a batch of writes if one is due.
 func (c *Channel) admit(now sim.Cycle) {
 	s := c.spec
-	for len(c.queue) < s.queue {
-		p := c.Requests.Peek(now)
-		if p == nil {
-			return
+	for p := c.Requests.Peek(now); p != nil; p = c.Requests.Peek(now) {
+		counts, bytes := &c.counts[p.Owner], p.Sectors.Bytes()
+		if p.Kind != mem.Write {
+			if len(c.reads) == s.queue {
+				break
+			}
+			c.reads = append(c.reads, c.locate(now, p))
+			counts.Reads++
+			counts.ReadBytes += bytes
+		} else {
+			if len(c.writes) == s.batch || !c.reply.Ready(c.alarm) {
+				break
+			}
+			c.writes = append(c.writes, c.locate(now, p))
+			c.reply.Send(now+s.latency.Ceil(), p, 0)
+			counts.Writes++
+			counts.WriteBytes += bytes
 		}
-		if c.banks == nil {
-			c.banks = make([]bank, s.banks)
+		if c.Bytes != nil {
+			c.Bytes[p.Owner] += bytes
 		}
-		row := s.channels.Local(p.Addr()) >> s.rowShift
-		_, bank := mem.DivMod(mem.FoldXOR(row, uint64(s.banks)), uint64(s.banks))
-		c.queue = append(c.queue, request{*p, now.Fine(), row + 1, uint16(bank)})
 		c.Requests.Pop(now)
 	}
+	// The reads that waited out one batch go before the next.
+	if c.draining == 0 && len(c.writes) == s.batch && (len(c.reads) == 0 || c.reads[0].arrival > c.drained) {
+		c.draining = s.batch
+		for i := range c.writes {
+			// No bank is prepared for a write until its batch is due.
+			c.writes[i].arrival = max(c.writes[i].arrival, now.Fine()-s.precharge-s.activate)
+		}
+	}
+}
+
+func (c *Channel) locate(now sim.Cycle, p *mem.Packet) request {
+	s := c.spec
+	if c.banks == nil {
+		c.banks = make([]bank, s.banks)
+	}
+	row := s.channels.Local(p.Addr()) >> s.rowShift
+	_, bank := mem.DivMod(mem.FoldXOR(row, uint64(s.banks)), uint64(s.banks))
+	return request{*p, now.Fine(), row + 1, uint16(bank)}
 }
 
 // refresh accounts for the latest refresh that was due by now. It closes every row.
@@ -171,39 +214,27 @@ func (c *Channel) activation(r *request) sim.Fine {
 }
 
 // serve starts the transfer of a queued request.
-func (c *Channel) serve(i int, start sim.Fine) {
-	s, r := c.spec, &c.queue[i]
-	b, counts := &c.banks[r.bank], &c.counts[r.packet.Owner]
-	if b.row == r.row {
-		counts.RowHits++
-	} else {
+func (c *Channel) serve(r *request, start sim.Fine) {
+	s, b := c.spec, &c.banks[r.bank]
+	hit := b.row == r.row
+	if !hit {
 		at := c.activation(r)
 		*b = bank{row: r.row, closable: at + s.rowActive}
 		c.activateFree = at + s.activateInterval
-		counts.RowMisses++
 	}
-
-	bytes := r.packet.Sectors.Bytes()
-	c.busFree = start + sim.Fine(bytes)*s.byteTime
-	c.writing = r.packet.Kind == mem.Write
-	if c.writing {
+	c.busFree = start + sim.Fine(r.packet.Sectors.Bytes())*s.byteTime
+	if c.writing = c.draining > 0; c.writing {
 		b.closable = max(b.closable, c.busFree+s.writeRecovery)
-		counts.Writes++
-		counts.WriteBytes += bytes
-	} else {
-		b.closable = max(b.closable, c.busFree)
-		counts.Reads++
-		counts.ReadBytes += bytes
+		c.draining, c.drained = c.draining-1, c.busFree
+		return
 	}
-	if c.Bytes != nil {
-		c.Bytes[r.packet.Owner] += bytes
+	b.closable = max(b.closable, c.busFree)
+	counts := &c.counts[r.packet.Owner]
+	if hit {
+		counts.RowHits++
+	} else {
+		counts.RowMisses++
 	}
 	counts.QueueCycles += uint64((start - r.arrival).Floor())
 	c.reply.Send((c.busFree + s.column + s.latency).Ceil(), &r.packet, 0)
-
-	c.passedOver++
-	if i == 0 {
-		c.passedOver = 0
-	}
-	c.queue = slices.Delete(c.queue, i, i+1)
 }

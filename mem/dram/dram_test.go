@@ -62,13 +62,18 @@ func TestExactCycles(t *testing.T) {
 		"banks open together, an interval apart": {"dram.banks=2", func(c *memtest.Client) {
 			c.At(0, read(0), read(row))
 		}, []sim.Cycle{rowClosed, rowClosed + 6}},
-		"reads stay together, and turning costs": {"", func(c *memtest.Client) {
-			c.At(0, read(0), write(128), read(256))
-		}, []sim.Cycle{rowClosed, rowClosed + 8 + 7, rowClosed + 4}},
-		"a write delays closing": {"dram.row_active=0", func(c *memtest.Client) {
+		"a write is answered at once, and waits for its batch": {"dram.write_batch=2", func(c *memtest.Client) {
+			c.At(0, write(0))
+			c.At(100, read(0))
+		}, []sim.Cycle{52, 100 + rowClosed}},
+		"a batch holds reads up, and turning costs": {"dram.write_batch=3", func(c *memtest.Client) {
+			c.At(0, read(0))
+			c.At(500, write(0), write(128), write(256), read(384))
+		}, []sim.Cycle{rowClosed, 552, 552, 552, 500 + 3*4 + 7 + rowHit}},
+		"a write delays closing": {"dram.row_active=0 dram.write_batch=1", func(c *memtest.Client) {
 			c.At(0, write(0))
 			c.At(12, read(row))
-		}, []sim.Cycle{rowClosed, 10 + 4 + 12 + rowConflict}},
+		}, []sim.Cycle{52, 10 + 4 + 12 + rowConflict}},
 		"refresh blocks, and closes rows": {"dram.refresh_interval=1000", func(c *memtest.Client) {
 			c.At(0, read(0))
 			c.At(5050, read(0))
