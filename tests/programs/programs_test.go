@@ -61,12 +61,29 @@ func TestRocPRIMSortsScansAndReduces(t *testing.T) {
 		t.Run(target, func(t *testing.T) {
 			t.Parallel()
 			app := build(t, "testdata/rocprim.hip", "--offload-arch="+target)
-			for mode, sizes := range sizes {
-				const algorithms = 5
-				if got := run(t, preset, mode, append([]string{app}, sizes...)...); strings.Count(got, ": right\n") != algorithms*len(sizes) {
-					t.Errorf("in %s mode:\n%s", mode, got)
-				}
-			}
+			checkAlgorithms(t, app, preset, sizes)
 		})
+	}
+}
+
+func TestThrustAndCUBSortScanAndReduce(t *testing.T) {
+	// CUB works in one block, or in many that look back at each other.
+	sizes := []string{"1", "1000", "30011"}
+	for target, preset := range map[toolchain.Target]string{toolchain.SM80: "a100", toolchain.SM90: "h100"} {
+		t.Run(preset, func(t *testing.T) {
+			t.Parallel()
+			app := toolchain.BuildCUDAProgram(t, target, `#include "thrust.cu"`, "-Itestdata", "-w")
+			checkAlgorithms(t, app, preset, map[gpu.Mode][]string{gpu.Timing: sizes, gpu.Functional: append(sizes, "300007")})
+		})
+	}
+}
+
+// checkAlgorithms runs a program that was built on algorithms.h.
+func checkAlgorithms(t *testing.T, app, preset string, sizes map[gpu.Mode][]string) {
+	for mode, sizes := range sizes {
+		const algorithms = 5
+		if got := run(t, preset, mode, append([]string{app}, sizes...)...); strings.Count(got, ": right\n") != algorithms*len(sizes) {
+			t.Errorf("in %s mode:\n%s", mode, got)
+		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +16,8 @@ import (
 )
 
 var update = flag.Bool("update", false, "rewrite the lists of calls in the manual")
+
+var rows = regexp.MustCompile(`^(\|.*\n)*`)
 
 // CheckForwarders checks that an interface's libraries were built from the one
 // described, export all of it, need no version of the C library, and have these names.
@@ -64,10 +67,8 @@ func CheckManual(t *testing.T, path, heading string, in *capi.Interface, describ
 	}
 	manual, err := os.ReadFile(path)
 	before, rest, _ := strings.Cut(string(manual), heading)
-	listed, after := rest, ""
-	if end := strings.Index(rest, "\n\n"); end >= 0 {
-		listed, after = rest[:end+1], rest[end+1:]
-	}
+	listed := rows.FindString(rest)
+	after := rest[len(listed):]
 	if err == nil && *update {
 		listed = table.String()
 		err = os.WriteFile(path, []byte(before+heading+listed+after), 0o644)
