@@ -29,6 +29,7 @@ var compiledSet = []compiled{
 	{toolchain.GFX942, "O0", 4}, {toolchain.GFX942, "O3", 32},
 	{toolchain.SM80, "O3", 8}, {toolchain.SM80, "O0", 2},
 	{toolchain.SM90, "spills", 8}, {toolchain.SM90, "O0", 2},
+	{toolchain.SM35, "O3", 8},
 }
 
 func (c compiled) platform() *platform {
