@@ -110,6 +110,21 @@ func TestContinueAndBreakGatherTheirThreads(t *testing.T) {
 	}
 }
 
+// The maths library tests a double for zero in this way.
+func TestTheZeroFlagSpansTwoWords(t *testing.T) {
+	r := handWritten(t,
+		0x86400000001c0002, // S2R R0, SR_LANEID
+		0x20000000009c0004, // LOP32I.AND R1, R0, 0x1
+		0xe6040000009c2bfe, // I2I.U32.U32 RZ.CC, R1
+		0x30800000011c03fc, // LOP32I.AND.X RZ.CC, R0, 0x2
+		0x85001c00001c145e, // CSETP.AND P2, PT, CC.NE, PT
+		opEXIT)
+	r.run("k", line(1, 32))
+	if got := r.warps[0].Wave.(*warp).P[2]; got != 0xeeeeeeee {
+		t.Errorf("the threads %#x are not zero, want three in four", got)
+	}
+}
+
 func TestMisusesOfTheStackFault(t *testing.T) {
 	handWritten(t, opJoin).fails("the stack holds no place", "k", line(1, 1))
 	handWritten(t, aimed(opCAL, -1)).fails("stack overflow", "k", line(1, 1))

@@ -46,8 +46,8 @@ func keplerIntegerRows() []keplerRow {
 		threeSources(0x1f4, 0xb74, 10, "ISAD", sign, d, a, signedB, c),
 		shortOp(0x10, "IMNMX", sign, on(46, nothing, show(function, "XLO"), nil, show(function, "XHI")), cc, d, a, signedB, pred(keplerP)),
 
-		shortOp(0x20, "LOP", logic(44), cc, d, a, inverted(42), b, inverted(43)),
-		longOp(classControl, 0x200, 3, "LOP", logic(56), longCC, d, a, inverted(58), long, inverted(59)),
+		shortOp(0x20, "LOP", logic(44), flag(46, Carry), cc, d, a, inverted(42), b, inverted(43)),
+		longOp(classControl, 0x200, 3, "LOP", logic(56), flag(60, Carry), longCC, d, a, inverted(58), long, inverted(59)),
 		shortOp(0x24, "SHL", flag(42, Wrap), d, a, b),
 		shortOp(0x14, "SHR", sign, flag(42, Wrap), d, a, b),
 		twoSources(0x1fc, 0xb7c, 10, "SHF", show(function, "L"), funnel, funnelSources).without(secondIsConstant),
