@@ -209,13 +209,15 @@ type warmUp struct {
 
 // settle returns the warm-up for a loop of the whole grid over a footprint. It
 // shrinks each cache that the loop passes straight through: that then fills with
-// dirty lines sooner, and has no fewer hits.
-func (m *machine) settle(footprint Bytes) warmUp {
+// dirty lines sooner, and has no fewer hits. A loop that only stores goes at the pace of
+// the last cache's evictions, whose order changes with its size, so an L2 there is spared.
+func (m *machine) settle(footprint Bytes, onlyStores bool) warmUp {
+	spared := m.full || onlyStores && m.MALL.Size == 0
 	w := warmUp{streams: true}
 	for _, c := range m.outerCaches() {
 		need := footprint
 		if footprint > reach(c.Cache, c.capacity()) {
-			for !m.full && c.Size/2 >= leastChannel*Bytes(c.channels) && c.Size/2%(c.Line*Bytes(c.Ways*c.channels)) == 0 {
+			for !spared && c.Size/2 >= leastChannel*Bytes(c.channels) && c.Size/2%(c.Line*Bytes(c.Ways*c.channels)) == 0 {
 				c.Size /= 2
 			}
 			need = c.capacity()

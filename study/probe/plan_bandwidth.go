@@ -13,6 +13,8 @@ type stream struct {
 	arrays int
 }
 
+func (s stream) onlyStores() bool { return s.kernel == "init" }
+
 // A flow deals out consecutive stretches of one long grid as separate launches.
 type flow struct {
 	launch
@@ -55,7 +57,7 @@ func (s stream) steadily(m *machine, made *plan, f *flow, w warmUp) (short, wind
 	resident := f.threads * m.residentBlocks(f.threads, f.resident)
 	short = max(resident*3/2, threadsFor(w.within))
 	window = max(2*resident, threadsFor(miB), min(16*resident, threadsFor(24*miB)))
-	if s.kernel == "init" && w.streams {
+	if s.onlyStores() && w.streams {
 		// Nothing waits for a write-back until megabytes of queues are full of them.
 		long := min(64*resident, threadsFor(32*miB))
 		short, window = max(short, long), max(window, long)
@@ -74,7 +76,7 @@ func (s stream) whole(m *machine, p Point, repeats int) (*plan, error) {
 		return nil, err
 	}
 	all, before := f.launch, *m.Config
-	if w := m.settle(p.Footprint); w.streams && !m.full {
+	if w := m.settle(p.Footprint, s.onlyStores()); w.streams && !m.full {
 		made.launches = []launch{m.touchPages(made.arrays[0])}
 		// The rest of a long launch adds time at the steady rate.
 		if short, window := s.steadily(m, made, f, w); f.next <= length {
@@ -125,7 +127,7 @@ func (s stream) planWrap(m *machine, p Point) (*plan, error) {
 	f.args = append(f.args, ceilDiv(1<<(32+shift), length), shift)
 	f.next = roundUp(length, f.round) // only the first pass is aligned with the lines
 	made.launches = []launch{m.asOneLaunch(p.Footprint, made.arrays[0])}
-	_, window := s.steadily(m, made, f, m.settle(p.Footprint))
+	_, window := s.steadily(m, made, f, m.settle(p.Footprint, s.onlyStores()))
 	if f.next > maxIndex {
 		return nil, errors.New("the footprint is too large for this GPU's caches to be warmed")
 	}
@@ -222,7 +224,7 @@ func planSweep(m *machine, p Point) (*plan, error) {
 		return launch{kernel: p.Test, blocks: blocks, threads: threads, args: []int{first - steps, steps, int(p.Footprint / step)}}
 	}
 	touch := m.asOneLaunch(p.Footprint, p.Footprint)
-	w := m.settle(p.Footprint)
+	w := m.settle(p.Footprint, p.Test == "sweep_write")
 	short, window := 2+int(ceilDiv(w.within, step)), max(4, int(ceilDiv(32*miB, step)))*m.longer()
 	made := &plan{arrays: [4]Bytes{p.Footprint}, work: float64(step) * float64(window)}
 	made.launches = []launch{touch, run(1 + 2*int(ceilDiv(w.before, step)))}

@@ -38,7 +38,10 @@ func bandwidthPoints(m *machine) (points []Point) {
 		points = append(points, Point{Test: "same_buffer_read", Footprint: footprint, Threads: 512})
 	}
 	l2, memory := m.outerCaches()[0].capacity(), m.beyondCaches()
-	footprints := []Bytes{l2 / 8, l2 * 3 / 8, l2 * 2, memory}
+	footprints := []Bytes{l2 / 8, l2 * 3 / 8, memory}
+	if m.MALL.Size > 0 {
+		footprints = append(footprints, m.MALL.Size/4)
+	}
 	for _, test := range []string{"wrap_read", "wrap_write", "wrap_scale"} {
 		for _, footprint := range footprints {
 			points = append(points, Point{Test: test, Footprint: footprint, Threads: maxThreads, Resident: 2})
