@@ -12,6 +12,7 @@ import (
 
 	"github.com/lockstep/lockstep/configs"
 	"github.com/lockstep/lockstep/internal/printable"
+	"github.com/lockstep/lockstep/internal/quantity"
 )
 
 const (
@@ -94,8 +95,8 @@ func (r *Result) WriteSummary(w io.Writer) error {
 	p := page{terms: termsOf(r.Config)}
 	heading := fmt.Sprintf("%s, %s mode: %s", printable.Fit(r.GPU, 24), r.Mode, launches(all.launches))
 	if all.Cycles > 0 {
-		heading += " in " + duration(all.TimeNS)
-		if elapsed := duration(r.ElapsedNS); r.ElapsedNS > 0 && elapsed != duration(all.TimeNS) {
+		heading += " in " + quantity.Duration(all.TimeNS)
+		if elapsed := quantity.Duration(r.ElapsedNS); r.ElapsedNS > 0 && elapsed != quantity.Duration(all.TimeNS) {
 			heading += "; " + elapsed + " with copies and overlap"
 		}
 	}
@@ -130,7 +131,7 @@ func (r *Result) summarise(p *page, t *tally) {
 	if t.varied {
 		longest = "the longest with "
 	}
-	p.item("Launches", "%s, %sgrid %s, block %s", commas(t.launches), longest, shape(t.Grid), shape(t.Block))
+	p.item("Launches", "%s, %sgrid %s, block %s", commas(t.launches), longest, quantity.Shape(t.Grid), quantity.Shape(t.Block))
 	if t.Cycles == 0 {
 		if r.Mode == Timing {
 			p.item("Time", "not timed")
@@ -140,8 +141,8 @@ func (r *Result) summarise(p *page, t *tally) {
 		return
 	}
 	ipc := float64(t.Instructions) / float64(t.Cycles)
-	p.item("Time", "%s (%s cycles)", duration(t.TimeNS), commas(t.Cycles))
-	p.item("Instructions", "%s; IPC %s, or %s per %s", commas(t.Instructions), figure(ipc), figure(ipc/computeUnits(r.Config)), p.unit)
+	p.item("Time", "%s (%s cycles)", quantity.Duration(t.TimeNS), commas(t.Cycles))
+	p.item("Instructions", "%s; IPC %s, or %s per %s", commas(t.Instructions), quantity.Figure(ipc), quantity.Figure(ipc/computeUnits(r.Config)), p.unit)
 	t.occupancy(p)
 	t.stalls(p)
 	t.memory(p)
@@ -151,7 +152,7 @@ func (t *tally) occupancy(p *page) {
 	o := t.Occupancy
 	achieved := ""
 	if t.Cycles > 0 {
-		achieved = ", " + figure(t.waveCycles/float64(t.Cycles)) + " achieved"
+		achieved = ", " + quantity.Figure(t.waveCycles/float64(t.Cycles)) + " achieved"
 	}
 	p.item("Occupancy", "%d of %d %ss per %s%s", o.Waves, o.Slots, p.wave, p.unit, achieved)
 	reason := words(o.Limiter)
@@ -219,7 +220,7 @@ func (t *tally) bandwidth(bytes uint64) string {
 	if bytes == 0 {
 		return "-"
 	}
-	return scaled(float64(bytes)/t.TimeNS*1e9, "B/s")
+	return quantity.Scaled(float64(bytes)/t.TimeNS*1e9, "B/s")
 }
 
 func (r *Result) conclusion(p *page, instructions uint64) {
@@ -231,7 +232,7 @@ func (r *Result) conclusion(p *page, instructions uint64) {
 	}
 	if seconds := r.Host.LaunchSeconds; seconds > 0 {
 		p.line("Simulated %s %s instructions in %s (%s a second, %s).",
-			commas(instructions), p.wave, duration(seconds*1e9), strings.ReplaceAll(scaled(float64(instructions)/seconds, ""), " ", ""), r.Host.SIMD)
+			commas(instructions), p.wave, quantity.Duration(seconds*1e9), strings.ReplaceAll(quantity.Scaled(float64(instructions)/seconds, ""), " ", ""), r.Host.SIMD)
 	}
 }
 
@@ -246,38 +247,9 @@ func words(name string) string { return strings.ReplaceAll(name, "_", " ") }
 
 func commas[N int | uint64 | Cycles](n N) string { return humanize.Comma(int64(n)) }
 
-// figure shows three significant digits, or all of a larger number.
-func figure(x float64) string {
-	switch {
-	case x >= 99.95:
-		return fmt.Sprintf("%.0f", x)
-	case x < 0.001:
-		return fmt.Sprintf("%.6f", x)
-	}
-	return fmt.Sprintf("%#.3g", x)
-}
-
-func scaled(x float64, unit string) string {
-	x, prefix := humanize.ComputeSI(x)
-	return figure(x) + " " + strings.ReplaceAll(prefix, "µ", "u") + unit
-}
-
-func duration(ns float64) string {
-	if ns >= 1e9 {
-		return figure(ns/1e9) + " s"
-	}
-	return scaled(ns/1e9, "s")
-}
-
 func percent(part, whole uint64) string {
 	if whole == 0 {
 		return "-"
 	}
 	return fmt.Sprintf("%.1f%%", 100*float64(part)/float64(whole))
-}
-
-// shape writes a size without its trailing ones.
-func shape(size [3]uint32) string {
-	text := fmt.Sprintf("%dx%dx%d", size[0], size[1], size[2])
-	return strings.TrimSuffix(strings.TrimSuffix(text, "x1"), "x1")
 }
