@@ -65,6 +65,8 @@ type Options struct {
 	// set, records a compute unit's pipeline. Neither changes a result.
 	Activity bool
 	Trace    *Trace
+	// Debugger, if set, is told of every instruction and cycle, on one thread.
+	Debugger Debugger
 	// Window, if not zero, shortens the cycles that one engine event advances. It
 	// never changes a result, and is for tests of that.
 	Window Cycles
@@ -146,6 +148,9 @@ func New(config *configs.Config, options Options) (*Device, error) {
 	if options.Threads > 0 {
 		runnerOptions.Threads = min(options.Threads, runnerOptions.Threads)
 	}
+	if options.Debugger != nil {
+		runnerOptions.Threads, runnerOptions.Window, runnerOptions.BeforeWindow = 1, 1, options.Debugger.Cycle
+	}
 	if options.Progress != nil {
 		runnerOptions.Progress = d.report
 	}
@@ -159,6 +164,9 @@ func New(config *configs.Config, options Options) (*Device, error) {
 		}
 		// The launches that are not chosen for timing take no time.
 		runnerOptions.MaxCycles = 0
+	}
+	if options.Trace != nil && options.Trace.Sink != nil {
+		options.Trace.Sink.Begin(d.Config())
 	}
 	d.functional = timing.NewFunctional(&d.config, d.memory, runnerOptions)
 	return d, nil

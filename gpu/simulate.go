@@ -22,8 +22,9 @@ type pendingLaunch struct {
 	cooperative bool
 
 	// These are set once it runs.
-	runner timing.Runner
-	job    *timing.Job
+	runner   timing.Runner
+	job      *timing.Job
+	debugged *DebuggedLaunch
 }
 
 // simulate runs the streams until done.
@@ -69,6 +70,9 @@ func (d *Device) startLaunch(p *pendingLaunch, at Cycles) (err error) {
 	}
 	p.stream.busy = true
 	d.running = append(d.running, p)
+	if d.options.Debugger != nil {
+		d.debug(p)
+	}
 	if d.options.Progress != nil {
 		d.report(timing.Progress{Job: p.job, Groups: p.launch.Grid().Count()})
 	}
@@ -99,6 +103,7 @@ func (d *Device) advance(ctx context.Context) error {
 		p := d.launchOf(job)
 		d.running = slices.DeleteFunc(d.running, func(other *pendingLaunch) bool { return other == p })
 		d.record(p, true)
+		d.endDebug(p, nil)
 		if p.cooperative {
 			d.cooperated[p.stream.partition] = job.End
 		}
@@ -121,6 +126,7 @@ func (d *Device) fail(culprit *timing.Job, err error) error {
 	if len(d.running) > 0 {
 		p := d.launchOf(culprit)
 		d.failure.Kernel, d.failure.Launch = p.kernel.name, p.number
+		d.endDebug(p, err)
 	}
 	d.vendor.flush()
 	if d.timed != nil {

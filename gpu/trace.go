@@ -1,5 +1,7 @@
 package gpu
 
+import "github.com/lockstep/lockstep/configs"
+
 // Trace asks for a record of every cycle of one compute unit, or on NVIDIA one
 // SM. It never changes a result.
 type Trace struct {
@@ -29,6 +31,8 @@ const (
 
 // TraceSink takes a record as it is made, on the goroutine that uses the Device.
 type TraceSink interface {
+	// Begin is called as the device is built.
+	Begin(config *configs.Config)
 	// Step delivers an instruction. Steps come in the order in which they began,
 	// also when launches overlap. By then p has the step's wave and instruction.
 	Step(p *Pipeline, s Step)

@@ -181,6 +181,8 @@ type orderedSink struct {
 	ended []int
 }
 
+func (*orderedSink) Begin(*configs.Config) {}
+
 func (o *orderedSink) Step(p *gpu.Pipeline, s gpu.Step) {
 	if p.Start+s.Begin() < o.last || slices.Contains(o.ended, p.Launch) {
 		o.t.Fatalf("launch %d has a step in cycle %d, after one in %d", p.Launch, p.Start+s.Begin(), o.last)

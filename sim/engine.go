@@ -21,6 +21,8 @@ type Engine struct {
 	Window Cycle
 	// Threads is the most host threads that run partitions.
 	Threads int
+	// BeforeWindow, if set, is called with the first cycle of each window.
+	BeforeWindow func(start Cycle)
 
 	events     akita.Engine
 	event      windowEvent
@@ -92,6 +94,9 @@ func (e *Engine) schedule(start Cycle) {
 
 // runWindow advances every partition from start, and schedules the next window.
 func (e *Engine) runWindow(start Cycle) {
+	if e.BeforeWindow != nil {
+		e.BeforeWindow(start)
+	}
 	epochEnd := (start/e.epoch + 1) * e.epoch
 	e.windowEnd = epochEnd
 	if e.Window > 0 {

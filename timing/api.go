@@ -47,6 +47,21 @@ type Job struct {
 	server isa.Server
 }
 
+// Debug has a debugger follow a job that has just been started.
+func (j *Job) Debug(debugger grid.Debugger) {
+	for _, share := range j.shares {
+		share.Debugger = debugger
+	}
+}
+
+// Groups returns the workgroups that are resident.
+func (j *Job) Groups() (groups []*grid.Group) {
+	for _, share := range j.shares {
+		groups = append(groups, share.Resident...)
+	}
+	return groups
+}
+
 // Options adjusts a Runner.
 type Options struct {
 	// Threads is the most host threads to use. It never changes a result.
@@ -59,6 +74,8 @@ type Options struct {
 	// Window, if not zero, shortens the cycles that one engine event advances.
 	// It never changes a result.
 	Window sim.Cycle
+	// BeforeWindow, if set, is called with the first cycle of each such event.
+	BeforeWindow func(sim.Cycle)
 	// DRAM, if set, builds what stands in for each DRAM channel.
 	DRAM mem.Backend
 }

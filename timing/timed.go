@@ -86,7 +86,7 @@ func NewTimed(c *configs.Config, memory *space.Space, options Options) (Runner, 
 	for owner := range t.counters.Owners {
 		t.queues = append(t.queues, queue{owner: sim.Owner(owner)})
 	}
-	t.engine.Threads, t.engine.Window = options.Threads, options.Window
+	t.engine.Threads, t.engine.Window, t.engine.BeforeWindow = options.Threads, options.Window, options.BeforeWindow
 	t.system = memorySpec.Build(t.engine, &t.counters, options.DRAM)
 	for i, die := range t.system.Dies {
 		t.dispatchers = append(t.dispatchers, newDispatcher(c, cores, i, die, &t.counters))

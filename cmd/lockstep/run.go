@@ -27,6 +27,7 @@ type runFlags struct {
 	options  gpu.Options
 	kernels  string
 	size     int
+	trace    traceFlags
 }
 
 func runCommand() *cobra.Command {
@@ -42,6 +43,17 @@ func runCommand() *cobra.Command {
   lockstep run --kernels 3-5 -- ./app 1024`,
 		RunE: f.run,
 	}
+	f.addBenchFlags(cmd)
+	flags := cmd.Flags()
+	flags.IntVar(&f.options.Threads, "threads", 0, "use at most `N` host threads (default all cores)")
+	flags.String("json", "", "write the whole result to `FILE`; - is standard output")
+	flags.String("csv", "", "write a row for each launch to `FILE`")
+	f.trace.add(flags)
+	return cmd
+}
+
+// addBenchFlags adds the flags that choose the GPU, and how the workload runs on it.
+func (f *runFlags) addBenchFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&f.gpu, "gpu", "", "a preset, or a config file, by `NAME` (default "+configs.Default+", or the preset that fits the binary)")
@@ -49,11 +61,7 @@ func runCommand() *cobra.Command {
 	flags.IntVar(&f.size, "size", 0, "a sample's problem size `N`; see 'lockstep samples'")
 	flags.StringVar((*string)(&f.options.Mode), "mode", string(gpu.Timing), "`MODE` is timing or functional")
 	flags.StringVar(&f.kernels, "kernels", "", "time only the launches in `LIST`, such as 1,5-8,reduce; run the rest functionally")
-	flags.IntVar(&f.options.Threads, "threads", 0, "use at most `N` host threads (default all cores)")
 	flags.Int64Var((*int64)(&f.options.MaxCycles), "max-cycles", 0, "stop after `N` cycles")
-	flags.String("json", "", "write the whole result to `FILE`; - is standard output")
-	flags.String("csv", "", "write a row for each launch to `FILE`")
-	return cmd
 }
 
 // newBench builds the GPU that the flags describe, and returns the config files that it read.
@@ -94,12 +102,16 @@ func interruptible(cmd *cobra.Command) context.Context {
 	return ctx
 }
 
-func (f *runFlags) run(cmd *cobra.Command, args []string) error {
+func (f *runFlags) workload(cmd *cobra.Command, args []string) (*workload.Workload, error) {
 	var size *int
 	if cmd.Flags().Changed("size") {
 		size = &f.size
 	}
-	work, err := findWorkload(cmd, args, size)
+	return findWorkload(cmd, args, size)
+}
+
+func (f *runFlags) run(cmd *cobra.Command, args []string) error {
+	work, err := f.workload(cmd, args)
 	if err != nil {
 		return err
 	}
@@ -108,8 +120,11 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	if b.Options.Trace, err = f.trace.choose(cmd, false); err != nil {
+		return err
+	}
 	outputs := requestedOutputs(cmd)
-	written := slices.Concat(outputs.paths(), work.Outputs)
+	written := slices.Concat(outputs.paths(), f.trace.paths, work.Outputs)
 	if err := outfile.Check(written, slices.Concat(configFiles, work.Inputs)); err != nil {
 		return err
 	}
@@ -119,8 +134,10 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	}
 
 	b.Options.Output = summary
-	result, err := work.Run(interruptible(cmd), b)
-	bar.clear()
+	result, err := f.trace.around(b.Options.Trace, func() (*gpu.Result, error) {
+		defer bar.clear()
+		return work.Run(interruptible(cmd), b)
+	})
 	if result == nil {
 		return err
 	}

@@ -33,7 +33,7 @@ func workloadSpecs(cmd *cobra.Command, args []string) (specs []workload.Spec) {
 func findWorkload(cmd *cobra.Command, args []string, size *int) (*workload.Workload, error) {
 	specs := workloadSpecs(cmd, args)
 	if len(specs) != 1 {
-		return nil, usageError(cmd, fmt.Sprintf("run takes one sample or launch file, and was given %d; a program and its arguments go after --", len(args)))
+		return nil, usageError(cmd, fmt.Sprintf("%s takes one sample or launch file, and was given %d; a program and its arguments go after --", cmd.Name(), len(args)))
 	}
 	specs[0].Size = size
 	return workload.Find(specs[0])

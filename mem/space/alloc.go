@@ -188,3 +188,19 @@ func (ar *arena) give(s span) {
 	}
 	*ar = slices.Replace(free, from, to, s)
 }
+
+// Buffer describes an allocation.
+type Buffer struct {
+	Name string
+	Addr Addr
+	Size uint64
+}
+
+// Buffers lists the allocations, in order of address.
+func (s *Space) Buffers() (buffers []Buffer) {
+	for _, a := range s.live {
+		buffers = append(buffers, Buffer{a.name, a.low, uint64(a.high - a.low)})
+	}
+	slices.SortFunc(buffers, func(a, b Buffer) int { return cmp.Compare(a.Addr, b.Addr) })
+	return buffers
+}

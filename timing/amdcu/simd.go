@@ -91,9 +91,17 @@ func (s *simd) issue(now sim.Cycle, sl *slot) bool {
 	cu, w := s.cu, sl.wave
 	k := w.work
 	if sl.port == portBurst {
-		w.Run(now, w.die.Die, w.live)
+		w.RunAhead(now, w.die.Die, w.live)
 		w.prepare(now)
 		if sl.ready > now || s.free[sl.port] > now || sl.port == portBurst {
+			return true
+		}
+	}
+	if w.foreseen {
+		if !s.hasRoom(sl) {
+			return false
+		}
+		if !w.executeForeseen(now) {
 			return true
 		}
 	}

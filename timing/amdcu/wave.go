@@ -23,6 +23,8 @@ type wave struct {
 	core.Replay
 	number         uint16
 	slot, priority uint8
+	// foreseen is set if the next instruction has yet to execute, as under a debugger.
+	foreseen bool
 
 	simd      *simd
 	die       *die
@@ -47,7 +49,7 @@ func (w *wave) start(now sim.Cycle, s *simd, g *core.Group, live *grid.Wave, del
 
 	first := live.Next()
 	w.charge(first, launching, now+max(delay, 1))
-	w.Run(w.accounted, w.die.Die, w.live)
+	w.RunAhead(w.accounted, w.die.Die, w.live)
 	w.prepare(now)
 	s.wake(s.slots[w.slot].ready)
 }
@@ -78,7 +80,7 @@ func (w *wave) block() { w.simd.slots[w.slot].ready = sim.Never }
 // its port: execution, then fetch, then the wait counters.
 func (w *wave) prepare(now sim.Cycle) {
 	if w.Spent() {
-		w.awaitBurst()
+		w.awaitBurst(now)
 		return
 	}
 	index := w.Ops[w.Cursor].Inst
@@ -89,13 +91,17 @@ func (w *wave) prepare(now sim.Cycle) {
 	}
 }
 
-func (w *wave) awaitBurst() {
+func (w *wave) awaitBurst(now sim.Cycle) {
 	switch d := w.die; {
 	case w.live.Stop == isa.StopFault:
 		w.block()
 	case w.Uncommitted(d.Die, w.live):
 		w.block()
 		d.committing = append(d.committing, w)
+	case w.live.Debugged():
+		w.Foresee(d.Die, w.live)
+		w.foreseen = true
+		w.prepare(now)
 	default:
 		w.await(portBurst)
 	}

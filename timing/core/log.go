@@ -28,6 +28,8 @@ type Step struct {
 	unanswered int
 	// tag is what their replies carry.
 	tag uint8
+	// order counts the wave's earlier steps.
+	order int
 }
 
 func (s *Step) end() sim.Cycle {
@@ -43,8 +45,10 @@ type Log struct {
 	// window is nil if only a debugger watches.
 	window *Window
 	life   Life
-	// number is its index in the window's waves, or -1.
-	number int
+	// number is its index in the window's waves, or -1, and steps counts those begun.
+	number, steps int
+	// trailed is the last span of the step before the current one.
+	trailed Span
 	// step is the current one, and accesses has the earlier ones that await replies.
 	step     *Step
 	accesses []*Step
@@ -60,6 +64,9 @@ type Log struct {
 func (g *Group) Watch(now sim.Cycle, live *grid.Wave, simd, slot int, trailing uint32) *Log {
 	window := g.Work.Window
 	if window == nil || window.Unit != g.Unit || now >= window.To {
+		if live.Debugged() {
+			return &Log{trailing: trailing}
+		}
 		return nil
 	}
 	l := &Log{window: window, number: -1, trailing: trailing, life: Life{Group: g.Live.ID, Index: live.Index(), SIMD: simd, Slot: slot, Placed: now, Ended: sim.Never}}
@@ -79,20 +86,25 @@ func (l *Log) at(inst uint32, trails bool, begin sim.Cycle) *Step {
 		return nil
 	}
 	l.step = sim.Reuse(&l.spare, func() *Step { return new(Step) })
-	*l.step = Step{Inst: inst, Begin: begin, Issue: sim.Never, Spans: l.step.Spans[:0]}
+	*l.step = Step{Inst: inst, Begin: begin, Issue: sim.Never, Spans: l.step.Spans[:0], order: l.steps}
+	l.steps++
 	return l.step
 }
 
 // close ends the current step.
 func (l *Log) close() {
-	switch s := l.step; {
-	case s == nil:
-	case s.unanswered > 0:
+	s := l.step
+	if s == nil {
+		return
+	}
+	if l.step = nil; len(s.Spans) > 0 {
+		l.trailed = s.Spans[len(s.Spans)-1]
+	}
+	if s.unanswered > 0 {
 		l.accesses = append(l.accesses, s)
-	default:
+	} else {
 		l.finish(s)
 	}
-	l.step = nil
 }
 
 // finish hands on a step that nothing more can happen to.
@@ -179,4 +191,20 @@ func (l *Log) abandon(at sim.Cycle) {
 		l.finish(s)
 	}
 	l.accesses = nil
+}
+
+// Waiting says what the wave does in a cycle, if it has been given a reason for it.
+func (l *Log) Waiting(now sim.Cycle, reasons []string) (wait grid.Wait, known bool) {
+	wait = grid.Wait{Until: sim.Never, Accesses: len(l.accesses)}
+	spans := []Span{l.trailed}
+	if s := l.step; s != nil {
+		spans, wait.Accesses = append(spans, s.Spans...), wait.Accesses+min(s.unanswered, 1)
+	}
+	for _, span := range spans {
+		if now < span.To {
+			wait.Reason, wait.Until = reasons[span.Reason], span.To
+			return wait, true
+		}
+	}
+	return wait, false
 }

@@ -26,6 +26,27 @@ type Replay struct {
 func (r *Replay) Run(now sim.Cycle, d *Die, live *grid.Wave) {
 	d.burst.Ops, d.burst.Segments = d.burst.Ops[:0], d.burst.Segments[:0]
 	live.Run(grid.ClockAt(now, d.Config.Clock), &d.burst, burstLength)
+	r.take(d)
+}
+
+// RunAhead is Run, for instructions that do not issue yet. Under a debugger
+// none may execute sooner, and it leaves the replay spent.
+func (r *Replay) RunAhead(now sim.Cycle, d *Die, live *grid.Wave) {
+	if live.Debugged() {
+		r.Ops, r.Cursor = nil, 0
+	} else {
+		r.Run(now, d, live)
+	}
+}
+
+// Foresee makes an Op that stands for the wave's next instruction until that is Run.
+func (r *Replay) Foresee(d *Die, live *grid.Wave) {
+	d.burst.Ops = append(d.burst.Ops[:0], isa.Op{Inst: live.Next()})
+	r.take(d)
+}
+
+// take begins to replay the die's latest burst.
+func (r *Replay) take(d *Die) {
 	d.recordings.release(r.recording)
 	r.recording = d.recordings.keep(d.burst.Ops)
 	r.Ops, r.segments = r.recording.ops, append(r.segments[:0], d.burst.Segments...)

@@ -108,7 +108,7 @@ func (h *stepHeap) Push(x any)   { *h = append(*h, x.(*Step)) }
 
 func (h stepHeap) Less(i, j int) bool {
 	a, b := h[i], h[j]
-	return a.Begin < b.Begin || a.Begin == b.Begin && (a.Wave < b.Wave || a.Wave == b.Wave && len(a.Spans) > len(b.Spans))
+	return a.Begin < b.Begin || a.Begin == b.Begin && (a.Wave < b.Wave || a.Wave == b.Wave && a.order < b.order)
 }
 
 func (h *stepHeap) Pop() any {

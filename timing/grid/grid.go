@@ -26,6 +26,8 @@ type Share struct {
 	Deadlock *Group
 	// Observer, if set before the first Start, is told of memory accesses.
 	Observer isa.Observer
+	// Debugger, if set by then, is told of every instruction.
+	Debugger Debugger
 
 	launch   isa.Launch
 	memory   *space.View
@@ -46,6 +48,7 @@ type Share struct {
 // Group is a resident workgroup.
 type Group struct {
 	ID    isa.Dim
+	At    isa.Placement
 	Waves []Wave
 
 	share *Share
@@ -63,9 +66,11 @@ type Wave struct {
 	Core Core
 
 	meeting isa.Meeting
-	state   isa.Wave
-	group   *Group
-	loop    loopWatch
+	// announced is set if the debugger has been told of the next instruction.
+	announced bool
+	state     isa.Wave
+	group     *Group
+	loop      loopWatch
 }
 
 // Core is what a timing model knows of a wave.
@@ -73,6 +78,8 @@ type Core interface {
 	// Starved reports whether the wave has been ready to issue, and passed over,
 	// ever since the previous call.
 	Starved() bool
+	// Waiting tells a debugger what the wave spends a cycle on.
+	Waiting(now sim.Cycle) Wait
 }
 
 // Deal divides a launch among dies, a group to each in turn.
@@ -104,6 +111,7 @@ func (s *Share) Start(at isa.Placement) *Group {
 	g := sim.Reuse(&s.spareGroups, func() *Group { return &Group{share: s} })
 	g.ID, g.state = s.size.At(s.next), sim.Reuse(&s.spareStates, s.executor.NewGroup)
 	s.next += s.stride
+	g.At = at
 	g.state.Start(g.ID, at)
 	waves := g.state.Waves()
 	g.Waves, g.running = slices.Grow(g.Waves[:0], len(waves)), len(waves)
@@ -130,6 +138,13 @@ func (g *Group) Running() int { return g.running }
 
 // Run executes a burst, as [isa.Wave] does, and returns its length.
 func (w *Wave) Run(now isa.Clock, trace *isa.Trace, budget int) int {
+	if w.Debugged() {
+		return w.step(now, trace)
+	}
+	return w.run(now, trace, budget)
+}
+
+func (w *Wave) run(now isa.Clock, trace *isa.Trace, budget int) int {
 	g := w.group
 	s := g.share
 	executed, stop := w.state.Run(now, trace, budget)
@@ -158,14 +173,6 @@ func (w *Wave) Run(now isa.Clock, trace *isa.Trace, budget int) int {
 
 // Next returns the instruction that the wave executes next. It must not be done.
 func (w *Wave) Next() uint32 { return w.state.Next() }
-
-// Index numbers the wave within its group.
-func (w *Wave) Index() (index int) {
-	for &w.group.Waves[index] != w {
-		index++
-	}
-	return index
-}
 
 // ClockAt returns what a wave reads from the clocks in a cycle.
 func ClockAt(now sim.Cycle, clock configs.Hertz) isa.Clock {

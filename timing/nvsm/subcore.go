@@ -101,7 +101,7 @@ func (s *subCore) issue(now sim.Cycle, w *warp) {
 			return
 		}
 	}
-	if in := s.dispatch(now, w); in.dual && !w.Spent() && sl.ready == now+1 && s.free[sl.pipe%numPipes] <= now && w.next == w.issued+1 {
+	if in := s.dispatch(now, w); in.dual && sl.ready == now+1 && s.free[sl.pipe%numPipes] <= now && w.next == w.issued+1 && w.hasPair(now) {
 		s.dispatch(now, w)
 	}
 }

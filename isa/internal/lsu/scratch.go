@@ -145,3 +145,12 @@ func (u *Unit) LocatePrivate(s *Scratch, base space.Addr, reserved uint32, offse
 	}
 	u.Locate(base, &u.Reported, mask, bytes)
 }
+
+// Lane returns a copy of so many of a lane's bytes, from an offset on.
+func (s *Scratch) Lane(lane int, offset, size uint32) []byte {
+	data := make([]byte, size)
+	for i := range data {
+		data[i] = s.Byte(offset+uint32(i), lane)
+	}
+	return data
+}
