@@ -44,7 +44,10 @@ func bandwidthPoints(m *machine) (points []Point) {
 	}
 	for _, test := range []string{"wrap_read", "wrap_write", "wrap_scale"} {
 		for _, footprint := range footprints {
-			points = append(points, Point{Test: test, Footprint: footprint, Threads: maxThreads, Resident: 2})
+			// Stores to memory take longest to settle, and the streams below show them.
+			if footprint != memory || test == "wrap_read" {
+				points = append(points, Point{Test: test, Footprint: footprint, Threads: maxThreads, Resident: 2})
+			}
 		}
 	}
 	for _, threads := range []int{64, 128, 256, 512} {
@@ -54,7 +57,9 @@ func bandwidthPoints(m *machine) (points []Point) {
 	}
 	for _, test := range []string{"stream_read", "stream_init", "stream_scale"} {
 		for _, threads := range []int{64, 256, 1024} {
-			points = append(points, Point{Test: test, Footprint: memory, Threads: threads, Resident: 2})
+			if threads == maxThreads || test != "stream_init" {
+				points = append(points, Point{Test: test, Footprint: memory, Threads: threads, Resident: 2})
+			}
 		}
 	}
 	return points

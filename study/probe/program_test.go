@@ -16,7 +16,7 @@ func TestTheProgramAgreesWithTheProbes(t *testing.T) {
 	for _, c := range []struct {
 		preset, settings, file string
 		resident               int
-	}{{"mi300x", small, "probe.hip", 2}, {"a100", "compute.units=4", "probe.cu", 8}} {
+	}{{"mi300x", small, "probe.hip", 2}, {"a100", "compute.units=4", "probe.cu", 2}} {
 		t.Run(c.preset, func(t *testing.T) {
 			config := testconfig.Preset(t, c.preset, c.settings)
 			if target := toolchain.Target(config.Target); target.IsNVIDIA() {
