@@ -122,7 +122,9 @@ func simdVideo(b *builder) threadFunction {
 	saturate, accumulate := b.Has(insts.Sat), b.Combine == insts.Accumulated
 	var parts [][3]piece
 	for i := range 32 / width {
-		selected := func(source int, t insts.Type) piece { return pieceOf(t, width*int(b.Src()[source].Selector>>(4*i)&0xf)) }
+		selected := func(source int, t insts.Type) piece {
+			return pieceOf(t, width*int(b.Src()[source].Selector>>(4*i)&0xf))
+		}
 		if b.Dst()[0].Selector>>i&1 != 0 {
 			parts = append(parts, [3]piece{selected(0, b.SrcType), selected(1, b.SrcBType), {width * i, width, isSigned(b.DstType)}})
 		}

@@ -36,13 +36,13 @@ func keplerIntegerRows() []keplerRow {
 	funnel := seq(flag(53, Wrap), choose(srcType, 40, U32, U32, "", U64, S64))
 	funnelSources := seq(d, a, byClass(number(keplerB, 6), reg(keplerB, B32)), reg(keplerC, B32))
 	return []keplerRow{
-		shortOp(0x08, "IADD", flag(53, Sat), flag(46, Carry), cc, d, a, signedB, termSigns(51, 0, 1)),
+		shortOp(0x08, "IADD", flag(53, Sat), flag(46, Carry), cc, d, a, signedB, termSigns(51, 1)),
 		longOp(classImmediate, 0x400, 4, "IADD", must(58, 1, 0), flag(57, Sat), flag(56, Carry), longCC, d, a, negated(59), longImmediate(S32)),
-		shortOp(0x0c, "ISCADD", cc, d, a, signedB, number(42, 5), termSigns(51, 0, 1)),
+		shortOp(0x0c, "ISCADD", cc, d, a, signedB, number(42, 5), termSigns(51, 1)),
 		longOp(classControl, 0xa00, 3, "ISCADD", longCC, d, a, long, number(56, 5)),
 		shortOp(0x1c, "IMUL", factors(43, 44), flag(42, Hi), cc, d, a, signedB),
 		longOp(classRegister, 0x280, 5, "IMUL", factors(57, 58), flag(56, Hi), longCC, d, a, long),
-		threeSources(0x100, 0xa00, 6, "IMAD", factors(51, 56), flag(57, Hi), flag(53, Sat), flag(52, Carry), cc, d, a, signedB, c, termSigns(54, 0, 2)),
+		threeSources(0x100, 0xa00, 6, "IMAD", factors(51, 56), flag(57, Hi), flag(53, Sat), flag(52, Carry), cc, d, a, signedB, c, termSigns(54, 2)),
 		threeSources(0x1f4, 0xb74, 10, "ISAD", sign, d, a, signedB, c),
 		shortOp(0x10, "IMNMX", sign, on(46, nothing, show(function, "XLO"), nil, show(function, "XHI")), cc, d, a, signedB, pred(keplerP)),
 

@@ -70,10 +70,10 @@ func negatedAbs(negAt, absAt int) field {
 	return func(d *decoder) { d.last().Neg, d.last().Abs = d.bit(negAt), d.bit(absAt) }
 }
 
-// termSigns reads which term of a sum is negated. Both bits together mean neither, but one more.
-func termSigns(at int, first, second int) field {
+// termSigns reads whether the first source of a sum is negated, or another. Both bits together mean neither, but one more.
+func termSigns(at, second int) field {
 	negate := func(source int) field { return func(d *decoder) { d.in.Src()[source].Neg = true } }
-	return on(at, nothing, negate(second), negate(first), suffix(PlusOne))
+	return on(at, nothing, negate(second), negate(0), suffix(PlusOne))
 }
 
 func setsCC(at int) field { return func(d *decoder) { d.in.SetsCC = d.bit(at) } }

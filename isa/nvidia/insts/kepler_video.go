@@ -102,7 +102,7 @@ func keplerVideoRows() []keplerRow {
 		op(classRegister, 0xb80, 5, "VSHL", shift),
 		op(classRegister, 0xb00, 5, "VSHR", shift),
 		op(classRegister, 0x000, 4, "VSET", test(57), videoSources(signAt(52)), second),
-		op(classRegister, 0xf80, 5, "VMAD", videoSources(signAt(52)), termSigns(56, 0, 2), on(54, nothing, show(function, "SHR_7"), show(function, "SHR_15")), sat),
+		op(classRegister, 0xf80, 5, "VMAD", videoSources(signAt(52)), termSigns(56, 2), on(54, nothing, show(function, "SHR_7"), show(function, "SHR_15")), sat),
 
 		op(classImmediate, 0x200, 3, "VADD2", two, sum(59)),
 		op(classRegister, 0xa80, 5, "VABSDIFF2", two),
