@@ -126,13 +126,14 @@ type Shared struct {
 // Cache describes any cache. Rates, queues and miss registers are those of one
 // channel or slice.
 type Cache struct {
-	Size    Bytes `toml:"size" range:"0B,8GiB" comment:"Capacity"`
-	Line    Bytes `toml:"line" range:"32B,256B" pow2:"true" comment:"The unit that has a tag"`
-	Fetch   Bytes `toml:"fetch" range:"32B,256B" pow2:"true" comment:"The least that a miss reads from the next level"`
-	Store   Bytes `toml:"store" range:"32B,256B" pow2:"true" comment:"The most that one write request carries to the next level"`
-	Ways    int   `toml:"ways" range:"1,64" comment:"Associativity"`
-	Latency Time  `toml:"latency" range:"0ns,10us" comment:"From the arrival of a request to its look-up"`
-	Refill  Time  `toml:"refill" range:"0ns,10us" comment:"From the arrival of missing data to its use"`
+	Size         Bytes `toml:"size" range:"0B,8GiB" comment:"Capacity"`
+	Line         Bytes `toml:"line" range:"32B,256B" pow2:"true" comment:"The unit that has a tag"`
+	Fetch        Bytes `toml:"fetch" range:"32B,256B" pow2:"true" comment:"The least that a miss reads from the next level"`
+	Store        Bytes `toml:"store" range:"32B,256B" pow2:"true" comment:"The most that one write request carries to the next level"`
+	Ways         int   `toml:"ways" range:"1,64" comment:"Associativity"`
+	Latency      Time  `toml:"latency" range:"0ns,10us" comment:"From the arrival of a request to its look-up"`
+	Refill       Time  `toml:"refill" range:"0ns,10us" comment:"From the arrival of missing data to its use"`
+	WriteLatency Time  `toml:"write_latency" default:"0cycles" range:"0ns,10us" comment:"From the look-up of a write that stays here to its answer"`
 
 	ReadRate    Rate `toml:"read_rate" range:"1B/cycle,4KiB/cycle" comment:"Read bandwidth of a channel"`
 	WriteRate   Rate `toml:"write_rate" range:"1B/cycle,4KiB/cycle" comment:"Write bandwidth of a channel; fills take their share of it, and no read goes meanwhile"`
@@ -184,6 +185,7 @@ type Fabric struct {
 	Stacked    int  `toml:"stacked" range:"1,64" comment:"Compute dies on each I/O die"`
 	DieLatency Time `toml:"die_latency" range:"0ns,10us" comment:"One way between a compute die and its I/O die"`
 	DieRate    Rate `toml:"die_rate" range:"1B/cycle,64KiB/cycle" comment:"Each way on that link"`
+	HalfDuplex bool `toml:"half_duplex" default:"false" comment:"Whether both ways of that link share its rate"`
 	HopLatency Time `toml:"hop_latency" range:"0ns,10us" comment:"One way between neighbouring I/O dies, or partitions of a unified L2"`
 	HopRate    Rate `toml:"hop_rate" range:"1B/cycle,64KiB/cycle" comment:"Each way on that link"`
 	Queue      int  `toml:"queue" range:"1,16384" comment:"Packets that a link holds, those in flight included"`

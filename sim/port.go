@@ -91,6 +91,9 @@ func (p *Port[T]) Send(at Cycle, message *T, busy Fine) {
 	slot.at, slot.message = at, *message
 }
 
+// Occupy keeps the wire busy, with no message, for traffic that shares it.
+func (p *Port[T]) Occupy(at Cycle, busy Fine) { p.wire.Book(at, busy) }
+
 // Peek returns the oldest message if it has arrived, or nil. The pointer is
 // valid until Pop. A receiver is woken when a message arrives at the head of the
 // queue; one that leaves an arrived message there must see to its own waking.

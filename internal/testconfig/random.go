@@ -29,7 +29,7 @@ func RandomMemory(random *rand.Rand, family configs.Family) string {
 	c.choose("compute", "dies:1,2,3 units:1,2,5")
 	levels := map[configs.Family]string{configs.GCN: "scalar mall", configs.Ampere: "constant", configs.Kepler: "constant read_only"}
 	for _, level := range strings.Fields("l1 instruction l2 " + levels[family]) {
-		c.choose(level, `size:8KiB,20KiB line:32B,64B,128B,256B fetch:32B,64B,256B store:32B,64B,256B ways:1,2,3,4 latency:0,3,20 refill:0,7
+		c.choose(level, `size:8KiB,20KiB line:32B,64B,128B,256B fetch:32B,64B,256B store:32B,64B,256B ways:1,2,3,4 latency:0,3,20 refill:0,7 write_latency:0,9
 			read_rate:16B/cycle,256B/cycle write_rate:24B/cycle,256B/cycle queue:1,2,64 misses:1,2,64 outstanding:1,3,64
 			replacement:lru,fifo,random,srrip indexing:modulo,xor,hash lookups:1,3 read_scope:wave,group,device,system
 			write_scope:none,group,system atomics:false,false,true persistent:false,true`)
@@ -42,7 +42,7 @@ func RandomMemory(random *rand.Rand, family configs.Family) string {
 	}
 	c.choose("l2", "channels:1,3,4 interleave:256B,1KiB map:linear,xor,mi300 crossbar:0,9")
 	c.choose("tlb", "page:4KiB,2MiB l1_entries:1,4 l2_entries:1,6 l2_ways:1,4 walkers:1,4 walk_latency:0,50")
-	c.choose("fabric", "columns:1,2,3 rows:1,2 stacked:1,2 die_latency:0,5,30 hop_latency:1,20 queue:1,2,256 hop_rate:16B/cycle,1KiB/cycle")
+	c.choose("fabric", "columns:1,2,3 rows:1,2 stacked:1,2 half_duplex:false,true die_latency:0,5,30 hop_latency:1,20 queue:1,2,256 hop_rate:16B/cycle,1KiB/cycle")
 	c.choose("dram", "channels:1,3,8 map:linear,xor,mi300 banks:1,3,16 queue:1,8 write_batch:1,5,64 latency:0,40 refresh_interval:0,1us")
 	return c.String()
 }

@@ -274,7 +274,7 @@ func (c *Cache) write(now sim.Cycle, p *mem.Packet) bool {
 			return false
 		}
 		c.soil(c.store.index(at), p.Sectors)
-		c.respond(now, client, p)
+		c.respond(now+c.spec.writeLatency, client, p)
 	}
 	if at.way >= 0 {
 		c.store.line(at).valid |= p.Whole

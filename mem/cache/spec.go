@@ -18,11 +18,11 @@ type Spec struct {
 	// Atomics is set if atomics are performed here.
 	Atomics bool
 
-	latency, refill sim.Cycle
-	persistent      bool
-	sets, ways      int
-	lineShift       uint8
-	fetch, store    mem.Granule
+	latency, refill, writeLatency sim.Cycle
+	persistent                    bool
+	sets, ways                    int
+	lineShift                     uint8
+	fetch, store                  mem.Granule
 	// readTime and writeTime are how long a byte occupies the data array.
 	readTime, writeTime sim.Fine
 	// lookupTime is the least that a request occupies it.
@@ -45,23 +45,24 @@ var scopes = sim.Registry[mem.Scope]{
 // number of sets is rounded down.
 func NewSpec(key string, c *configs.Cache, clock configs.Hertz, channels mem.AddressMap) (*Spec, error) {
 	s := &Spec{
-		Granule:     mem.GranuleOf(uint64(c.Line)),
-		latency:     sim.Round(c.Latency.Cycles(clock)),
-		refill:      sim.Round(c.Refill.Cycles(clock)),
-		persistent:  c.Persistent,
-		Atomics:     c.Atomics,
-		sets:        int(c.Size/c.Line) / c.Ways / channels.Channels(),
-		ways:        c.Ways,
-		lineShift:   uint8(bits.TrailingZeros64(uint64(c.Line))),
-		fetch:       mem.GranuleOf(uint64(min(c.Fetch, c.Line))),
-		store:       mem.GranuleOf(uint64(c.Store)),
-		readTime:    mem.ByteTime(c.ReadRate, clock),
-		writeTime:   mem.ByteTime(c.WriteRate, clock),
-		lookupTime:  sim.OneCycle / sim.Fine(c.Lookups),
-		queue:       c.Queue,
-		misses:      c.Misses,
-		outstanding: c.Outstanding,
-		channels:    channels,
+		Granule:      mem.GranuleOf(uint64(c.Line)),
+		latency:      sim.Round(c.Latency.Cycles(clock)),
+		refill:       sim.Round(c.Refill.Cycles(clock)),
+		writeLatency: sim.Round(c.WriteLatency.Cycles(clock)),
+		persistent:   c.Persistent,
+		Atomics:      c.Atomics,
+		sets:         int(c.Size/c.Line) / c.Ways / channels.Channels(),
+		ways:         c.Ways,
+		lineShift:    uint8(bits.TrailingZeros64(uint64(c.Line))),
+		fetch:        mem.GranuleOf(uint64(min(c.Fetch, c.Line))),
+		store:        mem.GranuleOf(uint64(c.Store)),
+		readTime:     mem.ByteTime(c.ReadRate, clock),
+		writeTime:    mem.ByteTime(c.WriteRate, clock),
+		lookupTime:   sim.OneCycle / sim.Fine(c.Lookups),
+		queue:        c.Queue,
+		misses:       c.Misses,
+		outstanding:  c.Outstanding,
+		channels:     channels,
 	}
 	if s.sets == 0 {
 		least := c.Line * configs.Bytes(c.Ways*channels.Channels())

@@ -114,6 +114,9 @@ func (m *Mesh) AttachDie(die int, p *sim.Partition, first int, fills []*mem.Port
 	arrivals := newRouter(p, true, first+len(fills))
 	down := m.link(m.dies[home].partition, arrivals, c.DieLatency, c.DieRate, nil)
 	up := m.link(p, m.dies[home].requests, c.DieLatency, c.DieRate, nil)
+	if c.HalfDuplex {
+		arrivals.shares = up
+	}
 
 	for i, fill := range fills {
 		arrivals.exits[first+i] = &exit{port: fill}

@@ -25,6 +25,8 @@ type router struct {
 	alarm     sim.Alarm
 	inputs    []*mem.Port
 	responses bool
+	// shares, if set, is a link whose wire every packet has also used.
+	shares *exit
 	// exits is indexed by the channel that a request goes to, or by the client
 	// that a response returns to.
 	exits []*exit
@@ -64,6 +66,9 @@ func (r *router) forward(now sim.Cycle, p *mem.Packet) bool {
 		return false
 	}
 	out.port.Send(now, p, sim.Fine(bytes)*out.byteTime)
+	if r.shares != nil {
+		r.shares.port.Occupy(now, sim.Fine(bytes)*r.shares.byteTime)
+	}
 	if out.crossed != nil {
 		out.crossed[p.Owner].HopBytes += bytes
 	}
