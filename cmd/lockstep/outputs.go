@@ -8,6 +8,7 @@ import (
 
 	"github.com/lockstep/lockstep/gpu"
 	"github.com/lockstep/lockstep/internal/outfile"
+	"github.com/lockstep/lockstep/study/workload"
 )
 
 // An output is a file, and the view of a result that goes in it.
@@ -18,8 +19,10 @@ type output[R any] struct {
 
 type outputs[R any] []output[R]
 
-func requestedOutputs(cmd *cobra.Command) outputs[*gpu.Result] {
-	return outputs[*gpu.Result]{{flag: "json", view: (*gpu.Result).WriteJSON}, {flag: "csv", view: (*gpu.Result).WriteCSV}}.requested(cmd)
+func requestedOutputs(cmd *cobra.Command, work *workload.Workload) outputs[*gpu.Result] {
+	return outputs[*gpu.Result]{
+		{flag: "json", view: (*gpu.Result).WriteJSON}, {flag: "csv", view: (*gpu.Result).WriteCSV}, {flag: "html", view: pageOf(work)},
+	}.requested(cmd)
 }
 
 // requested returns those whose flags were given, with their paths.

@@ -69,18 +69,22 @@ func (f *probeFlags) declare(cmd *cobra.Command) {
 	flags.String("json", "", "write the whole result to `FILE`; - is standard output")
 	flags.String("csv", "", "write a row for each point to `FILE`")
 	flags.String("svg", "", "draw the plots in `FILE`")
+	flags.String("html", "", "write a page of the plots and tables to `FILE`")
 }
 
-// viewable is a result that has all three outputs.
+// viewable is a result that has all four outputs.
 type viewable interface {
 	WriteJSON(io.Writer) error
 	WriteCSV(io.Writer) error
 	WriteSVG(io.Writer) error
+	WriteHTML(io.Writer) error
 }
 
 // begin checks the flags and the files, and returns the outputs and where the summary goes.
 func (f *probeFlags) begin(cmd *cobra.Command, inputs []string) (requested outputs[viewable], summary io.Writer, err error) {
-	requested = outputs[viewable]{{flag: "json", view: viewable.WriteJSON}, {flag: "csv", view: viewable.WriteCSV}, {flag: "svg", view: viewable.WriteSVG}}.requested(cmd)
+	requested = outputs[viewable]{
+		{flag: "json", view: viewable.WriteJSON}, {flag: "csv", view: viewable.WriteCSV}, {flag: "svg", view: viewable.WriteSVG}, {flag: "html", view: viewable.WriteHTML},
+	}.requested(cmd)
 	if cmd.Flags().Changed("every") && f.every < 1 {
 		return nil, nil, errors.New("--every must be at least 1")
 	}
@@ -125,7 +129,7 @@ func oneProbeCommand(p probe.Probe) *cobra.Command {
 	flags.StringVar(&o.against, "against", "", "run the points of the measurements in `FILE`, and report the error")
 	flags.StringVar(&o.device, "device", "", "with --against, take the rows of the GPU with this `NAME`")
 	flags.StringVar(&o.source, "source", "", "simulate nothing, and write to `FILE` a program that measures a real GPU")
-	for _, pair := range [][2]string{{"against", "footprint"}, {"against", "stride"}, {"source", "json"}, {"source", "csv"}, {"source", "svg"}} {
+	for _, pair := range [][2]string{{"against", "footprint"}, {"against", "stride"}, {"source", "json"}, {"source", "csv"}, {"source", "svg"}, {"source", "html"}} {
 		cmd.MarkFlagsMutuallyExclusive(pair[:]...)
 	}
 	return cmd

@@ -48,6 +48,7 @@ func runCommand() *cobra.Command {
 	flags.IntVar(&f.options.Threads, "threads", 0, "use at most `N` host threads (default all cores)")
 	flags.String("json", "", "write the whole result to `FILE`; - is standard output")
 	flags.String("csv", "", "write a row for each launch to `FILE`")
+	flags.String("html", "", "write a page to `FILE` that shows what limits each kernel")
 	f.trace.add(flags)
 	return cmd
 }
@@ -120,10 +121,11 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if b.Options.Trace, err = f.trace.choose(cmd, false); err != nil {
+	b.Options.Activity = cmd.Flags().Changed("html")
+	if b.Options.Trace, err = f.trace.choose(cmd, b.Options.Activity); err != nil {
 		return err
 	}
-	outputs := requestedOutputs(cmd)
+	outputs := requestedOutputs(cmd, work)
 	written := slices.Concat(outputs.paths(), f.trace.paths, work.Outputs)
 	if err := outfile.Check(written, slices.Concat(configFiles, work.Inputs)); err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,6 +17,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/lockstep/lockstep/gpu"
+	"github.com/lockstep/lockstep/internal/outfile"
 	"github.com/lockstep/lockstep/internal/printable"
 	"github.com/lockstep/lockstep/samples"
 	"github.com/lockstep/lockstep/study/sweep"
@@ -65,6 +67,7 @@ DIR/results.csv. Each point is saved as it ends, and the same command resumes.`,
 	flags.IntVar(&f.threads, "threads", 0, "use `N` host threads in all (default all cores); with --slurm, for each job")
 	flags.BoolVar(&f.slurm, "slurm", false, "run the points as Slurm job arrays")
 	flags.StringArrayVar(&f.sbatch, "sbatch", nil, "pass an `OPTION` on to sbatch, such as --sbatch=--time=30; repeatable")
+	flags.String("html", "", "write a page of the plots and tables to `FILE`; with --show, of the latest sweep")
 	flags.StringVar(&f.show, "show", "", "run nothing, and print the sweeps stored in `DIR`")
 	return cmd
 }
@@ -77,11 +80,15 @@ func sweepTaskCommand() *cobra.Command {
 }
 
 func (f *sweepFlags) run(cmd *cobra.Command, args []string) error {
+	page, summary := outputs[*sweep.Results]{{flag: "html", view: (*sweep.Results).WriteHTML}}.requested(cmd), os.Stdout
+	if slices.ContainsFunc(page.paths(), outfile.IsStdout) {
+		summary = os.Stderr
+	}
 	switch {
-	case cmd.Flags().Changed("show") && (len(args) > 0 || cmd.Flags().NFlag() > 1):
-		return usageError(cmd, "--show takes a folder, and nothing else")
+	case cmd.Flags().Changed("show") && (len(args) > 0 || cmd.Flags().NFlag() > 1+len(page)):
+		return usageError(cmd, "--show takes a folder, and nothing else but --html")
 	case cmd.Flags().Changed("show"):
-		return showSweeps(f.show)
+		return showSweeps(f.show, page, summary)
 	case f.out == "":
 		return usageError(cmd, "sweep needs a folder for its results: add --out DIR")
 	}
@@ -90,14 +97,34 @@ func (f *sweepFlags) run(cmd *cobra.Command, args []string) error {
 	if err := cmp.Or(studyErr, runnerErr); err != nil {
 		return err
 	}
+	if err := f.checkPage(page, study); err != nil {
+		return err
+	}
 	var progress sweepProgress
 	results, err := sweep.Run(interruptible(cmd), study, sweep.Options{Folder: f.out, Runner: runner, Progress: progress.show, Note: progress.note})
 	if progress.clear(); err != nil {
 		return err
 	}
-	err = results.WriteSummary(os.Stdout)
+	err = errors.Join(page.write(results), results.WriteSummary(summary))
 	progress.note("\nThe results are in " + filepath.Join(f.out, "results.csv"))
 	return cmp.Or(err, results.Err())
+}
+
+// checkPage finds out before a long sweep whether its page can be written. That may be in its own folder.
+func (f *sweepFlags) checkPage(page outputs[*sweep.Results], study *sweep.Study) error {
+	if len(page) == 0 {
+		return nil
+	}
+	if filepath.Dir(page[0].path) == filepath.Clean(f.out) {
+		if err := os.MkdirAll(f.out, 0o777); err != nil {
+			return err
+		}
+	}
+	inputs := slices.Concat(study.Inputs, study.GPUs, []string{f.file, filepath.Join(f.out, "results.csv")})
+	for _, w := range study.Workloads {
+		inputs = append(inputs, w.Spec.Name)
+	}
+	return outfile.Check(page.paths(), inputs)
 }
 
 func (f *sweepFlags) runner() (sweep.Runner, error) {
@@ -174,13 +201,16 @@ func (f *sweepFlags) loadStudy(cmd *cobra.Command, args []string) (*sweep.Study,
 	return study, nil
 }
 
-func showSweeps(dir string) error {
+func showSweeps(dir string, page outputs[*sweep.Results], summary io.Writer) error {
 	all, err := sweep.Open(dir)
+	if err == nil {
+		err = page.write(all[len(all)-1])
+	}
 	for i, results := range all {
 		if i > 0 {
-			fmt.Println()
+			_, _ = fmt.Fprintln(summary)
 		}
-		err = cmp.Or(err, results.WriteSummary(os.Stdout))
+		err = cmp.Or(err, results.WriteSummary(summary))
 	}
 	return err
 }

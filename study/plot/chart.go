@@ -1,5 +1,5 @@
-// Package plot describes a line chart once, and draws it on a terminal or as
-// SVG. It leaves out bars, maps and anything interactive.
+// Package plot describes a chart once, and draws it on a terminal, as an SVG
+// file, or as a figure in a page. It leaves out maps and anything in three dimensions.
 package plot
 
 import (
@@ -26,6 +26,10 @@ type Axis struct {
 	Label string `json:"label"`
 	// Log spaces equal ratios equally. A linear Y axis includes zero.
 	Log bool `json:"log,omitzero"`
+	// Decades puts the ticks of a Log axis at powers of ten, rather than of two.
+	Decades bool `json:"decades,omitzero"`
+	// Whole puts ticks only at whole numbers.
+	Whole bool `json:"whole,omitzero"`
 	// Bytes prints values as sizes, such as "4 MiB".
 	Bytes bool `json:"bytes,omitzero"`
 	// Names, if set, labels the values 0, 1, 2 and so on.
@@ -39,8 +43,21 @@ type Series struct {
 	Points []Point `json:"points"`
 	// Reference marks what the series before it is compared with, such as a
 	// measurement. It is drawn dotted, in the same colour.
-	Reference bool `json:"reference,omitzero"`
+	Reference bool  `json:"reference,omitzero"`
+	Shape     Shape `json:"shape,omitzero"`
 }
+
+// Shape is how a [Figure] draws a series. By default, and in every other view,
+// it is a line whose points are marked if they are few.
+type Shape string
+
+// The shapes.
+const (
+	Line Shape = "line"
+	Dots Shape = "dots"
+	// Bars reach from each X to the next whole number.
+	Bars Shape = "bars"
+)
 
 // Point is a place on a chart.
 type Point struct {
@@ -57,7 +74,7 @@ func (a Axis) Format(value float64) string {
 	case a.Bytes && value >= 1:
 		power := min(math.Floor(math.Log2(value+0.5)/10), 4)
 		return humanize.FtoaWithDigits(value/math.Exp2(10*power)+0.005, 2) + [...]string{" B", " KiB", " MiB", " GiB", " TiB"}[int(power)]
-	case math.Abs(value) >= 1e4 && math.Abs(value) < 1e9:
+	case math.Abs(value) >= 9999.5 && math.Abs(value) < 1e9:
 		return strconv.FormatFloat(value, 'f', 0, 64)
 	}
 	return strconv.FormatFloat(value, 'g', 4, 64)
@@ -102,11 +119,14 @@ func (c Chart) layout() layout {
 				placed = append(placed, p)
 				l.x.include(p.X)
 				l.y.include(p.Y)
+				if s.Shape == Bars {
+					l.x.include(p.X + 1)
+				}
 			}
 		}
 		slices.SortStableFunc(placed, func(a, b Point) int { return cmp.Compare(a.X, b.X) })
 		if len(placed) > 0 {
-			l.series = append(l.series, Series{printable.Line(s.Name), placed, s.Reference})
+			l.series = append(l.series, Series{printable.Line(s.Name), placed, s.Reference, s.Shape})
 		}
 	}
 	if !c.Y.Log {
@@ -124,7 +144,9 @@ func (c Chart) layout() layout {
 func (a Axis) ticks(s span, about float64) []float64 {
 	step := (s.high - s.low) / about
 	switch decade := math.Pow(10, math.Floor(math.Log10(step))); {
-	case a.Log || len(a.Names) > 0:
+	case a.Log && a.Decades:
+		step = math.Ceil(step/math.Log2(10)) * math.Log2(10)
+	case a.Log || len(a.Names) > 0 || a.Whole && step < 1:
 		step = math.Ceil(step)
 	case a.Bytes:
 		step = math.Exp2(math.Ceil(math.Log2(step)))
@@ -134,7 +156,8 @@ func (a Axis) ticks(s span, about float64) []float64 {
 		step = math.Ceil(step/decade/5) * 5 * decade
 	}
 	var places []float64
-	for i := math.Floor(s.low / step); i <= math.Ceil(s.high/step); i++ {
+	const slack = 1e-9 // an end that is on a tick but for rounding needs no further one
+	for i := math.Floor(s.low/step + slack); i <= math.Ceil(s.high/step-slack); i++ {
 		places = append(places, i*step)
 	}
 	return places

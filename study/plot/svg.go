@@ -15,6 +15,9 @@ import (
 // The size of one chart in pixels, with its legend at the left.
 const width, height, legendWidth = 1000, 400, 240
 
+// mostDots is as many points as a curve marks one by one.
+const mostDots = 40
+
 // palette is Okabe and Ito's, which readers with any colour vision can tell apart.
 var palette = [...]string{"0072b2", "d55e00", "009e73", "cc79a7", "e69f00", "56b4e9", "000000"}
 
@@ -58,7 +61,7 @@ func (c Chart) drawing(l layout) *chartdraw.Chart {
 			style = chartdraw.Style{StrokeWidth: 2}
 		}
 		style.StrokeColor = drawing.ColorFromHex(palette[(colours-1)%len(palette)])
-		if len(s.Points) <= 40 {
+		if len(s.Points) <= mostDots {
 			style.DotColor, style.DotWidth = style.StrokeColor, style.StrokeWidth+0.5
 		}
 		// The padding is room for a reader whose font is wider than the one that the legend is laid out in.

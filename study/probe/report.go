@@ -143,17 +143,7 @@ func (r *Report) WriteSummary(w io.Writer) error {
 			return err
 		}
 	}
-	levels := [][]string{{"test", "level", "size", "line", "cycles", "ns"}}
-	for _, l := range r.Levels {
-		known := func(b Bytes) string { return cmp.Or(strings.TrimPrefix(size(b), "0"), "-") }
-		levels = append(levels, []string{l.Test, fmt.Sprint(l.Number), known(l.Size), known(l.Line),
-			fmt.Sprintf("%.1f", l.Cycles), fmt.Sprintf("%.1f", 1e9*l.Cycles/float64(r.Config.Clock))})
-	}
-	errors := [][]string{{"test", "points", "mean absolute error", "worst"}}
-	for _, e := range r.Errors {
-		errors = append(errors, []string{e.Test, fmt.Sprint(e.Points), fmt.Sprintf("%.1f%%", 100*e.Mean), fmt.Sprintf("%+.1f%%", 100*e.Worst)})
-	}
-	if err := cmp.Or(writeTable(&text, levels), writeTable(&text, errors)); err != nil {
+	if err := cmp.Or(writeTable(&text, r.levelRows()), writeTable(&text, r.errorRows())); err != nil {
 		return err
 	}
 	for _, note := range r.Notes {
@@ -161,6 +151,24 @@ func (r *Report) WriteSummary(w io.Writer) error {
 	}
 	_, err := text.WriteTo(w)
 	return err
+}
+
+func (r *Report) levelRows() [][]string {
+	levels := [][]string{{"test", "level", "size", "line", "cycles", "ns"}}
+	for _, l := range r.Levels {
+		known := func(b Bytes) string { return cmp.Or(strings.TrimPrefix(size(b), "0"), "-") }
+		levels = append(levels, []string{l.Test, fmt.Sprint(l.Number), known(l.Size), known(l.Line),
+			fmt.Sprintf("%.1f", l.Cycles), fmt.Sprintf("%.1f", 1e9*l.Cycles/float64(r.Config.Clock))})
+	}
+	return levels
+}
+
+func (r *Report) errorRows() [][]string {
+	errors := [][]string{{"test", "points", "mean absolute error", "worst"}}
+	for _, e := range r.Errors {
+		errors = append(errors, []string{e.Test, fmt.Sprint(e.Points), fmt.Sprintf("%.1f%%", 100*e.Mean), fmt.Sprintf("%+.1f%%", 100*e.Worst)})
+	}
+	return errors
 }
 
 // tabulate gives a chart a row for each X and a column for each series, or the

@@ -21,28 +21,39 @@ const (
 	mostFailures       = 10
 	nameColumns        = 32
 	reasonColumns      = 400
+
+	onlyFastest      = "Only the baseline and the fastest are shown; " + latestCSV + " has them all."
+	sensitivityTitle = "Sensitivity: the speed-up from each key's slowest value to its fastest"
 )
 
 // WriteSummary writes the points' speed-ups, the sensitivity to each key, and
 // the reasons for failures.
 func (r *Results) WriteSummary(w io.Writer) error {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s in %s mode", points(len(r.Series)*r.Axes.size()), r.Mode)
-	if baseline := r.varied(r.Axes.baseline()); len(baseline) > 0 {
-		fmt.Fprintf(&text, "; the baseline is %s", printable.Line(strings.Join(baseline, " ")))
-	}
-	text.WriteString("\n\n")
-	writeTable(&text, r.pointRows())
+	text.WriteString(r.heading() + "\n\n")
+	writeTable(&text, r.pointRows(mostRows))
 	if r.Axes.size() > mostRows {
-		fmt.Fprintf(&text, "Only the baseline and the fastest are shown; %s has them all.\n", latestCSV)
+		text.WriteString(onlyFastest + "\n")
 	}
 	if rows := r.sensitivityRows(); len(rows) > 1 {
-		text.WriteString("\nSensitivity: the speed-up from each key's slowest value to its fastest\n\n")
+		text.WriteString("\n" + sensitivityTitle + "\n\n")
 		writeTable(&text, rows)
 	}
 	r.writeFailures(&text)
 	_, err := io.WriteString(w, text.String())
 	return err
+}
+
+func (r *Results) heading() string {
+	heading := fmt.Sprintf("%s in %s mode", points(len(r.Series)*r.Axes.size()), r.Mode)
+	if baseline := r.varied(r.Axes.baseline()); len(baseline) > 0 {
+		heading += "; the baseline is " + printable.Line(strings.Join(baseline, " "))
+	}
+	return heading
+}
+
+func (r *Results) pointName(row row) string {
+	return printable.Line(strings.Join(append([]string{row.series.name()}, r.varied(row.cell)...), " "))
 }
 
 func writeTable(text *strings.Builder, rows [][]string) {
@@ -66,7 +77,7 @@ func (r *Results) varied(cell int) (settings []string) {
 	return settings
 }
 
-func (r *Results) pointRows() [][]string {
+func (r *Results) pointRows(room int) [][]string {
 	heading := []string{"workload"}
 	for _, axis := range r.Axes {
 		heading = append(heading, axis.Key)
@@ -82,7 +93,7 @@ func (r *Results) pointRows() [][]string {
 	rows := [][]string{heading}
 	for i := range r.Series {
 		s := &r.Series[i]
-		for _, cell := range r.shown(s) {
+		for _, cell := range r.shown(s, room) {
 			row := r.row(s, cell)
 			cells := slices.Concat([]string{s.name()}, r.values(row), row.figures())
 			if rerun, ok := r.rerun(s, cell); ok {
@@ -97,8 +108,8 @@ func (r *Results) pointRows() [][]string {
 }
 
 // shown returns the cells of a series that the table has room for.
-func (r *Results) shown(s *Series) []int {
-	if len(s.Points) <= mostRows {
+func (r *Results) shown(s *Series, room int) []int {
+	if len(s.Points) <= room {
 		return numbers(len(s.Points))
 	}
 	cells := []int{r.Axes.baseline()}
@@ -180,8 +191,7 @@ func (r *Results) writeFailures(text *strings.Builder) {
 			continue
 		}
 		if failures++; failures <= mostFailures {
-			name := strings.Join(append([]string{row.series.name()}, r.varied(row.cell)...), " ")
-			fmt.Fprintf(text, "\n%s %s:\n  %s\n", printable.Line(name), printable.Line(string(row.Status)), printable.Fit(row.reason(), reasonColumns))
+			fmt.Fprintf(text, "\n%s %s:\n  %s\n", r.pointName(row), printable.Line(string(row.Status)), printable.Fit(row.reason(), reasonColumns))
 		}
 	}
 	if failures > mostFailures {
@@ -190,8 +200,9 @@ func (r *Results) writeFailures(text *strings.Builder) {
 }
 
 // WriteSVG draws a chart for each varied key, of the speed-up that its values give.
-func (r *Results) WriteSVG(w io.Writer) error {
-	var charts []plot.Chart
+func (r *Results) WriteSVG(w io.Writer) error { return plot.WriteSVG(w, r.charts()...) }
+
+func (r *Results) charts() (charts []plot.Chart) {
 	for a, axis := range r.Axes {
 		if len(axis.Values) == 1 {
 			continue
@@ -211,5 +222,5 @@ func (r *Results) WriteSVG(w io.Writer) error {
 		}
 		charts = append(charts, chart)
 	}
-	return plot.WriteSVG(w, charts...)
+	return charts
 }
