@@ -54,6 +54,10 @@ var (
 	// AddFlag only takes a carry. ShlAddCarry is [ShlAdd], and only returns one.
 	AddFlag     = define("AddFlag", MapFlags(func(a, b, _, in uint32) (uint32, uint32) { return a + b + in, 0 }))
 	ShlAddCarry = define("ShlAddCarry", MapFlags(func(a, b, c, _ uint32) (uint32, uint32) { return bits.Add32(a<<(b%32), c, 0) }))
+	// These are the two words of a product and a sum: the low one returns a carry, and the high one takes it.
+	MadCarry     = define("MadCarry", MapFlags(func(a, b, c, _ uint32) (uint32, uint32) { return bits.Add32(a*b, c, 0) }))
+	MadHighFlagU = define("MadHighFlagU", MapFlags(func(a, b, c, in uint32) (uint32, uint32) { return uint32(uint64(a)*uint64(b)>>32) + c + in, 0 }))
+	MadHighFlagI = define("MadHighFlagI", MapFlags(func(a, b int32, c, in uint32) (uint32, uint32) { return uint32(int64(a)*int64(b)>>32) + c + in, 0 }))
 
 	Mul      = define("Mul", Map2(func(a, b uint32) uint32 { return a * b }))
 	Mad      = define("Mad", Map3(func(a, b, c uint32) uint32 { return a*b + c }))

@@ -3178,6 +3178,1053 @@ upper:
 	VZEROUPPER
 	RET
 
+// func avx2MadCarry(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX2
+TEXT ·avx2MadCarry(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS      (SI)(AX*1), Y0
+	VMOVUPS      (DI)(AX*1), Y1
+	VPMULLD      Y1, Y0, Y0
+	VMOVUPS      (R8)(AX*1), Y1
+	VPADDD       Y1, Y0, Y3
+	VANDPS       Y1, Y0, Y4
+	VORPS        Y1, Y0, Y0
+	VANDNPS      Y0, Y3, Y0
+	VORPS        Y0, Y4, Y0
+	VMOVMSKPS    Y0, R9
+	ORQ          R9, BX
+	RORQ         $0x08, BX
+	VMOVD        DX, X0
+	VPBROADCASTD X0, Y0
+	VANDPS       Y2, Y0, Y0
+	VPCMPEQD     Y2, Y0, Y0
+	RORQ         $0x08, DX
+	VMOVUPS      (R10)(AX*1), Y1
+	VBLENDVPS    Y0, Y3, Y1, Y0
+	VMOVUPS      Y0, (R10)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, CX
+	JNE          loop
+	ANDQ         DX, BX
+	CMPQ         CX, $0x00000100
+	JEQ          whole
+	SHRQ         $0x20, BX
+	MOVQ         BX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+whole:
+	MOVQ BX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ mask+32(FP), DX
+	MOVQ scalar+40(FP), AX
+	XORL BX, BX
+	XORL AX, AX
+	MOVL $0x00000100, CX
+	MOVQ DX, SI
+	SHRQ $0x20, SI
+	JNE  ready
+	MOVL $0x00000080, CX
+	MOVQ DX, SI
+	SHLQ $0x20, SI
+	ORQ  SI, DX
+
+ready:
+	MOVQ      a+8(FP), SI
+	MOVQ      b+16(FP), DI
+	MOVQ      c+24(FP), R8
+	VMOVUPS   k0<>+0(SB), Y2
+	MOVQ      d+0(FP), R10
+	CMPQ      DX, $-1
+	JNE       loop
+	VMOVUPS   (SI), Y0
+	VMOVUPS   (DI), Y1
+	VPMULLD   Y1, Y0, Y0
+	VMOVUPS   (R8), Y1
+	VPADDD    Y1, Y0, Y2
+	VANDPS    Y1, Y0, Y3
+	VORPS     Y1, Y0, Y0
+	VANDNPS   Y0, Y2, Y0
+	VORPS     Y0, Y3, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, BX
+	RORQ      $0x08, BX
+	VMOVUPS   Y2, (R10)
+	VMOVUPS   32(SI), Y0
+	VMOVUPS   32(DI), Y1
+	VPMULLD   Y1, Y0, Y0
+	VMOVUPS   32(R8), Y1
+	VPADDD    Y1, Y0, Y2
+	VANDPS    Y1, Y0, Y3
+	VORPS     Y1, Y0, Y0
+	VANDNPS   Y0, Y2, Y0
+	VORPS     Y0, Y3, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, BX
+	RORQ      $0x08, BX
+	VMOVUPS   Y2, 32(R10)
+	VMOVUPS   64(SI), Y0
+	VMOVUPS   64(DI), Y1
+	VPMULLD   Y1, Y0, Y0
+	VMOVUPS   64(R8), Y1
+	VPADDD    Y1, Y0, Y2
+	VANDPS    Y1, Y0, Y3
+	VORPS     Y1, Y0, Y0
+	VANDNPS   Y0, Y2, Y0
+	VORPS     Y0, Y3, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, BX
+	RORQ      $0x08, BX
+	VMOVUPS   Y2, 64(R10)
+	VMOVUPS   96(SI), Y0
+	VMOVUPS   96(DI), Y1
+	VPMULLD   Y1, Y0, Y0
+	VMOVUPS   96(R8), Y1
+	VPADDD    Y1, Y0, Y2
+	VANDPS    Y1, Y0, Y3
+	VORPS     Y1, Y0, Y0
+	VANDNPS   Y0, Y2, Y0
+	VORPS     Y0, Y3, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, BX
+	RORQ      $0x08, BX
+	VMOVUPS   Y2, 96(R10)
+	CMPQ      CX, $0x00000100
+	JEQ       upper
+	SHRQ      $0x20, BX
+	MOVQ      BX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+upper:
+	VMOVUPS   128(SI), Y0
+	VMOVUPS   128(DI), Y1
+	VPMULLD   Y1, Y0, Y0
+	VMOVUPS   128(R8), Y1
+	VPADDD    Y1, Y0, Y2
+	VANDPS    Y1, Y0, Y3
+	VORPS     Y1, Y0, Y0
+	VANDNPS   Y0, Y2, Y0
+	VORPS     Y0, Y3, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, BX
+	RORQ      $0x08, BX
+	VMOVUPS   Y2, 128(R10)
+	VMOVUPS   160(SI), Y0
+	VMOVUPS   160(DI), Y1
+	VPMULLD   Y1, Y0, Y0
+	VMOVUPS   160(R8), Y1
+	VPADDD    Y1, Y0, Y2
+	VANDPS    Y1, Y0, Y3
+	VORPS     Y1, Y0, Y0
+	VANDNPS   Y0, Y2, Y0
+	VORPS     Y0, Y3, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, BX
+	RORQ      $0x08, BX
+	VMOVUPS   Y2, 160(R10)
+	VMOVUPS   192(SI), Y0
+	VMOVUPS   192(DI), Y1
+	VPMULLD   Y1, Y0, Y0
+	VMOVUPS   192(R8), Y1
+	VPADDD    Y1, Y0, Y2
+	VANDPS    Y1, Y0, Y3
+	VORPS     Y1, Y0, Y0
+	VANDNPS   Y0, Y2, Y0
+	VORPS     Y0, Y3, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, BX
+	RORQ      $0x08, BX
+	VMOVUPS   Y2, 192(R10)
+	VMOVUPS   224(SI), Y0
+	VMOVUPS   224(DI), Y1
+	VPMULLD   Y1, Y0, Y0
+	VMOVUPS   224(R8), Y1
+	VPADDD    Y1, Y0, Y2
+	VANDPS    Y1, Y0, Y3
+	VORPS     Y1, Y0, Y0
+	VANDNPS   Y0, Y2, Y0
+	VORPS     Y0, Y3, Y0
+	VMOVMSKPS Y0, AX
+	ORQ       AX, BX
+	RORQ      $0x08, BX
+	VMOVUPS   Y2, 224(R10)
+	MOVQ      BX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func avx512MadCarry(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512MadCarry(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS    (SI)(AX*1), Z0
+	VMOVUPS    (DI)(AX*1), Z1
+	VPMULLD    Z1, Z0, Z0
+	VMOVUPS    (R8)(AX*1), Z1
+	VPADDD     Z1, Z0, Z2
+	VANDPS     Z1, Z0, Z3
+	VORPS      Z1, Z0, Z0
+	VANDNPS    Z0, Z2, Z0
+	VORPS      Z0, Z3, Z0
+	VPMOVD2M   Z0, K1
+	KMOVW      K1, R9
+	ORQ        R9, BX
+	RORQ       $0x10, BX
+	KMOVW      DX, K1
+	VPMOVM2D   K1, Z0
+	RORQ       $0x10, DX
+	VMOVUPS    (R10)(AX*1), Z1
+	VMOVAPS    Z0, Z0
+	VPTERNLOGD $0xca, Z1, Z2, Z0
+	VMOVUPS    Z0, (R10)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, CX
+	JNE        loop
+	ANDQ       DX, BX
+	CMPQ       CX, $0x00000100
+	JEQ        whole
+	SHRQ       $0x20, BX
+	MOVQ       BX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+whole:
+	MOVQ BX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ mask+32(FP), DX
+	MOVQ scalar+40(FP), AX
+	XORL BX, BX
+	XORL AX, AX
+	MOVL $0x00000100, CX
+	MOVQ DX, SI
+	SHRQ $0x20, SI
+	JNE  ready
+	MOVL $0x00000080, CX
+	MOVQ DX, SI
+	SHLQ $0x20, SI
+	ORQ  SI, DX
+
+ready:
+	MOVQ     a+8(FP), SI
+	MOVQ     b+16(FP), DI
+	MOVQ     c+24(FP), R8
+	MOVQ     d+0(FP), R10
+	CMPQ     DX, $-1
+	JNE      loop
+	VMOVUPS  (SI), Z0
+	VMOVUPS  (DI), Z1
+	VPMULLD  Z1, Z0, Z0
+	VMOVUPS  (R8), Z1
+	VPADDD   Z1, Z0, Z2
+	VANDPS   Z1, Z0, Z3
+	VORPS    Z1, Z0, Z0
+	VANDNPS  Z0, Z2, Z0
+	VORPS    Z0, Z3, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, BX
+	RORQ     $0x10, BX
+	VMOVUPS  Z2, (R10)
+	VMOVUPS  64(SI), Z0
+	VMOVUPS  64(DI), Z1
+	VPMULLD  Z1, Z0, Z0
+	VMOVUPS  64(R8), Z1
+	VPADDD   Z1, Z0, Z2
+	VANDPS   Z1, Z0, Z3
+	VORPS    Z1, Z0, Z0
+	VANDNPS  Z0, Z2, Z0
+	VORPS    Z0, Z3, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, BX
+	RORQ     $0x10, BX
+	VMOVUPS  Z2, 64(R10)
+	CMPQ     CX, $0x00000100
+	JEQ      upper
+	SHRQ     $0x20, BX
+	MOVQ     BX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+upper:
+	VMOVUPS  128(SI), Z0
+	VMOVUPS  128(DI), Z1
+	VPMULLD  Z1, Z0, Z0
+	VMOVUPS  128(R8), Z1
+	VPADDD   Z1, Z0, Z2
+	VANDPS   Z1, Z0, Z3
+	VORPS    Z1, Z0, Z0
+	VANDNPS  Z0, Z2, Z0
+	VORPS    Z0, Z3, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, BX
+	RORQ     $0x10, BX
+	VMOVUPS  Z2, 128(R10)
+	VMOVUPS  192(SI), Z0
+	VMOVUPS  192(DI), Z1
+	VPMULLD  Z1, Z0, Z0
+	VMOVUPS  192(R8), Z1
+	VPADDD   Z1, Z0, Z2
+	VANDPS   Z1, Z0, Z3
+	VORPS    Z1, Z0, Z0
+	VANDNPS  Z0, Z2, Z0
+	VORPS    Z0, Z3, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	ORQ      AX, BX
+	RORQ     $0x10, BX
+	VMOVUPS  Z2, 192(R10)
+	MOVQ     BX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func avx2MadHighFlagU(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX2
+TEXT ·avx2MadHighFlagU(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS      (DI)(AX*1), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      (R8)(AX*1), Y4
+	VPUNPCKLDQ   Y1, Y4, Y5
+	VPUNPCKHDQ   Y1, Y4, Y4
+	VPMULUDQ     Y5, Y2, Y2
+	VPMULUDQ     Y4, Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      (R9)(AX*1), Y2
+	VPADDD       Y2, Y0, Y0
+	VMOVD        BX, X2
+	VPBROADCASTD X2, Y2
+	VANDPS       Y3, Y2, Y2
+	VPCMPEQD     Y3, Y2, Y2
+	RORQ         $0x08, BX
+	VPSUBD       Y2, Y0, Y0
+	VMOVD        DX, X2
+	VPBROADCASTD X2, Y2
+	VANDPS       Y3, Y2, Y2
+	VPCMPEQD     Y3, Y2, Y2
+	RORQ         $0x08, DX
+	VMOVUPS      (R10)(AX*1), Y4
+	VBLENDVPS    Y2, Y0, Y4, Y0
+	VMOVUPS      Y0, (R10)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, CX
+	JNE          loop
+	ANDQ         DX, SI
+	CMPQ         CX, $0x00000100
+	JEQ          whole
+	SHRQ         $0x20, SI
+	MOVQ         SI, ret+48(FP)
+	VZEROUPPER
+	RET
+
+whole:
+	MOVQ SI, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ mask+32(FP), DX
+	MOVQ scalar+40(FP), BX
+	XORL SI, SI
+	XORL AX, AX
+	MOVL $0x00000100, CX
+	MOVQ DX, DI
+	SHRQ $0x20, DI
+	JNE  ready
+	MOVL $0x00000080, CX
+	MOVQ DX, DI
+	SHLQ $0x20, DI
+	ORQ  DI, DX
+
+ready:
+	MOVQ         a+8(FP), DI
+	VPBROADCASTD k1<>+0(SB), Y1
+	MOVQ         b+16(FP), R8
+	MOVQ         c+24(FP), R9
+	VMOVUPS      k0<>+0(SB), Y3
+	MOVQ         d+0(FP), R10
+	CMPQ         DX, $-1
+	JNE          loop
+	VMOVUPS      (DI), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      (R8), Y4
+	VPUNPCKLDQ   Y1, Y4, Y5
+	VPUNPCKHDQ   Y1, Y4, Y4
+	VPMULUDQ     Y5, Y2, Y2
+	VPMULUDQ     Y4, Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      (R9), Y2
+	VPADDD       Y2, Y0, Y0
+	VMOVD        BX, X2
+	VPBROADCASTD X2, Y2
+	VANDPS       Y3, Y2, Y2
+	VPCMPEQD     Y3, Y2, Y2
+	RORQ         $0x08, BX
+	VPSUBD       Y2, Y0, Y0
+	VMOVUPS      Y0, (R10)
+	VMOVUPS      32(DI), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      32(R8), Y4
+	VPUNPCKLDQ   Y1, Y4, Y5
+	VPUNPCKHDQ   Y1, Y4, Y4
+	VPMULUDQ     Y5, Y2, Y2
+	VPMULUDQ     Y4, Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      32(R9), Y2
+	VPADDD       Y2, Y0, Y0
+	VMOVD        BX, X2
+	VPBROADCASTD X2, Y2
+	VANDPS       Y3, Y2, Y2
+	VPCMPEQD     Y3, Y2, Y2
+	RORQ         $0x08, BX
+	VPSUBD       Y2, Y0, Y0
+	VMOVUPS      Y0, 32(R10)
+	VMOVUPS      64(DI), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      64(R8), Y4
+	VPUNPCKLDQ   Y1, Y4, Y5
+	VPUNPCKHDQ   Y1, Y4, Y4
+	VPMULUDQ     Y5, Y2, Y2
+	VPMULUDQ     Y4, Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      64(R9), Y2
+	VPADDD       Y2, Y0, Y0
+	VMOVD        BX, X2
+	VPBROADCASTD X2, Y2
+	VANDPS       Y3, Y2, Y2
+	VPCMPEQD     Y3, Y2, Y2
+	RORQ         $0x08, BX
+	VPSUBD       Y2, Y0, Y0
+	VMOVUPS      Y0, 64(R10)
+	VMOVUPS      96(DI), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      96(R8), Y4
+	VPUNPCKLDQ   Y1, Y4, Y5
+	VPUNPCKHDQ   Y1, Y4, Y4
+	VPMULUDQ     Y5, Y2, Y2
+	VPMULUDQ     Y4, Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      96(R9), Y2
+	VPADDD       Y2, Y0, Y0
+	VMOVD        BX, X2
+	VPBROADCASTD X2, Y2
+	VANDPS       Y3, Y2, Y2
+	VPCMPEQD     Y3, Y2, Y2
+	RORQ         $0x08, BX
+	VPSUBD       Y2, Y0, Y0
+	VMOVUPS      Y0, 96(R10)
+	CMPQ         CX, $0x00000100
+	JEQ          upper
+	SHRQ         $0x20, SI
+	MOVQ         SI, ret+48(FP)
+	VZEROUPPER
+	RET
+
+upper:
+	VMOVUPS      128(DI), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      128(R8), Y4
+	VPUNPCKLDQ   Y1, Y4, Y5
+	VPUNPCKHDQ   Y1, Y4, Y4
+	VPMULUDQ     Y5, Y2, Y2
+	VPMULUDQ     Y4, Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      128(R9), Y2
+	VPADDD       Y2, Y0, Y0
+	VMOVD        BX, X2
+	VPBROADCASTD X2, Y2
+	VANDPS       Y3, Y2, Y2
+	VPCMPEQD     Y3, Y2, Y2
+	RORQ         $0x08, BX
+	VPSUBD       Y2, Y0, Y0
+	VMOVUPS      Y0, 128(R10)
+	VMOVUPS      160(DI), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      160(R8), Y4
+	VPUNPCKLDQ   Y1, Y4, Y5
+	VPUNPCKHDQ   Y1, Y4, Y4
+	VPMULUDQ     Y5, Y2, Y2
+	VPMULUDQ     Y4, Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      160(R9), Y2
+	VPADDD       Y2, Y0, Y0
+	VMOVD        BX, X2
+	VPBROADCASTD X2, Y2
+	VANDPS       Y3, Y2, Y2
+	VPCMPEQD     Y3, Y2, Y2
+	RORQ         $0x08, BX
+	VPSUBD       Y2, Y0, Y0
+	VMOVUPS      Y0, 160(R10)
+	VMOVUPS      192(DI), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      192(R8), Y4
+	VPUNPCKLDQ   Y1, Y4, Y5
+	VPUNPCKHDQ   Y1, Y4, Y4
+	VPMULUDQ     Y5, Y2, Y2
+	VPMULUDQ     Y4, Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      192(R9), Y2
+	VPADDD       Y2, Y0, Y0
+	VMOVD        BX, X2
+	VPBROADCASTD X2, Y2
+	VANDPS       Y3, Y2, Y2
+	VPCMPEQD     Y3, Y2, Y2
+	RORQ         $0x08, BX
+	VPSUBD       Y2, Y0, Y0
+	VMOVUPS      Y0, 192(R10)
+	VMOVUPS      224(DI), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      224(R8), Y4
+	VPUNPCKLDQ   Y1, Y4, Y5
+	VPUNPCKHDQ   Y1, Y4, Y1
+	VPMULUDQ     Y5, Y2, Y2
+	VPMULUDQ     Y1, Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      224(R9), Y1
+	VPADDD       Y1, Y0, Y0
+	VMOVD        BX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y3, Y1, Y1
+	VPCMPEQD     Y3, Y1, Y1
+	RORQ         $0x08, BX
+	VPSUBD       Y1, Y0, Y0
+	VMOVUPS      Y0, 224(R10)
+	MOVQ         SI, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func avx512MadHighFlagU(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512MadHighFlagU(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS    (DI)(AX*1), Z0
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    (R8)(AX*1), Z3
+	VPUNPCKLDQ Z1, Z3, Z4
+	VPUNPCKHDQ Z1, Z3, Z3
+	VPMULUDQ   Z4, Z2, Z2
+	VPMULUDQ   Z3, Z0, Z0
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	VMOVUPS    (R9)(AX*1), Z2
+	VPADDD     Z2, Z0, Z0
+	KMOVW      BX, K1
+	VPMOVM2D   K1, Z2
+	RORQ       $0x10, BX
+	VPSUBD     Z2, Z0, Z0
+	KMOVW      DX, K1
+	VPMOVM2D   K1, Z2
+	RORQ       $0x10, DX
+	VMOVUPS    (R10)(AX*1), Z3
+	VMOVAPS    Z2, Z2
+	VPTERNLOGD $0xca, Z3, Z0, Z2
+	VMOVUPS    Z2, (R10)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, CX
+	JNE        loop
+	ANDQ       DX, SI
+	CMPQ       CX, $0x00000100
+	JEQ        whole
+	SHRQ       $0x20, SI
+	MOVQ       SI, ret+48(FP)
+	VZEROUPPER
+	RET
+
+whole:
+	MOVQ SI, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ mask+32(FP), DX
+	MOVQ scalar+40(FP), BX
+	XORL SI, SI
+	XORL AX, AX
+	MOVL $0x00000100, CX
+	MOVQ DX, DI
+	SHRQ $0x20, DI
+	JNE  ready
+	MOVL $0x00000080, CX
+	MOVQ DX, DI
+	SHLQ $0x20, DI
+	ORQ  DI, DX
+
+ready:
+	MOVQ         a+8(FP), DI
+	VPBROADCASTD k1<>+0(SB), Z1
+	MOVQ         b+16(FP), R8
+	MOVQ         c+24(FP), R9
+	MOVQ         d+0(FP), R10
+	CMPQ         DX, $-1
+	JNE          loop
+	VMOVUPS      (DI), Z0
+	VPUNPCKLDQ   Z1, Z0, Z2
+	VPUNPCKHDQ   Z1, Z0, Z0
+	VMOVUPS      (R8), Z3
+	VPUNPCKLDQ   Z1, Z3, Z4
+	VPUNPCKHDQ   Z1, Z3, Z3
+	VPMULUDQ     Z4, Z2, Z2
+	VPMULUDQ     Z3, Z0, Z0
+	VSHUFPS      $0xdd, Z0, Z2, Z0
+	VMOVUPS      (R9), Z2
+	VPADDD       Z2, Z0, Z0
+	KMOVW        BX, K1
+	VPMOVM2D     K1, Z2
+	RORQ         $0x10, BX
+	VPSUBD       Z2, Z0, Z0
+	VMOVUPS      Z0, (R10)
+	VMOVUPS      64(DI), Z0
+	VPUNPCKLDQ   Z1, Z0, Z2
+	VPUNPCKHDQ   Z1, Z0, Z0
+	VMOVUPS      64(R8), Z3
+	VPUNPCKLDQ   Z1, Z3, Z4
+	VPUNPCKHDQ   Z1, Z3, Z3
+	VPMULUDQ     Z4, Z2, Z2
+	VPMULUDQ     Z3, Z0, Z0
+	VSHUFPS      $0xdd, Z0, Z2, Z0
+	VMOVUPS      64(R9), Z2
+	VPADDD       Z2, Z0, Z0
+	KMOVW        BX, K1
+	VPMOVM2D     K1, Z2
+	RORQ         $0x10, BX
+	VPSUBD       Z2, Z0, Z0
+	VMOVUPS      Z0, 64(R10)
+	CMPQ         CX, $0x00000100
+	JEQ          upper
+	SHRQ         $0x20, SI
+	MOVQ         SI, ret+48(FP)
+	VZEROUPPER
+	RET
+
+upper:
+	VMOVUPS    128(DI), Z0
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    128(R8), Z3
+	VPUNPCKLDQ Z1, Z3, Z4
+	VPUNPCKHDQ Z1, Z3, Z3
+	VPMULUDQ   Z4, Z2, Z2
+	VPMULUDQ   Z3, Z0, Z0
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	VMOVUPS    128(R9), Z2
+	VPADDD     Z2, Z0, Z0
+	KMOVW      BX, K1
+	VPMOVM2D   K1, Z2
+	RORQ       $0x10, BX
+	VPSUBD     Z2, Z0, Z0
+	VMOVUPS    Z0, 128(R10)
+	VMOVUPS    192(DI), Z0
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    192(R8), Z3
+	VPUNPCKLDQ Z1, Z3, Z4
+	VPUNPCKHDQ Z1, Z3, Z1
+	VPMULUDQ   Z4, Z2, Z2
+	VPMULUDQ   Z1, Z0, Z0
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	VMOVUPS    192(R9), Z1
+	VPADDD     Z1, Z0, Z0
+	KMOVW      BX, K1
+	VPMOVM2D   K1, Z1
+	RORQ       $0x10, BX
+	VPSUBD     Z1, Z0, Z0
+	VMOVUPS    Z0, 192(R10)
+	MOVQ       SI, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func avx2MadHighFlagI(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX2
+TEXT ·avx2MadHighFlagI(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS      (DI)(AX*1), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      (R8)(AX*1), Y4
+	VPUNPCKLDQ   Y1, Y4, Y5
+	VPUNPCKHDQ   Y1, Y4, Y4
+	VPMULDQ      Y5, Y2, Y2
+	VPMULDQ      Y4, Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      (R9)(AX*1), Y2
+	VPADDD       Y2, Y0, Y0
+	VMOVD        BX, X2
+	VPBROADCASTD X2, Y2
+	VANDPS       Y3, Y2, Y2
+	VPCMPEQD     Y3, Y2, Y2
+	RORQ         $0x08, BX
+	VPSUBD       Y2, Y0, Y0
+	VMOVD        DX, X2
+	VPBROADCASTD X2, Y2
+	VANDPS       Y3, Y2, Y2
+	VPCMPEQD     Y3, Y2, Y2
+	RORQ         $0x08, DX
+	VMOVUPS      (R10)(AX*1), Y4
+	VBLENDVPS    Y2, Y0, Y4, Y0
+	VMOVUPS      Y0, (R10)(AX*1)
+	ADDQ         $0x20, AX
+	CMPQ         AX, CX
+	JNE          loop
+	ANDQ         DX, SI
+	CMPQ         CX, $0x00000100
+	JEQ          whole
+	SHRQ         $0x20, SI
+	MOVQ         SI, ret+48(FP)
+	VZEROUPPER
+	RET
+
+whole:
+	MOVQ SI, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ mask+32(FP), DX
+	MOVQ scalar+40(FP), BX
+	XORL SI, SI
+	XORL AX, AX
+	MOVL $0x00000100, CX
+	MOVQ DX, DI
+	SHRQ $0x20, DI
+	JNE  ready
+	MOVL $0x00000080, CX
+	MOVQ DX, DI
+	SHLQ $0x20, DI
+	ORQ  DI, DX
+
+ready:
+	MOVQ         a+8(FP), DI
+	VPBROADCASTD k1<>+0(SB), Y1
+	MOVQ         b+16(FP), R8
+	MOVQ         c+24(FP), R9
+	VMOVUPS      k0<>+0(SB), Y3
+	MOVQ         d+0(FP), R10
+	CMPQ         DX, $-1
+	JNE          loop
+	VMOVUPS      (DI), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      (R8), Y4
+	VPUNPCKLDQ   Y1, Y4, Y5
+	VPUNPCKHDQ   Y1, Y4, Y4
+	VPMULDQ      Y5, Y2, Y2
+	VPMULDQ      Y4, Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      (R9), Y2
+	VPADDD       Y2, Y0, Y0
+	VMOVD        BX, X2
+	VPBROADCASTD X2, Y2
+	VANDPS       Y3, Y2, Y2
+	VPCMPEQD     Y3, Y2, Y2
+	RORQ         $0x08, BX
+	VPSUBD       Y2, Y0, Y0
+	VMOVUPS      Y0, (R10)
+	VMOVUPS      32(DI), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      32(R8), Y4
+	VPUNPCKLDQ   Y1, Y4, Y5
+	VPUNPCKHDQ   Y1, Y4, Y4
+	VPMULDQ      Y5, Y2, Y2
+	VPMULDQ      Y4, Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      32(R9), Y2
+	VPADDD       Y2, Y0, Y0
+	VMOVD        BX, X2
+	VPBROADCASTD X2, Y2
+	VANDPS       Y3, Y2, Y2
+	VPCMPEQD     Y3, Y2, Y2
+	RORQ         $0x08, BX
+	VPSUBD       Y2, Y0, Y0
+	VMOVUPS      Y0, 32(R10)
+	VMOVUPS      64(DI), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      64(R8), Y4
+	VPUNPCKLDQ   Y1, Y4, Y5
+	VPUNPCKHDQ   Y1, Y4, Y4
+	VPMULDQ      Y5, Y2, Y2
+	VPMULDQ      Y4, Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      64(R9), Y2
+	VPADDD       Y2, Y0, Y0
+	VMOVD        BX, X2
+	VPBROADCASTD X2, Y2
+	VANDPS       Y3, Y2, Y2
+	VPCMPEQD     Y3, Y2, Y2
+	RORQ         $0x08, BX
+	VPSUBD       Y2, Y0, Y0
+	VMOVUPS      Y0, 64(R10)
+	VMOVUPS      96(DI), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      96(R8), Y4
+	VPUNPCKLDQ   Y1, Y4, Y5
+	VPUNPCKHDQ   Y1, Y4, Y4
+	VPMULDQ      Y5, Y2, Y2
+	VPMULDQ      Y4, Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      96(R9), Y2
+	VPADDD       Y2, Y0, Y0
+	VMOVD        BX, X2
+	VPBROADCASTD X2, Y2
+	VANDPS       Y3, Y2, Y2
+	VPCMPEQD     Y3, Y2, Y2
+	RORQ         $0x08, BX
+	VPSUBD       Y2, Y0, Y0
+	VMOVUPS      Y0, 96(R10)
+	CMPQ         CX, $0x00000100
+	JEQ          upper
+	SHRQ         $0x20, SI
+	MOVQ         SI, ret+48(FP)
+	VZEROUPPER
+	RET
+
+upper:
+	VMOVUPS      128(DI), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      128(R8), Y4
+	VPUNPCKLDQ   Y1, Y4, Y5
+	VPUNPCKHDQ   Y1, Y4, Y4
+	VPMULDQ      Y5, Y2, Y2
+	VPMULDQ      Y4, Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      128(R9), Y2
+	VPADDD       Y2, Y0, Y0
+	VMOVD        BX, X2
+	VPBROADCASTD X2, Y2
+	VANDPS       Y3, Y2, Y2
+	VPCMPEQD     Y3, Y2, Y2
+	RORQ         $0x08, BX
+	VPSUBD       Y2, Y0, Y0
+	VMOVUPS      Y0, 128(R10)
+	VMOVUPS      160(DI), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      160(R8), Y4
+	VPUNPCKLDQ   Y1, Y4, Y5
+	VPUNPCKHDQ   Y1, Y4, Y4
+	VPMULDQ      Y5, Y2, Y2
+	VPMULDQ      Y4, Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      160(R9), Y2
+	VPADDD       Y2, Y0, Y0
+	VMOVD        BX, X2
+	VPBROADCASTD X2, Y2
+	VANDPS       Y3, Y2, Y2
+	VPCMPEQD     Y3, Y2, Y2
+	RORQ         $0x08, BX
+	VPSUBD       Y2, Y0, Y0
+	VMOVUPS      Y0, 160(R10)
+	VMOVUPS      192(DI), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      192(R8), Y4
+	VPUNPCKLDQ   Y1, Y4, Y5
+	VPUNPCKHDQ   Y1, Y4, Y4
+	VPMULDQ      Y5, Y2, Y2
+	VPMULDQ      Y4, Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      192(R9), Y2
+	VPADDD       Y2, Y0, Y0
+	VMOVD        BX, X2
+	VPBROADCASTD X2, Y2
+	VANDPS       Y3, Y2, Y2
+	VPCMPEQD     Y3, Y2, Y2
+	RORQ         $0x08, BX
+	VPSUBD       Y2, Y0, Y0
+	VMOVUPS      Y0, 192(R10)
+	VMOVUPS      224(DI), Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VMOVUPS      224(R8), Y4
+	VPUNPCKLDQ   Y1, Y4, Y5
+	VPUNPCKHDQ   Y1, Y4, Y1
+	VPMULDQ      Y5, Y2, Y2
+	VPMULDQ      Y1, Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VMOVUPS      224(R9), Y1
+	VPADDD       Y1, Y0, Y0
+	VMOVD        BX, X1
+	VPBROADCASTD X1, Y1
+	VANDPS       Y3, Y1, Y1
+	VPCMPEQD     Y3, Y1, Y1
+	RORQ         $0x08, BX
+	VPSUBD       Y1, Y0, Y0
+	VMOVUPS      Y0, 224(R10)
+	MOVQ         SI, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func avx512MadHighFlagI(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512MadHighFlagI(SB), NOSPLIT, $0-56
+	JMP start
+
+loop:
+	VMOVUPS    (DI)(AX*1), Z0
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    (R8)(AX*1), Z3
+	VPUNPCKLDQ Z1, Z3, Z4
+	VPUNPCKHDQ Z1, Z3, Z3
+	VPMULDQ    Z4, Z2, Z2
+	VPMULDQ    Z3, Z0, Z0
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	VMOVUPS    (R9)(AX*1), Z2
+	VPADDD     Z2, Z0, Z0
+	KMOVW      BX, K1
+	VPMOVM2D   K1, Z2
+	RORQ       $0x10, BX
+	VPSUBD     Z2, Z0, Z0
+	KMOVW      DX, K1
+	VPMOVM2D   K1, Z2
+	RORQ       $0x10, DX
+	VMOVUPS    (R10)(AX*1), Z3
+	VMOVAPS    Z2, Z2
+	VPTERNLOGD $0xca, Z3, Z0, Z2
+	VMOVUPS    Z2, (R10)(AX*1)
+	ADDQ       $0x40, AX
+	CMPQ       AX, CX
+	JNE        loop
+	ANDQ       DX, SI
+	CMPQ       CX, $0x00000100
+	JEQ        whole
+	SHRQ       $0x20, SI
+	MOVQ       SI, ret+48(FP)
+	VZEROUPPER
+	RET
+
+whole:
+	MOVQ SI, ret+48(FP)
+	VZEROUPPER
+	RET
+
+start:
+	MOVQ mask+32(FP), DX
+	MOVQ scalar+40(FP), BX
+	XORL SI, SI
+	XORL AX, AX
+	MOVL $0x00000100, CX
+	MOVQ DX, DI
+	SHRQ $0x20, DI
+	JNE  ready
+	MOVL $0x00000080, CX
+	MOVQ DX, DI
+	SHLQ $0x20, DI
+	ORQ  DI, DX
+
+ready:
+	MOVQ         a+8(FP), DI
+	VPBROADCASTD k1<>+0(SB), Z1
+	MOVQ         b+16(FP), R8
+	MOVQ         c+24(FP), R9
+	MOVQ         d+0(FP), R10
+	CMPQ         DX, $-1
+	JNE          loop
+	VMOVUPS      (DI), Z0
+	VPUNPCKLDQ   Z1, Z0, Z2
+	VPUNPCKHDQ   Z1, Z0, Z0
+	VMOVUPS      (R8), Z3
+	VPUNPCKLDQ   Z1, Z3, Z4
+	VPUNPCKHDQ   Z1, Z3, Z3
+	VPMULDQ      Z4, Z2, Z2
+	VPMULDQ      Z3, Z0, Z0
+	VSHUFPS      $0xdd, Z0, Z2, Z0
+	VMOVUPS      (R9), Z2
+	VPADDD       Z2, Z0, Z0
+	KMOVW        BX, K1
+	VPMOVM2D     K1, Z2
+	RORQ         $0x10, BX
+	VPSUBD       Z2, Z0, Z0
+	VMOVUPS      Z0, (R10)
+	VMOVUPS      64(DI), Z0
+	VPUNPCKLDQ   Z1, Z0, Z2
+	VPUNPCKHDQ   Z1, Z0, Z0
+	VMOVUPS      64(R8), Z3
+	VPUNPCKLDQ   Z1, Z3, Z4
+	VPUNPCKHDQ   Z1, Z3, Z3
+	VPMULDQ      Z4, Z2, Z2
+	VPMULDQ      Z3, Z0, Z0
+	VSHUFPS      $0xdd, Z0, Z2, Z0
+	VMOVUPS      64(R9), Z2
+	VPADDD       Z2, Z0, Z0
+	KMOVW        BX, K1
+	VPMOVM2D     K1, Z2
+	RORQ         $0x10, BX
+	VPSUBD       Z2, Z0, Z0
+	VMOVUPS      Z0, 64(R10)
+	CMPQ         CX, $0x00000100
+	JEQ          upper
+	SHRQ         $0x20, SI
+	MOVQ         SI, ret+48(FP)
+	VZEROUPPER
+	RET
+
+upper:
+	VMOVUPS    128(DI), Z0
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    128(R8), Z3
+	VPUNPCKLDQ Z1, Z3, Z4
+	VPUNPCKHDQ Z1, Z3, Z3
+	VPMULDQ    Z4, Z2, Z2
+	VPMULDQ    Z3, Z0, Z0
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	VMOVUPS    128(R9), Z2
+	VPADDD     Z2, Z0, Z0
+	KMOVW      BX, K1
+	VPMOVM2D   K1, Z2
+	RORQ       $0x10, BX
+	VPSUBD     Z2, Z0, Z0
+	VMOVUPS    Z0, 128(R10)
+	VMOVUPS    192(DI), Z0
+	VPUNPCKLDQ Z1, Z0, Z2
+	VPUNPCKHDQ Z1, Z0, Z0
+	VMOVUPS    192(R8), Z3
+	VPUNPCKLDQ Z1, Z3, Z4
+	VPUNPCKHDQ Z1, Z3, Z1
+	VPMULDQ    Z4, Z2, Z2
+	VPMULDQ    Z1, Z0, Z0
+	VSHUFPS    $0xdd, Z0, Z2, Z0
+	VMOVUPS    192(R9), Z1
+	VPADDD     Z1, Z0, Z0
+	KMOVW      BX, K1
+	VPMOVM2D   K1, Z1
+	RORQ       $0x10, BX
+	VPSUBD     Z1, Z0, Z0
+	VMOVUPS    Z0, 192(R10)
+	MOVQ       SI, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func avx2Mul(d *Vec, a *Vec, b *Vec, c *Vec, mask uint64, scalar uint64) uint64
 // Requires: AVX, AVX2
 TEXT ·avx2Mul(SB), NOSPLIT, $0-56

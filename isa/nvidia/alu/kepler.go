@@ -86,14 +86,21 @@ func (b *builder) addWithFlags(x value, i int) {
 	b.finish(v)
 }
 
-// addsAlone reports that no flag goes in or out, and that nothing modifies the sum of sources 0 and i.
-func (b *builder) addsAlone(i int) bool {
-	return (!b.SetsCC || b.live == 0) && !b.Has(insts.Carry) && !b.Has(insts.Sat) && !b.Has(insts.PlusOne) && !b.Src()[0].Neg && !b.Src()[i].Neg
+// addsSimply reports that nothing modifies the sum of sources 0 and i, and that no flags matter of it but some.
+func (b *builder) addsSimply(i int, but Flags) bool {
+	return (!b.SetsCC || b.live&^but == 0) && !b.Has(insts.Sat) && !b.Has(insts.PlusOne) && !b.Src()[0].Neg && !b.Src()[i].Neg
+}
+
+// finishLowWord finishes with an operation on three sources, or with its twin that carries out if that matters.
+func (b *builder) finishLowWord(plain, carrying lanes.Op, sources ...value) {
+	v, carry := b.flagging(never, when(b.SetsCC && b.live != 0, carrying, plain), sources...)
+	b.storeCC(never, never, carry, never)
+	b.finish(v)
 }
 
 func scaledAdd(b *builder) {
-	if b.addsAlone(1) {
-		b.finish(b.do(lanes.ShlAdd, b.raw(0), b.raw(2), b.raw(1)))
+	if b.addsSimply(1, carryFlag) {
+		b.finishLowWord(lanes.ShlAdd, lanes.ShlAddCarry, b.raw(0), b.raw(2), b.raw(1))
 	} else {
 		b.addWithFlags(b.do(lanes.Shl, b.raw(0), b.raw(2)), 1)
 	}
@@ -117,9 +124,13 @@ func (b *builder) product() value {
 
 // keplerMultiplyAdd adds one word to one word of the product, even with HI.
 func keplerMultiplyAdd(b *builder) {
-	if b.addsAlone(2) && !b.Has(insts.Hi) {
-		b.finish(b.do(lanes.Mad, b.raw(0), b.raw(1), b.raw(2)))
-	} else {
+	switch high, carries := b.Has(insts.Hi), b.Has(insts.Carry); {
+	case !high && !carries && b.addsSimply(2, carryFlag):
+		b.finishLowWord(lanes.Mad, lanes.MadCarry, b.raw(0), b.raw(1), b.raw(2))
+	case high && b.SrcType == b.SrcBType && b.addsSimply(2, 0):
+		v, _ := b.flagging(when(carries, carryFlag.read(), never), b.bySign(lanes.MadHighFlagI, lanes.MadHighFlagU), b.raw(0), b.raw(1), b.raw(2))
+		b.finish(v)
+	default:
 		b.addWithFlags(b.product(), 2)
 	}
 }

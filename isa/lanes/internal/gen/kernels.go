@@ -40,12 +40,10 @@ var integers = []kernel{
 		put(difference)
 	}},
 	{"AddFlag", func() { put(sub(add(a(), b()), nextFlags(loop.scalar))) }},
-	{"ShlAddCarry", func() {
-		x, y := op(build.VPSLLVD, a(), count(b())), c()
-		sum := add(x, y)
-		putFlags(carry(x, y, sum))
-		put(sum)
-	}},
+	{"ShlAddCarry", func() { addCarrying(op(build.VPSLLVD, a(), count(b())), c()) }},
+	{"MadCarry", func() { addCarrying(mul(a(), b()), c()) }},
+	{"MadHighFlagU", func() { put(sub(add(product(build.VPMULUDQ).high(), c()), nextFlags(loop.scalar))) }},
+	{"MadHighFlagI", func() { put(sub(add(product(build.VPMULDQ).high(), c()), nextFlags(loop.scalar))) }},
 	{"Mul", func() { put(mul(a(), b())) }},
 	{"Mad", func() { put(add(mul(a(), b()), c())) }},
 	{"MulHighU", func() { put(product(build.VPMULUDQ).high()) }},
@@ -182,6 +180,12 @@ func permuteQuarters() {
 
 // carry has in its sign bits the carries out of sum = x + y + carry-in.
 func carry(x, y, sum vec) vec { return or(and(x, y), andNot(or(x, y), sum)) }
+
+func addCarrying(x, y vec) {
+	sum := add(x, y)
+	putFlags(carry(x, y, sum))
+	put(sum)
+}
 
 func product(multiply instruction) wide { return extend(a()).with(multiply, extend(b())) }
 
