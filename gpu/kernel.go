@@ -79,7 +79,12 @@ func (k *Kernel) Launch(ctx context.Context, geometry Geometry, args ...any) err
 // Occupancy returns how many blocks, with so much dynamic shared memory, a
 // compute unit holds at once.
 func (k *Kernel) Occupancy(block Dim, shared int) (Occupancy, error) {
-	launch, _, err := k.prepare(Geometry{Grid: Dim{1}, Block: block, Shared: shared}, make([]byte, k.argumentBytes))
+	return k.OccupancyOf(Geometry{Block: block, Shared: shared})
+}
+
+// OccupancyOf is [Kernel.Occupancy] with a geometry's carve-out too. Its grid is ignored.
+func (k *Kernel) OccupancyOf(g Geometry) (Occupancy, error) {
+	launch, _, err := k.prepare(Geometry{Grid: Dim{1}, Block: g.Block, Shared: g.Shared, Carveout: g.Carveout}, make([]byte, k.argumentBytes))
 	if err != nil {
 		return Occupancy{}, err
 	}

@@ -56,8 +56,8 @@ func TestRuntime(t *testing.T) {
 		blocks = append(blocks, k.Occupancy.Groups)
 	}
 	// A block takes 16 KiB, and the carve-outs are 164, 32, 100 and 164 KiB. The least has the reserved KiB of 32 blocks.
-	if want := []int{10, 2, 6, 10}; !slices.Equal(blocks, want) {
-		t.Errorf("%v blocks were resident, want %v", blocks, want)
+	if want := []int{10, 2, 6, 10}; !slices.Equal(blocks, want) || r.Stdout != "10 2 6 10 " {
+		t.Errorf("%v blocks were resident and %s foretold, want %v", blocks, r.Stdout, want)
 	}
 
 	r = runtest.Setup{Mode: gpu.Functional}.Run(t, app, "fault")
@@ -112,10 +112,11 @@ func TestDriver(t *testing.T) {
 		t.Fatal(err)
 	}
 	runtest.Write(t, filepath.Join(dir, "other.cubin"), other)
+	runtest.Write(t, filepath.Join(dir, "notes.txt"), []byte("not a module"))
 	// The first module decides which GPU is built, and a static runtime that is never called does no harm.
 	for _, flag := range []string{"-cudart=static", "-DCUDA_API_PER_THREAD_DEFAULT_STREAM"} {
 		app := nvcc(t, filepath.Join(dir, "app"), "testdata/driver.c", flag)
-		check(t, runtest.Setup{Mode: gpu.Functional}, app, "modules occupancy contexts lookups boxes", "")
+		check(t, runtest.Setup{Mode: gpu.Functional}, app, "foreign modules occupancy contexts lookups boxes", "")
 	}
 }
 

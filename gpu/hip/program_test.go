@@ -73,7 +73,10 @@ func TestEventsMeasureTheKernelAndRunsRepeat(t *testing.T) {
 		if first == nil {
 			first = kernels
 		}
-		if math.Abs(nanoseconds-kernels[0].TimeNS) > 1 || !reflect.DeepEqual(kernels, first) {
+		// Recording the second event takes time too.
+		config := r.Device.Config()
+		recording := r.Device.Nanoseconds(gpu.Cycles(config.Dispatch.EventLatency.Cycles(config.Clock)))
+		if math.Abs(nanoseconds-recording-kernels[0].TimeNS) > 1 || !reflect.DeepEqual(kernels, first) {
 			t.Fatalf("the program measured %v ns of\n%+v\nand the first run gave\n%+v", nanoseconds, kernels, first)
 		}
 	}

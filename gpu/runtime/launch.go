@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	"encoding/binary"
 
 	"github.com/lockstep/lockstep/gpu"
@@ -20,9 +21,33 @@ type Launch struct {
 	Shared uint64
 	// Cooperative says that blocks may wait for each other, so all must be resident at once.
 	Cooperative bool
-	Carveout    gpu.Carveout
+	Preferences
+}
+
+// Preferences is how a launch would have the hardware set up. A device, a kernel
+// and a launch each have some, and the last that is set counts.
+type Preferences struct {
+	Carveout gpu.Carveout
 	// Stack, unless zero, is the bytes of a thread's stack where its kernel does not say.
-	Stack uint64
+	Stack int
+	// BankBytes, unless zero, is the width of a bank of shared memory.
+	BankBytes int
+}
+
+// over fills in what p leaves unset.
+func (p Preferences) over(beneath Preferences) Preferences {
+	return Preferences{cmp.Or(p.Carveout, beneath.Carveout), cmp.Or(p.Stack, beneath.Stack), cmp.Or(p.BankBytes, beneath.BankBytes)}
+}
+
+// Preferences returns those of the current device, which last until a reset.
+func (t *Thread) Preferences() *Preferences { return &t.NullStream().queue.preferences }
+
+func (t *Thread) geometry(f *Function, l Launch) gpu.Geometry {
+	p := l.over(f.Preferences).over(*t.Preferences())
+	return gpu.Geometry{
+		Grid: l.Grid.sizes(), Block: l.Block.sizes(), Shared: int(l.Shared), Cooperative: l.Cooperative,
+		Carveout: p.Carveout, Stack: p.Stack, WideBanks: p.BankBytes == 8,
+	}
 }
 
 // MaxArgumentBytes bounds the arguments of a kernel.
@@ -73,9 +98,9 @@ func (t *Thread) Launch(f *Function, l Launch, args [][]byte, s *Stream) error {
 	if err := f.check(l, properties); err != nil {
 		return err
 	}
-	geometry := gpu.Geometry{Grid: l.Grid.sizes(), Block: l.Block.sizes(), Shared: int(l.Shared), Cooperative: l.Cooperative, Carveout: l.Carveout, Stack: int(l.Stack)}
+	geometry := t.geometry(f, l)
 	if l.Cooperative && l.Block.count() >= 1 && l.Block.count() <= float64(f.MaxBlock) {
-		if most := f.Resident(int(l.Block.count()), l.Shared) * properties.ComputeUnits; l.Grid.count() > float64(most) {
+		if most := f.resident(geometry) * properties.ComputeUnits; l.Grid.count() > float64(most) {
 			return ErrTooLarge.becausef("kernel %s: a cooperative launch of %.0f blocks cannot be resident at once; %d can", f.kernel.Name(), l.Grid.count(), most)
 		}
 	}
@@ -119,11 +144,15 @@ func (t *Thread) SetHeap(bytes uint64) error {
 }
 
 // Resident returns how many blocks fit on one compute unit at once.
-func (f *Function) Resident(block int, shared uint64) int {
+func (t *Thread) Resident(f *Function, block int, shared uint64) int {
 	if shared > uint64(f.AllowedShared) {
 		return 0
 	}
-	occupancy, err := f.kernel.Occupancy(gpu.Dim{block}, int(shared))
+	return f.resident(t.geometry(f, Launch{Block: Dim{uint32(block), 1, 1}, Shared: shared}))
+}
+
+func (f *Function) resident(geometry gpu.Geometry) int {
+	occupancy, err := f.kernel.OccupancyOf(geometry)
 	if err != nil {
 		return 0
 	}
@@ -140,7 +169,7 @@ func (t *Thread) BestBlock(f *Function, limit int, shared func(block int) uint64
 	}
 	resident := 0
 	for size := limit; size > 0; size = (size - 1) / properties.WaveSize * properties.WaveSize {
-		if n := f.Resident(size, shared(size)); n*size > resident*block {
+		if n := t.Resident(f, size, shared(size)); n*size > resident*block {
 			resident, block = n, size
 		}
 	}

@@ -218,8 +218,8 @@ type Function struct {
 	Module Handle
 	// AllowedShared is the most dynamic shared memory that a launch may ask for; see [Function.AllowShared].
 	AllowedShared int
-	Carveout      gpu.Carveout
-	kernel        *gpu.Kernel
+	Preferences
+	kernel *gpu.Kernel
 }
 
 // ModuleKernel finds a kernel of a module on the current device.

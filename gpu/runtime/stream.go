@@ -32,8 +32,9 @@ type Stream struct {
 type queue struct {
 	null *Stream
 	// ahead lists the blocking streams with work for which null has not waited.
-	ahead    []*Stream
-	settings map[int]uint64
+	ahead       []*Stream
+	settings    map[int]uint64
+	preferences Preferences
 }
 
 // NullStream returns the null stream of the current device.

@@ -114,7 +114,7 @@ func (s *simulation) launch(ctx context.Context, l launch) error {
 	if l.resident > 0 {
 		// Shared memory that is never used limits the occupancy.
 		geometry.Shared = sharedStep * sort.Search(int(s.device.Config().Shared.Size)/sharedStep, func(steps int) bool {
-			occupancy, err := kernel.Occupancy(geometry.Block, steps*sharedStep)
+			occupancy, err := kernel.OccupancyOf(gpu.Geometry{Block: geometry.Block, Shared: steps * sharedStep, Carveout: geometry.Carveout})
 			return err != nil || occupancy.Groups <= l.resident
 		})
 	}

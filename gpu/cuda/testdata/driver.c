@@ -58,6 +58,13 @@ static void modules(void) {
   FAILS(CUDA_ERROR_NO_BINARY_FOR_GPU, cuModuleLoad(&module, "other.cubin"));
 }
 
+// A first module that is not NVIDIA's is an error of the call, and chooses no GPU.
+static void foreign(void) {
+  CUmodule module;
+  start();
+  FAILS(CUDA_ERROR_INVALID_IMAGE, cuModuleLoad(&module, "notes.txt"));
+}
+
 static size_t perThread(int block) { return block > 256 ? 1 << 20 : 0; }
 
 static void occupancy(void) {
@@ -114,6 +121,6 @@ static void boxes(void) {
 }
 
 int main(int argc, char **argv) {
-  PART(modules); PART(occupancy); PART(contexts); PART(lookups); PART(boxes);
+  PART(foreign); PART(modules); PART(occupancy); PART(contexts); PART(lookups); PART(boxes);
   return 1;
 }

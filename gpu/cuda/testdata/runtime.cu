@@ -143,9 +143,14 @@ static void attributes() {
 // The test reads from the result how many blocks each of these launches had resident.
 static void carveouts() {
   int *x = device();
-  auto launch = [&] { staged<<<4000, 32, 14 << 10>>>(x, 100); };
+  auto launch = [&] {
+    int blocks;
+    OK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, staged, 32, 14 << 10)), printf("%d ", blocks);
+    staged<<<4000, 32, 14 << 10>>>(x, 100);
+  };
+  cudaFuncCache config;
   launch();
-  OK(cudaDeviceSetCacheConfig(cudaFuncCachePreferL1)), launch();
+  OK(cudaDeviceSetCacheConfig(cudaFuncCachePreferL1)), OK(cudaDeviceGetCacheConfig(&config)), CHECK(config == cudaFuncCachePreferL1), launch();
   OK(cudaFuncSetAttribute(staged, cudaFuncAttributePreferredSharedMemoryCarveout, 50)), launch();
   OK(cudaFuncSetCacheConfig(staged, cudaFuncCachePreferShared)), launch();
 }

@@ -3,6 +3,7 @@ package capi
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/lockstep/lockstep/gpu/runtime"
@@ -12,7 +13,6 @@ import (
 // The keys of the settings that programs can read back.
 const (
 	flagsSetting = iota
-	cacheSetting
 	limitSettings
 	poolSettings = limitSettings + 16
 	peerSettings = poolSettings + 16
@@ -83,7 +83,9 @@ func (t *Thread) setLimit(limit uint32, size uint64) error {
 	var err error
 	switch limit {
 	case stackLimit:
-		err = Require(size <= nvidia.MaxStack)
+		if err = Require(size <= nvidia.MaxStack); err == nil {
+			t.Preferences().Stack = int(size)
+		}
 	case heapLimit:
 		err = t.SetHeap(size)
 	}
@@ -96,21 +98,34 @@ func (t *Thread) setLimit(limit uint32, size uint64) error {
 // carveouts has the share of the L1 that each cache configuration gives to shared memory.
 var carveouts = [...]int32{noCarveout, 100, 0, 50}
 
-func (t *Thread) setCacheConfig(config uint32) error {
+func preferCache(p *runtime.Preferences, config uint32) error {
 	if int(config) >= len(carveouts) {
 		return errValue
 	}
-	t.Settings()[cacheSetting] = uint64(config)
+	p.Carveout = CarveoutOf(carveouts[config])
 	return nil
 }
 
-func (t *Thread) getCacheConfig(to Out[uint32]) error {
-	return to.Set(t, uint32(t.Settings()[cacheSetting]))
+func (t *Thread) setCacheConfig(config uint32) error { return preferCache(t.Preferences(), config) }
+
+func (t *Thread) getCacheConfig(to Out[int32]) error {
+	return to.Set(t, int32(slices.Index(carveouts[:], percentOf(t.Preferences().Carveout))))
 }
 
-// The width of shared memory's banks is fixed, so a preference is only checked.
-func (t *Thread) setSharedConfig(config uint32) error  { return Require(config <= 2) }
-func (t *Thread) getSharedConfig(to Out[uint32]) error { return to.Set(t, 1) }
+// preferBanks takes a width in words. Only Kepler heeds it.
+func preferBanks(p *runtime.Preferences, words uint32) error {
+	if words > 2 {
+		return errValue
+	}
+	p.BankBytes = 4 * int(words)
+	return nil
+}
+
+func (t *Thread) setSharedConfig(words uint32) error { return preferBanks(t.Preferences(), words) }
+
+func (t *Thread) getSharedConfig(to Out[int32]) error {
+	return to.Set(t, int32(max(t.Preferences().BankBytes/4, 1)))
+}
 
 // Partitions share one address space, so each can reach the others.
 func (t *Thread) canAccessPeer(to Out[int32], device, peer int32) error {

@@ -98,6 +98,13 @@ func CarveoutOf(percent int32) gpu.Carveout {
 	return gpu.Carveout{Percent: uint8(percent), Chosen: true}
 }
 
+func percentOf(c gpu.Carveout) int32 {
+	if !c.Chosen {
+		return noCarveout
+	}
+	return int32(c.Percent)
+}
+
 // Attributes describes a kernel.
 func (t *Thread) Attributes(k Kernel) (KernelAttributes, error) {
 	f, err := k.Find(t)
@@ -105,15 +112,12 @@ func (t *Thread) Attributes(k Kernel) (KernelAttributes, error) {
 		return KernelAttributes{}, err
 	}
 	d, err := t.Properties(t.Current)
-	version, carveout := d.Major*10+d.Minor, int32(noCarveout)
-	if f.Carveout.Chosen {
-		carveout = int32(f.Carveout.Percent)
-	}
+	version := d.Major*10 + d.Minor
 	return KernelAttributes{
 		MaxBlock: int32(f.MaxBlock), SharedBytes: int32(f.SharedBytes), ConstantBytes: int32(f.ConstantBytes),
 		LocalBytes: int32(f.PrivateBytes), Registers: int32(f.Registers),
 		SourceVersion: int32(cmp.Or(f.SourceSM, version)), BinaryVersion: int32(cmp.Or(f.BinarySM, version)),
-		MaxDynamicSharedBytes: int32(f.AllowedShared), Carveout: carveout,
+		MaxDynamicSharedBytes: int32(f.AllowedShared), Carveout: percentOf(f.Carveout),
 	}, err
 }
 
@@ -151,15 +155,18 @@ func (t *Thread) setLibraryKernelAttribute(attribute uint32, v int32, f Function
 
 func setKernelCacheConfig[K Kernel](t *Thread, k K, config uint32) error {
 	f, err := k.Find(t)
-	if err = cmp.Or(err, Require(int(config) < len(carveouts))); err == nil {
-		f.Carveout = CarveoutOf(carveouts[config])
+	if err != nil {
+		return err
 	}
-	return err
+	return preferCache(&f.Preferences, config)
 }
 
 func setKernelSharedConfig[K Kernel](t *Thread, k K, config uint32) error {
-	_, err := k.Find(t)
-	return cmp.Or(err, t.setSharedConfig(config))
+	f, err := k.Find(t)
+	if err != nil {
+		return err
+	}
+	return preferBanks(&f.Preferences, config)
 }
 
 // The calls about occupancy also serve those that add flags, which concern only
@@ -169,7 +176,7 @@ func residentBlocks[K Kernel](t *Thread, to Out[int32], k K, block int32, shared
 	if err != nil {
 		return err
 	}
-	return to.Set(t, int32(f.Resident(int(block), shared)), Require(block > 0))
+	return to.Set(t, int32(t.Resident(f, int(block), shared)), Require(block > 0))
 }
 
 func bestBlock[K Kernel](t *Thread, gridTo, blockTo Out[int32], k K, shared uint64, limit int32) error {
@@ -197,6 +204,6 @@ func availableShared[K Kernel](t *Thread, to Out[uint64], k K, blocks, block int
 	if err != nil {
 		return err
 	}
-	tooMuch := sort.Search(f.AllowedShared+1, func(shared int) bool { return f.Resident(int(block), uint64(shared)) < int(blocks) })
+	tooMuch := sort.Search(f.AllowedShared+1, func(shared int) bool { return t.Resident(f, int(block), uint64(shared)) < int(blocks) })
 	return to.Set(t, uint64(tooMuch-1), Require(blocks > 0 && tooMuch > 0))
 }

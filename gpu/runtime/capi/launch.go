@@ -29,8 +29,6 @@ func (t *Thread) Submit(k Kernel, r Request) error {
 		if err != nil {
 			return err
 		}
-		r.Stack = t.Settings()[limitSettings+stackLimit]
-		r.Carveout = cmp.Or(r.Carveout, f.Carveout, CarveoutOf(carveouts[t.Settings()[cacheSetting]]))
 		args, err := t.arguments(f, r)
 		if err == nil && r.Start != 0 {
 			err = t.Record(r.Start, s)

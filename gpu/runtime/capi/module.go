@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 
 	"github.com/lockstep/lockstep/gpu"
 	"github.com/lockstep/lockstep/gpu/runtime"
@@ -94,7 +95,13 @@ func (t *Thread) loadModuleData(to Out[handle], start addr) error {
 }
 
 func (t *Thread) load(binary []byte) (handle, error) {
-	if err := t.open(binary); err != nil {
+	deciding := binary
+	if name, _ := t.GPU(); name == "" {
+		if target, _ := gpu.TargetFor(binary); !strings.HasPrefix(target, t.in.Targets) {
+			deciding = nil // loading it will say what is wrong
+		}
+	}
+	if err := t.open(deciding); err != nil {
 		return 0, err
 	}
 	return t.LoadModule(binary)
