@@ -92,6 +92,8 @@ type Occupancy struct {
 	VectorRegisters int `json:"vector_registers"`
 	ScalarRegisters int `json:"scalar_registers"`
 	SharedBytes     int `json:"shared_bytes"`
+	// ScratchBytes is each thread's private memory.
+	ScratchBytes int `json:"scratch_bytes,omitzero"`
 	// CarveoutBytes is how much of an NVIDIA SM's L1 the launch makes shared memory.
 	CarveoutBytes int `json:"carveout_bytes,omitzero"`
 }

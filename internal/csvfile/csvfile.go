@@ -18,6 +18,8 @@ import (
 type Table struct {
 	// Rows leaves out those that are empty, are comments, or repeat the heading.
 	Rows []Row
+	// Heading has the names of the columns as the file spells them.
+	Heading []string
 
 	columns map[string]int
 	// decimalComma says that some cell can only be a number such as "1,5".
@@ -50,7 +52,7 @@ func Parse(text []byte, isHeading func(names []string) bool) (*Table, error) {
 				break
 			}
 			if names := namesOf(record); isHeading(names) {
-				return readRows(reader, names)
+				return readRows(reader, record, names)
 			}
 		}
 	}
@@ -64,9 +66,10 @@ func namesOf(record []string) (names []string) {
 	return names
 }
 
-func readRows(reader *csv.Reader, names []string) (*Table, error) {
-	t := &Table{columns: map[string]int{}}
+func readRows(reader *csv.Reader, heading, names []string) (*Table, error) {
+	t := &Table{Heading: heading, columns: map[string]int{}}
 	for i, name := range names {
+		heading[i] = strings.TrimSpace(heading[i])
 		if _, twice := t.columns[name]; twice && name != "" {
 			return nil, fmt.Errorf("two columns are named %q; remove one", name)
 		}
