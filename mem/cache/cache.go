@@ -250,7 +250,7 @@ func (c *Cache) countMiss(counts *Counts, p *mem.Packet, at place, result outcom
 	if result == joined {
 		counts.ReadJoins++
 	}
-	if this := (pair{at.tag / 2, p.Tag, p.From}); this == c.lastMiss {
+	if this := (pair{at.tag | 1, p.Tag, p.From}); this == c.lastMiss {
 		counts.ReadPairs++
 		c.lastMiss = pair{}
 	} else {

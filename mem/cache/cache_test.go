@@ -86,6 +86,7 @@ func TestMissMergeAndHit(t *testing.T) {
 	b.At(500, read(96))
 	b.expect("R0+128", miss, miss, 500+hit)
 	want := cache.Counts{ReadHits: 2, ReadMerges: 1, ReadMisses: 1, ReadBytes: 96, NextReadBytes: 128, NextRequests: 1, QueueCycles: 1}
+	want.ReadMissBytes, want.NextReads, want.NextReads128 = 32, 1, 1
 	if diff := cmp.Diff(want, b.counts[0]); diff != "" {
 		t.Error(diff)
 	}
