@@ -59,6 +59,9 @@ func (l *DebuggedLaunch) Cycles() (start, end Cycles) { return l.pending.job.Sta
 // Groups returns the resident workgroups.
 func (l *DebuggedLaunch) Groups() []*grid.Group { return l.pending.job.Groups() }
 
+// Entry returns the instruction at which every wave begins.
+func (l *DebuggedLaunch) Entry() uint32 { return l.pending.launch.Entry() }
+
 // Offset returns an instruction's address, as disassembly shows it.
 func (l *DebuggedLaunch) Offset(inst uint32) uint64 { return l.pending.launch.Offset(inst) }
 

@@ -67,5 +67,7 @@ type launch interface {
 	isa.Launch
 	// Offset returns an instruction's address, as disassembly shows it.
 	Offset(inst uint32) uint64
+	// Entry returns the instruction at which every wave begins.
+	Entry() uint32
 	Release() error
 }

@@ -37,3 +37,6 @@ func (w *wave) Paths() []isa.Path { return []isa.Path{{Lanes: w.Exec(), Inst: w.
 func (w *wave) PrivateMemory(lane int) (first uint32, data []byte) {
 	return 0, w.scratch.Lane(lane, 0, w.launch.scratchLimit())
 }
+
+// Entry returns the instruction at which every wave begins.
+func (l *Launch) Entry() uint32 { return l.entry }

@@ -48,3 +48,6 @@ func (w *warp) PrivateMemory(lane int) (first uint32, data []byte) {
 	first = stackTop - w.launch.stackSize
 	return first, w.scratch.Lane(lane, first, w.launch.stackSize)
 }
+
+// Entry returns the instruction at which every warp begins.
+func (l *Launch) Entry() uint32 { return l.entry }

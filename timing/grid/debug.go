@@ -10,9 +10,9 @@ import (
 // it looks, and every burst is a single instruction, executed as it issues.
 type Debugger interface {
 	// Before is called once before each instruction of a wave.
-	Before(w *Wave, now sim.Cycle)
+	Before(w *Wave)
 	// After is called when a wave has ended or, if fault is not nil, cannot go on.
-	After(w *Wave, now sim.Cycle, fault *isa.Fault)
+	After(w *Wave, fault *isa.Fault)
 }
 
 // Wait is what holds a wave up.
@@ -30,22 +30,26 @@ func (w *Wave) step(now isa.Clock, trace *isa.Trace) int {
 	s := w.group.share
 	// An instruction that must wait for a commit is tried again.
 	if !w.announced {
-		s.Debugger.Before(w, sim.Cycle(now.Cycles))
+		w.announced = true
+		s.Debugger.Before(w)
 	}
 	faulted := s.Fault != nil
 	executed := w.run(now, trace, 1)
 	w.announced = executed == 0
 	switch {
 	case w.Stop == isa.StopDone:
-		s.Debugger.After(w, sim.Cycle(now.Cycles), nil)
+		s.Debugger.After(w, nil)
 	case w.Stop == isa.StopFault && !faulted:
-		s.Debugger.After(w, sim.Cycle(now.Cycles), s.Fault)
+		s.Debugger.After(w, s.Fault)
 	}
 	return executed
 }
 
 // Debugged reports whether a debugger watches the wave.
 func (w *Wave) Debugged() bool { return w.group.share.Debugger != nil }
+
+// Announced reports whether the debugger has been told of the wave's next instruction.
+func (w *Wave) Announced() bool { return w.announced }
 
 // Group returns the wave's workgroup.
 func (w *Wave) Group() *Group { return w.group }
