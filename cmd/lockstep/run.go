@@ -28,6 +28,7 @@ type runFlags struct {
 	kernels  string
 	size     int
 	trace    traceFlags
+	profiler profilerFlags
 }
 
 func runCommand() *cobra.Command {
@@ -49,6 +50,7 @@ func runCommand() *cobra.Command {
 	flags.String("json", "", "write the whole result to `FILE`; - is standard output")
 	flags.String("csv", "", "write a row for each launch to `FILE`")
 	flags.String("html", "", "write a page to `FILE` that shows what limits each kernel")
+	f.profiler.add(cmd)
 	f.trace.add(flags)
 	return cmd
 }
@@ -125,7 +127,11 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	if b.Options.Trace, err = f.trace.choose(cmd, b.Options.Activity); err != nil {
 		return err
 	}
-	outputs := requestedOutputs(cmd, work)
+	outputs, err := f.profiler.requestedOf(cmd, work, b)
+	if err != nil {
+		return err
+	}
+	outputs = append(requestedOutputs(cmd, work), outputs...)
 	written := slices.Concat(outputs.paths(), f.trace.paths, work.Outputs)
 	if err := outfile.Check(written, slices.Concat(configFiles, work.Inputs)); err != nil {
 		return err

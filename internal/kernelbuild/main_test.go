@@ -13,7 +13,7 @@ import (
 )
 
 func TestCommittedBinariesAreCurrent(t *testing.T) {
-	for _, owner := range []string{"samples", "study/probe"} {
+	for _, owner := range []string{"samples", "study/probe", "study/validate"} {
 		for target := range hasMatrixCores {
 			t.Run(owner+"/"+string(target), func(t *testing.T) {
 				t.Parallel()
