@@ -27,12 +27,16 @@ func Check(c *configs.Config) error {
 	return err
 }
 
-func specsOf(c *configs.Config) (core.Model, *hierarchy.Spec, error) {
-	newModel := amdcu.New
+// CoresOf returns the model of a config's cores.
+func CoresOf(c *configs.Config) (core.Model, error) {
 	if c.Vendor() == configs.NVIDIA {
-		newModel = nvsm.New
+		return nvsm.New(c)
 	}
-	cores, coreErr := newModel(c)
+	return amdcu.New(c)
+}
+
+func specsOf(c *configs.Config) (core.Model, *hierarchy.Spec, error) {
+	cores, coreErr := CoresOf(c)
 	memory, memoryErr := hierarchy.NewSpec(c)
 	var queueErr error
 	if queues := c.Dispatch.Queues * c.Devices(); queues > maxQueues {

@@ -35,7 +35,8 @@ type Spec struct {
 	channels mem.AddressMap
 }
 
-var scopes = sim.Registry[mem.Scope]{
+// Scopes holds what the scope keys of a cache can name.
+var Scopes = sim.Registry[mem.Scope]{
 	"none": mem.ScopeNone, "wave": mem.ScopeWave, "group": mem.ScopeGroup,
 	"device": mem.ScopeDevice, "system": mem.ScopeSystem,
 }
@@ -72,8 +73,8 @@ func NewSpec(key string, c *configs.Cache, clock configs.Hertz, channels mem.Add
 	var errs [4]error
 	s.newPolicy, errs[0] = Policies.Find(key+".replacement", c.Replacement)
 	s.index, errs[1] = Indexings.Find(key+".indexing", c.Indexing)
-	s.readScope, errs[2] = scopes.Find(key+".read_scope", c.ReadScope)
-	s.writeScope, errs[3] = scopes.Find(key+".write_scope", c.WriteScope)
+	s.readScope, errs[2] = Scopes.Find(key+".read_scope", c.ReadScope)
+	s.writeScope, errs[3] = Scopes.Find(key+".write_scope", c.WriteScope)
 	return s, errors.Join(errs[:]...)
 }
 

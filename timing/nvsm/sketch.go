@@ -39,7 +39,7 @@ func (m *model) Sketcher(code []isa.Inst, schedules []isa.Schedule) sketch.Sketc
 	for _, name := range useNames[:int(useBank)+m.config.CU.RegisterBanks] {
 		k.pipes = append(k.pipes, sketch.PipeInfo{Name: name, SIMDs: 1})
 	}
-	k.pipes[useArray].SIMDs = m.config.CU.SIMDs
+	k.pipes[useArray].SIMDs, k.pipes[useArray].Accesses = m.config.CU.SIMDs, true
 	k.loaded = make([]bool, k.boards)
 	for i := range k.insts {
 		for _, b := range k.insts[i].writes {

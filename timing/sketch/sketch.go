@@ -37,6 +37,8 @@ type PipeInfo struct {
 	Name string
 	// SIMDs is how many share one.
 	SIMDs int
+	// Accesses is set if vector memory instructions take their AccessCycles of it.
+	Accesses bool
 }
 
 // MaxPipes is the most that a Sketcher has.
