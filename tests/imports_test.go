@@ -15,12 +15,13 @@ import (
 var mayImport = map[string][]string{
 	"sim":     {},
 	"configs": {},
+	"docs":    {},
 	"mem":     {"sim/", "configs/"},
 	"isa":     {"mem/space"},
 	"timing":  {"isa/", "mem/", "sim/", "configs/"},
 	"gpu":     {"timing/", "isa/", "mem/", "sim/", "configs/"},
 	"samples": {"gpu/"},
-	"study":   {"samples/", "gpu/", "timing/", "isa/", "mem/", "sim/", "configs/"},
+	"study":   {"docs", "samples/", "gpu/", "timing/", "isa/", "mem/", "sim/", "configs/"},
 	"cmd":     {"study/", "samples/", "gpu/", "configs/"},
 	// Everything may import these, so they lead to no model.
 	"internal": {"configs/"},

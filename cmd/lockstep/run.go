@@ -62,7 +62,7 @@ func (f *runFlags) addBenchFlags(cmd *cobra.Command) {
 	flags.StringVar(&f.gpu, "gpu", "", "a preset, or a config file, by `NAME` (default "+configs.Default+", or the preset that fits the binary)")
 	settingsFlag(cmd, &f.settings)
 	flags.IntVar(&f.size, "size", 0, "a sample's problem size `N`; see 'lockstep samples'")
-	flags.StringVar((*string)(&f.options.Mode), "mode", string(gpu.Timing), "`MODE` is timing or functional")
+	flags.StringVar((*string)(&f.options.Mode), "mode", string(gpu.Timing), "`MODE` is timing, functional or predict")
 	flags.StringVar(&f.kernels, "kernels", "", "time only the launches in `LIST`, such as 1,5-8,reduce; run the rest functionally")
 	flags.Int64Var((*int64)(&f.options.MaxCycles), "max-cycles", 0, "stop after `N` cycles")
 }
@@ -123,7 +123,7 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	b.Options.Activity = cmd.Flags().Changed("html")
+	b.Options.Activity = cmd.Flags().Changed("html") && b.Options.Mode == gpu.Timing
 	if b.Options.Trace, err = f.trace.choose(cmd, b.Options.Activity); err != nil {
 		return err
 	}

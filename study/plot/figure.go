@@ -13,8 +13,8 @@ import (
 // Figure is a chart drawn for a page, which supplies its title, the label of
 // its Y axis, its legend and all its colours.
 type Figure struct {
-	// SVG has no styles, only classes: "blank", "grid", "axis", and those of the
-	// curves. An area has "fill" besides.
+	// SVG has the classes "blank" and "axis", and those of the curves, in place of
+	// styles. An area has "fill" besides.
 	SVG    string
 	Curves []Curve
 }
@@ -41,7 +41,8 @@ func (c Chart) Figure(width, height int) (Figure, error) {
 	if len(l.series) == 0 {
 		return Figure{}, nil
 	}
-	blank, grid, axis := chartdraw.Style{ClassName: "blank"}, chartdraw.Style{ClassName: "grid", StrokeWidth: 1}, chartdraw.Style{ClassName: "axis"}
+	blank, axis := chartdraw.Style{ClassName: "blank"}, chartdraw.Style{ClassName: "axis"}
+	grid := chartdraw.Style{StrokeWidth: 1, StrokeColor: drawing.Color{R: 128, G: 128, B: 128, A: 50}} // faint on any ground
 	axis.FontSize = 9
 	y := chartdraw.YAxis{Ticks: c.Y.labels(l.y, float64(height)/50), Style: axis, GridMajorStyle: grid, GridMinorStyle: grid}
 	y.Zero.Style.Hidden = true
@@ -67,7 +68,7 @@ func (c Chart) Figure(width, height int) (Figure, error) {
 			colours, class = colours+1, ""
 		}
 		figure.Curves[i] = Curve{Name: s.Name, Class: fmt.Sprintf("curve c%d%s", (colours-1)%len(palette), class)}
-		d.Series = append(d.Series, spotted{s.styled(figure.Curves[i].Class), &c, s.Points, &figure.Curves[i]})
+		d.Series = append(d.Series, spotted{s.styled(figure.Curves[i].Class, colours), &c, s.Points, &figure.Curves[i]})
 	}
 	var svg strings.Builder
 	if err := d.Render(chartdraw.SVG, &svg); err != nil {
@@ -78,7 +79,7 @@ func (c Chart) Figure(width, height int) (Figure, error) {
 }
 
 // styled sets colours only to say what is to be drawn.
-func (s Series) styled(class string) chartdraw.ContinuousSeries {
+func (s Series) styled(class string, colour int) chartdraw.ContinuousSeries {
 	curve := chartdraw.ContinuousSeries{Style: chartdraw.Style{ClassName: class, StrokeColor: drawing.ColorBlack, StrokeWidth: 1}}
 	for _, p := range s.Points {
 		if s.Shape == Bars {
@@ -91,7 +92,8 @@ func (s Series) styled(class string) chartdraw.ContinuousSeries {
 	case s.Shape == Bars:
 		style.FillColor = drawing.ColorBlack
 	case s.Shape == Dots && few:
-		style.StrokeWidth, style.DotColor, style.DotWidth = chartdraw.Disabled, drawing.ColorBlack, 5
+		// Each colour is smaller than the last, so that dots in one place all show.
+		style.StrokeWidth, style.DotColor, style.DotWidth = chartdraw.Disabled, drawing.ColorBlack, max(3, 8.5-1.5*float64(colour))
 	case s.Shape == Dots:
 		style.StrokeWidth, style.DotColor, style.DotWidth = chartdraw.Disabled, drawing.ColorBlack, 2
 	case s.Shape == "" && few:

@@ -4,6 +4,7 @@ import (
 	"encoding/xml"
 	"errors"
 	"io"
+	"fmt"
 	"math"
 	"strings"
 	"testing"
@@ -63,4 +64,30 @@ func TestAnyNumbersCanBeDrawn(t *testing.T) {
 			t.Fatalf("%d lines", lines)
 		}
 	})
+}
+
+func TestAFigureSaysWhereItsPointsAre(t *testing.T) {
+	c := Chart{X: Axis{Label: "<b>", Log: true, Decades: true}, Series: []Series{
+		{Name: "rising", Points: []Point{{X: 1000, Y: 30}, {X: 0.1, Y: 10}, {X: 10, Y: 20}}},
+		{Name: "measured", Reference: true, Shape: Dots, Points: []Point{{X: 10, Y: 20}}},
+	}}
+	f, err := c.Figure(400, 200)
+	if err != nil || len(f.Curves) != 2 || f.Curves[1].Class != "curve c0 reference" || strings.Contains(f.SVG, "<b>") {
+		t.Fatalf("%+v, %v", f, err)
+	}
+	low, middle, high := f.Curves[0].Spots[0], f.Curves[0].Spots[1], f.Curves[0].Spots[2]
+	if middle != f.Curves[1].Spots[0] || middle.X != "10" || middle.Y != "20" || low.Top <= high.Top || (low.Left+high.Left-2*middle.Left)/3 != 0 {
+		t.Errorf("the spots are %+v", f.Curves)
+	}
+	for _, want := range []string{">0.1<", ">100<", ">1000<", fmt.Sprintf(`cx="%d" cy="%d"`, middle.Left, middle.Top)} {
+		if !strings.Contains(f.SVG, want) {
+			t.Errorf("the figure lacks %s", want)
+		}
+	}
+	if strings.Contains(f.SVG, ">10000<") {
+		t.Error("the axis goes a decade beyond its data")
+	}
+	if f, err := (Chart{}).Figure(400, 200); err != nil || f.Curves != nil {
+		t.Errorf("an empty chart gives %+v, %v", f, err)
+	}
 }

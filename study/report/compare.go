@@ -106,7 +106,7 @@ func (p *pair) addDetails(a, b *kernel) {
 			return nothing
 		}
 		if a.counters[name] != b.counters[name] {
-			p.Counters = append(p.Counters, difference{a.counterTerm(name), count(a), count(b), change(a.counters[name], b.counters[name])})
+			p.Counters = append(p.Counters, difference{counterTerm(name), count(a), count(b), change(a.counters[name], b.counters[name])})
 		}
 	}
 }

@@ -31,7 +31,7 @@ func (k *kernel) findings(cause string) (findings []string) {
 	}
 	note(cause != "conflicts" && k.conflictShare() >= notable, "%s", k.conflicts())
 	lanes := k.activeLanes()
-	note(lanes > 0 && lanes < divergent*float64(k.Lanes()), "Idle lanes: only %s of %d are active on average, through divergence or a part-filled wave.", figure(lanes), k.Lanes())
+	note(lanes > 0 && lanes < divergent*float64(k.Lanes()), "Idle lanes: only %s of %d are active on average, through divergence, predication or part-filled waves.", figure(lanes), k.Lanes())
 	local := ratio(k.traffic("local.l1"), k.traffic("l1"))
 	note(local >= notable, "Spills: %s of the L1's traffic is for registers or arrays that live in local (scratch) memory.", percent(local))
 	note(cause != "overhead" && k.overhead() >= notable, "The fixed cost of launching is %s of the time.", percent(k.overhead()))

@@ -74,13 +74,13 @@ func (k *kernel) split(stalls map[string]float64, cycles, most, total float64) (
 
 // listing shows at most so many instructions: those with most cycles, or else most executions.
 func (k *kernel) listing(room int, sources *sources) (l listing) {
-	cycles, order := make([]float64, len(k.code)), make([]int, len(k.code))
+	cycles := make([]float64, len(k.code))
 	var total float64
 	for i := range k.code {
-		cycles[i], order[i] = waveCycles(&k.code[i]), i
+		cycles[i] = waveCycles(&k.code[i])
 		total += cycles[i]
 	}
-	slices.SortStableFunc(order, func(a, b int) int {
+	order := sortedIndices(len(k.code), func(a, b int) int {
 		return cmp.Or(cmp.Compare(cycles[b], cycles[a]), cmp.Compare(k.code[b].Executions, k.code[a].Executions))
 	})
 	shown := slices.Sorted(slices.Values(order[:min(room, len(order))]))
@@ -100,6 +100,16 @@ func (k *kernel) listing(room int, sources *sources) (l listing) {
 	}
 	l.Lines = k.busiestLines(total, sources)
 	return l
+}
+
+// sortedIndices returns the numbers below n, in the order that compare gives and else in their own.
+func sortedIndices(n int, compare func(a, b int) int) []int {
+	indices := make([]int, n)
+	for i := range indices {
+		indices[i] = i
+	}
+	slices.SortStableFunc(indices, compare)
+	return indices
 }
 
 func rowOf(in *gpu.Instruction) listingRow {

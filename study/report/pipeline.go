@@ -1,7 +1,9 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -13,7 +15,9 @@ import (
 type pipeline struct {
 	Title string `json:"-"`
 	// Wave is the vendor's word for one.
-	Wave    string           `json:"wave"`
+	Wave string `json:"wave"`
+	// Horizon, unless zero, is where the record stops being whole.
+	Horizon int64            `json:"horizon"`
 	Reasons []pipelineReason `json:"reasons"`
 	Code    []string         `json:"code"`
 	Waves   []pipelineWave   `json:"waves"`
@@ -36,20 +40,38 @@ type pipelineWave struct {
 	Order [2]int `json:"order"`
 }
 
+// slotsOf gives each wave the lowest slot of its own SIMD that was free, which makes the fewest rows.
+func slotsOf(waves []gpu.TracedWave) []int {
+	slots, freeFrom := make([]int, len(waves)), map[int][]gpu.Cycles{}
+	for _, i := range sortedIndices(len(waves), func(a, b int) int { return cmp.Compare(waves[a].Placed, waves[b].Placed) }) {
+		w := waves[i]
+		slot := slices.IndexFunc(freeFrom[w.SIMD], func(free gpu.Cycles) bool { return free <= w.Placed })
+		if slot < 0 {
+			slot, freeFrom[w.SIMD] = len(freeFrom[w.SIMD]), append(freeFrom[w.SIMD], 0)
+		}
+		slots[i], freeFrom[w.SIMD][slot] = slot, cmp.Or(w.Ended, math.MaxInt64)
+	}
+	return slots
+}
+
 // pipeline packs at most so many steps.
 func (k *kernel) pipeline(p *gpu.Pipeline, room int) pipeline {
 	packed := pipeline{Title: k.sprintf("Launch %d on compute unit %d", p.Launch, p.Unit), Wave: k.sprintf("wave")}
 	steps := p.Steps[:min(len(p.Steps), room)]
 	if p.Truncated || len(steps) < len(p.Steps) {
+		for _, s := range steps {
+			packed.Horizon = max(packed.Horizon, int64(s.Begin()))
+		}
 		packed.Title += fmt.Sprintf(": the first %s instructions of the window", commas(float64(len(steps))))
 	}
 	for _, in := range p.Code {
 		packed.Code = append(packed.Code, address(in.Offset)+"  "+printable.Fit(in.Text, 80))
 	}
-	for _, w := range p.Waves {
+	slots := slotsOf(p.Waves)
+	for i, w := range p.Waves {
 		group := strings.TrimSuffix(strings.TrimSuffix(fmt.Sprintf("%d,%d,%d", w.Group[0], w.Group[1], w.Group[2]), ",0"), ",0")
 		packed.Waves = append(packed.Waves, pipelineWave{
-			k.sprintf("workgroup %s, wave %d", group, w.Index), k.sprintf("SIMD %d, slot %d", w.SIMD, w.Slot), [2]int{w.SIMD, w.Slot},
+			k.sprintf("workgroup %s, wave %d", group, w.Index), k.sprintf("SIMD %d, slot %d", w.SIMD, slots[i]), [2]int{w.SIMD, slots[i]},
 		})
 	}
 	var reasons []string

@@ -136,6 +136,9 @@ func (k *kernel) cacheLoad(l level) float64 {
 	count := func(name string) float64 { return k.counters[l.key+"."+name] }
 	data := ratio(count("read_bytes"), k.perCycle(l.ReadRate)) + ratio(count("write_bytes")+count("next_read_bytes"), k.perCycle(l.WriteRate))
 	requests := count("read_hits") + count("read_misses") + count("write_hits") + count("write_misses") + count("atomics")
+	if l.key == "instruction" || l.key == "constant" {
+		requests = 0 // they are read in streams, which look no tag up
+	}
 	share := k.busy(max(data, ratio(requests, float64(l.Lookups))), l.channels)
 	if l.key == "l1" {
 		share = max(share, k.busy(k.counters["cu.address_cycles"], k.units()))

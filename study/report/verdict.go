@@ -51,7 +51,7 @@ func (k *kernel) cause() (cause string, evidence []string) {
 	}
 	overhead, loads := k.overhead(), append(k.loads(), load{resource: "issue"})
 	top, name := loads[0], k.term("busy."+loads[0].resource).Name
-	busiest := k.sprintf("The busiest resource, %s, is used for only %s of the time.", name, percent(top.share))
+	busiest := k.sprintf("No resource is saturated: the busiest (%s) works for %s of the time.", name, percent(top.share))
 	used := k.unitCycles / k.cycles
 	switch channel, share := k.busiestChannel(); {
 	case overhead >= mostlyOverhead:
@@ -62,7 +62,7 @@ func (k *kernel) cause() (cause string, evidence []string) {
 	case used < mostlyIdle*float64(k.units()):
 		return "grid", []string{k.sprintf("There is work for only %.0f of the %d compute units.", used, k.units()), busiest}
 	case share >= saturated*(1-overhead) && share >= unevenChannels*top.share:
-		return "channels", []string{k.sprintf("One %s channel is busy for about %s of the time, while others are nearly idle.", channel, percent(share)), busiest}
+		return "channels", []string{k.sprintf("One %s channel is busy for about %s of the time, far more than the mean.", channel, percent(share))}
 	}
 	o := k.longest.Occupancy
 	evidence = []string{busiest, k.sprintf("A compute unit holds %s waves on average, and has slots for %d.", figure(k.waveCycles/k.cycles), o.Slots)}

@@ -215,7 +215,7 @@ func (k *kernel) view(id string, room *room, toCome int, sources *sources) *kern
 	}
 	v.Unrecorded = k.longest.Timed && len(v.Pipelines) == 0
 	for _, name := range slices.Sorted(maps.Keys(k.counters)) {
-		v.Counters = append(v.Counters, metric{k.counterTerm(name), commas(k.counters[name])})
+		v.Counters = append(v.Counters, metric{counterTerm(name), commas(k.counters[name])})
 	}
 	return v
 }

@@ -1,12 +1,14 @@
 package report
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"strings"
 	"sync"
 
 	"github.com/lockstep/lockstep/configs"
+	"github.com/lockstep/lockstep/docs"
 )
 
 //go:embed assets/glossary.txt
@@ -77,13 +79,25 @@ func (w words) stallTerm(name string) term {
 	return term{spaced(name), w.sprintf("Cycles that waves spend %s.", w.reason(name).doing)}
 }
 
-// counterTerm explains a counter by its whole name or, for a cache, by its last part.
-func (w words) counterTerm(name string) term {
-	first, _, _ := strings.Cut(name, ".")
-	for _, key := range []string{name, first + ".*", "*." + name[strings.LastIndexByte(name, '.')+1:]} {
-		if entry := glossary()["counter."+key]; entry != nil {
-			return term{name, w.own.Replace(entry[0])}
+// counterMeanings has the rows of the manual's tables, under each name in their first column.
+var counterMeanings = sync.OnceValue(func() map[string]string {
+	meanings := map[string]string{}
+	for line := range strings.Lines(strings.ReplaceAll(docs.Counters, "`", "")) {
+		names, meaning, _ := strings.Cut(strings.Trim(line, "| \r\n"), " | ")
+		if strings.Contains(names, ",") {
+			meaning = names + "\n" + meaning
+		}
+		for name := range strings.SplitSeq(names, ", ") {
+			if line[0] == '|' {
+				meanings[strings.Replace(name, "UNIT", "*", 1)] = meaning + "."
+			}
 		}
 	}
-	return term{Name: name}
+	return meanings
+})
+
+// counterTerm explains a counter by its whole name, by its start or, for a cache, by its last part.
+func counterTerm(name string) term {
+	meanings, last := counterMeanings(), strings.LastIndexByte(name, '.')+1
+	return term{name, cmp.Or(meanings[name], meanings[name[:last]+"*"], meanings[name[last:]])}
 }

@@ -48,10 +48,10 @@ class Pipeline {
     this.fit();
   }
 
-  // fit shows the whole of every row or, with a row for each instruction, of those in view.
+  // fit shows all that was recorded in full or, with a row for each instruction, those in view.
   fit() {
     const steps = this.byStep ? this.visible().map(([row]) => row.steps[0]) : [];
-    if (steps.length === 0) return this.show(this.first, this.last - this.first);
+    if (steps.length === 0) return this.show(this.first, Math.min(this.last, this.data.horizon || Infinity) - this.first);
     const from = steps[0].begin;
     this.show(from, Math.max(...steps.map(step => Math.max(step.end, step.done))) - from);
   }

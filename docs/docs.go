@@ -1,0 +1,10 @@
+// Package docs gives the program those parts of the manual that it quotes, so
+// that they are written only once.
+package docs
+
+import _ "embed" // for go:embed
+
+// Counters is counters.md. Its tables explain each counter in a page.
+//
+//go:embed counters.md
+var Counters string
