@@ -198,6 +198,7 @@ type DRAM struct {
 	Interleave Bytes  `toml:"interleave" range:"32B,1MiB" pow2:"true" comment:"Consecutive bytes in one channel"`
 	Map        string `toml:"map" comment:"How an address chooses its channel: linear, xor or mi300"`
 	Rate       Rate   `toml:"rate" range:"1MB/s,100TB/s" comment:"Data bus of one channel"`
+	InlineECC  bool   `toml:"inline_ecc" default:"false" comment:"Whether a check byte for each eight of data shares that bus"`
 	Banks      int    `toml:"banks" range:"1,256" comment:"Banks in one channel"`
 	Row        Bytes  `toml:"row" range:"256B,64KiB" pow2:"true" comment:"The row buffer of one bank"`
 	Queue      int    `toml:"queue" range:"1,256" comment:"Requests among which the FR-FCFS scheduler chooses"`

@@ -44,6 +44,9 @@ func NewSpec(c *configs.DRAM, clock configs.Hertz, channels mem.AddressMap) (*Sp
 		activateInterval: fine(c.ActivateInterval), writeRecovery: fine(c.WriteRecovery),
 		refreshInterval: fine(c.RefreshInterval), refresh: fine(c.Refresh),
 	}
+	if c.InlineECC {
+		s.byteTime += s.byteTime / 8
+	}
 	if busy := s.refresh + s.activate + s.activateInterval + s.turnaround; s.refreshInterval != 0 && s.refreshInterval <= busy+2*sim.OneCycle {
 		return nil, fmt.Errorf("dram.refresh_interval is %v, which leaves no time to open a row between refreshes of %v; raise it, or set it to 0",
 			c.RefreshInterval, c.Refresh)
