@@ -98,7 +98,8 @@ type Packet struct {
 	// and To numbers the channel of that level.
 	From, To uint16
 
-	// Sectors are those touched, and Whole those of them that a write covers entirely.
+	// Sectors are those touched, and Whole those of them that a write covers entirely,
+	// or that a fetch was made for.
 	Sectors, Whole Sectors
 	Kind           Kind
 	Scope          Scope

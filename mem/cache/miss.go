@@ -61,6 +61,10 @@ func (c *Cache) obtain(now sim.Cycle, p *mem.Packet, at *place) (outcome, mem.Se
 	}
 	fetch := *p
 	fetch.Kind, fetch.Sectors = mem.Read, c.spec.fetch.Cover(lacking)&^m.pending
+	// A home counts only the sectors that were asked of the partition that visits it.
+	if fetch.Whole = lacking; p.Visiting {
+		lacking &= p.Whole
+	}
 	m.pending |= fetch.Sectors
 	c.emit(&fetch, tagMiss|uint32(l.miss-1), c.spec.Granule)
 	if fetching {
