@@ -224,3 +224,20 @@ func TestReadResultRefusesWhatIsNotOne(t *testing.T) {
 		}
 	}
 }
+
+// BenchmarkWatching shows what the observations of a report add to a run.
+func BenchmarkWatching(b *testing.B) {
+	for _, preset := range []string{"mi300x", "a100"} {
+		for name, size := range map[string]int{"sgemm": 256, "triad": 1 << 19} {
+			for mode, options := range map[string]gpu.Options{"off": {Threads: 1}, "on": {Threads: 1, Activity: true, Trace: &gpu.Trace{Keep: true}}} {
+				b.Run(preset+"/"+name+"/"+mode, func(b *testing.B) {
+					for b.Loop() {
+						if err := must(samples.Find(name)).Run(b.Context(), must(gpu.Open(preset, options)), size); err != nil {
+							b.Fatal(err)
+						}
+					}
+				})
+			}
+		}
+	}
+}

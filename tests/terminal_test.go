@@ -79,3 +79,50 @@ func wantInterrupted(t *testing.T, path string) {
 		t.Errorf("got %+v, %v", result, err)
 	}
 }
+
+func TestTheDebuggerEditsLinesAndIsInterrupted(t *testing.T) {
+	binary, err := filepath.Abs("testdata/kernels/bad.hsaco")
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir := writeFiles(t, map[string]string{"run.toml": "binary = '" + binary + `'
+		buffers.x = {type = "u64", count = 1}
+		launch = [{kernel = "endless", grid = 1, block = 1, args = ["x"]}]`})
+	cmd, terminal := onTerminal(t, "debug", filepath.Join(dir, "run.toml"))
+	screen := bufio.NewReader(terminal)
+	await := func(want string) {
+		t.Helper()
+		for seen := ""; !strings.HasSuffix(seen, want); {
+			b, err := screen.ReadByte()
+			if seen += string(b); err != nil {
+				t.Fatalf("%q never came: %v\n%s", want, err, seen)
+			}
+		}
+	}
+	press := func(keys, want string) {
+		t.Helper()
+		if _, err := terminal.WriteString(keys); err != nil {
+			t.Fatal(err)
+		}
+		await(want)
+	}
+	const prompt, up, left = "(lockstep) ", "\x1b[A", "\x1b[D"
+	await(prompt)
+	for _, step := range [][2]string{
+		{"nonsense\r", "unknown command"}, {"p 12" + left + "+\r", "1+2 = 3"}, {up + "0\r", "1+20 = 21"},
+		{"quit\x03cycle 5\r", "cycle 5:"}, {"\r", "cycle 10:"},
+	} {
+		press(step[0], step[1])
+		await(prompt)
+	}
+	press("continue\r", "continue\r\n")
+	if err := cmd.Process.Signal(os.Interrupt); err != nil {
+		t.Fatal(err)
+	}
+	await("Interrupted.")
+	await(prompt)
+	press("\x04", "")
+	if rest, _ := io.ReadAll(screen); cmd.Wait() != nil {
+		t.Errorf("%v\n%s", cmd.ProcessState, rest)
+	}
+}

@@ -64,7 +64,7 @@ func (s *Session) Interrupt() { s.interrupted.Store(true) }
 // Close is called when the workload has ended. It runs what is left of a script,
 // and returns the error that ended one.
 func (s *Session) Close() error {
-	if s.over = true; !s.left && !s.failed && s.input.Line() > 0 && s.launch != nil {
+	if s.over, s.goal = true, (goal{}); !s.left && !s.failed && s.input.Line() > 0 && s.launch != nil {
 		s.prompt()
 	}
 	return s.err
@@ -193,13 +193,13 @@ func (s *Session) stopAnywhere(why string) {
 // stop says where the GPU is, and obeys the user until told to go on.
 func (s *Session) stop(why string) {
 	s.goal = goal{}
+	s.interrupted.Store(false)
 	if why != "" {
 		s.printf("%s\n", why)
 	}
 	s.showPlace()
 	s.showDisplays()
 	s.prompt()
-	s.interrupted.Store(false)
 }
 
 // prompt runs commands until one sets a goal, or the user leaves.
