@@ -22,7 +22,10 @@ var mayImport = map[string][]string{
 	"gpu":     {"timing/", "isa/", "mem/", "sim/", "configs/"},
 	"samples": {"gpu/"},
 	"study":   {"docs", "samples/", "gpu/", "timing/", "isa/", "mem/", "sim/", "configs/"},
-	"cmd":     {"study/", "samples/", "gpu/", "configs/"},
+	"cli":     {"study/", "docs", "samples/", "gpu/", "configs/"},
+	"cmd":     {"cli"},
+	// These use Lockstep as another module would.
+	"examples": {"cli", "samples", "gpu/", "timing/core", "mem/", "sim", "configs"},
 	// Everything may import these, so they lead to no model.
 	"internal": {"configs/"},
 }
