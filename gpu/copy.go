@@ -43,14 +43,22 @@ func (s *Stream) Copy(kind CopyKind, bytes uint64, move func() error) {
 
 func (d *Device) startCopy(c *pendingCopy, at Cycles) {
 	c.stream.busy, c.end = true, at
-	if c.kind < Instant && d.timed != nil {
-		engine := &d.engines[min(c.kind, DeviceToDevice)]
-		c.end = max(at, *engine) + c.duration(&d.config)
-		*engine = c.end
+	if d.timed != nil {
+		c.end = d.engines.book(&d.config, c, at)
 	}
 	// Of those that end together, the first to start goes first.
 	i, _ := slices.BinarySearchFunc(d.copies, c.end+1, func(c *pendingCopy, end Cycles) int { return cmp.Compare(c.end, end) })
 	d.copies = slices.Insert(d.copies, i, c)
+}
+
+// book returns when a copy that is ready in a cycle ends.
+func (e *copyEngines) book(config *configs.Config, c *pendingCopy, at Cycles) Cycles {
+	if c.kind >= Instant {
+		return at
+	}
+	engine := &e[min(c.kind, DeviceToDevice)]
+	*engine = max(at, *engine) + c.duration(config)
+	return *engine
 }
 
 func (c *pendingCopy) duration(config *configs.Config) Cycles {

@@ -41,7 +41,7 @@ func (r *Result) columns() []column {
 		{"launch", func(k *LaunchResult) any { return k.Launch }},
 		{"name", func(k *LaunchResult) any { return k.Name }},
 		{"gpu", func(*LaunchResult) any { return r.GPU }},
-		{"mode", func(k *LaunchResult) any { return map[bool]Mode{false: Functional, true: Timing}[k.Timed] }},
+		{"mode", func(k *LaunchResult) any { return map[bool]Mode{false: Functional, true: r.Mode}[k.Timed] }},
 		{"complete", func(k *LaunchResult) any { return k.Complete }},
 	}
 	for axis, name := range axes {
@@ -66,6 +66,9 @@ func (r *Result) columns() []column {
 		{"cycles", func(k *LaunchResult) any { return k.Cycles }},
 		{"time_ns", func(k *LaunchResult) any { return k.TimeNS }},
 		{"start_ns", func(k *LaunchResult) any { return k.StartNS }},
+	}
+	if r.Mode == Predict {
+		timed = append(timed, column{"bottleneck", func(k *LaunchResult) any { return k.Bottleneck }})
 	}
 	for _, c := range slices.Concat(timed,
 		r.countColumns("stalls.", func(k *LaunchResult) Counts { return k.Stalls }),

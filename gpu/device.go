@@ -26,6 +26,7 @@ import (
 	"github.com/lockstep/lockstep/mem/space"
 	"github.com/lockstep/lockstep/sim"
 	"github.com/lockstep/lockstep/timing"
+	"github.com/lockstep/lockstep/timing/predict"
 )
 
 // Cycles is a duration in core clock cycles.
@@ -34,12 +35,14 @@ type Cycles = sim.Cycle
 // Mode says how much of the GPU is modelled.
 type Mode string
 
-// The modes. Both compute the same outputs for a kernel that has no race.
+// The modes. All compute the same outputs for a kernel that has no race.
 const (
 	// Timing models every cycle.
 	Timing Mode = "timing"
 	// Functional only executes and counts instructions.
 	Functional Mode = "functional"
+	// Predict profiles a functional run, and estimates times and hit rates from that.
+	Predict Mode = "predict"
 )
 
 // Options adjusts a Device. The zero value is timing mode on every host core.
@@ -49,6 +52,9 @@ type Options struct {
 	Threads int
 	// Timed, if set, chooses the launches to time. The others run functionally.
 	Timed *Selection
+	// KeepProfiles, in predict mode, lets [Result.PredictOn] try other GPUs. It
+	// costs memory for each launch.
+	KeepProfiles bool
 	// MaxCycles, if not zero, limits the simulated time.
 	// Functional mode counts a cycle for each instruction of a compute unit.
 	MaxCycles Cycles
@@ -90,7 +96,7 @@ type Device struct {
 	memory  *space.Space
 	vendor  vendor
 	meter   meter
-	// timed is nil in functional mode.
+	// timed is nil in functional mode, and a *predict.Runner in predict mode.
 	timed, functional timing.Runner
 
 	// stream is the one that Kernel.Launch uses, and streams those with something queued.
@@ -111,6 +117,9 @@ type Device struct {
 	observed observations
 	// stalls and counters are those of the latest timed launch, whose names the next shares.
 	stalls, counters Counts
+	// script is kept only for Options.KeepProfiles, and lastSync counts its acts up to the latest sync.
+	script   script
+	lastSync int
 	// failure is what cut a launch short; no other can follow it.
 	failure *KernelError
 }
@@ -157,11 +166,17 @@ func New(config *configs.Config, options Options) (*Device, error) {
 	d.memory, d.stream = space.New(uint64(config.DRAM.Size)), d.NewStream(0)
 	d.vendor = newVendor(&d.config, d.memory, cmp.Or[io.Writer](options.Output, os.Stdout), cmp.Or[io.Writer](options.ErrorOutput, os.Stderr))
 	d.cooperated = make([]Cycles, d.Partitions())
-	if d.options.Mode == Timing {
-		var err error
-		if d.timed, err = timing.NewTimed(&d.config, d.memory, runnerOptions); err != nil {
-			return nil, err
-		}
+	var err error
+	switch d.options.Mode {
+	case Timing:
+		d.timed, err = timing.NewTimed(&d.config, d.memory, runnerOptions)
+	case Predict:
+		d.timed, err = predict.NewRunner(&d.config, d.memory, runnerOptions)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if d.timed != nil {
 		// The launches that are not chosen for timing take no time.
 		runnerOptions.MaxCycles = 0
 	}
@@ -175,10 +190,14 @@ func New(config *configs.Config, options Options) (*Device, error) {
 // Check reports why no device can have these options, if that is so.
 func (o Options) Check() error {
 	switch {
-	case o.Mode != "" && o.Mode != Timing && o.Mode != Functional:
-		return fmt.Errorf("unknown mode %q; %s", o.Mode, suggest.Hint(string(o.Mode), []string{string(Timing), string(Functional)}))
-	case o.Timed != nil && o.Mode != Timing:
-		return errors.New("launches can be chosen for timing only in timing mode")
+	case o.Mode != "" && o.Mode != Timing && o.Mode != Functional && o.Mode != Predict:
+		return fmt.Errorf("unknown mode %q; %s", o.Mode, suggest.Hint(string(o.Mode), []string{string(Timing), string(Functional), string(Predict)}))
+	case o.Timed != nil && o.Mode == Functional:
+		return errors.New("launches can be chosen for timing only in timing mode or predict mode")
+	case o.KeepProfiles && o.Mode != Predict:
+		return errors.New("profiles can be kept only in predict mode")
+	case o.Debugger != nil && o.Mode == Predict:
+		return errors.New("predict mode has no cycles to step through; debug in timing or functional mode")
 	case o.Threads < 0:
 		return errors.New("the number of threads cannot be negative; 0 uses every core")
 	case o.Window < 0:
@@ -205,6 +224,9 @@ func (d *Device) Result() *Result {
 		Pipelines: slices.SortedFunc(slices.Values(d.observed.pipelines), func(a, b Pipeline) int { return a.Launch - b.Launch }),
 		Host:      d.meter.read(),
 	}
+	if d.options.KeepProfiles {
+		result.script = append(script{}, d.script...)
+	}
 	for i, p := range d.profiles {
 		result.Code[i] = p.code()
 	}
@@ -215,8 +237,10 @@ func (d *Device) Result() *Result {
 }
 
 // Nanoseconds converts cycles of the device's clock.
-func (d *Device) Nanoseconds(cycles Cycles) float64 {
-	return float64(cycles) * 1e9 / float64(d.config.Clock)
+func (d *Device) Nanoseconds(cycles Cycles) float64 { return nanoseconds(&d.config, cycles) }
+
+func nanoseconds(config *configs.Config, cycles Cycles) float64 {
+	return float64(cycles) * 1e9 / float64(config.Clock)
 }
 
 // computeUnits counts those that one launch can use.

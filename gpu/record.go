@@ -26,15 +26,22 @@ func (d *Device) record(p *pendingLaunch, complete bool) {
 	if p.runner == d.timed {
 		d.stalls, d.counters = countsOf(job.Stalls, d.stalls), countsOf(job.Counters, d.counters)
 		result.Timed, result.Stalls, result.Counters = true, d.stalls, d.counters
-		result.Cycles, result.TimeNS, result.StartNS = job.End-job.Start, d.Nanoseconds(job.End-job.Start), d.Nanoseconds(job.Start)
+		result.setTimes(&d.config, job)
 		result.Activity = (*Activity)(job.Activity)
-		result.Occupancy.AchievedWaves = float64(job.WaveCycles) / float64(max(result.Cycles, 1)) / computeUnits(&d.config)
+		if d.options.Mode == Predict {
+			d.recordPrediction(p, &result)
+		}
 	}
 	at := len(d.launches)
 	for at > 0 && d.launches[at-1].Launch > p.number {
 		at--
 	}
 	d.launches = slices.Insert(d.launches, at, result)
+}
+
+func (k *LaunchResult) setTimes(config *configs.Config, job *timing.Job) {
+	k.Cycles, k.TimeNS, k.StartNS = job.End-job.Start, nanoseconds(config, job.End-job.Start), nanoseconds(config, job.Start)
+	k.Occupancy.AchievedWaves = float64(job.WaveCycles) / float64(max(k.Cycles, 1)) / computeUnits(config)
 }
 
 func (d *Device) occupancyOf(most timing.Occupancy, needs isa.Resources) Occupancy {
@@ -57,6 +64,7 @@ type profile struct {
 	launches int
 	// reached is keyed by index in the kernel's code.
 	reached map[uint32]*instructionSum
+	caches  cacheSums
 }
 
 type instructionSum struct {
@@ -91,7 +99,7 @@ func (p *profile) add(launch launch, code []timing.InstStats) {
 
 // code returns a copy of the sums.
 func (p *profile) code() KernelCode {
-	code := KernelCode{Name: p.kernel.name, Symbol: p.kernel.symbol, Launches: p.launches}
+	code := KernelCode{Name: p.kernel.name, Symbol: p.kernel.symbol, Launches: p.launches, Caches: p.caches.impacts()}
 	for _, index := range slices.Sorted(maps.Keys(p.reached)) {
 		sum := p.reached[index]
 		instruction := sum.Instruction

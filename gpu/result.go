@@ -38,6 +38,9 @@ type Result struct {
 	// Pipelines has an entry for each traced launch, if [Trace].Keep was set.
 	Pipelines []Pipeline `json:"pipelines,omitzero"`
 	Host      Host       `json:"host"`
+
+	// script is nil unless [Options].KeepProfiles was set.
+	script script
 }
 
 // LaunchResult is what one launch did.
@@ -64,6 +67,8 @@ type LaunchResult struct {
 	// Instructions counts wave instructions.
 	Instructions uint64    `json:"instructions"`
 	Occupancy    Occupancy `json:"occupancy"`
+	// Bottleneck is the limiting resource, in predict mode; docs/predict.md lists them.
+	Bottleneck string `json:"bottleneck,omitzero"`
 	// Stalls divides the lifetimes of all waves, in cycles, by reason; "issue", or on
 	// NVIDIA "selected", is the time not stalled.
 	Stalls Counts `json:"stalls,omitzero"`
@@ -104,6 +109,8 @@ type KernelCode struct {
 	// Symbol is the name in the binary, which may be mangled.
 	Symbol   string `json:"symbol"`
 	Launches int    `json:"launches"`
+	// Caches has an entry for each level, in predict mode.
+	Caches []CacheImpact `json:"caches,omitzero"`
 	// Instructions lists those that were reached, in address order.
 	Instructions []Instruction `json:"instructions,omitzero"`
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/lockstep/lockstep/isa"
 	"github.com/lockstep/lockstep/sim"
 	"github.com/lockstep/lockstep/timing"
+	"github.com/lockstep/lockstep/timing/predict"
 )
 
 // pendingLaunch is a launch that is queued or running.
@@ -22,8 +23,10 @@ type pendingLaunch struct {
 	cooperative bool
 
 	// These are set once it runs.
-	runner   timing.Runner
-	job      *timing.Job
+	runner timing.Runner
+	job    *timing.Job
+	// profile is set once it has been predicted.
+	profile  *predict.Profile
 	debugged *DebuggedLaunch
 }
 

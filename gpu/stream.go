@@ -31,7 +31,9 @@ type Stream struct {
 
 // operation is one entry of a stream. One of launch, copy, record and wait is set.
 type operation struct {
-	queued       Cycles
+	queued Cycles
+	// sync is the device's lastSync when it was queued.
+	sync         int
 	launch       *pendingLaunch
 	copy         *pendingCopy
 	record, wait *Event
@@ -53,7 +55,7 @@ func (s *Stream) push(op operation) {
 	if !s.listed {
 		d.streams, s.listed = append(d.streams, s), true
 	}
-	op.queued = d.hostTime
+	op.queued, op.sync = d.hostTime, d.lastSync
 	*s.queue.Push() = op
 	d.queued++
 }
@@ -61,6 +63,7 @@ func (s *Stream) push(op operation) {
 // pop ends the operation at the front, in cycle end.
 func (s *Stream) pop(end Cycles) {
 	d := s.device
+	d.noteEnd(s, s.queue.Front())
 	*s.queue.Front() = operation{}
 	s.queue.Pop()
 	s.time, s.busy = end, false
@@ -91,8 +94,11 @@ func (s *Stream) Launch(k *Kernel, geometry Geometry, args ...any) error {
 type Event struct {
 	device *Device
 	done   bool
-	// cost is what it takes to record.
-	cost, time Cycles
+	// timestamp is set if recording it takes time.
+	timestamp bool
+	time      Cycles
+	// act is its place in the device's script, counting from 1.
+	act int
 }
 
 // Record returns an event that is done once all that the stream now holds has ended.
@@ -105,10 +111,8 @@ func (s *Stream) Record() *Event {
 // Timestamp is Record for an event whose time a program reads. As on hardware,
 // that takes time of its own, dispatch.event_latency.
 func (s *Stream) Timestamp() *Event {
-	e, d := s.Record(), s.device
-	if d.timed != nil {
-		e.cost = sim.Round(d.config.Dispatch.EventLatency.Cycles(d.config.Clock))
-	}
+	e := s.Record()
+	e.timestamp = s.device.timed != nil
 	return e
 }
 
@@ -126,6 +130,7 @@ func (e *Event) Time() Cycles { return e.time }
 func (e *Event) Sync(ctx context.Context) error {
 	err := e.device.simulate(ctx, e.Done)
 	e.device.hostTime = max(e.device.hostTime, e.time)
+	e.device.noteSync(e)
 	return err
 }
 
@@ -133,6 +138,7 @@ func (e *Event) Sync(ctx context.Context) error {
 func (d *Device) Sync(ctx context.Context) error {
 	err := d.simulate(ctx, func() bool { return d.queued == 0 })
 	d.hostTime = d.elapsed
+	d.noteSync(nil)
 	return err
 }
 
@@ -169,7 +175,9 @@ func (s *Stream) startReady() error {
 		case op.copy != nil:
 			s.device.startCopy(op.copy, at)
 		case op.record != nil:
-			at += op.record.cost
+			if op.record.timestamp {
+				at += eventCost(&s.device.config)
+			}
 			op.record.done, op.record.time = true, at
 			s.pop(at)
 		case op.wait.done:

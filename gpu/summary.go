@@ -40,6 +40,8 @@ type tally struct {
 	waveCycles   float64 // of a mean compute unit
 
 	stallCycles, counters map[string]uint64
+	// bottlenecks has the cycles of the launches that each limits.
+	bottlenecks map[string]Cycles
 }
 
 // weight orders launches by how much of a run they take.
@@ -48,11 +50,15 @@ func (k *LaunchResult) weight() uint64 { return cmp.Or(uint64(k.Cycles), k.Instr
 func (t *tally) add(k *LaunchResult) {
 	if t.launches == 0 {
 		t.Name, t.Code, t.stallCycles, t.counters = k.Name, k.Code, map[string]uint64{}, map[string]uint64{}
+		t.bottlenecks = map[string]Cycles{}
 	} else if k.Grid != t.Grid || k.Block != t.Block {
 		t.varied = true
 	}
 	if k.weight() >= t.longest {
 		t.longest, t.Grid, t.Block, t.Occupancy = k.weight(), k.Grid, k.Block, k.Occupancy
+	}
+	if k.Bottleneck != "" {
+		t.bottlenecks[k.Bottleneck] += k.Cycles
 	}
 	t.launches++
 	t.Cycles += k.Cycles
@@ -133,7 +139,7 @@ func (r *Result) summarise(p *page, t *tally) {
 	}
 	p.item("Launches", "%s, %sgrid %s, block %s", commas(t.launches), longest, quantity.Shape(t.Grid), quantity.Shape(t.Block))
 	if t.Cycles == 0 {
-		if r.Mode == Timing {
+		if r.Mode != Functional {
 			p.item("Time", "not timed")
 		}
 		p.item("Instructions", "%s", commas(t.Instructions))
@@ -144,8 +150,10 @@ func (r *Result) summarise(p *page, t *tally) {
 	p.item("Time", "%s (%s cycles)", quantity.Duration(t.TimeNS), commas(t.Cycles))
 	p.item("Instructions", "%s; IPC %s, or %s per %s", commas(t.Instructions), quantity.Figure(ipc), quantity.Figure(ipc/computeUnits(r.Config)), p.unit)
 	t.occupancy(p)
+	t.bottleneck(p)
 	t.stalls(p)
 	t.memory(p)
+	r.summariseCaches(p, t)
 }
 
 func (t *tally) occupancy(p *page) {
@@ -203,7 +211,7 @@ func (t *tally) memory(p *page) {
 	} {
 		count := func(name string) uint64 { return t.counters[level.key+"."+name] }
 		hits, misses, label := count("read_hits"), count("read_misses"), level.label
-		if level.key == "dram" {
+		if _, hasRows := t.counters["dram.row_hits"]; hasRows && level.key == "dram" {
 			hits, misses, label = count("row_hits"), count("row_misses"), label+" (rows)"
 		}
 		if hits+misses+count("read_bytes")+count("write_bytes") == 0 {

@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -32,6 +33,7 @@ type mode struct {
 var modes = map[gpu.Mode]mode{
 	gpu.Timing:     {runsAs: gpu.Timing, start: simulate, batch: 1},
 	gpu.Functional: {runsAs: gpu.Functional, start: simulate, batch: 1},
+	gpu.Predict:    {runsAs: gpu.Predict, start: predict, batch: 500, estimates: true},
 }
 
 func findMode(name gpu.Mode) (mode, error) {
@@ -51,5 +53,28 @@ func simulate(w *workload.Workload, bench workload.Bench) evaluator {
 	return func(ctx context.Context, config *configs.Config) (*gpu.Result, error) {
 		bench.Config = config
 		return w.Run(ctx, &bench)
+	}
+}
+
+// keptProfiles bounds the runs whose profiles a task keeps.
+const keptProfiles = 64
+
+// predict runs the workload only for a config that no earlier run's profiles hold for.
+func predict(w *workload.Workload, bench workload.Bench) evaluator {
+	bench.Options.KeepProfiles = true
+	run, limit := simulate(w, bench), bench.Options.MaxCycles
+	var profiled []*gpu.Result
+	return func(ctx context.Context, config *configs.Config) (*gpu.Result, error) {
+		if i := slices.IndexFunc(profiled, func(r *gpu.Result) bool { return r.CanPredict(config) }); i >= 0 {
+			// Only a run can say where the limit cuts it short.
+			if result, err := profiled[i].PredictOn(config); err != nil || limit == 0 || result.ElapsedNS*float64(config.Clock)/1e9 < float64(limit) {
+				return result, cmp.Or(err, ctx.Err())
+			}
+		}
+		result, err := run(ctx, config)
+		if err == nil {
+			profiled = append(profiled[max(len(profiled)-keptProfiles+1, 0):], result)
+		}
+		return result, err
 	}
 }

@@ -1,0 +1,152 @@
+package predict
+
+import "github.com/lockstep/lockstep/mem"
+
+// pipe is a resource of the memory system, as the replay queues for it.
+type pipe uint8
+
+const (
+	// firstPipe is the array of a core's own cache, one for each path.
+	firstPipe pipe = iota
+	// A window is miss registers. It bounds the rate of requests, as Little's law
+	// has it, but delays none until it is full.
+	coreWindow pipe = iota - 1 + pipe(numPaths)
+	// The rest serve all cores.
+	l2Pipe
+	l2Window
+	atomicPipe
+	outerPipe
+	dramPipe
+	numPipes
+)
+
+// pipeDepths has how deep a request must go to wait for each pipe.
+var pipeDepths = [numPipes]depth{coreWindow: inL2, l2Pipe: inL2, l2Window: inOuter, atomicPipe: inL2, outerPipe: inOuter, dramPipe: inDRAM}
+
+// demand is the cycles for which a launch keeps a resource busy.
+type demand struct {
+	name   string
+	cycles float64
+}
+
+// atLeast makes a demand that of a resource, if that is the busier.
+func (d *demand) atLeast(name string, cycles float64) {
+	if cycles > d.cycles {
+		*d = demand{name, cycles}
+	}
+}
+
+// arrayCycles is how long some requests, and the fills of their misses, occupy a cache.
+func (l *level) arrayCycles(t *tally) float64 {
+	lookups := float64(l.config.Lookups)
+	reads, writes := t.asked[mem.Read], t.asked[mem.Write]
+	// Bytes that pass a cache by are not filled into it.
+	filled := t.passed[mem.Read].bytes * min(t.holding, 1)
+	return max(reads.bytes*l.readTime, reads.requests/lookups) + max(writes.bytes*l.writeTime, writes.requests/lookups) +
+		max(t.atomicCycles, t.asked[mem.Atomic].requests/lookups) + filled*l.writeTime
+}
+
+// demands returns the busiest resource of each pipe. Those of a core are summed
+// over the cores.
+func (t *traffic) demands() (d [numPipes]demand) {
+	c, m := t.config, t.machine
+	for p, copies := range [numPaths]float64{1 / float64(c.L1.SharedBy), 1 / float64(max(c.Scalar.SharedBy, 1)), float64(c.CU.SIMDs)} {
+		if l, tally := &m.first[p], &t.first[p]; l.config.Size != 0 {
+			d[firstPipe+pipe(p)].atLeast(pathNames[p], l.arrayCycles(tally)/copies)
+			d[coreWindow].atLeast("miss_registers", max(tally.holding/float64(l.config.Misses), tally.waiting/float64(l.config.Outstanding))/copies)
+		}
+	}
+
+	l2, channels := t.l2, m.l2.channels*t.dies
+	for kind := range l2.asked {
+		l2.asked[kind].add(t.far[kind])
+	}
+	l2.passed[mem.Read].bytes += t.filling
+	d[l2Pipe].atLeast("l2", m.l2.arrayCycles(&l2)/channels)
+	d[l2Window].atLeast("miss_registers", t.l2.holding/float64(c.L2.Misses)/channels)
+
+	atomics, performer := t.l2.asked[mem.Atomic], &m.l2
+	if !m.l2.atomics {
+		performer = &m.mall
+	}
+	d[atomicPipe].atLeast("atomics", t.profile.hottest*max(ratio(atomics.bytes, atomics.requests, 0)*performer.writeTime, 1))
+
+	meanwhile := t.l2.passed
+	meanwhile[mem.Write] = meanwhile[mem.Write].times(1 - ratio(t.flushed, meanwhile[mem.Write].bytes, 0))
+	d[outerPipe] = t.outerDemand(&meanwhile, t.mall.passed[mem.Read].bytes)
+	if m.farShare > 0 {
+		up, down := linkBytes(&t.far)
+		d[outerPipe].atLeast("fabric", (up+down)*m.byteTime(c.Fabric.HopRate)/float64(c.Compute.Dies*(c.Compute.Dies-1)))
+	}
+	writes := t.dramWrites
+	if m.mall.removed {
+		writes = meanwhile[mem.Write]
+	} else {
+		d[l2Window].atLeast("miss_registers", t.mall.holding/float64(c.MALL.Misses)/m.mall.channels)
+	}
+	d[dramPipe].atLeast("dram", t.dramCycles(t.dramReads, writes))
+	d[l2Pipe].atLeast("page_walks", t.walks*m.cycles(c.TLB.WalkLatency)/float64(c.TLB.Walkers)/t.dies)
+	return d
+}
+
+// linkBytes returns the sizes of some requests, and of their responses.
+func linkBytes(flows *[mem.Atomic + 1]flow) (up, down float64) {
+	header := float64(new(mem.Packet).RequestBytes())
+	reads, writes, atomics := flows[mem.Read], flows[mem.Write], flows[mem.Atomic]
+	return reads.requests*header + writes.bytes + atomics.bytes, reads.bytes + writes.requests*header + atomics.bytes
+}
+
+// outerDemand is that of what leaves the L2, on the fabric and on a MALL that fills some bytes.
+func (t *traffic) outerDemand(flows *[mem.Atomic + 1]flow, filled float64) (d demand) {
+	c, m := t.config, t.machine
+	bytes := max(linkBytes(flows))
+	d.atLeast("fabric", bytes*m.byteTime(c.Fabric.DieRate)/t.dies)
+	d.atLeast("fabric", bytes*m.byteTime(c.Fabric.HopRate)*ratio(m.hops, m.links, 0))
+	if !m.mall.removed {
+		mall := tally{asked: *flows, holding: 1, atomicCycles: t.mall.atomicCycles * min(flows[mem.Atomic].requests, 1)}
+		mall.passed[mem.Read].bytes = filled
+		d.atLeast("mall", m.mall.arrayCycles(&mall)/m.mall.channels)
+	}
+	return d
+}
+
+func (t *traffic) dramCycles(reads, writes flow) float64 {
+	d := &t.config.DRAM
+	bus := (reads.bytes + writes.bytes) * t.dramByteTime
+	bus += 2 * min(writes.requests/float64(d.WriteBatch), reads.requests) * t.cycles(d.Turnaround)
+	opening := max(t.cycles(d.ActivateInterval), (t.cycles(d.RowActive)+t.cycles(d.Precharge))/float64(d.Banks))
+	activations := t.activations*min(reads.requests, 1) + writes.bytes/float64(min(d.Interleave, d.Row))
+	// After a refresh every row has to be opened again.
+	stopped := t.refreshed * (1 + ratio(t.cycles(d.Activate), t.cycles(d.Refresh), 0))
+	return max(bus, activations*opening) / (1 - stopped) / t.dramChannels
+}
+
+// flushCycles is how long the L2 takes to write back at the end of the launch.
+func (t *traffic) flushCycles() float64 {
+	if t.flushed == 0 {
+		return 0
+	}
+	m := t.machine
+	flows := [mem.Atomic + 1]flow{mem.Write: flow{0, t.flushed}.inPieces(float64(t.config.L2.Store))}
+	cycles, trip := t.outerDemand(&flows, 0).cycles, m.worst[inOuter]-m.beyond[inL2]
+	if m.mall.removed {
+		cycles, trip = max(cycles, t.dramCycles(flow{}, flows[mem.Write])), trip+m.cycles(t.config.DRAM.Latency)
+	}
+	return max(cycles, t.flushed*m.l2.readTime/m.l2.channels/t.dies) + trip
+}
+
+// shareOut turns the sites' weights into the cycles that each instruction takes.
+func (t *traffic) shareOut(demands *[numPipes]demand) {
+	var sums [numPipes]float64
+	for i := range t.loads {
+		for p, weight := range &t.loads[i].weight {
+			sums[p] += weight
+		}
+	}
+	for i := range t.loads {
+		s := &t.profile.sites[i]
+		for p := range sums {
+			t.loads[i].weight[p] *= ratio(demands[p].cycles, sums[p]*float64(s.ops), 0)
+		}
+	}
+}

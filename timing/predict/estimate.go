@@ -1,0 +1,187 @@
+package predict
+
+import (
+	"math"
+
+	"github.com/lockstep/lockstep/timing/sketch"
+)
+
+// course is what the replays of one launch share, whatever its caches do.
+type course struct {
+	sketcher sketch.Sketcher
+	// sketches has one for each of the profile's paths.
+	sketches [][]sketch.Step
+	// pipeOf has which copy of each pipe a SIMD uses. accessPipe is the one that
+	// serves vector memory instructions, or -1.
+	pipeOf     [sketch.MaxPipes][maxSIMDs]uint8
+	accessPipe int
+	// active has the share of each instruction's executions that make a request.
+	active    []float64
+	meanInsts float64
+	// luckless is by how many standard deviations the last wave of a launch is late.
+	luckless float64
+
+	waveLatency, waveInterval, groupInterval float64
+	// fetchPenalty is what each instruction loses if the code outgrows its cache.
+	fetchPenalty float64
+}
+
+func newCourse(m *machine, k sketch.Sketcher, p *Profile) *course {
+	c := m.config
+	x := &course{
+		sketcher: k, accessPipe: -1, active: make([]float64, len(p.ops)), meanInsts: float64(p.instructions) / float64(p.grid.Count()),
+		luckless:    math.Sqrt(2 * math.Log(float64(min(p.grid.Count(), p.cores()*p.resident)))),
+		waveLatency: m.cycles(c.Dispatch.WaveLatency), waveInterval: m.cycles(c.Dispatch.WaveInterval), groupInterval: m.cycles(c.Dispatch.GroupInterval),
+	}
+	for _, path := range p.paths {
+		x.sketches = append(x.sketches, sketch.Of(k, path, p.ops, len(p.lines)))
+	}
+	for i, info := range k.Pipes() {
+		for simd := range maxSIMDs {
+			x.pipeOf[i][simd] = uint8(simd / info.SIMDs)
+		}
+		if info.Accesses {
+			x.accessPipe = i
+		}
+	}
+	for i := range p.code {
+		if stats := &p.code[i]; stats.Transactions > 0 && p.kernel.roles[stats.Inst]&priced != 0 {
+			sites := p.sites[p.kernel.sites[stats.Inst]:]
+			x.active[stats.Inst] = float64(sites[0].ops+sites[1].ops) / float64(stats.Executions)
+		}
+	}
+	if size := float64(len(p.lines)) * float64(c.Instruction.Line); size > float64(c.Instruction.Size) {
+		perLine := float64(len(p.code)) / float64(len(p.lines)) * float64(1+c.CU.FetchAhead)
+		x.fetchPenalty = (1 - float64(c.Instruction.Size)/size) * m.beyond[inL2] / perLine
+	}
+	return x
+}
+
+// refillTimes returns how long a core waits for each line of code or constants, numbered from 1.
+func (t *traffic) refillTimes(times []float64) []float64 {
+	c, p := t.config, t.profile
+	times = zeroed(times, len(p.lines)+1)
+	for i := range p.lines {
+		l, time := &p.lines[i], &times[i+1]
+		fresh, d := t.fresh(l)
+		switch {
+		case l.constant:
+			*time = t.cycles(c.Constant.Latency) + t.cycles(c.Constant.Refill) + t.cycles(c.Instruction.Latency) + handOver
+		case fresh > 0:
+			// Every die waits for the same line, and the furthest sets the pace.
+			*time = t.cycles(c.Instruction.Latency) + t.cycles(c.Instruction.Refill) + handOver + t.worst[d]
+			if l.opensPage {
+				*time += t.cycles(c.TLB.L2Latency)
+			}
+			if l.newPage {
+				*time += t.cycles(c.TLB.WalkLatency)
+			}
+		}
+	}
+	return times
+}
+
+const (
+	// replaySteps is about the most that one replay takes, and replayRounds the most whole rounds.
+	replaySteps, replayRounds = 12000, 4
+	leastSteps                = 64
+)
+
+// estimate is the time of a launch from its first workgroup to the end of its flush.
+type estimate struct {
+	cycles float64
+	// waveCycles sums the lifetimes of all waves.
+	waveCycles float64
+	bottleneck string
+}
+
+// estimate replays as many of the busiest core's groups as it can afford, and
+// takes the rest to go at the same pace.
+func (r *replay) estimate(t *traffic, x *course) estimate {
+	p := t.profile
+	r.traffic, r.course, r.refills = t, x, t.refillTimes(r.refills)
+	demands := t.demands()
+	t.shareOut(&demands)
+
+	steps := 0
+	for _, path := range p.samples[0].paths {
+		steps += len(x.sketches[path])
+	}
+	groups, resident := (p.grid.Count()+p.cores()-1)/p.cores(), p.resident
+	rounds := min(max(replaySteps/(uint64(steps)*resident), 1), replayRounds)
+	kept := groups
+	if groups/resident > rounds {
+		kept = rounds*resident + groups%resident
+	}
+	r.last, r.mostSteps = int(kept)-1, max(replaySteps/(int(kept)*p.resources.Waves), leastSteps)
+	if uint64(steps)*kept <= replaySteps {
+		r.mostSteps = math.MaxInt
+	}
+	run := r.run(0, int(kept))
+
+	cut := run.wholeInsts / max(run.insts, 1)
+	cycles := run.startUp + (run.finished-run.startUp)*cut
+	if kept < groups {
+		round := (run.ends[rounds*resident-1] - run.startUp) / float64(rounds)
+		if rounds > 2 {
+			// The first round starts cold, and the last has the core to itself.
+			round = (run.ends[(rounds-1)*resident-1] - run.ends[resident-1]) / float64(rounds-2)
+		}
+		cycles += round * cut * float64((groups-kept)/resident)
+	}
+	for _, d := range demands[l2Pipe:] {
+		cycles = max(cycles, run.startUp+d.cycles)
+	}
+	flush := t.flushCycles()
+	return estimate{
+		cycles: cycles + flush, waveCycles: ratio(run.lives, run.ends[len(run.ends)-1], 0) * cycles * float64(p.grid.Count()) / float64(groups),
+		bottleneck: r.bottleneck(&run, &demands, cut*float64(groups)/float64(kept), cycles, flush),
+	}
+}
+
+// saturated is the share of the time for which a resource must be busy to be the limit.
+const saturated = 0.6
+
+// bottleneck names the busiest resource or, if none is saturated, the longest wait.
+// The launch is scale times the replay.
+func (r *replay) bottleneck(run *replayed, demands *[numPipes]demand, scale, cycles, flush float64) string {
+	c, p := r.config, r.profile
+	var busiest demand
+	for i, d := range demands {
+		if i < int(l2Pipe) {
+			d.cycles /= float64(min(p.cores(), p.grid.Count()))
+		}
+		busiest.atLeast(d.name, d.cycles)
+	}
+	if r.accessPipe >= 0 {
+		if shared := &run.busy[r.accessPipe]; *shared > run.accessing[vectorPath] {
+			*shared, run.accessing[vectorPath] = *shared+run.accessing[vectorPath], 0
+		} else {
+			*shared, run.accessing[vectorPath] = 0, *shared+run.accessing[vectorPath]
+		}
+	}
+	for i, info := range r.sketcher.Pipes() {
+		busiest.atLeast(info.Name, run.busy[i]*scale*float64(info.SIMDs)/float64(c.CU.SIMDs))
+	}
+	run.accessing[readOnlyPath] /= float64(c.CU.SIMDs)
+	for path, accessing := range run.accessing {
+		busiest.atLeast(pathNames[path], accessing*scale)
+	}
+	busiest.atLeast("dispatch", r.dispatchTime(float64(p.units))*float64(p.grid.Count()/p.cores()))
+
+	running, waited := cycles-run.startUp, run.awaiting+run.alone
+	limit := demand{busiest.name, running}
+	if busiest.cycles < saturated*running {
+		limit = demand{"memory_latency", running * ratio(run.awaiting, waited, 0)}
+		limit.atLeast("dependencies", running*ratio(run.alone, waited, 0))
+	}
+	limit.atLeast("instruction_fetch", run.startUp-r.waveLatency)
+	limit.atLeast("write_back", flush)
+	limit.atLeast("launch", r.overhead()+r.waveLatency)
+	return limit.name
+}
+
+// overhead is the time of a launch before its first workgroup and after its flush.
+func (m *machine) overhead() float64 {
+	return m.cycles(m.config.Dispatch.LaunchLatency) + m.cycles(m.config.Dispatch.CompletionLatency)
+}

@@ -1,0 +1,174 @@
+package predict
+
+import (
+	"slices"
+
+	"github.com/lockstep/lockstep/mem"
+	"github.com/lockstep/lockstep/mem/coalesce"
+)
+
+// moment orders accesses as a GPU would interleave them. The workgroups that are
+// resident together make a round, and all their waves advance in step, an epoch
+// for each wait on memory. Accesses of one moment are under way at once.
+type moment struct{ launch, round, epoch uint32 }
+
+// access is one request, or several equal ones of one moment.
+type access struct {
+	segment      coalesce.Segment
+	round, epoch uint32
+	site, count  uint32
+	// cache numbers a die, or a cache beside a core.
+	cache uint16
+	// opens is set for the first request of an instruction.
+	opens bool
+}
+
+func (a *access) block() uint64 { return uint64(a.segment.Addr() / mem.BlockBytes) }
+
+// scramble mixes each bit with higher ones only. Its low n bits are thus zero for
+// exactly one of each aligned run of 2^n blocks, so that an array is sampled
+// evenly, whatever the stride with which it is read.
+func scramble(block uint64) uint64 {
+	block ^= block >> 13
+	block ^= block >> 5
+	block ^= block >> 2
+	return block ^ block>>1
+}
+
+// sampled reports whether a block is among the one in 2^level that are followed.
+func sampled(block uint64, level uint8) bool { return scramble(block)&(1<<level-1) == 0 }
+
+// representative returns the sampled block of the run that holds a block.
+func representative(block uint64, level uint8) uint64 {
+	for bit := range level {
+		block ^= scramble(block) & (1 << (level - 1 - bit))
+	}
+	return block
+}
+
+const (
+	// mostAccesses bounds the sample of one launch, and leastAccesses is always allowed.
+	mostAccesses, leastAccesses = 1 << 18, 1 << 11
+	// fewAccesses is the most that a site can make on a die and keep them all.
+	// Sampling would miss a site such as the load of a kernel's arguments.
+	fewAccesses = 32
+	maxLevel    = 28
+)
+
+// dieLog has a die's accesses to a sample of the blocks.
+type dieLog struct {
+	accesses []access
+	limit    int
+	level    uint8
+	// made counts the accesses of each site, up to more than a few.
+	made []uint8
+	// recent finds an access that is equal to a new one.
+	recent [1 << 10]int32
+}
+
+func (l *dieLog) reset(sites, limit int) {
+	l.accesses, l.limit, l.level = l.accesses[:0], limit+sites*fewAccesses, 0
+	l.made = slices.Grow(l.made[:0], sites)[:sites]
+	clear(l.made)
+}
+
+func (l *dieLog) keeps(a *access) bool {
+	return l.made[a.site] <= fewAccesses || sampled(a.block(), l.level)
+}
+
+func (l *dieLog) add(a *access) {
+	if !l.keeps(a) {
+		return
+	}
+	slot := &l.recent[(uint64(a.segment)+uint64(a.site)<<44)*0x9e3779b97f4a7c15>>54]
+	if int(*slot) < len(l.accesses) {
+		if same := &l.accesses[*slot]; same.segment == a.segment && same.site == a.site && same.epoch == a.epoch && same.round == a.round {
+			same.count++
+			return
+		}
+	}
+	*slot, l.accesses = int32(len(l.accesses)), append(l.accesses, *a)
+	l.made[a.site] = min(l.made[a.site], fewAccesses) + 1
+	for len(l.accesses) > l.limit {
+		if l.level == maxLevel {
+			l.accesses = l.accesses[:l.limit/2]
+			return
+		}
+		l.thin(l.level + 1)
+	}
+}
+
+func (l *dieLog) thin(level uint8) {
+	l.level = level
+	l.accesses = slices.DeleteFunc(l.accesses, func(a access) bool { return !l.keeps(&a) })
+}
+
+const (
+	// coreAccesses bounds a core's log, and coreRounds the rounds in it.
+	coreAccesses = 1 << 15
+	coreRounds   = 4
+)
+
+// coreLog has every access of a few cores, up to a horizon.
+type coreLog struct {
+	accesses []access
+	// Epochs from horizon on, and rounds from rounds on, are left out.
+	horizon, rounds uint32
+}
+
+func (l *coreLog) reset() { *l = coreLog{l.accesses[:0], ^uint32(0), coreRounds} }
+
+func (l *coreLog) add(a *access) {
+	if a.epoch >= l.horizon || a.round >= l.rounds {
+		return
+	}
+	if l.accesses = append(l.accesses, *a); len(l.accesses) < coreAccesses {
+		return
+	}
+	if a.round > 0 {
+		l.rounds = a.round
+		return
+	}
+	l.horizon = slices.MaxFunc(l.accesses, func(a, b access) int { return int(a.epoch) - int(b.epoch) }).epoch*3/4 + 1
+	if l.accesses = slices.DeleteFunc(l.accesses, func(a access) bool { return a.epoch >= l.horizon }); len(l.accesses) == coreAccesses {
+		l.rounds = 0
+	}
+}
+
+// sorter orders accesses, and keeps its storage.
+type sorter struct {
+	spare  []access
+	starts []int32
+}
+
+// byMoment sorts by round and then epoch, and leaves equals in order of execution.
+func (s *sorter) byMoment(log *[]access) {
+	s.by(log, func(a *access) uint32 { return a.epoch })
+	s.by(log, func(a *access) uint32 { return a.round })
+}
+
+// by is a radix sort.
+func (s *sorter) by(log *[]access, key func(*access) uint32) {
+	const digit = 1<<16 - 1
+	var highest uint32
+	for i := range *log {
+		highest = max(highest, key(&(*log)[i]))
+	}
+	for shift := 0; highest>>shift != 0; shift += 16 {
+		from := *log
+		s.starts = append(s.starts[:0], make([]int32, min(highest>>shift, digit)+2)...)
+		for i := range from {
+			s.starts[key(&from[i])>>shift&digit+1]++
+		}
+		for i := range s.starts[1:] {
+			s.starts[i+1] += s.starts[i]
+		}
+		to := slices.Grow(s.spare[:0], len(from))[:len(from)]
+		for i := range from {
+			next := &s.starts[key(&from[i])>>shift&digit]
+			to[*next] = from[i]
+			*next++
+		}
+		*log, s.spare = to, from
+	}
+}
