@@ -36,6 +36,7 @@
 //   - ptxas converts a half whose bits are a bool's 1 to 1.0 (seed 247).
 //   - nvcc takes fabs(floor(x)) > -1 to hold for a NaN too (seed 269).
 //   - NVRTC 11.8 rounds to nearest in __ull2float_ru of a u32 (seed 429, sm_35).
+//   - On sm_35 it shifts in zeros for (i64(x) >> 63) & 15 (seed 29).
 package conformance
 
 import (
