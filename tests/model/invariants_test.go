@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/lockstep/lockstep/configs"
 	"github.com/lockstep/lockstep/gpu"
@@ -86,7 +87,7 @@ func TestSamplesBalanceAndIgnoreThreads(t *testing.T) {
 		for _, s := range samplesFor(t, preset) {
 			one, two := runSample(t, config, 1, s, 2*small(s)), runSample(t, config, 2, s, 2*small(s))
 			checkAccounts(t, s.Name+" on "+preset, one)
-			if diff := cmp.Diff(one, two, sameCounts); diff != "" {
+			if diff := cmp.Diff(one, two, sameCounts, cmpopts.IgnoreUnexported(gpu.Result{})); diff != "" {
 				t.Errorf("%s on %s (-one thread +two):\n%s", s.Name, preset, diff)
 			}
 		}

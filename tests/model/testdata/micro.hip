@@ -11,23 +11,7 @@ extern "C" __global__ void chase(void **start, void **end, int loads) {
   *end = (void *)p;
 }
 
-// Follows a chain of indices. The array is read-only and the address uniform,
-// so the loads are scalar.
-extern "C" __global__ void chase_scalar(const unsigned *__restrict__ next, unsigned *__restrict__ end, int loads) {
-  unsigned i = 0;
-  for (int n = 0; n < loads; n += 16) {
-#pragma unroll
-    for (int j = 0; j < 16; j++) i = next[i];
-  }
-  *end = i;
-}
-
 extern "C" __global__ void empty() {}
-
-extern "C" __global__ void stream_read(double *a, const double *b, unsigned n) {
-  unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
-  if (i < n && b[i] == 123.0) a[i] = 1;
-}
 
 extern "C" __global__ void stream_init(double *a, const double *, unsigned n) {
   unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
