@@ -108,6 +108,9 @@ func (l *launch) expect(c *configs.Config, background Bytes) counts {
 		own := counts{hits: want[hits].plus(Range{0, arguments}), misses: want[misses].plus(Range{0, arguments})}
 		if c.Vendor() == configs.NVIDIA {
 			delete(own, hits) // every constant operand is one
+			if !keepsArguments(c) {
+				own[misses] = own[misses].plus(Range{0, float64(arguments * l.steps)})
+			}
 		}
 		return own
 	}
@@ -117,6 +120,12 @@ func (l *launch) expect(c *configs.Config, background Bytes) counts {
 		want["dram."+pair[0]] = want[last+"."+pair[1]]
 	}
 	return want
+}
+
+// keepsArguments reports whether a loop's arguments surely stay in the cache. NVIDIA's
+// instructions read them from the constant cache each time.
+func keepsArguments(c *configs.Config) bool {
+	return c.Vendor() == configs.AMD || c.Constant.Replacement == "lru" && c.Constant.Ways >= 4
 }
 
 var (
@@ -158,7 +167,7 @@ func (want counts) allowFor(path []level, background Bytes, blocks, dies int) {
 	readers := blocks
 	for _, l := range path[1:] {
 		bytes := float64(max(background, 4*l.Line))
-		requests := bytes / float64(min(l.Fetch, 64))
+		requests := bytes / float64(sector)
 		passed := readers
 		if !l.passesReads {
 			passed = min(readers, dies)
@@ -177,6 +186,14 @@ func only(condition bool, count Range) Range {
 		return count
 	}
 	return Range{}
+}
+
+// crowds reports whether blocks may evict each other's lines from a level, given the stream of one.
+func (l *launch) crowds(c *configs.Config, at *level, s stream) bool {
+	if l.apart {
+		s.bytes *= Bytes(l.blocks)
+	}
+	return l.blocks > 1 && (!at.own || c.L1.SharedBy > 1) && at.overflow(s) > rare
 }
 
 func (l *launch) expectReads(c *configs.Config, path []level, want counts) {
@@ -200,7 +217,10 @@ func (l *launch) expectReads(c *configs.Config, path []level, want counts) {
 				// The first to ask for a line brings it in for all.
 				readers = Range{1, 1 + (readers.High-1)*share.High}
 			}
-			fetch = max(request, level.Fetch)
+			if fetch = max(request, level.Fetch); l.crowds(c, &level, s) {
+				// Another block may evict what a miss fetched ahead.
+				readers.High *= s.requests / s.touched(fetch)
+			}
 			s.requests, s.request = s.touched(fetch), fetch
 			s.pitch, s.span = max(s.pitch, fetch), max(s.span, fetch)
 			s.again, s.thinned = s.again.by(share), s.thinned*share.Low
@@ -219,7 +239,7 @@ func (l *launch) expectReads(c *configs.Config, path []level, want counts) {
 		if level.partitions > 1 && l.blocks == 1 && s.bytes >= 64*c.DRAM.Interleave*Bytes(c.DRAM.Channels) && c.DRAM.Channels%level.partitions == 0 {
 			// All but one partition's share of the lines have their homes far away.
 			far := 1 - 1/float64(level.partitions)
-			want["far_l2.requests"] = Range{0.98 * far * misses.Low, 1.02 * far * asked.High}
+			want["far_l2.requests"] = Range{0.98 * far * misses.Low, 1.02 * far * misses.High}
 		}
 	}
 }
@@ -231,13 +251,19 @@ func (l *launch) expectWrites(c *configs.Config, path []level, want counts) {
 		s.pitch, s.span = s.bytes, s.bytes
 	}
 	bytes := s.touched(sector) * float64(sector)
-	// arrives is the share that has not stayed above, and evicted the least line that was evicted there.
-	arrives, evicted := exactly(1), Bytes(math.MaxInt32)
+	// arrives is the share that has not stayed above, and together the bytes that are sure to arrive at once.
+	arrives, together := exactly(1), Bytes(math.MaxInt32)
 	for i, level := range path {
 		s.split(level.Line)
+		if together < level.Line {
+			together = 0 // nor is it known what pieces this level sends
+		}
 		asked, misses, request, leaves := arrives.times(s.requests), arrives.times(s.requests), s.request, arrives
 		lines := s.touched(level.Line)
 		if !level.passesWrites {
+			if l.crowds(c, &level, l.stream()) {
+				together = min(together, request) // another block may evict a line between its parts
+			}
 			// Only the first write to a line misses, and the line leaves whole.
 			misses, leaves = arrives.times(lines), level.leaves(s, arrives, l.blocks, c.Compute.Dies)
 			s.request = min(s.span, level.Line)
@@ -252,13 +278,13 @@ func (l *launch) expectWrites(c *configs.Config, path []level, want counts) {
 			"next_writes": sent, "next_requests": sent, "next_writes_32b": only(s.request == sector, sent),
 		}) {
 			want[level.name+"."+name] = count
-			if evicted < level.Line && name != "write_bytes" && name != "next_write_bytes" {
+			if together < level.Line && name != "write_bytes" && name != "next_write_bytes" {
 				// The parts of its lines come in no known order.
 				delete(want, level.name+"."+name)
 			}
 		}
 		if arrives = leaves; !level.passesWrites {
-			evicted = min(evicted, level.Line)
+			together = min(together, level.Line)
 		}
 	}
 }

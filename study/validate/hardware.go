@@ -14,7 +14,7 @@ import (
 
 // otherTraffic is what a real GPU may read or write during a launch beside the
 // array: code, arguments, page tables, and the profiler's own data.
-const otherTraffic = 128 * kiB
+const otherTraffic = 64 * kiB
 
 // hardwarePlan returns the cases for a real GPU. No profiler counts in the MALL.
 func hardwarePlan(c *configs.Config) *plan {

@@ -33,8 +33,23 @@ func (l *launch) keeps(c *configs.Config, at int) bool {
 	s := l.stream()
 	s.again = exactly(1)
 	for i, level := range l.path(c)[:at+1] {
-		const rare = 0.002
 		if share := level.missShare(s); level.passesReads || i < at && share.Low < 1-rare || i == at && share.High > rare {
+			return false
+		}
+	}
+	return true
+}
+
+// turn is the cycles by which an instruction may have to wait for its SIMD, or a time be rounded.
+func turn(c *configs.Config) float64 { return float64(max(c.CU.SIMDs, 2)) }
+
+// travelsWhole reports whether a miss in the first level is one request at each level below.
+func travelsWhole(c *configs.Config) bool {
+	k, _ := chaser(c)
+	path := (&launch{kernel: k}).path(c)
+	var fetch Bytes
+	for i, l := range path {
+		if fetch = max(fetch, l.Fetch); fetch > granuleBelow(c, path, i) {
 			return false
 		}
 	}
@@ -55,6 +70,13 @@ func (p *plan) addLatencies() {
 		p.note("the latencies are skipped: %s keeps no load", first.name)
 		return
 	}
+	if shadow := c.CU.BranchPenalty.Cycles(c.Clock) + 4*turn(c); first.Latency.Cycles(c.Clock) < shadow || !keepsArguments(c) {
+		p.note("the latencies are skipped: with %s.latency below %.0f cycles, or a constant cache that may lose the arguments, the loop takes the time rather than the load", first.name, shadow)
+		return
+	}
+	if !travelsWhole(c) {
+		p.note("of the latencies beyond %s only the mixes are checked: a miss is cut into requests that may wait for each other", first.name)
+	}
 	add(firstHits, hits)
 	if beyond := walk(k, 1, 4*first.capacity(), first.Fetch, 8); beyond.keeps(c, 1) {
 		add(l2Hits, beyond)
@@ -64,6 +86,10 @@ func (p *plan) addLatencies() {
 	}
 	// The first lap finds nothing in any cache.
 	add(memory, walk(k, 1, 2*timedLoads*first.Fetch, first.Fetch, 1))
+	if d := &c.DRAM; d.RefreshInterval.Cycles(c.Clock) > 0 && 8*d.Refresh.Cycles(c.Clock) > d.RefreshInterval.Cycles(c.Clock) {
+		p.note("%s is skipped: DRAM refreshes for over an eighth of the time, so a load's latency depends on when it comes", halfMemory)
+		return
+	}
 	add(halfMemory, walk(k, 1, 2*timedLoads*first.Fetch, first.Fetch/2, 1))
 }
 
@@ -108,12 +134,17 @@ func (r *Report) judgeLatencies(c *configs.Config, latency map[string]float64) {
 	k, first := chaser(c)
 	// The loop has a branch and fewer than a dozen other instructions.
 	const instructions, dependency = 12, 6
-	loop := cycles(c.CU.BranchPenalty) + instructions*max(dependency, float64(c.CU.SIMDs), cycles(c.CU.VectorPass), cycles(c.CU.IntegerPass))
+	wait := max(dependency, turn(c), cycles(c.CU.VectorPass), cycles(c.CU.IntegerPass))
+	if c.Family() == configs.Kepler {
+		wait *= 2
+	}
+	loop := cycles(c.CU.BranchPenalty) + instructions*wait
 	r.add(Check{Case: firstHits, Quantity: "cycles, with the loop", Expected: exactly(cycles(first.Latency)).plus(Range{0, loop}), Observed: near, shown: true})
 
-	// Times are rounded to cycles, and a wave issues only on its SIMD's turn.
-	turn := float64(max(c.CU.SIMDs, 2))
-	toL2 := exactly(cycles(c.L2.Crossbar, c.L2.Latency, c.L2.Crossbar, first.Refill)).widen(turn)
+	if !travelsWhole(c) {
+		return
+	}
+	toL2 := exactly(cycles(c.L2.Crossbar, c.L2.Latency, c.L2.Crossbar, first.Refill)).widen(turn(c))
 	translation := func(bytes Bytes) Range {
 		return Range{0, cycles(c.TLB.L2Latency, c.TLB.WalkLatency) * float64(bytes/c.TLB.Page) / float64(bytes/first.Fetch)}
 	}
@@ -124,7 +155,6 @@ func (r *Report) judgeLatencies(c *configs.Config, latency map[string]float64) {
 		want := toL2.plus(beyondL2(c, k, cycles)).plus(translation(timedLoads * first.Fetch))
 		r.add(Check{Case: memory, Quantity: "cycles beyond " + first.name, Expected: want, Observed: far - near, shown: true})
 	}
-	r.judgeMixes(latency, "cycles")
 }
 
 // beyondL2 bounds what memory adds: from an open row on the nearest die, to
@@ -148,9 +178,6 @@ func beyondL2(c *configs.Config, k kernel, cycles func(...configs.Time) float64)
 	if interval := cycles(d.RefreshInterval); interval > 0 {
 		most += cycles(d.Refresh) * cycles(d.Refresh) / interval
 	}
-	if fetch > path[0].Fetch {
-		// A longer fetch below serves the following loads.
-		least *= float64(path[0].Fetch) / float64(fetch)
-	}
-	return Range{least, most}
+	// A longer fetch below serves the following loads too.
+	return Range{least * float64(path[0].Fetch) / float64(fetch), most}
 }

@@ -129,10 +129,10 @@ func (l *level) spareWays() int {
 	return 2
 }
 
-// fits returns a large footprint of which nothing, or next to nothing, is evicted.
+// fits returns a large footprint of which nothing, or little, is evicted.
 func (l *level) fits() Bytes {
 	if l.uneven != "" {
-		return l.way() * Bytes(l.Ways) / 2
+		return l.way() * Bytes(l.Ways) * 5 / 8
 	}
 	return l.way() * Bytes(max(l.Ways-l.spareWays(), 0))
 }
@@ -147,6 +147,9 @@ func (l *level) caveats() (all []string) {
 	}
 	return all
 }
+
+// rare is a share of lines too small to tell in a mean.
+const rare = 0.002
 
 // missShare returns the share of a stream's lines that miss when they come round again.
 func (l *level) missShare(s stream) Range {

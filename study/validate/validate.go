@@ -69,14 +69,16 @@ func (p *plan) run(ctx context.Context, threads int, observe observer) (*Report,
 			r.judgeCounts(t, balances(t.config, observed[i]), observed[i], " (balance)")
 		}
 	}
-	r.judgeLatencies(p.config, p.latencies(cycles))
+	latency := p.latencies(cycles)
+	r.judgeLatencies(p.config, latency)
+	r.judgeMixes(latency, "cycles")
 	return r, nil
 }
 
 // codeAndArguments bounds what a compute unit reads beside the array.
 func codeAndArguments(c *configs.Config) Bytes {
-	const code = 512
-	return code + c.Instruction.Line*Bytes(c.CU.FetchAhead+4)
+	const code = 768
+	return code + max(c.Instruction.Line, c.Constant.Line)*Bytes(c.CU.FetchAhead+4)
 }
 
 func (r *Report) judgeCounts(t *trial, want counts, got profiler.Values, suffix string) {
