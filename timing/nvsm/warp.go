@@ -49,7 +49,7 @@ func (w *warp) start(now sim.Cycle, s *subCore, delay sim.Cycle) {
 	w.live.Core, w.candidate = w, core.Candidate{Arrival: s.sm.arrivals, LastIssue: now}
 	w.placed, w.accounted, w.stalled, w.watched, w.issued = now, now, now, -1, noInst
 	w.log = w.group.Watch(now, w.live, int(s.number), int(w.number), 1<<barrier|1<<membar|1<<sleeping|1<<drain|1<<imcMiss)
-	w.scoreboards.reset(w.work.program)
+	w.reset(w.work.program)
 	w.charge(w.live.Next(), misc, now+max(delay, 1))
 	w.RunAhead(w.accounted, w.work.Die, w.live)
 	w.prepare(now)
