@@ -48,7 +48,7 @@ func (d *Device) occupancyOf(most timing.Occupancy, needs isa.Resources) Occupan
 	o := Occupancy{
 		Groups: most.Groups, Waves: most.Waves, Slots: most.Slots, Limiter: most.Limiter,
 		VectorRegisters: needs.VectorRegisters, ScalarRegisters: needs.ScalarRegisters, SharedBytes: needs.SharedBytes,
-		ScratchBytes: needs.ScratchBytes / d.config.Lanes(),
+		ScratchBytes: needs.ScratchBytes / d.config.Lanes(), UsedRegisters: needs.UsedRegisters,
 	}
 	if d.config.Vendor() == configs.NVIDIA {
 		o.CarveoutBytes = int(most.Scratchpad)

@@ -97,6 +97,8 @@ type Occupancy struct {
 	VectorRegisters int `json:"vector_registers"`
 	ScalarRegisters int `json:"scalar_registers"`
 	SharedBytes     int `json:"shared_bytes"`
+	// UsedRegisters is what each thread asks for on NVIDIA, before rounding.
+	UsedRegisters int `json:"used_registers,omitzero"`
 	// ScratchBytes is each thread's private memory.
 	ScratchBytes int `json:"scratch_bytes,omitzero"`
 	// CarveoutBytes is how much of an NVIDIA SM's L1 the launch makes shared memory.

@@ -44,6 +44,8 @@ type Resources struct {
 	Waves int
 	// VectorRegisters and ScalarRegisters are per wave, as allocated.
 	VectorRegisters, ScalarRegisters int
+	// UsedRegisters is the part of VectorRegisters that the kernel asks for, where that is known.
+	UsedRegisters int
 	// SharedBytes is the group's static and dynamic scratchpad.
 	SharedBytes int
 	// ScratchBytes is the private memory of one whole wave.

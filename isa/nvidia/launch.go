@@ -178,6 +178,7 @@ func (l *Launch) reserve(d *Dispatch) error {
 	l.resources = isa.Resources{
 		Waves:           int(roundUp(d.Block.Count(), state.Lanes) / state.Lanes),
 		VectorRegisters: int(roundUp(max(l.kernel.Registers, 1), registerGranule)),
+		UsedRegisters:   int(l.kernel.Registers),
 		SharedBytes:     int(shared) + int(l.abi.reservedShared),
 		ScratchBytes:    int(scratch) * state.Lanes,
 		Carveout:        d.Carveout,

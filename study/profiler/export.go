@@ -79,6 +79,7 @@ func ValuesOf(c *configs.Config, k *gpu.LaunchResult) Values {
 	v := GPUValues(c)
 	v["launch.cycles"], v["launch.time_ns"], v["launch.instructions"] = float64(k.Cycles), math.Round(k.TimeNS), float64(k.Instructions)
 	v["launch.blocks"], v["launch.threads"] = float64(volume(k.Grid)), float64(volume(k.Block))
+	v["launch.used_registers"] = float64(k.Occupancy.UsedRegisters)
 	v["launch.registers"], v["launch.carveout"] = float64(k.Occupancy.VectorRegisters), float64(k.Occupancy.CarveoutBytes)
 	for name, count := range k.Counters.All() {
 		v[name] = float64(count)

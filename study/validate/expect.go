@@ -147,7 +147,7 @@ func (want counts) zero(c *configs.Config, path []level) {
 	for _, name := range []string{"read_bytes", "read_miss_bytes", "write_bytes", "write_miss_bytes"} {
 		want["local.l1."+name] = Range{}
 	}
-	want["l1.read_pairs"] = Range{}
+	want["l1.read_pairs"], want["cu.local_loads"], want["cu.local_stores"] = Range{}, Range{}, Range{}
 	if c.Family() == configs.Kepler {
 		want["l1.next_read_bytes"], want["read_only.next_read_bytes"] = Range{}, Range{}
 	}

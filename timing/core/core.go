@@ -58,18 +58,27 @@ func (a *Accesses) Add(other Accesses) {
 }
 
 // UnitCounts is one core's part in a launch.
-type UnitCounts struct{ Groups, WaveCycles uint64 }
+type UnitCounts struct {
+	Groups, WaveCycles uint64
+	// The core has had some of its resident waves since one cycle, and had others until another.
+	resident     int
+	since, until sim.Cycle
+}
 
 // Counts is the activity of one die's cores. docs/counters.md defines each.
 type Counts struct {
 	Groups     uint64 `counter:"groups"`
 	Waves      uint64 `counter:"waves"`
 	WaveCycles uint64 `counter:"wave_cycles"`
+	// ActiveCycles counts those in which a core has a wave.
+	ActiveCycles uint64 `counter:"active_cycles"`
 	// Requests counts the packets sent down the vector path, and so on.
 	VectorRequests uint64 `counter:"vector_requests"`
 	ScalarRequests uint64 `counter:"scalar_requests"`
 	FetchRequests  uint64 `counter:"fetch_requests"`
 	L1Cycles       uint64 `counter:"l1_bank_cycles"`
+	LocalLoads     uint64 `counter:"local_loads"`
+	LocalStores    uint64 `counter:"local_stores"`
 	// AddressCycles is how long instructions kept the path to the vector L1 busy.
 	AddressCycles uint64 `counter:"address_cycles"`
 }

@@ -78,7 +78,11 @@ func (d *Die) Place(now sim.Cycle, k *Work, unit, engine int) *Group {
 	}
 	k.Counts.Groups++
 	k.Counts.Waves += uint64(g.waves)
-	k.Units[unit].Groups++
+	u := &k.Units[unit]
+	if u.resident == 0 {
+		u.since = max(now, u.until)
+	}
+	u.Groups, u.resident = u.Groups+1, u.resident+g.waves
 	k.resident, k.placed = k.resident+uint64(g.waves), k.placed+uint64(g.waves)*uint64(now)
 	return g
 }
@@ -87,7 +91,11 @@ func (d *Die) Place(now sim.Cycle, k *Work, unit, engine int) *Group {
 func (g *Group) Account(placed, end sim.Cycle) {
 	k := g.Work
 	k.Counts.WaveCycles += uint64(end - placed)
-	k.Units[g.Unit].WaveCycles += uint64(end - placed)
+	u := &k.Units[g.Unit]
+	u.WaveCycles += uint64(end - placed)
+	if u.resident, u.until = u.resident-1, max(u.until, end); u.resident == 0 {
+		k.Counts.ActiveCycles += uint64(max(u.until, u.since) - u.since)
+	}
 	k.resident, k.placed = k.resident-1, k.placed-uint64(placed)
 }
 

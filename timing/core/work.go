@@ -95,6 +95,9 @@ func (k *Work) Packet(in *isa.Inst, tag uint32) mem.Packet {
 func (k *Work) Coalesce(t *isa.Trace, in *isa.Inst, access *space.Access, line configs.Bytes) *isa.Op {
 	op := &t.Ops[len(t.Ops)-1]
 	segments := k.Die.coalescer.Split(access, packetKinds[in.Action], space.Addr(line))
+	if op.Segments == 0 && len(segments) > 0 && mem.IsPrivate(segments[0].Addr()) {
+		k.countLocal(in.Action)
+	}
 	op.Segments += uint16(len(segments))
 	sectors := 0
 	for _, segment := range segments {
@@ -103,6 +106,15 @@ func (k *Work) Coalesce(t *isa.Trace, in *isa.Inst, access *space.Access, line c
 	}
 	k.Insts[op.Inst].Add(Accesses{Transactions: uint64(len(segments)), Sectors: uint64(sectors)})
 	return op
+}
+
+func (k *Work) countLocal(action isa.Action) {
+	switch action {
+	case isa.Load:
+		k.Counts.LocalLoads++
+	case isa.Store:
+		k.Counts.LocalStores++
+	}
 }
 
 // CountCacheBanks adds an access's time in the L1 to its Op.
