@@ -109,7 +109,7 @@ func (t Target) compileCUDAFile(ctx context.Context, path string) (cubin []byte,
 	}
 	err = inScratch(nil, func(dir string) error {
 		result := filepath.Join(dir, output)
-		cmd, err := t.nvcc(ctx, dir, []string{"-cubin", "-x", "cu", operand(path), "-o", result})
+		cmd, err := t.nvcc(ctx, dir, []string{"-cubin", nvccLines, "-x", "cu", operand(path), "-o", result})
 		if err == nil {
 			err = runQuietly(ctx, cmd)
 		}

@@ -18,6 +18,9 @@ const (
 	runtimeName = "libamdhip64.so"
 )
 
+// These record where each instruction of a user's file came from, and change no code.
+const clangLines, nvccLines = "-gline-tables-only", "-lineinfo"
+
 // CompileKernels compiles the device code in a user's file: HIP, OpenCL or
 // assembly to a code object, or CUDA or PTX to a cubin. A HIP file need not
 // include hip_runtime.h.
@@ -37,10 +40,10 @@ func (t Target) CompileKernels(ctx context.Context, path string) (object []byte,
 		args := slices.Concat(c.flags, []string{"-target", "amdgcn-amd-amdhsa", "-mcpu=" + string(t)})
 		switch languageOf(path) {
 		case hip:
-			args = append(c.hipFlags(dir), "--offload-arch="+string(t), "--cuda-device-only", "--no-gpu-bundle-output",
+			args = append(c.hipFlags(dir), "--offload-arch="+string(t), "--cuda-device-only", "--no-gpu-bundle-output", clangLines,
 				"-include", "hip/hip_runtime.h", "-x", "hip")
 		case openCL:
-			args = append(args, "-O3", "-cl-std=CL2.0", "-cl-kernel-arg-info")
+			args = append(args, "-O3", "-cl-std=CL2.0", "-cl-kernel-arg-info", clangLines)
 		}
 		result := filepath.Join(dir, output)
 		if err := runQuietly(ctx, newCommand(ctx, dir, c.path, append(args, operand(path), "-o", result)...)); err != nil {
@@ -67,7 +70,9 @@ func (t Target) WithProgram(ctx context.Context, path string, runtime []byte, us
 		executable := filepath.Join(dir, "program")
 		args := []string{operand(path), "-o", executable}
 		if t.IsNVIDIA() {
-			args = append([]string{"-O2", "-x", "cu"}, args...)
+			args = append([]string{"-O2", nvccLines, "-x", "cu"}, args...)
+		} else {
+			args = append(args, clangLines)
 		}
 		cmd, err := t.command(ctx, dir, args)
 		if err != nil {
