@@ -49,7 +49,7 @@ type Cache struct {
 	outgoing sim.Queue[mem.Packet]
 
 	flush    flushState
-	lastMiss pair
+	lastRead lookedUp
 }
 
 // heldRequest is a request that cannot be answered yet.
@@ -212,7 +212,11 @@ func (c *Cache) read(now sim.Cycle, p *mem.Packet) bool {
 	case missed, joined:
 		// Whether a far line is a hit or a miss is for its home to say.
 		if !c.far(p) {
-			c.countMiss(counts, p, at, result, lacking)
+			counts.ReadMisses++
+			counts.ReadMissBytes += lacking.Bytes()
+			if result == joined {
+				counts.ReadJoins++
+			}
 		}
 	case merged:
 		counts.ReadMerges++
@@ -230,6 +234,9 @@ func (c *Cache) read(now sim.Cycle, p *mem.Packet) bool {
 	}
 	if !p.Visiting {
 		counts.ReadBytes += p.Sectors.Bytes()
+		if c.spec.fetch != c.spec.Granule && c.pairs(now, p, at) {
+			counts.ReadPairs++
+		}
 		c.weigh(p)
 	} else if result < missed {
 		c.peers.Counts[p.Owner].ReadHits++
@@ -237,25 +244,24 @@ func (c *Cache) read(now sim.Cycle, p *mem.Packet) bool {
 	return true
 }
 
-// pair names two neighbouring lines, as one instruction reads them.
-type pair struct {
-	lines   tag
-	request uint32
+// lookedUp is a read, with the cycle from which no other can follow it in the pipeline.
+type lookedUp struct {
+	tag     tag
+	until   sim.Cycle
 	from    uint16
+	sectors mem.Sectors
 }
 
-func (c *Cache) countMiss(counts *Counts, p *mem.Packet, at place, result outcome, lacking mem.Sectors) {
-	counts.ReadMisses++
-	counts.ReadMissBytes += lacking.Bytes()
-	if result == joined {
-		counts.ReadJoins++
+// pairs reports whether a read is for another part of the line that its client's
+// read just ahead of it in the pipeline is for. Profilers count those as one.
+func (c *Cache) pairs(now sim.Cycle, p *mem.Packet, at place) bool {
+	last := &c.lastRead
+	if last.tag == at.tag && last.from == p.From && last.sectors&p.Sectors == 0 && now < last.until {
+		last.until = 0
+		return true
 	}
-	if this := (pair{at.tag | 1, p.Tag, p.From}); this == c.lastMiss {
-		counts.ReadPairs++
-		c.lastMiss = pair{}
-	} else {
-		c.lastMiss = this
-	}
+	*last = lookedUp{at.tag, now + c.spec.latency, p.From, p.Sectors}
+	return false
 }
 
 func (c *Cache) write(now sim.Cycle, p *mem.Packet) bool {

@@ -167,6 +167,19 @@ func TestTheCopyKernelCountsAsOnHardware(t *testing.T) {
 	}
 }
 
+// Four blocks of a copy keep four SMs active, for about as long as their warps live.
+func TestMetricsOfActiveCycles(t *testing.T) {
+	got := metricValues(runCopy(t, testconfig.Preset(t, "a100"), 1024, 1), 0)
+	occupancy, active := got["sm__warps_active.avg.pct_of_peak_sustained_active"], got["sm__cycles_active.avg"]*108/4
+	if occupancy < 11 || occupancy > 100*8/64. || active < 500 || active > got["sm__cycles_elapsed.avg"] {
+		t.Errorf("the occupancy is %v%% over %v active cycles", occupancy, active)
+	}
+	used, allocated := got["launch__registers_per_thread"], got["launch__registers_per_thread_allocated"]
+	if requests := got["l1tex__t_requests_pipe_lsu_mem_global_op_ld.sum"]; requests != 32 || used > allocated || used <= allocated-8 {
+		t.Errorf("%v requests, and %v of %v registers", requests, used, allocated)
+	}
+}
+
 func TestLayouts(t *testing.T) {
 	result := runCopy(t, testconfig.Preset(t, "a100"), 1<<16, 1)
 	result.Kernels[0].Name = `=f<1, "a">`

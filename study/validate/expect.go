@@ -129,7 +129,7 @@ func keepsArguments(c *configs.Config) bool {
 }
 
 var (
-	readCounts  = []string{"read_hits", "read_misses", "next_reads", "next_reads_32b", "next_reads_128b", "next_requests", "read_joins"}
+	readCounts  = []string{"read_hits", "read_misses", "next_reads", "next_reads_32b", "next_reads_128b", "next_requests", "read_joins", "read_pairs"}
 	readSizes   = []string{"read_bytes", "read_miss_bytes", "next_read_bytes"}
 	writeCounts = []string{"write_hits", "write_misses", "next_writes", "next_writes_32b", "write_backs"}
 	writeSizes  = []string{"write_bytes", "write_miss_bytes", "next_write_bytes"}
@@ -147,7 +147,7 @@ func (want counts) zero(c *configs.Config, path []level) {
 	for _, name := range []string{"read_bytes", "read_miss_bytes", "write_bytes", "write_miss_bytes"} {
 		want["local.l1."+name] = Range{}
 	}
-	want["l1.read_pairs"], want["cu.local_loads"], want["cu.local_stores"] = Range{}, Range{}, Range{}
+	want["cu.local_loads"], want["cu.local_stores"] = Range{}, Range{}
 	if c.Family() == configs.Kepler {
 		want["l1.next_read_bytes"], want["read_only.next_read_bytes"] = Range{}, Range{}
 	}
@@ -198,14 +198,13 @@ func (l *launch) crowds(c *configs.Config, at *level, s stream) bool {
 
 func (l *launch) expectReads(c *configs.Config, path []level, want counts) {
 	s := l.stream()
-	if l.threads > 1 && l.stride < max(2*path[0].Line, path[1].Line) {
-		// How misses of one instruction overlap is a matter of time.
-		delete(want, "l1.read_pairs")
-		for _, level := range path {
+	for i, level := range path {
+		if l.threads > 1 && l.stride < level.Line || i > 1 {
+			// How the reads of one line overlap is a matter of time.
 			delete(want, level.name+".read_joins")
+			delete(want, level.name+".read_pairs")
 		}
 	}
-	delete(want, "mall.read_joins")
 	readers := exactly(float64(l.blocks))
 	for i, level := range path {
 		s.split(level.Line)
