@@ -88,7 +88,7 @@ func (f *probeFlags) begin(cmd *cobra.Command, inputs []string) (requested outpu
 	if cmd.Flags().Changed("every") && f.every < 1 {
 		return nil, nil, errors.New("--every must be at least 1")
 	}
-	if err := cmp.Or(gpu.Options{Threads: f.runner.Threads}.Check(), outfile.Check(requested.paths(), inputs)); err != nil {
+	if err := cmp.Or(gpu.Options{Mode: f.runner.Mode, Threads: f.runner.Threads}.Check(), outfile.Check(requested.paths(), inputs)); err != nil {
 		return nil, nil, err
 	}
 	if f.keep != "" {
@@ -216,13 +216,14 @@ func accuracyCommand() *cobra.Command {
 	}
 	cmd.Flags().StringArrayVar(&j.gpus, "gpu", nil, "judge only this preset, or config file, by `NAME`; repeatable")
 	j.declare(cmd)
+	cmd.Flags().StringVar((*string)(&j.runner.Mode), "mode", string(gpu.Timing), "`MODE` is timing, or predict to judge its estimates of the applications")
 	cmd.Flags().StringVar(&j.out, "out", "", "write accuracy.md and its plots in `DIR`")
 	return cmd
 }
 
 func (j *judging) run(cmd *cobra.Command, args []string) error {
-	if j.out != "" && len(j.gpus)+len(j.settings)+len(j.choice.Tests) > 0 {
-		return usageError(cmd, "the page of --out covers all presets as they are, so it takes no --gpu, --set or --test; --keep saves running their points twice")
+	if j.out != "" && (len(j.gpus)+len(j.settings)+len(j.choice.Tests) > 0 || j.runner.Mode != gpu.Timing) {
+		return usageError(cmd, "the page of --out covers all presets as they are, so it takes no --gpu, --set, --test or --mode; --keep saves running their points twice")
 	}
 	inputs, err := accuracy.Files(args[0])
 	if err := cmp.Or(err, needs(cmd, "keep", "build"), accuracy.CheckChoice(j.choice)); err != nil {

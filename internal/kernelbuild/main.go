@@ -1,6 +1,7 @@
 // Command kernelbuild compiles each kernels/NAME.hip to kernels/TARGET/NAME.hsaco
 // or NAME.cubin. go generate runs it in the packages that commit such binaries.
-// Arguments, if there are any, name the only targets to build for.
+// Arguments, if there are any, name the only targets to build for. A source that
+// begins "// kernelbuild: TARGET FLAGS" is built for that AMD target alone, with those flags.
 package main
 
 import (
@@ -41,8 +42,8 @@ func main() {
 // compileAll returns the binaries of the sources in dir, by the paths they belong at.
 func compileAll(ctx context.Context, dir string, target toolchain.Target) (map[string][]byte, error) {
 	sources, err := filepath.Glob(filepath.Join(dir, "*.hip"))
-	if err != nil {
-		return nil, err
+	if len(sources) == 0 {
+		return nil, errors.Join(err, fmt.Errorf("%s holds no .hip file", dir))
 	}
 	binaries := map[string][]byte{}
 	for _, path := range sources {
@@ -53,11 +54,19 @@ func compileAll(ctx context.Context, dir string, target toolchain.Target) (map[s
 		if !hasMatrixCores[target] && bytes.Contains(source, []byte("lockstep::Tile")) {
 			continue
 		}
+		flags := []string{"-Wall", "-Werror"}
+		firstLine, _, _ := strings.Cut(string(source), "\n")
+		if words := strings.Fields(firstLine); len(words) > 2 && words[1] == "kernelbuild:" {
+			if words[2] != string(target) {
+				continue
+			}
+			flags = append(flags, words[3:]...)
+		}
 		binary := filepath.Join(dir, string(target), strings.TrimSuffix(filepath.Base(path), ".hip"))
 		if target.IsNVIDIA() {
 			binaries[binary+".cubin"], err = target.CompileCUDA(ctx, string(source))
 		} else {
-			binaries[binary+".hsaco"], err = target.CompileHIP(ctx, string(source), "-Wall", "-Werror")
+			binaries[binary+".hsaco"], err = target.CompileHIP(ctx, string(source), flags...)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s for %v: %w", path, target, err)

@@ -23,6 +23,7 @@ var layouts = []layout{
 	{[]string{"test", "footprint_kib", "gb_per_s"}, readBandwidth},
 	{[]string{"element_bytes", "pattern", "parameter", "cycles_per_32_lanes"}, readStrides},
 	{[]string{"launch", "elements", "block_threads", "us_per_kernel"}, readSmallKernels},
+	{[]string{"kernel", "problem_size", "mean_us"}, readApplications},
 	{[]string{"level", "cycles_mean"}, readLevels},
 	{[]string{"test", "parameter", "value", "unit"}, readQuoted},
 }
@@ -44,7 +45,7 @@ func readOwn(r *record) Measurement {
 	return Measurement{Value: r.number("value"), Unit: r.unit(), Point: Point{
 		Test: r.word("test"), Footprint: r.bytes("footprint_bytes"), Stride: r.bytes("stride_bytes"), Element: r.bytes("element_bytes"),
 		Threads: r.count("block_threads"), Width: r.count("row_threads"), Blocks: r.count("blocks"), Resident: r.count("blocks_per_cu"),
-		Partition: r.word("partition"),
+		Partition: r.word("partition"), Problem: r.word("problem_size"),
 	}}
 }
 
@@ -96,8 +97,20 @@ func readSmallKernels(r *record) Measurement {
 	return Measurement{Point: p, Value: r.number("us_per_kernel"), Unit: Microseconds}
 }
 
+// readApplications reads the times of whole kernels, of which package apps has some.
+func readApplications(r *record) Measurement {
+	m := Measurement{Value: r.number("mean_us"), Unit: Microseconds}
+	if KindOf(r.word("kernel")) == Applications {
+		m.Point = Point{Test: r.word("kernel"), Problem: r.word("problem_size")}
+	}
+	return m
+}
+
 // readLevels reads latencies for which each load was timed alone.
 func readLevels(r *record) Measurement {
+	if r.word("source") == "mt4g-2022" {
+		return Measurement{} // it timed whole loops
+	}
 	points := map[string]Point{
 		"l1":          {Test: "timed_load", Footprint: kiB, Stride: 4},
 		"l2":          {Test: "timed_load_past_l1", Footprint: kiB, Stride: 4},

@@ -19,7 +19,7 @@ import (
 )
 
 // columns head the CSV that the probes and the stand-alone program write.
-var columns = []string{"gpu", "test", "footprint_bytes", "stride_bytes", "element_bytes", "block_threads", "row_threads", "blocks", "blocks_per_cu", "partition", "unit", "value"}
+var columns = []string{"gpu", "test", "footprint_bytes", "stride_bytes", "element_bytes", "block_threads", "row_threads", "blocks", "blocks_per_cu", "partition", "problem_size", "unit", "value"}
 
 // cells returns a point's part of a line of CSV, from its test to its unit.
 func (p Point) cells() []string {
@@ -27,7 +27,7 @@ func (p Point) cells() []string {
 	for _, n := range []int{int(p.Footprint), int(p.Stride), int(p.Element), p.Threads, p.Width, p.Blocks, p.Resident} {
 		cells = append(cells, strings.TrimPrefix(strconv.Itoa(n), "0"))
 	}
-	return append(cells, p.Partition, string(findTest(p.Test).unit))
+	return append(cells, p.Partition, p.Problem, string(findTest(p.Test).unit))
 }
 
 // WriteCSV writes a row for each point, with its measurement and error if it has those.

@@ -23,6 +23,9 @@ var layoutCases = map[string]Measurement{
 	"gpu,level,cycles_mean\nX,scalarL1,40": {Point: Point{Test: "timed_load_scalar", Footprint: kiB, Stride: 4}, Value: 40, Unit: Cycles},
 	"gpu,test,parameter,value,unit\nX,index_chase,footprint_kib=8,30,ns": {
 		Point: Point{Test: "chase_scalar", Footprint: 8 * kiB, Stride: 64}, Value: 30, Unit: Nanoseconds},
+	"gpu,level,cycles_mean,source\nX,l1,40,mt4g-2022": {Source: "mt4g-2022"},
+	"gpu,kernel,problem_size,mean_us\nX,fft1D_512,1024_elements,9": {
+		Point: Point{Test: "fft1d_512", Problem: "1024_elements"}, Value: 9, Unit: Microseconds},
 	"gpu,test,parameter,value,unit\nX,power,,700,W": {Value: 700, Unit: "W"},
 }
 
@@ -80,14 +83,30 @@ func TestThinningAndScoring(t *testing.T) {
 	}
 }
 
+func TestApplicationsAreChosenBySizeAlone(t *testing.T) {
+	rows := []Row{{Point: Point{Test: "vectoradd", Problem: "5"}}}
+	for _, size := range strings.Fields("70 1000000000 10 20 60 30 40 50") {
+		rows = append(rows, Row{Point: Point{Test: "relu", Problem: size}})
+	}
+	for every, want := range []string{"5 10 30 50 70", "5 10 20 30 40 50 60 70"} {
+		var got []string
+		for _, r := range ThinApplications(rows, every) {
+			got = append(got, r.Problem)
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("every %d: got %v, want %s", every, got, want)
+		}
+	}
+}
+
 // Whatever is read can be planned or is refused.
 func FuzzMeasurements(f *testing.F) {
 	for text := range layoutCases {
 		f.Add(text)
 	}
 	for _, test := range Tests() {
-		f.Add(strings.Join(columns, ",") + "\nx," + test + ",1048576,128,8,64,2,3,2,," + string(findTest(test).unit) + ",1")
-		f.Add(strings.Join(columns, ",") + "\nx," + test + ",,,,,,,,," + string(findTest(test).unit) + ",1")
+		f.Add(strings.Join(columns, ",") + "\nx," + test + ",1048576,128,8,64,2,3,2,,," + string(findTest(test).unit) + ",1")
+		f.Add(strings.Join(columns, ",") + "\nx," + test + ",,,,,,,,,," + string(findTest(test).unit) + ",1")
 	}
 	config := testconfig.Preset(f, "mi300x", "")
 	f.Fuzz(func(t *testing.T, text string) {

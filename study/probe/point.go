@@ -40,6 +40,8 @@ type Point struct {
 	Resident int `json:"blocks_per_cu,omitzero"`
 	// Partition, such as "cpx/nps4", replaces the config's partition modes.
 	Partition string `json:"partition,omitzero"`
+	// Problem is the size of an application, as its measurements spell it.
+	Problem string `json:"problem_size,omitzero"`
 }
 
 // These limits keep a point's indices within 32 bits.
@@ -60,6 +62,9 @@ func (p Point) check() error {
 		return fmt.Errorf("the stride is %v, and the most is %v", p.Stride, maxStride)
 	case min(p.Threads, p.Width, p.Blocks, p.Resident) < 0 || max(p.Threads, p.Width, p.Resident) > maxThreads || p.Blocks > maxBlocks:
 		return fmt.Errorf("a block has up to %d threads, and a grid up to %d blocks", maxThreads, maxBlocks)
+	case p.Problem != "" || KindOf(p.Test) == Applications:
+		_, err := p.problem()
+		return err
 	}
 	return nil
 }
@@ -75,6 +80,7 @@ func (p Point) details() string {
 		}
 	}
 	add(p.Partition != "", "%s", strings.ToUpper(p.Partition))
+	add(p.Problem != "", "%s", p.Problem)
 	add(p.Footprint != 0, "%s", size(p.Footprint))
 	add(p.Element != 0, "%s words", size(p.Element))
 	add(p.Stride != 0, "%s apart", size(p.Stride))

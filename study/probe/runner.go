@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/lockstep/lockstep/configs"
+	"github.com/lockstep/lockstep/gpu"
 	"github.com/lockstep/lockstep/internal/outfile"
 )
 
@@ -26,6 +27,8 @@ type Runner struct {
 	// Full runs every point at the length that suits real hardware, to show that
 	// shortening changed nothing. It takes 30 to 1,000 times as long.
 	Full bool
+	// Mode may be predict mode for applications. Other tests are always timed.
+	Mode gpu.Mode
 	// Store, if set, keeps finished points between runs.
 	Store *Store
 	// Progress, if set, is called after each point, by one goroutine at a time.
@@ -81,8 +84,13 @@ func (r *Runner) measure(ctx context.Context, config *configs.Config, p Point) (
 	if err != nil {
 		return 0, err
 	}
-	// Keyed by the plan, points that differ only in name are run once.
-	cycles, err := r.Store.Value(m.Config, fmt.Sprint(*made), func() (float64, error) { return simulate(ctx, m, made) })
+	var cycles float64
+	if KindOf(p.Test) == Applications {
+		cycles, err = r.timeApplication(ctx, m.Config, p)
+	} else {
+		// Keyed by the plan, points that differ only in name are run once.
+		cycles, err = r.Store.Value(m.Config, fmt.Sprint(*made), func() (float64, error) { return simulate(ctx, m, made) })
+	}
 	return made.value(cycles, findTest(p.Test).unit, m.Clock), err
 }
 

@@ -22,6 +22,7 @@ const (
 	Shared       Kind = "shared"
 	Local        Kind = "local"
 	Instructions Kind = "instructions"
+	Applications Kind = "applications"
 )
 
 // Every returns how measurements of this kind are thinned by default; see [Thin].
@@ -123,7 +124,7 @@ const (
 	copyTitle      = "Copying from the L1 to shared memory"
 )
 
-var tests = []test{
+var tests = append([]test{
 	{"chase", Latency, chaseTitle, Cycles, byFootprint, chase{words: 16}.plan},
 	{"chase_word0", Latency, chaseTitle, Cycles, byFootprint, chase{words: 1}.plan},
 	{"chase_scalar", Scalar, chaseTitle, Cycles, byFootprint, chase{}.plan},
@@ -188,7 +189,7 @@ var tests = []test{
 	{"rsqrt_interval", Instructions, intervalTitle, Cycles, byOccupancy, planInstruction},
 	{"shuffle_interval", Instructions, intervalTitle, Cycles, byOccupancy, planInstruction},
 	{"matrix_interval", Instructions, intervalTitle, Cycles, byOccupancy, planInstruction},
-}
+}, applicationTests()...)
 
 // findTest returns nil if no test has the name.
 func findTest(name string) *test {

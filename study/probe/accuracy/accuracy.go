@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/configs"
+	"github.com/lockstep/lockstep/gpu"
 	"github.com/lockstep/lockstep/study/plot"
 	"github.com/lockstep/lockstep/study/probe"
 )
@@ -31,6 +32,7 @@ var suites = []suite{
 	{"bandwidth", "Bandwidth", 0.08, judgeKind(probe.Bandwidth)},
 	{"strides", "L1 strides", 0.10, judgeKind(probe.Strides)},
 	{"launch", "Small-kernel launches", 0.10, judgeKind(probe.Launch)},
+	{"applications", "Application kernels", 0.12, judgeKind(probe.Applications)},
 }
 
 // Job says what to judge.
@@ -93,6 +95,9 @@ type Verdict struct {
 
 // Run judges each GPU by each suite, and calls found as it goes.
 func (j *Job) Run(ctx context.Context, found func(*Finding) error) (*Verdict, error) {
+	if j.Runner.Mode == gpu.Functional {
+		return nil, errors.New("functional mode has no times to judge; use timing or predict mode")
+	}
 	if err := j.read(); err != nil {
 		return nil, err
 	}
@@ -117,7 +122,11 @@ func (j *Job) Run(ctx context.Context, found func(*Finding) error) (*Verdict, er
 		}
 	}
 	if len(v.Findings) == 0 {
-		return nil, fmt.Errorf("%s has no unflagged measurements of those tests for %s", j.Dir, strings.Join(v.Unjudged, ", "))
+		wanted := "those tests"
+		if j.predicts() {
+			wanted = "those applications, which are all that predict mode is judged by,"
+		}
+		return nil, fmt.Errorf("%s has no unflagged measurements of %s for %s", j.Dir, wanted, strings.Join(v.Unjudged, ", "))
 	}
 	for _, m := range j.measurements {
 		if judged(m.Test) && !slices.Contains(configs.Presets(), probe.PresetName(m.GPU)) && !slices.Contains(v.Unmodelled, m.GPU) {
@@ -165,9 +174,16 @@ func judged(test string) bool {
 	return slices.ContainsFunc(suites, func(s suite) bool { return s.name == string(probe.KindOf(test)) })
 }
 
+// predicts reports whether the job is in predict mode. Only applications can be judged
+// there, since the other suites' kernels read the clock or are parts of longer runs.
+func (j *Job) predicts() bool { return j.Runner.Mode != "" && j.Runner.Mode != gpu.Timing }
+
 // compare returns a GPU's unflagged measurements of a kind.
 func (j *Job) compare(kind probe.Kind, config *configs.Config) ([]probe.Row, probe.Skipped) {
 	return probe.Compare(j.measurements, config.Name, config, func(test string) bool {
+		if j.predicts() && kind != probe.Applications {
+			return false
+		}
 		// Published times of an empty kernel include the host's wait for it.
 		return probe.KindOf(test) == kind && j.Choice.Has(test) && test != "empty_kernel"
 	})
@@ -176,10 +192,14 @@ func (j *Job) compare(kind probe.Kind, config *configs.Config) ([]probe.Row, pro
 func judgeKind(kind probe.Kind) func(context.Context, *Job, *configs.Config) (*Finding, error) {
 	return func(ctx context.Context, j *Job, config *configs.Config) (*Finding, error) {
 		all, skipped := j.compare(kind, config)
-		if len(all) == 0 {
+		thin := probe.Thin
+		if kind == probe.Applications {
+			thin = probe.ThinApplications
+		}
+		rows := thin(all, j.Every)
+		if len(rows) == 0 {
 			return nil, nil
 		}
-		rows := probe.Thin(all, j.Every)
 		if err := j.Runner.Measure(ctx, config, rows); err != nil {
 			return nil, err
 		}

@@ -20,6 +20,7 @@ import (
 	"github.com/lockstep/lockstep/internal/printable"
 	"github.com/lockstep/lockstep/study/plot"
 	"github.com/lockstep/lockstep/study/probe"
+	"github.com/lockstep/lockstep/study/probe/apps"
 )
 
 //go:embed notes.toml
@@ -184,10 +185,12 @@ func (p *page) summary() {
 	}
 	p.line("\nA latency curve also misses if a plateau is off by %s. Rows that their source flags as doubtful are left out.", share(plateauTarget))
 	if p.every == 0 {
-		p.line("Of bandwidths and launches, the middle point of each run of %d along a curve of more than two is simulated, and of the rest every point.", probe.Bandwidth.Every())
+		p.line("Of bandwidths and launches, the middle point of each run of %d along a curve of more than two is simulated, and of latencies and strides every point.", probe.Bandwidth.Every())
 	} else if p.every > 1 {
 		p.line("The middle point of each run of %d along a curve of more than two is simulated.", p.every)
 	}
+	p.line("Applications are taken up to an estimated cost of %g million instructions, and by default at %d sizes each, evenly spread in rank.",
+		apps.MaxCost/1e6, probe.SizesTaken)
 }
 
 func suiteIndex(name string) int {
