@@ -47,7 +47,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, err.Error()) })
-	root.AddCommand(runCommand(), debugCommand(), reportCommand(), samplesCommand(), gpusCommand(), disasmCommand(), ccCommand(), installCommand(), probeCommand(), validateCommand(), exportCommand(), sweepCommand(), sweepTaskCommand())
+	root.AddCommand(runCommand(), debugCommand(), reportCommand(), samplesCommand(), labsCommand(), gpusCommand(), disasmCommand(), ccCommand(), installCommand(), probeCommand(), validateCommand(), exportCommand(), sweepCommand(), sweepTaskCommand())
 	return root
 }
 

@@ -2,9 +2,14 @@
 // that they are written only once.
 package docs
 
-import _ "embed" // for go:embed
+import "embed"
 
 // Counters is counters.md. Its tables explain each counter in a page.
 //
 //go:embed counters.md
 var Counters string
+
+// Labs holds the folder labs, which the command prints.
+//
+//go:embed labs/*.md
+var Labs embed.FS

@@ -67,21 +67,26 @@ var all = []Sample{
 // All returns the samples.
 func All() []Sample { return slices.Clone(all) }
 
-// Find returns the sample with a name. Its error suggests the nearest name.
+// Find returns the sample or lab with a name. Its error suggests the nearest name.
 func Find(name string) (Sample, error) {
 	var names []string
-	for _, s := range all {
+	among, kind := all, "sample"
+	if strings.HasPrefix(name, LabPrefix) {
+		among, kind = labs, "lab"
+	}
+	for _, s := range among {
 		if s.Name == name {
 			return s, nil
 		}
 		names = append(names, s.Name)
 	}
-	return Sample{}, fmt.Errorf("there is no sample named %q; %s", name, suggest.Hint(name, names))
+	return Sample{}, fmt.Errorf("there is no %s named %q; %s", kind, name, suggest.Hint(name, names))
 }
 
 // Targets lists the processors, such as "gfx942", that the sample has binaries for.
 func (s Sample) Targets() []string {
-	paths, _ := fs.Glob(binaries, s.binaryPath("*")+".*") // only a malformed pattern fails
+	files, dir, name := s.home()
+	paths, _ := fs.Glob(files, dir+"*/"+name+".*") // only a malformed pattern fails
 	for i, p := range paths {
 		paths[i] = path.Base(path.Dir(p))
 	}
@@ -94,7 +99,8 @@ func (s Sample) Binary(target string) ([]byte, error) {
 	if toolchain.Target(target).IsNVIDIA() {
 		extension = ".cubin"
 	}
-	data, err := binaries.ReadFile(s.binaryPath(target) + extension)
+	files, dir, name := s.home()
+	data, err := files.ReadFile(dir + target + "/" + name + extension)
 	if err != nil {
 		return nil, fmt.Errorf("sample %s (%s) has no binary for %s, only for %s; choose a GPU of one of those targets",
 			s.Name, s.Summary, target, strings.Join(s.Targets(), ", "))
@@ -102,9 +108,13 @@ func (s Sample) Binary(target string) ([]byte, error) {
 	return data, nil
 }
 
-// binaryPath lacks the extension.
-func (s Sample) binaryPath(target string) string {
-	return "kernels/" + target + "/" + s.Name
+// home returns the folder that has a folder of binaries for each target, and the
+// name of the sample's own, without its extension.
+func (s Sample) home() (files embed.FS, dir, name string) {
+	if name, isLab := strings.CutPrefix(s.Name, LabPrefix); isLab {
+		return labFiles, "labs/kernels/", name
+	}
+	return binaries, "kernels/", s.Name
 }
 
 // CheckSize returns an error that states the rule, if Run would refuse a size.

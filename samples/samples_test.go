@@ -114,7 +114,7 @@ func TestChecksCatchOneWrongElement(t *testing.T) {
 	picks := []func(n int) int{
 		func(int) int { return 0 }, func(n int) int { return n / 2 }, func(n int) int { return n - 1 },
 	}
-	for _, s := range All() {
+	for _, s := range slices.Concat(All(), Labs()) {
 		run := func(beforeCheck func(string, any)) error {
 			j := &job{ctx: t.Context(), device: open(t, gpu.Functional), beforeCheck: beforeCheck}
 			return j.run(s, oddSize(s, 64))
