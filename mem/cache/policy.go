@@ -3,6 +3,7 @@ package cache
 import "github.com/lockstep/lockstep/sim"
 
 // Policy decides which line of a full set is evicted. It must be deterministic.
+// Each channel of each cache has its own, and they may run on different threads.
 type Policy interface {
 	// Insert notes that a way has a new line. A non-temporal one should go soon.
 	Insert(set, way int, nonTemporal bool)

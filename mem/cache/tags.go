@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"fmt"
 	"math/bits"
 
 	"github.com/lockstep/lockstep/mem"
@@ -112,7 +113,10 @@ func (s *tagStore) victim(set int, candidates uint64) (way int, empty bool) {
 		}
 	}
 	for ; candidates != 0; candidates &^= 1 << way {
-		if way = s.policy.Victim(set, candidates); s.lines[way*s.sets+set].miss == 0 {
+		if way = s.policy.Victim(set, candidates); candidates>>uint(way)&1 == 0 {
+			panic(fmt.Sprintf("the replacement policy %T chose way %d, which is not among the candidates %#b", s.policy, way, candidates))
+		}
+		if s.lines[way*s.sets+set].miss == 0 {
 			return way, false
 		}
 	}
