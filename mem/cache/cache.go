@@ -49,7 +49,7 @@ type Cache struct {
 	outgoing sim.Queue[mem.Packet]
 
 	flush    flushState
-	lastRead lookedUp
+	lastRead [2]lookedUp
 }
 
 // heldRequest is a request that cannot be answered yet.
@@ -234,7 +234,7 @@ func (c *Cache) read(now sim.Cycle, p *mem.Packet) bool {
 	}
 	if !p.Visiting {
 		counts.ReadBytes += p.Sectors.Bytes()
-		if c.spec.fetch != c.spec.Granule && c.pairs(now, p, at) {
+		if c.spec.fetch != c.spec.Granule && c.pairs(p, at) {
 			counts.ReadPairs++
 		}
 		c.weigh(p)
@@ -252,15 +252,17 @@ type lookedUp struct {
 	sectors mem.Sectors
 }
 
-// pairs reports whether a read is for another part of the line that its client's
-// read just ahead of it in the pipeline is for. Profilers count those as one.
-func (c *Cache) pairs(now sim.Cycle, p *mem.Packet, at place) bool {
-	last := &c.lastRead
-	if last.tag == at.tag && last.from == p.From && last.sectors&p.Sectors == 0 && now < last.until {
-		last.until = 0
-		return true
+// pairs reports whether one of the two reads ahead in the pipeline is by the same
+// client, for another part of the same line. AMD's profiler counts those as one.
+func (c *Cache) pairs(p *mem.Packet, at place) bool {
+	arrival := c.Requests.Arrival()
+	for i := range c.lastRead {
+		if last := &c.lastRead[i]; last.tag == at.tag && last.from == p.From && last.sectors&p.Sectors == 0 && arrival < last.until {
+			last.until = 0
+			return true
+		}
 	}
-	*last = lookedUp{at.tag, now + c.spec.latency, p.From, p.Sectors}
+	c.lastRead[0], c.lastRead[1] = lookedUp{at.tag, arrival + c.spec.latency, p.From, p.Sectors}, c.lastRead[0]
 	return false
 }
 

@@ -128,7 +128,6 @@ func TestTheCopyKernelCountsAsOnHardware(t *testing.T) {
 	mi300 := recorded{"TCP_TCC_READ_REQ_sum": {65536}, "TCC_EA0_RDREQ_32B_sum": {0}, "TCC_EA0_WRREQ_sum": {131072}, "TCC_EA0_WRREQ_64B_sum": {131072}, "TCC_WRITEBACK_sum": {65536}}
 	allowed := map[string]float64{
 		"SQC_DCACHE_MISSES": 0.075, "mi300x SQC_DCACHE_HITS": 0.035, "mi300a SQC_DCACHE_HITS": 0.035,
-		"mi210 TCC_REQ_sum": 0.021, "mi210 TCC_READ_sum": 0.065, "mi210 TCC_HIT_sum": 0.06,
 	}
 	for preset, tables := range map[string][]recorded{
 		"mi300x": {common, mi300, {
@@ -221,7 +220,7 @@ var samples = map[string]struct {
 3,3,"Agent 1",7,"k","SQ_WAVES",99999.000000
 3,3,"Agent 1",7,"k","SQ_IFETCH",5.000000
 `, map[string]Reading{"TCC_HIT_sum": {3000, 1e-5}, "SQ_WAVES": {16384, 1e-6}}},
-	"rocprof-compute": {"gfx942", "Dispatch_ID,GPU_ID,Kernel_Name,Start_Timestamp,End_Timestamp,TCC_EA0_RDREQ_sum,SQ_WAVES,LDSBankConflict\r\n0,2,k.kd,10,40,65775.0,,1\r\n",
+	"rocprof-compute": {"gfx942", "Dispatch_ID,GPU_ID,Kernel_Name,Start_Timestamp,End_Timestamp,tcc_ea0_rdreq_sum,SQ_WAVES,LDSBankConflict\r\n0,2,k.kd,10,40,65775.0,,1\r\n",
 		map[string]Reading{"TCC_EA0_RDREQ_sum": {65775, 0.1}, Duration: {30, 1}, "LDSBankConflict": {1, 1}}},
 	"ncu": {"sm_80", strings.Repeat("==PROF== Profiling \"k\" - 0: 0%....50%....100% - 8 passes\n", 99) + `The program's "own output
 "ID","Kernel Name","Block Size","Section Name","Metric Name","Metric Unit","Metric Value","Rule Name"

@@ -78,7 +78,8 @@ func Read(files []string, metrics []Metric) (Profile, error) {
 
 // A reader takes the rows of one file.
 type reader struct {
-	wanted map[string]bool
+	// wanted has the name of each counter, by that name and by its capitals.
+	wanted map[string]string
 	// sums adds up the instances of a counter within a launch.
 	sums map[sumKey]Reading
 }
@@ -111,9 +112,11 @@ func (p Profile) parse(text []byte, metrics []Metric) error {
 	} else if err != nil {
 		return err
 	}
-	r := reader{map[string]bool{Duration: true}, map[sumKey]Reading{}}
+	r := reader{map[string]string{strings.ToUpper(Duration): Duration}, map[sumKey]Reading{}}
 	for _, m := range metrics {
-		r.wanted[m.Name] = true
+		// LDSBankConflict and LdsBankConflict are different metrics.
+		capitals := strings.ToUpper(m.Name)
+		r.wanted[m.Name], r.wanted[capitals] = m.Name, cmp.Or(r.wanted[capitals], m.Name)
 	}
 	var units csvfile.Row
 	for i, row := range table.Rows {
@@ -182,11 +185,11 @@ func (r *reader) addColumns(key sumKey, heading []string, row, units csvfile.Row
 
 // add reads a cell, if it is of a wanted counter or of an instance of one.
 func (r *reader) add(key sumKey, name string, row csvfile.Row, column, unit string) error {
-	key.counter, _, key.instances = strings.Cut(name, "[")
-	if !r.wanted[key.counter] {
-		key.counter, key.instances = key.counter+"_sum", true
+	name, _, key.instances = strings.Cut(name, "[")
+	if key.counter = cmp.Or(r.wanted[name], r.wanted[strings.ToUpper(name)]); key.counter == "" {
+		key.counter, key.instances = r.wanted[strings.ToUpper(name)+"_SUM"], true
 	}
-	if text := row.Text(column); !r.wanted[key.counter] || text == "" || strings.EqualFold(text, "n/a") || strings.EqualFold(text, "nan") {
+	if text := row.Text(column); key.counter == "" || text == "" || strings.EqualFold(text, "n/a") || strings.EqualFold(text, "nan") {
 		return nil
 	}
 	reading, err := readingOf(row, column)

@@ -189,6 +189,8 @@ func (l *level) thrashing(s stream) float64 {
 	switch even := l.uneven == "" && s.thinned == 1; {
 	case even && l.own && l.Indexing == "modulo" && s.pitch%l.way() == 0 && lines > float64(l.Ways):
 		return 1
+	case even && l.own && l.Indexing == "modulo" && l.way()%s.pitch == 0 && s.bytes >= l.capacity()+l.way():
+		return 1
 	case even && l.own && s.pitch <= l.Line:
 		return l.overfull(lines)
 	case even && s.pitch <= l.Line && depth >= float64(l.Ways+l.spareWays()):

@@ -111,7 +111,7 @@ func TestTheClosedFormsAreDELTAs(t *testing.T) {
 		misses        float64
 	}{{16 * kiB, 4, 256}, {16*kiB + 64, 64, 257 + 3*5}, {32 * kiB, 16, 4 * 2048 / 4}, {32 * kiB, 256, 4 * 128}, {32 * kiB, 8 * kiB, 4}} {
 		l := walk(load, 1, example.bytes, example.stride, 4*8)
-		if got := l.expect(c, 0)["l1.read_misses"].whole(); got != exactly(example.misses) && example.stride != 256 || got.High != example.misses {
+		if got := l.expect(c, 0)["l1.read_misses"].whole(); got != exactly(example.misses) {
 			t.Errorf("%v: %v misses, and should be %v", &l, got, example.misses)
 		}
 	}
