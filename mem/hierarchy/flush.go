@@ -1,6 +1,7 @@
 package hierarchy
 
 import (
+	"slices"
 	"sync/atomic"
 
 	"github.com/lockstep/lockstep/mem/cache"
@@ -33,24 +34,27 @@ func endKernel(now sim.Cycle, owner sim.Owner, level []*cache.Cache, done func(n
 	}
 }
 
-// EndKernel writes back and empties a MALL that is not persistent, which is off
-// the kernel's critical path. Call it between epochs. It returns a function that
-// reports whether all the write-backs that the owner caused have been answered.
+// EndKernel writes back and empties what is not persistent, and may have been
+// written after the dies flushed. That is off the kernel's critical path. Call
+// the function that it returns between epochs, until that reports that all the
+// write-backs that the owner caused have been answered.
 func (s *System) EndKernel(owner sim.Owner) (drained func() bool) {
-	// Slices on different I/O dies finish on different threads.
+	// Caches on different dies finish on different threads.
 	var flushing atomic.Int32
 	flushed := func(sim.Cycle) { flushing.Add(-1) }
-	for _, slice := range s.mall {
-		if slice.EndKernel(owner, flushed) {
-			flushing.Add(1)
-		}
-	}
+	unanswered := func(counts []cache.Counts) bool { return counts[owner].Unanswered > 0 }
+	levels := [][]*cache.Cache{s.lateL2, s.mall}
 	return func() bool {
-		for _, counts := range s.counts {
-			if counts[owner].Unanswered > 0 {
-				return false
+		for ; flushing.Load() == 0 && !slices.ContainsFunc(s.counts, unanswered); levels = levels[1:] {
+			if len(levels) == 0 {
+				return true
+			}
+			for _, c := range levels[0] {
+				if c.EndKernel(owner, flushed) {
+					flushing.Add(1)
+				}
 			}
 		}
-		return flushing.Load() == 0
+		return false
 	}
 }

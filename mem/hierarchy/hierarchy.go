@@ -46,8 +46,9 @@ type Die struct {
 // System is the memory system of a GPU.
 type System struct {
 	Dies []*Die
-	mall []*cache.Cache
-	dram []*dram.Channel
+	// lateL2 has the L2 if another die, or an L1 that is not flushed, can write to it after its own flush.
+	mall, lateL2 []*cache.Cache
+	dram         []*dram.Channel
 	// counts has those of all the caches.
 	counts   [][]cache.Counts
 	counters *sim.Counters
@@ -81,6 +82,9 @@ func (s *Spec) Build(e *sim.Engine, counters *sim.Counters, memory mem.Backend) 
 	for i, die := range system.Dies {
 		s.buildL2(die, i, system.count("l2"), mesh, granule)
 		s.buildCore(die, system)
+		if partitioned(c) || c.L1.Persistent && c.L1.WriteScope != "none" {
+			system.lateL2 = append(system.lateL2, die.l2...)
+		}
 		die.countPrivate(counters)
 	}
 	if partitioned(c) {

@@ -72,13 +72,6 @@ func TestChangedConfigsHoldAndSayWhatIsSkipped(t *testing.T) {
 	}
 }
 
-// steer avoids the configs in which the model is known to fail; docs/validate.md lists them.
-func steer(c *configs.Config) {
-	keeps := func(cache *configs.Cache) bool { return cache.Persistent && cache.WriteScope != "none" }
-	c.L2.Persistent = c.L2.Persistent || c.L2.Unified || keeps(&c.L1.Cache)
-	c.MALL.Persistent = c.MALL.Persistent || c.MALL.Size > 0 && (keeps(&c.L2.Cache) || keeps(&c.L1.Cache))
-}
-
 func TestAwkwardConfigsHold(t *testing.T) {
 	for seed := range uint64(18) {
 		preset, random := []string{"mi300x", "a100", "k20c"}[seed%3], rand.New(rand.NewPCG(seed, 0))
@@ -92,7 +85,6 @@ func TestAwkwardConfigsHold(t *testing.T) {
 		}
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			config := testconfig.Preset(t, preset, settings)
-			steer(config)
 			if err := gpu.CheckConfig(config); err != nil {
 				t.Skip(err)
 			}
