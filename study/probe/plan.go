@@ -220,7 +220,9 @@ func (m *machine) settle(footprint Bytes, onlyStores bool) warmUp {
 			for !spared && c.Size/2 >= leastChannel*Bytes(c.channels) && c.Size/2%(c.Line*Bytes(c.Ways*c.channels)) == 0 {
 				c.Size /= 2
 			}
-			need = c.capacity()
+			if need = c.capacity(); m.L2.Unified || c.Indexing == "hash" {
+				need *= 2 // the sets fill unevenly
+			}
 		} else if w.streams = false; !evictsOldest(c.Cache) {
 			need *= 3
 		}
