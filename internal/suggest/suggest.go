@@ -4,6 +4,7 @@ package suggest
 import (
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -22,7 +23,7 @@ func Nearest(name string, choices []string) (nearest string, likely bool) {
 			nearest, least = choice, edits
 		}
 	}
-	return nearest, least >= 0 && least <= max(2, len(name)/3)
+	return nearest, least >= 0 && least <= max(2, utf8.RuneCountInString(name)/3)
 }
 
 // Hint ends a message about an unknown name. It asks whether the user meant a
