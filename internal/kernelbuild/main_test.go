@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -13,7 +14,7 @@ import (
 )
 
 func TestCommittedBinariesAreCurrent(t *testing.T) {
-	for _, owner := range []string{"samples", "study/probe", "study/probe/apps", "study/validate"} {
+	for _, owner := range []string{"samples", "samples/labs", "study/probe", "study/probe/apps", "study/validate"} {
 		for target := range hasMatrixCores {
 			t.Run(owner+"/"+string(target), func(t *testing.T) {
 				t.Parallel()
@@ -45,7 +46,7 @@ func checkCurrent(t *testing.T, owner string, target toolchain.Target) {
 			t.Fatal(err)
 		}
 		if !cmp.Equal(meaning(t, committed), meaning(t, fresh[path])) {
-			t.Errorf("%s is not what its source compiles to with LLVM 22 or CUDA 12.9; run go generate ./samples ./study/probe", path)
+			t.Errorf("%s is not what its source compiles to with LLVM 22 or CUDA 12.9; run go generate ./%s", path, strings.TrimSuffix(owner, "/labs"))
 		}
 	}
 }
