@@ -199,7 +199,8 @@ func (c *Cache) Stream(now sim.Cycle, owner sim.Owner, addr space.Addr, bytes ui
 
 func (c *Cache) read(now sim.Cycle, p *mem.Packet) bool {
 	at, counts := c.locate(p.Addr()), &c.counts[p.Owner]
-	result, lacking := stalled, p.Sectors
+	var result outcome
+	lacking := p.Sectors
 	hits, misses, missBytes := counts.ReadHits, counts.ReadMisses, counts.ReadMissBytes
 	if p.Scope > c.spec.readScope {
 		result = c.bypass(p, at)

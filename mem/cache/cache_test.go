@@ -33,7 +33,7 @@ type bench struct {
 
 func newBench(t *testing.T, settings string) *bench {
 	t.Helper()
-	c := testconfig.MI300X(t, `l2.size=512B l2.line=128B l2.fetch=128B l2.store=64B l2.ways=2 l2.latency=10
+	c := testconfig.MI300X(t, `l2.size=512B l2.line=128B l2.fetch=128B l2.store=64B l2.ways=2 l2.latency=10 l2.write_latency=0
 		l2.read_rate=128B/cycle l2.write_rate=64B/cycle l2.indexing=modulo l2.replacement=lru
 		l2.read_scope=device l2.write_scope=group l2.atomics=false l2.persistent=false`, settings)
 	spec, err := cache.NewSpec("l2", &c.L2.Cache, c.Clock, mem.AddressMap{})
