@@ -143,7 +143,7 @@ type Instruction struct {
 }
 
 // Source is the line that an instruction was compiled from; for inlined code, the
-// innermost. It is zero unless the binary was built with -g, or nvcc's -lineinfo.
+// innermost outside HIP's own headers. It is zero unless the binary was built with -g, or nvcc's -lineinfo.
 type Source struct {
 	File string `json:"file"`
 	Line int    `json:"line"`

@@ -169,7 +169,8 @@ func (c compiler) hipFlags(dir string) []string {
 	flags := slices.Concat([]string{"--driver-mode=g++", "-O3", "-Wno-unused-command-line-argument"}, c.flags)
 	if c.compat {
 		// Through a system folder, the header stays out of dependency files.
-		flags = append(flags, "-isystem", dir, "-include", compatName)
+		// The folder's name, which is new each time, stays out of the line tables.
+		flags = append(flags, "-isystem", dir, "-include", compatName, "-fdebug-prefix-map="+dir+"=/lockstep")
 	}
 	return flags
 }

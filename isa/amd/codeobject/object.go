@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/lockstep/lockstep/isa/internal/binfile"
@@ -45,6 +46,7 @@ type Object struct {
 
 	relocations []relocation
 	lines       func() binfile.Lines
+	calls       func() binfile.Calls
 }
 
 // Segment is a range of memory that the loader fills.
@@ -102,12 +104,25 @@ func Parse(data []byte) (*Object, error) {
 	}
 	tables, names := f.DebugSection(binfile.LineSection), f.DebugSection(".debug_line_str")
 	o.lines = sync.OnceValue(func() binfile.Lines { return binfile.ReadLines(tables, names) })
+	o.calls = sync.OnceValue(func() binfile.Calls { return f.Calls(func(file string) bool { return !isRuntime(file) }) })
 	return o, nil
 }
 
 // Line returns the source of the instruction at addr. The line is 0 unless the
-// object was compiled with -g or -gline-tables-only.
-func (o *Object) Line(addr uint64) (file string, line int) { return o.lines().At(addr) }
+// object was compiled with -g or -gline-tables-only. What was inlined from HIP's
+// own headers, as __syncthreads is, belongs to the line that called for it.
+func (o *Object) Line(addr uint64) (file string, line int) {
+	if file, line = o.lines().At(addr); isRuntime(file) {
+		if caller, at := o.calls().At(addr); at > 0 {
+			return caller, at
+		}
+	}
+	return file, line
+}
+
+func isRuntime(file string) bool {
+	return strings.Contains(file, "/include/hip/") || strings.Contains(file, "/lib/clang/") || strings.HasSuffix(file, "lockstep_compat.h")
+}
 
 // Bytes returns the file's contents from addr to the end of its segment's
 // Data, before relocation, or nil if the file has nothing at addr.

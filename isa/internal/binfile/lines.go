@@ -94,7 +94,9 @@ func readTable(table, names []byte) (rows Lines) {
 // its header counts. In version 5, debug/dwarf allocates for any number.
 func countsFit(table []byte) bool {
 	const opcodeBase, inlinePath, pathOffset = 17, "\x01\x01\x08", "\x01\x01\x1f"
-	if len(table) <= opcodeBase || le.Uint16(table[4:]) != 5 {
+	if len(table) >= 4 && le.Uint32(table) == math.MaxUint32 {
+		return false // DWARF's 64-bit form, which no GPU compiler writes
+	} else if len(table) <= opcodeBase || le.Uint16(table[4:]) != 5 {
 		return true
 	}
 	header := bytes.NewBuffer(table[opcodeBase+1:])
