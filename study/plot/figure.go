@@ -91,11 +91,11 @@ func (s Series) styled(class string, colour int) chartdraw.ContinuousSeries {
 	switch style, few := &curve.Style, len(s.Points) <= mostDots; {
 	case s.Shape == Bars:
 		style.FillColor = drawing.ColorBlack
-	case s.Shape == Dots && few:
+	case s.Shape == Dots && s.Reference:
 		// Each colour is smaller than the last, so that dots in one place all show.
 		style.StrokeWidth, style.DotColor, style.DotWidth = chartdraw.Disabled, drawing.ColorBlack, max(3, 8.5-1.5*float64(colour))
 	case s.Shape == Dots:
-		style.StrokeWidth, style.DotColor, style.DotWidth = chartdraw.Disabled, drawing.ColorBlack, 2
+		style.StrokeWidth, style.DotColor, style.DotWidth = chartdraw.Disabled, drawing.ColorBlack, 3
 	case s.Shape == "" && few:
 		style.DotColor, style.DotWidth = drawing.ColorBlack, 2.5
 	}

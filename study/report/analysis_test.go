@@ -77,7 +77,10 @@ func TestAStarvedResourceIsTheVerdict(t *testing.T) {
 	} {
 		k := timed(t, c.gpu, c.sample, c.size)
 		if cause, _ := k.cause(); cause != c.want || k.loads()[0].share/(1-k.overhead()) < 0.75 {
-			t.Errorf("%s on %s is limited by %s, want %s; the loads are %.2v", c.sample, c.gpu, cause, c.want, k.loads())
+			t.Errorf("%s on %s is limited by %s, want %s; the loads are %v", c.sample, c.gpu, cause, c.want, k.loads())
+		}
+		if cause, evidence := kernelsOf(simulate(t, gpu.Predict, c.gpu, c.sample, c.size))[0].cause(); cause != c.want {
+			t.Errorf("%s on %s is predicted to be limited by %s, want %s: %q", c.sample, c.gpu, cause, c.want, evidence)
 		}
 	}
 }

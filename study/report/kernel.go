@@ -37,6 +37,8 @@ type kernel struct {
 	machine
 	name string
 	code []gpu.Instruction
+	// caches is nil unless it was predicted.
+	caches []gpu.CacheImpact
 
 	launches int
 	longest  *gpu.LaunchResult
@@ -90,7 +92,10 @@ func kernelsOf(r *gpu.Result) (kernels []*kernel) {
 		l := &r.Kernels[i]
 		at := key{l.Code, l.Cycles > 0}
 		if byKey[at] == nil {
-			byKey[at] = &kernel{machine: m, name: l.Name, code: r.Code[l.Code].Instructions, stalls: map[string]float64{}, counters: map[string]float64{}}
+			code := &r.Code[l.Code]
+			byKey[at] = &kernel{
+				machine: m, name: l.Name, code: code.Instructions, caches: code.Caches, stalls: map[string]float64{}, counters: map[string]float64{},
+			}
 			kernels = append(kernels, byKey[at])
 		}
 		byKey[at].add(l)
@@ -98,7 +103,7 @@ func kernelsOf(r *gpu.Result) (kernels []*kernel) {
 	}
 	for at, k := range byKey {
 		if !at.timed && byKey[key{at.code, true}] != nil {
-			k.code = nil // it belongs with the launches that have a time
+			k.code, k.caches = nil, nil // they belong with the launches that have a time
 		}
 	}
 	for i := range r.Pipelines {

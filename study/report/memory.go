@@ -57,11 +57,11 @@ func (k *kernel) node(key string, bytes configs.Bytes, copies int) node {
 }
 
 // across describes the links of the mesh, if they carried anything.
-func (k *kernel) across(resource, counter string) *bar {
+func (k *kernel) across(l load, counter string) *bar {
 	if k.counters[counter] == 0 {
 		return nil
 	}
-	b := k.loadBar(load{resource, k.hopLoad(counter)})
+	b := k.loadBar(l)
 	b.Value = bandwidth(k.perSecond(k.counters[counter])) + ", " + b.Value
 	return &b
 }
@@ -77,11 +77,14 @@ func (k *kernel) diagram() *diagram {
 	}
 	d := &diagram{Units: node{term: k.term("level.units"), Size: fmt.Sprintf("%d at %v", k.units(), k.Clock)}, Near: []node{shared}}
 	for _, l := range k.levels() {
+		if _, counted := k.counters[l.key+".read_bytes"]; !counted && l.key != "l2" {
+			continue // the mode leaves it out
+		}
 		n := k.node(l.key, l.Size, l.copies)
 		n.Into = k.link(l.key+".", load{l.key, k.cacheLoad(l)})
 		switch l.key {
 		case "l2":
-			n.Across = k.across("far_l2", "far_l2.bytes")
+			n.Across = k.across(load{"far_l2", k.farLoad()}, "far_l2.bytes")
 			d.Far = append(d.Far, n)
 		case "mall":
 			d.Far = append(d.Far, n)
@@ -101,7 +104,7 @@ func (k *kernel) diagram() *diagram {
 		if share := k.dieLinkLoad(); share > beyond.Into.Busy.Share {
 			beyond.Into.Busy = k.loadBar(load{"die_links", share})
 		}
-		beyond.Across = k.across("fabric", "fabric.hop_bytes")
+		beyond.Across = k.across(load{"fabric", k.fabricLoad()}, "fabric.hop_bytes")
 		d.Far[0].Figures = append(d.Far[0].Figures, k.metric("l2_busy", d.Far[0].Into.Busy.Value))
 		d.Far[0].Into = nil // each near cache has its own link to the L2
 	}

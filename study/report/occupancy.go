@@ -39,16 +39,16 @@ func (k *kernel) occupancy() occupancy {
 		view.Limits = append(view.Limits, limit{k.term("limiter." + limiter), need, k.groups(room), limiter == o.Limiter})
 	}
 	waves := int(min(max(math.Ceil(volume(k.longest.Block)/float64(k.Lanes())), 1), math.MaxInt32))
-	add("wave_slots", k.sprintf("%d a workgroup", waves), o.Slots/waves)
-	add("vector_registers", fmt.Sprintf("%d a thread", o.VectorRegisters), k.room(isa.Resources{Waves: waves, VectorRegisters: o.VectorRegisters}))
+	add("wave_slots", k.sprintf("%d per workgroup", waves), o.Slots/waves)
+	add("vector_registers", fmt.Sprintf("%d per thread", o.VectorRegisters), k.room(isa.Resources{Waves: waves, VectorRegisters: o.VectorRegisters}))
 	if o.ScalarRegisters > 0 {
-		add("scalar_registers", fmt.Sprintf("%d a wave", o.ScalarRegisters), k.room(isa.Resources{Waves: waves, ScalarRegisters: o.ScalarRegisters}))
+		add("scalar_registers", fmt.Sprintf("%d per wave", o.ScalarRegisters), k.room(isa.Resources{Waves: waves, ScalarRegisters: o.ScalarRegisters}))
 	}
 	if o.SharedBytes > 0 {
-		add("shared_memory", k.sprintf("%s a workgroup", size(float64(o.SharedBytes))), k.room(isa.Resources{Waves: 1, SharedBytes: o.SharedBytes}))
+		add("shared_memory", k.sprintf("%s per workgroup", size(float64(o.SharedBytes))), k.room(isa.Resources{Waves: 1, SharedBytes: o.SharedBytes}))
 	}
 	if waves > 1 || k.Vendor() == configs.NVIDIA {
-		add("barriers", k.sprintf("1 a workgroup"), k.CU.Barriers)
+		add("barriers", k.sprintf("1 per workgroup"), k.CU.Barriers)
 	}
 	groups := volume(k.longest.Grid)
 	add("grid", commas(groups)+" in all", int(min(math.Ceil(groups/float64(k.units())), math.MaxInt32)))

@@ -56,7 +56,9 @@ func TestEveryKindOfResultGivesASoundPage(t *testing.T) {
 	stopped.Complete, stopped.Error, stopped.Kernels[0] = false, "interrupted", gpu.LaunchResult{Launch: 1, Timed: true, Cycles: 1}
 	results := []*gpu.Result{bare, stopped}
 	for _, preset := range []string{"mi300x partition.compute=cpx partition.memory=nps4", "vega64", "h100", "k20c"} {
-		results = append(results, simulate(t, gpu.Timing, preset, "scan", 5000), simulate(t, gpu.Functional, preset, "scan", 5000))
+		for _, mode := range []gpu.Mode{gpu.Timing, gpu.Functional, gpu.Predict} {
+			results = append(results, simulate(t, mode, preset, "scan", 5000))
+		}
 	}
 	for i, r := range results {
 		page := pageOf(t, r)

@@ -99,8 +99,10 @@ func (k *kernel) roofline() roofline {
 // rooflineChart has nothing to show unless the kernel did work and moved bytes.
 func (k *kernel) rooflineChart() plot.Chart {
 	r := k.roofline()
-	c := plot.Chart{X: plot.Axis{Label: "FLOP per byte", Log: true, Decades: true}, Y: plot.Axis{Label: "GFLOP/s", Log: true, Decades: true}}
+	c := plot.Chart{X: plot.Axis{Label: "FLOP per byte", Log: true, Decades: true}, Y: plot.Axis{Label: "TFLOP/s", Log: true, Decades: true}}
+	unit := 1e12
 	if !r.inFLOPs {
+		unit = 1e9
 		c.X.Label, c.Y.Label = "instructions per byte", k.sprintf("billions of wave instructions a second")
 	}
 	if r.work <= 0 || k.cycles == 0 || !slices.ContainsFunc(r.slopes, func(s slope) bool { return s.bytes > 0 }) {
@@ -120,14 +122,16 @@ func (k *kernel) rooflineChart() plot.Chart {
 	}
 	left, right = math.Pow(10, math.Floor(math.Log10(left))), math.Pow(10, math.Ceil(math.Log10(right)))
 	at := func(intensity, perCycle float64) plot.Point {
-		return plot.Point{X: intensity, Y: perCycle * float64(k.Clock) / 1e9}
+		return plot.Point{X: intensity, Y: perCycle * float64(k.Clock) / unit}
 	}
 	for _, s := range r.slopes {
 		c.Series = append(c.Series, plot.Series{Name: s.name + " " + bandwidth(s.peak*float64(k.Clock)), Shape: plot.Line,
 			Points: []plot.Point{at(left, left*s.peak), at(top/s.peak, top)}})
-		if s.bytes > 0 {
+		if intensity, achieved := ratio(r.work, s.bytes), r.work/k.cycles; s.bytes > 0 {
 			c.Series = append(c.Series, plot.Series{Name: "This kernel, by its " + s.name + " traffic", Shape: plot.Dots, Reference: true,
-				Points: []plot.Point{at(r.work/s.bytes, r.work/k.cycles)}})
+				Points: []plot.Point{at(intensity, achieved)},
+			}, plot.Series{Name: "Up to the " + s.name + " roof", Shape: plot.Line, Reference: true,
+				Points: []plot.Point{at(intensity, achieved), at(intensity, min(intensity*s.peak, top))}})
 		}
 	}
 	for _, ceiling := range r.ceilings {

@@ -157,16 +157,29 @@ func (k *kernel) dieLinkLoad() float64 {
 	return k.busy(ratio(max(k.counters["l2.next_read_bytes"], k.counters["l2.next_write_bytes"]), k.perCycle(k.Fabric.DieRate)), k.dies())
 }
 
-// hopLoad is that of the links that carry a counter's bytes across the mesh, both ways.
-func (k *kernel) hopLoad(counter string) float64 {
+// hopLoad is that of the links across the mesh. Requests, which carry what is
+// written, and responses have a network each, and this is the busier.
+func (k *kernel) hopLoad(bytes, inRequests float64) float64 {
 	rows, columns := k.Fabric.Rows, k.Fabric.Columns
-	return k.busy(ratio(k.counters[counter], k.perCycle(k.Fabric.HopRate)), 2*(rows*(columns-1)+columns*(rows-1)))
+	inRequests = min(inRequests, bytes)
+	return k.busy(ratio(max(inRequests, bytes-inRequests), k.perCycle(k.Fabric.HopRate)), 2*(rows*(columns-1)+columns*(rows-1)))
+}
+
+// fabricLoad takes reads and writes to travel equally far.
+func (k *kernel) fabricLoad() float64 {
+	bytes, read, written := k.counters["fabric.hop_bytes"], k.counters["l2.next_read_bytes"], k.counters["l2.next_write_bytes"]
+	return k.hopLoad(bytes, bytes*ratio(written, read+written))
+}
+
+// farLoad takes writes to be spread evenly over the L2's partitions.
+func (k *kernel) farLoad() float64 {
+	return k.hopLoad(k.counters["far_l2.bytes"], k.counters["l2.write_bytes"]*(1-1/float64(k.dies())))
 }
 
 func (k *kernel) memoryLoads() []load {
 	loads := []load{
 		{"shared", k.sharedLoad()}, {"dram", k.dramLoad()}, {"die_links", k.dieLinkLoad()},
-		{"fabric", k.hopLoad("fabric.hop_bytes")}, {"far_l2", k.hopLoad("far_l2.bytes")},
+		{"fabric", k.fabricLoad()}, {"far_l2", k.farLoad()},
 	}
 	for _, l := range k.levels() {
 		loads = append(loads, load{l.key, k.cacheLoad(l)})

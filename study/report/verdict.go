@@ -37,9 +37,10 @@ func (k *kernel) verdict() verdict {
 	if stalls := k.stallShares(); cause != "overhead" && len(stalls) > 0 {
 		top := stalls[0]
 		v.Evidence = append(v.Evidence, k.sprintf("Waves spend %s of their time %s (%s).", percent(top.share), k.reason(top.reason).doing, spaced(top.reason)))
-	}
-	if in, share := k.hottest(); cause != "overhead" && share >= 0.1 {
-		v.Evidence = append(v.Evidence, k.sprintf("One instruction has %s of all wave cycles: %s.", percent(share), describe(in)))
+		stalled := func(in *gpu.Instruction) float64 { cycles, _ := in.Stalls.Get(top.reason); return float64(cycles) }
+		if in, share := k.worst(stalled); share >= notable {
+			v.Evidence = append(v.Evidence, k.sprintf("One instruction has %s of that: %s.", percent(share), describe(in)))
+		}
 	}
 	return v
 }
@@ -53,26 +54,35 @@ func (k *kernel) cause() (cause string, evidence []string) {
 	top, name := loads[0], k.term("busy."+loads[0].resource).Name
 	busiest := k.sprintf("No resource is saturated: the busiest (%s) works for %s of the time.", name, percent(top.share))
 	used := k.unitCycles / k.cycles
+	predicted := k.longest.Bottleneck
 	switch channel, share := k.busiestChannel(); {
-	case overhead >= mostlyOverhead:
+	case predicted == "" && overhead >= mostlyOverhead, predicted == "launch":
 		return "overhead", []string{k.sprintf("Starting and finishing a launch takes a fixed %s, which is %s of this kernel's time.",
 			duration(k.nanoseconds(overhead*k.cycles/float64(k.launches))), percent(overhead)), busiest}
-	case top.share >= saturated*(1-overhead):
+	case predicted == "" && top.share >= saturated*(1-overhead):
 		return k.saturation(top, overhead)
-	case used < mostlyIdle*float64(k.units()):
+	case used < mostlyIdle*float64(k.units()) && top.share < saturated*(1-overhead):
 		return "grid", []string{k.sprintf("There is work for only %.0f of the %d compute units.", used, k.units()), busiest}
+	case predicted != "":
+		return k.predictedCause(predicted, loads)
 	case share >= saturated*(1-overhead) && share >= unevenChannels*top.share:
 		return "channels", []string{k.sprintf("One %s channel is busy for about %s of the time, far more than the mean.", channel, percent(share))}
 	}
-	o := k.longest.Occupancy
-	evidence = []string{busiest, k.sprintf("A compute unit holds %s waves on average, and has slots for %d.", figure(k.waveCycles/k.cycles), o.Slots)}
-	if o.Limiter != "wave_slots" {
-		evidence[1] += k.sprintf(" The limiter (%s) allows %d.", k.term("limiter."+o.Limiter).Name, o.Waves)
-	}
+	evidence = []string{busiest, k.residency()}
 	if stalls := k.stallShares(); len(stalls) > 0 {
 		return "wait." + string(k.reason(stalls[0].reason).family), evidence
 	}
 	return "wait.other", evidence
+}
+
+// residency says how many waves there are to hide a wait, and why no more.
+func (k *kernel) residency() string {
+	o := k.longest.Occupancy
+	text := k.sprintf("A compute unit holds %s waves on average, and has slots for %d.", figure(k.waveCycles/k.cycles), o.Slots)
+	if o.Limiter != "wave_slots" {
+		text += k.sprintf(" The limiter (%s) allows %d.", k.term("limiter."+o.Limiter).Name, o.Waves)
+	}
+	return text
 }
 
 // saturation explains a resource that is the limit.
@@ -158,8 +168,6 @@ func (k *kernel) worst(measure func(*gpu.Instruction) float64) (worst *gpu.Instr
 	}
 	return worst, ratio(most, total)
 }
-
-func (k *kernel) hottest() (*gpu.Instruction, float64) { return k.worst(waveCycles) }
 
 // describe names an instruction in a sentence.
 func describe(in *gpu.Instruction) string {

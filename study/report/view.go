@@ -128,7 +128,7 @@ func alertsOf(r *gpu.Result) (alerts []string) {
 	if r.Error != "" {
 		alerts = append(alerts, printable.Fit(r.Error, 1000))
 	}
-	if r.Mode != gpu.Timing && r.Mode != gpu.Functional {
+	if r.Mode == gpu.Predict {
 		alerts = append(alerts, "These times are predicted, not simulated cycle by cycle. Confirm what matters in timing mode.")
 	}
 	return alerts
@@ -170,6 +170,8 @@ type kernelView struct {
 	Listing           listing
 	Pipelines         []pipeline
 	Counters          []metric
+	Worths            []worth
+	Misses            chart
 	// Unrecorded says that the kernel was timed, and has no record of its cycles.
 	Unrecorded bool
 }
@@ -196,6 +198,7 @@ func (k *kernel) view(id string, room *room, toCome int, sources *sources) *kern
 	v := &kernelView{
 		summary: k.summary(), ID: id, Name: printable.Fit(k.name, 5*nameColumns), Occupancy: k.occupancy(),
 		Activity: k.activityCharts(), Balance: k.balanceCharts(), Listing: k.listing(room.instructions-toCome*leastInstructions, sources),
+		Worths: k.worths(), Misses: k.missChart(),
 		Figures: []metric{k.metric("grid", shape(k.longest.Grid)), k.metric("block", shape(k.longest.Block))},
 	}
 	room.instructions -= len(v.Listing.Rows)
@@ -213,7 +216,7 @@ func (k *kernel) view(id string, room *room, toCome int, sources *sources) *kern
 			v.Pipelines = append(v.Pipelines, packed)
 		}
 	}
-	v.Unrecorded = k.longest.Timed && len(v.Pipelines) == 0
+	v.Unrecorded = len(k.stalls) > 0 && len(v.Pipelines) == 0
 	for _, name := range slices.Sorted(maps.Keys(k.counters)) {
 		v.Counters = append(v.Counters, metric{counterTerm(name), commas(k.counters[name])})
 	}

@@ -87,7 +87,11 @@ class Pipeline {
     const write = (colour, ...text) => { pen.fillStyle = colour; pen.fillText(...text); };
     const [card, line, quiet] = ["--card", "--line", "--quiet"].map(name => style.getPropertyValue(name));
     const swatches = this.card.querySelectorAll(".legend i");
-    this.data.reasons?.forEach((reason, i) => { reason.colour = getComputedStyle(swatches[i]).backgroundColor; });
+    this.data.reasons?.forEach((reason, i) => {
+      reason.colour = getComputedStyle(swatches[i]).backgroundColor;
+      const [red, green] = reason.colour.match(/\d+/g);
+      reason.ink = 0.3 * red + 0.7 * green < 130 ? "white" : "black";
+    });
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.font = "11px ui-monospace, monospace";
     const letter = pen.measureText("0").width, ticks = this.ticks(), rows = this.visible();
@@ -103,7 +107,7 @@ class Pipeline {
           // A gap tells instructions apart where there is room for one.
           fill(reason.colour, left, top + 1, length > 3 ? length - 0.7 : length + 0.4, rowHeight - 2);
           const label = this.byStep || reason.family !== "issue" ? reason.name : step.text.split(/\s+/)[1];
-          if (label?.length * letter + 6 < length) write("#000c", label, left + 3, top + rowHeight / 2 + 4);
+          if (label?.length * letter + 6 < length) write(reason.ink, label, left + 3, top + rowHeight / 2 + 4);
         }
       }
     }
@@ -131,7 +135,7 @@ class Pipeline {
 
   explain(step, span) {
     const wave = this.data.waves[step.wave], count = n => n.toLocaleString("en") + (n === 1 ? " cycle" : " cycles");
-    const spans = step.spans.map(s => `${s === span ? "▸" : "·"} ${count(s.to - s.from)} ${s.reason.doing}`);
+    const spans = step.spans.map(s => `${s === span ? "▸" : "·"} ${count(s.to - s.from)} ${s.reason.doing} (${s.reason.name})`);
     const issue = step.issued ? `Issued in cycle ${step.issue.toLocaleString("en")} with ${step.lanes} lanes` : "Never issued";
     return [step.text, `${wave.name}; ${wave.slot}`, ...spans, issue + (step.done ? `; complete ${count(step.done - step.issue)} later` : "")].join("\n");
   }
@@ -183,4 +187,7 @@ const widths = new ResizeObserver(entries => {
     card.width = contentRect.width;
   }
 });
-document.querySelectorAll(".pipeline").forEach(card => widths.observe(card));
+for (const card of document.querySelectorAll(".pipeline")) {
+  if (card.clientWidth > 0) card.pipeline = new Pipeline(card);
+  widths.observe(card);
+}
