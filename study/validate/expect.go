@@ -166,7 +166,7 @@ func (want counts) raise(level string, names []string, by float64) {
 func (want counts) allowFor(path []level, background Bytes, blocks, dies int) {
 	readers := blocks
 	for _, l := range path[1:] {
-		bytes := float64(max(background, 4*l.Line))
+		bytes := float64(max(background, 8*l.Line))
 		requests := bytes / float64(sector)
 		passed := readers
 		if !l.passesReads {

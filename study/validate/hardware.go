@@ -152,7 +152,7 @@ func (r *Report) judgeMetrics(t *trial, bounds []bound, profile profiler.Profile
 		if reading, found := profile.Median(t.symbol(), b.metric); found {
 			// Some profilers cut digits off rather than round.
 			want := Range{max(b.Low-reading.Step, 0), b.High + reading.Step/2}
-			r.add(Check{Case: t.name, Walk: t.launch.String(), Quantity: b.metric, Expected: want, Observed: reading.Value, shown: b.shown})
+			r.add(Check{Case: t.name, Walk: t.String(), Quantity: b.metric, Expected: want, Observed: reading.Value, shown: b.shown})
 		}
 	}
 }

@@ -223,4 +223,3 @@ func (l *level) atRandom(s stream, depth float64, ways int) Range {
 }
 
 func ceilDiv(n, d Bytes) Bytes { return (n + d - 1) / d }
-func roundUp(n, d Bytes) Bytes { return ceilDiv(n, d) * d }

@@ -84,7 +84,7 @@ func codeAndArguments(c *configs.Config) Bytes {
 func (r *Report) judgeCounts(t *trial, want counts, got profiler.Values, suffix string) {
 	for _, name := range slices.Sorted(maps.Keys(want)) {
 		r.add(Check{
-			Case: t.name, Walk: t.launch.String(), Quantity: name + suffix, Expected: want[name].whole(), Observed: got[name],
+			Case: t.name, Walk: t.String(), Quantity: name + suffix, Expected: want[name].whole(), Observed: got[name],
 			shown: slices.Contains(t.shown, name+suffix),
 		})
 	}
