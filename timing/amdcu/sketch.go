@@ -80,7 +80,7 @@ func (k *sketcher) Trace(s *sketch.Sketch, path []sketch.Run, ops []sketch.MeanO
 				w.until(w.Now + float64(k.branchPenalty))
 			}
 			pc = in.PC + space.Addr(in.Size)
-			if w.Begin(op); in.waits {
+			if w.Begin(index, op); in.waits {
 				w.wait(in.Wait)
 			}
 			w.issue(index, in, op)

@@ -1,6 +1,10 @@
 package predict
 
-import "github.com/lockstep/lockstep/mem"
+import (
+	"math"
+
+	"github.com/lockstep/lockstep/mem"
+)
 
 // pipe is a resource of the memory system, as the replay queues for it.
 type pipe uint8
@@ -14,14 +18,15 @@ const (
 	// The rest serve all cores.
 	l2Pipe
 	l2Window
-	atomicPipe
+	// hotPipe is the one channel that has a line which all cores use.
+	hotPipe
 	outerPipe
 	dramPipe
 	numPipes
 )
 
 // pipeDepths has how deep a request must go to wait for each pipe.
-var pipeDepths = [numPipes]depth{coreWindow: inL2, l2Pipe: inL2, l2Window: inOuter, atomicPipe: inL2, outerPipe: inOuter, dramPipe: inDRAM}
+var pipeDepths = [numPipes]depth{coreWindow: inL2, l2Pipe: inL2, l2Window: inOuter, hotPipe: inL2, outerPipe: inOuter, dramPipe: inDRAM}
 
 // demand is the cycles for which a launch keeps a resource busy.
 type demand struct {
@@ -69,7 +74,8 @@ func (t *traffic) demands() (d [numPipes]demand) {
 	if !m.l2.atomics {
 		performer = &m.mall
 	}
-	d[atomicPipe].atLeast("atomics", t.profile.hottest*max(ratio(atomics.bytes, atomics.requests, 0)*performer.writeTime, 1))
+	d[hotPipe].atLeast("l2_channel", t.profile.hottestAccesses*max(mem.SectorBytes*m.l2.readTime, 1/float64(c.L2.Lookups)))
+	d[hotPipe].atLeast("atomics", t.profile.hottestAtomics*max(ratio(atomics.bytes, atomics.requests, 0)*performer.writeTime, 1))
 
 	meanwhile := t.l2.passed
 	meanwhile[mem.Write] = meanwhile[mem.Write].times(1 - ratio(t.flushed, meanwhile[mem.Write].bytes, 0))
@@ -85,8 +91,21 @@ func (t *traffic) demands() (d [numPipes]demand) {
 		d[l2Window].atLeast("miss_registers", t.mall.holding/float64(c.MALL.Misses)/m.mall.channels)
 	}
 	d[dramPipe].atLeast("dram", t.dramCycles(t.dramReads, writes))
+	below := d[dramPipe]
+	below.atLeast(d[outerPipe].name, d[outerPipe].cycles)
+	d[l2Window] = crowded(d[l2Window], below)
 	d[l2Pipe].atLeast("page_walks", t.walks*m.cycles(c.TLB.WalkLatency)/float64(c.TLB.Walkers)/t.dies)
 	return d
+}
+
+// crowded returns the demand on miss registers whose requests queue further down,
+// and so hold them for longer. If both demands are equal, it takes a fifth longer
+// than either would alone; otherwise the greater soon decides.
+func crowded(registers, below demand) demand {
+	const order = 4
+	cycles := math.Pow(math.Pow(registers.cycles, order)+math.Pow(below.cycles, order), 1.0/order)
+	registers.atLeast(below.name, below.cycles)
+	return demand{registers.name, cycles}
 }
 
 // linkBytes returns the sizes of some requests, and of their responses.
@@ -113,7 +132,9 @@ func (t *traffic) outerDemand(flows *[mem.Atomic + 1]flow, filled float64) (d de
 func (t *traffic) dramCycles(reads, writes flow) float64 {
 	d := &t.config.DRAM
 	bus := (reads.bytes + writes.bytes) * t.dramByteTime
-	bus += 2 * min(writes.requests/float64(d.WriteBatch), reads.requests) * t.cycles(d.Turnaround)
+	// A batch of writes turns the bus twice, and takes rows that the reads must open again.
+	batch := 2*t.cycles(d.Turnaround) + t.cycles(d.WriteRecovery) + t.cycles(d.Precharge) + t.cycles(d.Activate)
+	bus += min(writes.requests/float64(d.WriteBatch), reads.requests) * batch
 	opening := max(t.cycles(d.ActivateInterval), (t.cycles(d.RowActive)+t.cycles(d.Precharge))/float64(d.Banks))
 	activations := t.activations*min(reads.requests, 1) + writes.bytes/float64(min(d.Interleave, d.Row))
 	// After a refresh every row has to be opened again.
@@ -136,7 +157,7 @@ func (t *traffic) flushCycles() float64 {
 }
 
 // shareOut turns the sites' weights into the cycles that each instruction takes.
-func (t *traffic) shareOut(demands *[numPipes]demand) {
+func (t *traffic) shareOut() {
 	var sums [numPipes]float64
 	for i := range t.loads {
 		for p, weight := range &t.loads[i].weight {
@@ -146,7 +167,7 @@ func (t *traffic) shareOut(demands *[numPipes]demand) {
 	for i := range t.loads {
 		s := &t.profile.sites[i]
 		for p := range sums {
-			t.loads[i].weight[p] *= ratio(demands[p].cycles, sums[p]*float64(s.ops), 0)
+			t.loads[i].weight[p] *= ratio(t.loaded[p].cycles, sums[p]*float64(s.ops), 0)
 		}
 	}
 }

@@ -19,6 +19,7 @@ type course struct {
 	active    []float64
 	meanInsts float64
 	// luckless is by how many standard deviations the last wave of a launch is late.
+	// Their delays are bounded, so it is less than a normal distribution would give.
 	luckless float64
 
 	waveLatency, waveInterval, groupInterval float64
@@ -26,15 +27,12 @@ type course struct {
 	fetchPenalty float64
 }
 
-func newCourse(m *machine, k sketch.Sketcher, p *Profile) *course {
+func newCourse(m *machine, k *pricedKernel, p *Profile) *course {
 	c := m.config
 	x := &course{
-		sketcher: k, accessPipe: -1, active: make([]float64, len(p.ops)), meanInsts: float64(p.instructions) / float64(p.grid.Count()),
-		luckless:    math.Sqrt(2 * math.Log(float64(min(p.grid.Count(), p.cores()*p.resident)))),
+		sketcher: k.Sketcher, sketches: k.sketch(p), accessPipe: -1, active: make([]float64, len(p.ops)), meanInsts: float64(p.instructions) / float64(p.grid.Count()),
+		luckless:    math.Sqrt(math.Log(float64(min(p.grid.Count(), p.cores()*p.resident)))),
 		waveLatency: m.cycles(c.Dispatch.WaveLatency), waveInterval: m.cycles(c.Dispatch.WaveInterval), groupInterval: m.cycles(c.Dispatch.GroupInterval),
-	}
-	for _, path := range p.paths {
-		x.sketches = append(x.sketches, sketch.Of(k, path, p.ops, len(p.lines)))
 	}
 	for i, info := range k.Pipes() {
 		for simd := range maxSIMDs {
@@ -45,7 +43,7 @@ func newCourse(m *machine, k sketch.Sketcher, p *Profile) *course {
 		}
 	}
 	for i := range p.code {
-		if stats := &p.code[i]; stats.Transactions > 0 && p.kernel.roles[stats.Inst]&priced != 0 {
+		if stats := &p.code[i]; p.kernel.roles[stats.Inst]&reaches != 0 {
 			sites := p.sites[p.kernel.sites[stats.Inst]:]
 			x.active[stats.Inst] = float64(sites[0].ops+sites[1].ops) / float64(stats.Executions)
 		}
@@ -68,8 +66,12 @@ func (t *traffic) refillTimes(times []float64) []float64 {
 		case l.constant:
 			*time = t.cycles(c.Constant.Latency) + t.cycles(c.Constant.Refill) + t.cycles(c.Instruction.Latency) + handOver
 		case fresh > 0:
-			// Every die waits for the same line, and the furthest sets the pace.
-			*time = t.cycles(c.Instruction.Latency) + t.cycles(c.Instruction.Refill) + handOver + t.worst[d]
+			// Every die waits for the same line, and the furthest sets the pace. But
+			// the nearest fetches from DRAM for the others, if they share a cache.
+			if *time = t.worst[d]; d == inDRAM && t.dies > 1 && (t.farShare > 0 || !t.machine.mall.removed) {
+				*time = max(t.nearest, t.worst[inOuter])
+			}
+			*time += t.cycles(c.Instruction.Latency) + t.cycles(c.Instruction.Refill) + handOver
 			if l.opensPage {
 				*time += t.cycles(c.TLB.L2Latency)
 			}
@@ -82,9 +84,11 @@ func (t *traffic) refillTimes(times []float64) []float64 {
 }
 
 const (
-	// replaySteps is about the most that one replay takes, and replayRounds the most whole rounds.
-	replaySteps, replayRounds = 12000, 4
-	leastSteps                = 64
+	// replaySteps is about the most that a launch's replay takes, and studySteps
+	// the most for each of those that study its caches.
+	replaySteps, studySteps = 10000, 1500
+	// replayRounds is the most whole rounds, and leastSteps what no wave is cut below.
+	replayRounds, leastSteps = 4, 48
 )
 
 // estimate is the time of a launch from its first workgroup to the end of its flush.
@@ -93,28 +97,28 @@ type estimate struct {
 	// waveCycles sums the lifetimes of all waves.
 	waveCycles float64
 	bottleneck string
+	// steps is how long an uncut replay of the launch would be.
+	steps uint64
 }
 
 // estimate replays as many of the busiest core's groups as it can afford, and
 // takes the rest to go at the same pace.
-func (r *replay) estimate(t *traffic, x *course) estimate {
+func (r *replay) estimate(t *traffic, x *course, budget uint64) estimate {
 	p := t.profile
 	r.traffic, r.course, r.refills = t, x, t.refillTimes(r.refills)
-	demands := t.demands()
-	t.shareOut(&demands)
 
 	steps := 0
 	for _, path := range p.samples[0].paths {
 		steps += len(x.sketches[path])
 	}
 	groups, resident := (p.grid.Count()+p.cores()-1)/p.cores(), p.resident
-	rounds := min(max(replaySteps/(uint64(steps)*resident), 1), replayRounds)
+	rounds := min(max(budget/(uint64(steps)*resident), 1), replayRounds)
 	kept := groups
 	if groups/resident > rounds {
 		kept = rounds*resident + groups%resident
 	}
-	r.last, r.mostSteps = int(kept)-1, max(replaySteps/(int(kept)*p.resources.Waves), leastSteps)
-	if uint64(steps)*kept <= replaySteps {
+	r.last, r.mostSteps = int(kept)-1, max(int(budget)/(int(kept)*p.resources.Waves), leastSteps)
+	if uint64(steps)*kept <= budget {
 		r.mostSteps = math.MaxInt
 	}
 	run := r.run(0, int(kept))
@@ -129,13 +133,13 @@ func (r *replay) estimate(t *traffic, x *course) estimate {
 		}
 		cycles += round * cut * float64((groups-kept)/resident)
 	}
-	for _, d := range demands[l2Pipe:] {
+	for _, d := range t.loaded[l2Pipe:] {
 		cycles = max(cycles, run.startUp+d.cycles)
 	}
 	flush := t.flushCycles()
 	return estimate{
-		cycles: cycles + flush, waveCycles: ratio(run.lives, run.ends[len(run.ends)-1], 0) * cycles * float64(p.grid.Count()) / float64(groups),
-		bottleneck: r.bottleneck(&run, &demands, cut*float64(groups)/float64(kept), cycles, flush),
+		cycles: cycles + flush, steps: uint64(steps) * groups, waveCycles: ratio(run.lives, run.ends[len(run.ends)-1], 0) * cycles * float64(p.grid.Count()) / float64(groups),
+		bottleneck: r.bottleneck(&run, cut*float64(groups)/float64(kept), cycles, flush),
 	}
 }
 
@@ -144,10 +148,10 @@ const saturated = 0.6
 
 // bottleneck names the busiest resource or, if none is saturated, the longest wait.
 // The launch is scale times the replay.
-func (r *replay) bottleneck(run *replayed, demands *[numPipes]demand, scale, cycles, flush float64) string {
+func (r *replay) bottleneck(run *replayed, scale, cycles, flush float64) string {
 	c, p := r.config, r.profile
 	var busiest demand
-	for i, d := range demands {
+	for i, d := range r.loaded {
 		if i < int(l2Pipe) {
 			d.cycles /= float64(min(p.cores(), p.grid.Count()))
 		}

@@ -52,18 +52,34 @@ func newStudies(c *configs.Config, shape *Shape) (studies []study) {
 	return studies
 }
 
-func (s *study) impact(r *replay, actual *traffic, x *course, scratchpad configs.Bytes) CacheImpact {
-	timeOn := func(m *machine) sim.Cycle {
-		m.lend(scratchpad)
-		return sim.Round(r.estimate(newTraffic(m, actual.profile), x).cycles + m.overhead())
+// studyCaches takes shorter replays than the estimate did, and so compares them
+// with one as short of the real machine.
+func (m *Model) studyCaches(actual *traffic, x *course, e *estimate, scratchpad configs.Bytes) (impacts []CacheImpact) {
+	p, scale := actual.profile, 1.0
+	if len(m.studies) > 0 && e.steps > studySteps {
+		scale = e.cycles / m.replay.estimate(actual, x, studySteps).cycles
 	}
-	asked := &s.tally(actual).asked
-	impact := CacheImpact{Level: s.name, Removed: timeOn(s.removed), Perfect: timeOn(s.perfect), Reads: asked[mem.Read].requests}
-	for step := range curveHalvings + 1 + curveDoublings {
-		size, m := s.size<<step>>curveHalvings, *actual.machine
-		s.level(&m).resize(s.level(&m).bytes * float64(size) / float64(s.size))
-		impact.Sizes = append(impact.Sizes, size)
-		impact.Misses = append(impact.Misses, s.tally(newTraffic(&m, actual.profile)).readMisses)
+	for i := range m.studies {
+		s := &m.studies[i]
+		tally := s.tally(actual)
+		timeOn := func(other *machine) sim.Cycle {
+			other.lend(scratchpad)
+			t, cycles := newTraffic(other, p), e.cycles
+			if tally.served {
+				cycles = m.replay.estimate(t, x, studySteps).cycles * scale
+			}
+			return sim.Round(cycles + other.overhead())
+		}
+		impact := CacheImpact{Level: s.name, Removed: timeOn(s.removed), Perfect: timeOn(s.perfect), Reads: tally.asked[mem.Read].requests}
+		for step := range curveHalvings + 1 + curveDoublings {
+			size, misses := s.size<<step>>curveHalvings, tally.readMisses
+			if other := *actual.machine; tally.served && size != s.size {
+				s.level(&other).resize(s.level(&other).bytes * float64(size) / float64(s.size))
+				misses = s.tally(countTraffic(&other, p)).readMisses
+			}
+			impact.Sizes, impact.Misses = append(impact.Sizes, size), append(impact.Misses, misses)
+		}
+		impacts = append(impacts, impact)
 	}
-	return impact
+	return impacts
 }

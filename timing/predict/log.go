@@ -19,8 +19,13 @@ type access struct {
 	site, count  uint32
 	// cache numbers a die, or a cache beside a core.
 	cache uint16
-	// opens is set for the first request of an instruction.
-	opens bool
+	// op tells the requests of one instruction from those before and after.
+	op uint16
+}
+
+// closes reports whether an access is the last of its instruction's in a log.
+func closes(log []access, i int) bool {
+	return i+1 == len(log) || log[i+1].op != log[i].op || log[i+1].cache != log[i].cache || log[i+1].site != log[i].site
 }
 
 func (a *access) block() uint64 { return uint64(a.segment.Addr() / mem.BlockBytes) }
@@ -49,6 +54,8 @@ func representative(block uint64, level uint8) uint64 {
 const (
 	// mostAccesses bounds the sample of one launch, and leastAccesses is always allowed.
 	mostAccesses, leastAccesses = 1 << 18, 1 << 11
+	// workPerAccess is how many instructions pay for following one more.
+	workPerAccess = 32
 	// fewAccesses is the most that a site can make on a die and keep them all.
 	// Sampling would miss a site such as the load of a kernel's arguments.
 	fewAccesses = 32
@@ -58,18 +65,21 @@ const (
 // dieLog has a die's accesses to a sample of the blocks.
 type dieLog struct {
 	accesses []access
-	limit    int
-	level    uint8
+	// It may hold least accesses, more for the work that has been executed, and never over most.
+	least, most, work int
+	level             uint8
 	// made counts the accesses of each site, up to more than a few.
 	made []uint8
 	// recent finds an access that is equal to a new one.
 	recent [1 << 10]int32
 }
 
-func (l *dieLog) reset(sites, limit int) {
-	l.accesses, l.limit, l.level = l.accesses[:0], limit+sites*fewAccesses, 0
+func (l *dieLog) reset(sites, dies int) {
+	l.accesses, l.level, l.work = l.accesses[:0], 0, 0
+	l.least, l.most = leastAccesses/dies, mostAccesses/dies
 	l.made = slices.Grow(l.made[:0], sites)[:sites]
 	clear(l.made)
+	clear(l.recent[:])
 }
 
 func (l *dieLog) keeps(a *access) bool {
@@ -88,10 +98,13 @@ func (l *dieLog) add(a *access) {
 		}
 	}
 	*slot, l.accesses = int32(len(l.accesses)), append(l.accesses, *a)
-	l.made[a.site] = min(l.made[a.site], fewAccesses) + 1
-	for len(l.accesses) > l.limit {
+	if l.made[a.site] <= fewAccesses {
+		l.made[a.site]++
+		l.least++
+	}
+	for len(l.accesses) > l.least+min(l.work/workPerAccess, l.most) {
 		if l.level == maxLevel {
-			l.accesses = l.accesses[:l.limit/2]
+			l.accesses = l.accesses[:len(l.accesses)/2]
 			return
 		}
 		l.thin(l.level + 1)
@@ -105,7 +118,7 @@ func (l *dieLog) thin(level uint8) {
 
 const (
 	// coreAccesses bounds a core's log, and coreRounds the rounds in it.
-	coreAccesses = 1 << 15
+	coreAccesses = 1 << 14
 	coreRounds   = 4
 )
 
@@ -118,8 +131,10 @@ type coreLog struct {
 
 func (l *coreLog) reset() { *l = coreLog{l.accesses[:0], ^uint32(0), coreRounds} }
 
+func (l *coreLog) takes(round, epoch uint32) bool { return epoch < l.horizon && round < l.rounds }
+
 func (l *coreLog) add(a *access) {
-	if a.epoch >= l.horizon || a.round >= l.rounds {
+	if !l.takes(a.round, a.epoch) {
 		return
 	}
 	if l.accesses = append(l.accesses, *a); len(l.accesses) < coreAccesses {

@@ -48,6 +48,8 @@ type machine struct {
 	beyond, variance [numDepths]float64
 	// worst is the longest that it can be, a refresh apart.
 	worst [numDepths]float64
+	// nearest is the round trip to DRAM with no hop.
+	nearest float64
 	// refreshed is the share of the time in which a DRAM channel refreshes.
 	refreshed, dramByteTime, dramChannels float64
 }
@@ -64,9 +66,7 @@ func (m *machine) newLevel(c *configs.Cache, bytes, line configs.Bytes, channels
 		config: c, channels: float64(channels), readTime: m.byteTime(c.ReadRate), writeTime: m.byteTime(c.WriteRate),
 		pathShape: pathShape{line: line, fetch: c.Fetch, readScope: cache.Scopes[c.ReadScope], writeScope: cache.Scopes[c.WriteScope], atomics: c.Atomics},
 	}
-	if l.persistent = c.Persistent; c.Indexing == "hash" {
-		l.ways = float64(c.Ways)
-	}
+	l.ways, l.hashed, l.persistent = float64(c.Ways), c.Indexing == "hash", c.Persistent
 	l.resize(float64(bytes))
 	return l
 }
@@ -151,6 +151,7 @@ func (m *machine) findLatencies() {
 	refresh := m.cycles(d.Refresh)
 	access := m.cycles(d.Latency) + m.cycles(d.Activate) + m.cycles(d.Column) + float64(c.L2.Fetch)*m.dramByteTime + handOver + m.refreshed*refresh/2
 	m.beyond[inDRAM], m.worst[inDRAM] = m.beyond[inOuter]+access, m.worst[inOuter]+access
+	m.nearest = outer + access
 	m.variance[inDRAM] = m.variance[inOuter] + m.refreshed*refresh*refresh/3
 	if m.farShare > 0 {
 		far := m.beyond[inL2] + hop

@@ -9,8 +9,8 @@
 // Every cache is taken to be LRU, and traffic to spread evenly over channels.
 // Launches that overlap share the cores, but neither caches nor bandwidth.
 //
-// Read record.go, log.go and reuse.go for the profile; traffic.go, demand.go and
-// replay.go for the model.
+// Read record.go, log.go and reuse.go for the profile; traffic.go, demand.go,
+// estimate.go and replay.go for the model.
 package predict
 
 import (
@@ -37,7 +37,7 @@ type Prediction struct {
 type Model struct {
 	config    *configs.Config
 	cores     sketch.Model
-	sketchers map[*kernel]sketch.Sketcher
+	sketchers map[*kernel]*pricedKernel
 	machine   *machine
 	studies   []study
 	replay    replay
@@ -53,18 +53,35 @@ func NewModel(c *configs.Config, studyCaches bool) (*Model, error) {
 		return nil, err
 	}
 	shape := ShapeOf(c)
-	m := &Model{config: c, cores: cores.(sketch.Model), sketchers: map[*kernel]sketch.Sketcher{}, machine: newMachine(c, &shape), taken: make([]float64, c.Devices())}
+	m := &Model{config: c, cores: cores.(sketch.Model), sketchers: map[*kernel]*pricedKernel{}, machine: newMachine(c, &shape), taken: make([]float64, c.Devices())}
 	if studyCaches {
 		m.studies = newStudies(c, &shape)
 	}
 	return m, nil
 }
 
-func (m *Model) sketcher(k *kernel) sketch.Sketcher {
+// pricedKernel is a kernel's sketcher, with the sketches of its latest routes.
+type pricedKernel struct {
+	sketch.Sketcher
+	routes   *routes
+	sketches [][]sketch.Step
+}
+
+func (m *Model) sketcher(k *kernel) *pricedKernel {
 	if m.sketchers[k] == nil {
-		m.sketchers[k] = m.cores.Sketcher(k.code, k.schedules)
+		m.sketchers[k] = &pricedKernel{Sketcher: m.cores.Sketcher(k.code, k.schedules)}
 	}
 	return m.sketchers[k]
+}
+
+func (k *pricedKernel) sketch(p *Profile) [][]sketch.Step {
+	if k.routes != p.routes {
+		k.routes, k.sketches = p.routes, nil
+		for _, path := range p.paths {
+			k.sketches = append(k.sketches, sketch.Of(k.Sketcher, path, p.ops, len(p.lines)))
+		}
+	}
+	return k.sketches
 }
 
 // Predict takes a profile that was made on a GPU of the same [Shape], for a
@@ -75,7 +92,7 @@ func (m *Model) Predict(p *Profile, device int, start sim.Cycle) *Prediction {
 	course := newCourse(m.machine, m.sketcher(p.kernel), p)
 	m.machine.lend(occupancy.Scratchpad)
 	traffic := newTraffic(m.machine, p)
-	e := m.replay.estimate(traffic, course)
+	e := m.replay.estimate(traffic, course, replaySteps)
 
 	result := &Prediction{Bottleneck: e.bottleneck, Stats: timing.Stats{
 		Instructions: p.instructions, Occupancy: occupancy, WaveCycles: uint64(e.waveCycles), Code: p.code, Counters: m.counters(traffic, &e),
@@ -84,8 +101,6 @@ func (m *Model) Predict(p *Profile, device int, start sim.Cycle) *Prediction {
 	taken := &m.taken[device]
 	*taken = max(*taken, float64(start)) + e.cycles*min(float64(p.grid.Count())/float64(p.cores()), 1)
 	result.End = sim.Round(max(float64(start)+e.cycles, *taken) + m.machine.overhead())
-	for i := range m.studies {
-		result.Caches = append(result.Caches, m.studies[i].impact(&m.replay, traffic, course, occupancy.Scratchpad))
-	}
+	result.Caches = m.studyCaches(traffic, course, &e, occupancy.Scratchpad)
 	return result
 }

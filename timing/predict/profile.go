@@ -19,20 +19,33 @@ import (
 type Profile struct {
 	kernel *kernel
 	geometry
-	// code has the instructions that were reached, and ops has their means at the
-	// same index as the kernel's code.
+	*routes
+	// code has the instructions that were reached.
 	code []timing.InstStats
-	ops  []sketch.MeanOp
 	// sites is indexed as kernel.sites says.
 	sites []site
-	// hottest is the most atomic operations on one line.
-	hottest float64
-	lines   []codeLine
-	// paths has each distinct path of a wave once. The first sample is the longest.
-	paths   [][]sketch.Run
+	// These are the most atomic operations on one line, and other requests to one line of a die's L2.
+	hottestAtomics, hottestAccesses float64
+	lines                           []codeLine
+	// The first sample is the longest.
 	samples []sample
 
 	instructions, sharedBytes uint64
+}
+
+// routes is what a launch's sketches are made of.
+type routes struct {
+	// paths has each distinct path of a wave once, and ops the means of each of the kernel's instructions.
+	paths [][]sketch.Run
+	ops   []sketch.MeanOp
+}
+
+// shared returns the routes of the kernel's previous launch if they are equal, as they often are.
+func (k *kernel) shared(r *routes) *routes {
+	if old := k.routes; old == nil || !slices.Equal(old.ops, r.ops) || !slices.EqualFunc(old.paths, r.paths, slices.Equal) {
+		k.routes = r
+	}
+	return k.routes
 }
 
 // sample is a workgroup whose paths were kept.
@@ -83,6 +96,11 @@ const (
 	awaits role = 1 << iota
 	priced
 	sleeps
+	// reaches is for an access to device memory, and loads for one that returns data.
+	reaches
+	loads
+	// passesBy is for one that the first level does not serve, unless it is private.
+	passesBy
 )
 
 // kernel is what launches of the same code share.
@@ -93,6 +111,8 @@ type kernel struct {
 	// sites has, for each memory instruction, the first of its two. numSites counts them all.
 	sites    []uint32
 	numSites int
+	// routes is that of its latest launch.
+	routes *routes
 }
 
 // profiler makes the profiles of one GPU's launches, in order.
@@ -131,6 +151,15 @@ func (p *profiler) kernelOf(launch isa.Launch) *kernel {
 		case in.Action == isa.Idle:
 			k.roles[i] = sleeps
 		}
+		if path, ok := p.shape.pathOf(&code[i]); ok {
+			k.roles[i] |= reaches
+			if packet := packetOf(&code[i]); !p.shape.paths[path].serves(packet.Kind, packet.Scope) {
+				k.roles[i] |= passesBy
+			}
+			if code[i].Action == isa.Load || code[i].Action == isa.AtomicReturn {
+				k.roles[i] |= loads
+			}
+		}
 		if sketcher.AwaitsLoads(uint32(i)) {
 			k.roles[i] |= awaits
 		}
@@ -138,6 +167,8 @@ func (p *profiler) kernelOf(launch isa.Launch) *kernel {
 	p.kernels[&code[0]] = k
 	return k
 }
+
+func packetOf(in *isa.Inst) mem.Packet { return new(core.Work).Packet(in, 0) }
 
 // recording is a launch while it runs.
 type recording struct {
@@ -173,21 +204,20 @@ func (p *profiler) record(launch isa.Launch) (isa.Launch, *recording, error) {
 func spread(n uint64) float64 { return float64((n+1)*0x9e3779b97f4a7c15>>11) / (1 << 53) }
 
 // coresPerSample is how many busy cores a sampled one stands for.
-const coresPerSample = 32
+const coresPerSample = 96
 
-// follows reports whether every access of a group's core is logged.
-func (r *recording) follows(group uint64) bool {
-	// Cores that share a cache are followed together.
-	together := uint64(max(r.shape.paths[vectorPath].sharedBy, r.shape.paths[scalarPath].sharedBy))
+// follows reports, for each path, whether every access of a group's cache is logged.
+func (r *recording) follows(group uint64) (paths [numPaths]bool) {
 	core, busy := group%r.cores(), min(r.grid.Count(), r.cores())
-	count := 1 + busy/coresPerSample/together
+	count := 1 + busy/coresPerSample
 	for i := range count {
 		chosen := uint64((float64(i) + spread(i)) / float64(count) * float64(busy))
-		if chosen%r.dies == core%r.dies && chosen/r.dies/together == core/r.dies/together {
-			return true
+		for p := 0; p < len(paths) && chosen%r.dies == core%r.dies; p++ {
+			together := r.dies * uint64(r.shape.paths[p].sharedBy)
+			paths[p] = paths[p] || chosen/together == core/together
 		}
 	}
-	return false
+	return paths
 }
 
 func zeroed[T any](s []T, n int) []T { return append(s[:0], make([]T, n)...) }
@@ -203,9 +233,9 @@ func (r *recording) newRecorder() *recorder {
 	x.recording, x.samples, x.longest = r, nil, groupPaths{}
 	x.work.Begin(new(grid.Share), core.Need{Resources: r.resources}, 0)
 	x.work.Insts, x.prices, x.sites = zeroed(x.work.Insts, len(r.kernel.code)), zeroed(x.prices, len(r.kernel.code)), zeroed(x.sites, r.kernel.numSites)
-	x.log.reset(r.kernel.numSites, mostAccesses/int(r.dies))
+	x.log.reset(r.kernel.numSites, int(min(r.dies, r.grid.Count())))
 	x.near.reset()
-	clear(x.atomics[:])
+	x.atomics, x.broadcasts = hotLines{}, hotLines{}
 	r.recorders = append(r.recorders, x)
 	return x
 }
@@ -213,10 +243,11 @@ func (r *recording) newRecorder() *recorder {
 // finish makes the profile of a launch that has ended.
 func (r *recording) finish() *Profile {
 	slices.SortFunc(r.recorders, func(a, b *recorder) int { return cmp.Compare(a.die, b.die) })
-	p := &Profile{kernel: r.kernel, geometry: r.geometry}
-	r.countInstructions(p)
+	p := &Profile{routes: new(routes), kernel: r.kernel, geometry: r.geometry}
 	r.countSites(p)
+	r.countInstructions(p)
 	r.keepSamples(p)
+	p.routes = r.kernel.shared(p.routes)
 	r.measureReuse(p)
 	r.spare = append(r.spare, r.recorders...)
 	return p
@@ -240,6 +271,10 @@ func (r *recording) countInstructions(p *Profile) {
 		if stats.Executions == 0 {
 			continue
 		}
+		if r.kernel.roles[i]&reaches != 0 {
+			sites := p.sites[r.kernel.sites[i]:]
+			stats.Transactions, stats.Sectors = sites[0].requests+sites[1].requests, sites[0].sectors+sites[1].sectors
+		}
 		n, unpriced := float64(stats.Executions), ratio(float64(sum.observed), float64(sum.priced), 0)
 		p.ops[i] = sketch.MeanOp{
 			Lanes: float64(stats.Lanes) / n, Segments: float64(stats.Transactions) / n, CacheCycles: float64(sum.cacheCycles) * unpriced / n,
@@ -257,20 +292,18 @@ func (r *recording) countInstructions(p *Profile) {
 
 func (r *recording) countSites(p *Profile) {
 	p.sites = make([]site, r.kernel.numSites)
-	for i := range p.code {
-		inst := p.code[i].Inst
-		in := &r.kernel.code[inst]
+	for i := range r.kernel.code {
+		inst, in := uint32(i), &r.kernel.code[i]
 		path, reachesMemory := r.shape.pathOf(in)
 		if !reachesMemory {
 			continue
 		}
-		packet := r.recorders[0].work.Packet(in, 0)
+		packet := packetOf(in)
 		for index := r.kernel.sites[inst]; index < r.kernel.sites[inst]+2; index++ {
 			s := &p.sites[index]
-			*s = site{inst: inst, path: path, kind: packet.Kind, scope: packet.Scope}
+			*s = site{inst: inst, path: path, kind: packet.Kind, scope: packet.Scope, weight: 1}
 			for _, x := range r.recorders {
-				c := &x.sites[index]
-				s.siteCounts = siteCounts{s.ops + c.ops, s.requests + c.requests, s.sectors + c.sectors, s.repeats + c.repeats, s.private || c.private}
+				s.add(&x.sites[index])
 			}
 			if s.private {
 				s.scope = mem.ScopeWave
@@ -278,16 +311,14 @@ func (r *recording) countSites(p *Profile) {
 			s.cached = r.shape.paths[path].serves(s.kind, s.scope)
 		}
 	}
-	var all float64
-	for i := range r.recorders[0].atomics {
-		var sum float64
-		for _, x := range r.recorders {
-			sum += float64(x.atomics[i])
+	var atomics hotLines
+	for _, x := range r.recorders {
+		for i, count := range &x.atomics {
+			atomics[i] += count
 		}
-		p.hottest, all = max(p.hottest, sum), all+sum
+		p.hottestAccesses = max(p.hottestAccesses, x.broadcasts.hottest())
 	}
-	// What every entry has is of many lines that happen to share it.
-	p.hottest -= all / float64(len(r.recorders[0].atomics))
+	p.hottestAtomics = atomics.hottest()
 }
 
 // mostPathInsts is the length of all distinct paths beyond which no further group is kept.
@@ -320,31 +351,24 @@ func (r *recording) keepSamples(p *Profile) {
 	}
 }
 
-const (
-	// workPerAccess is how many instructions or requests pay for following one access.
-	workPerAccess = 64
-	// A launch is sampled as coarsely as earlier ones unless it can be this many
-	// levels finer, since only then are the same lines followed in both.
-	levelGap = 3
-)
+// A launch is sampled as coarsely as earlier ones unless it can be levelGap
+// levels finer, since only then are the same lines followed in both.
+const levelGap = 3
 
 func (r *recording) measureReuse(p *Profile) {
 	h := r.history
 	h.launches++
+	h.followCode(p.lines)
 	for _, x := range r.recorders {
 		r.sorter.byMoment(&x.near.accesses)
 		r.sorter.by(&x.near.accesses, func(a *access) uint32 { return uint32(a.cache) })
 		h.followCores(&r.shape, x.near.accesses, p.sites)
 	}
 
-	work, level := p.instructions, uint8(0)
-	for i := range p.sites {
-		work, p.sites[i].weight = work+p.sites[i].requests, 1
-	}
+	var level uint8
 	for _, x := range r.recorders {
 		level = max(level, x.log.level)
 	}
-	level = r.affordable(level, max(int(work/workPerAccess), leastAccesses))
 	if level < h.coarsest && h.coarsest-level < levelGap {
 		level = h.coarsest
 	}
@@ -366,16 +390,4 @@ func (r *recording) measureReuse(p *Profile) {
 	}
 	r.sorter.byMoment(&r.log)
 	h.followDies(&r.shape, r.log, p.sites, level)
-}
-
-// affordable returns the finest level, from one on, that samples no more than so many accesses.
-func (r *recording) affordable(level uint8, most int) uint8 {
-	count := 0
-	for _, x := range r.recorders {
-		count += len(x.log.accesses) >> (level - x.log.level)
-	}
-	for ; count > most && level < maxLevel; count /= 2 {
-		level++
-	}
-	return level
 }

@@ -19,6 +19,8 @@ type replay struct {
 	*course
 	// refills has the latency of each line of code, and arrivals when it is there.
 	refills, arrivals []float64
+	// lead is how far the first core to be given a group is ahead, until it waits for code.
+	lead float64
 
 	// The groups are numbers next up to end of the core's. The last round of the
 	// launch, which fewer cores may have, is number last.
@@ -30,7 +32,7 @@ type replay struct {
 	groups []replayGroup
 	queue  waveQueue
 	// corePipes has when each of the sketcher's comes free, and accessUnits each way to a cache.
-	corePipes   [sketch.MaxPipes][maxSIMDs]float64
+	corePipes   [sketch.MaxPipes][maxSIMDs]corePipe
 	accessUnits [numPaths][maxSIMDs]float64
 	pipes       [numPipes]float64
 	replayed
@@ -51,6 +53,13 @@ type replayed struct {
 	lives, awaiting, refilling, alone float64
 }
 
+// corePipe is one of a core's own.
+type corePipe struct {
+	free float64
+	// pressure is the share of its time that the steps under way would take, each alone.
+	pressure float64
+}
+
 type replayGroup struct {
 	waves         []replayWave
 	number        int
@@ -67,6 +76,12 @@ type replayWave struct {
 	simd  uint8
 	// meeting is set while it waits at a barrier, and met once it may go on.
 	meeting, met bool
+	// epoch counts the times that it has sent requests after waiting for others.
+	epoch  uint64
+	waited bool
+	// pressure is what its latest step adds to that on each of its pipes.
+	pressing *sketch.Step
+	pressure float64
 	// variance is that of its time, and awaited that of the requests under way.
 	variance, awaited float64
 	refilling         float64
@@ -74,48 +89,11 @@ type replayWave struct {
 	done              [sketch.NumStreams][ring]float64
 }
 
-// waveQueue is a heap of the waves that can go on, the soonest first.
-type waveQueue []queued
-
-type queued struct {
-	time float64
-	wave *replayWave
-}
-
-func (q *waveQueue) push(time float64, w *replayWave) {
-	*q = append(*q, queued{})
-	h, i := *q, len(*q)-1
-	for ; i > 0 && h[(i-1)/2].time > time; i = (i - 1) / 2 {
-		h[i] = h[(i-1)/2]
-	}
-	h[i] = queued{time, w}
-}
-
-func (q *waveQueue) pop() queued {
-	h := *q
-	top, moved := h[0], h[len(h)-1]
-	*q, h = h[:len(h)-1], h[:len(h)-1]
-	i := 0
-	for child := 1; child < len(h); i, child = child, 2*child+1 {
-		if child+1 < len(h) && h[child+1].time < h[child].time {
-			child++
-		}
-		if moved.time <= h[child].time {
-			break
-		}
-		h[i] = h[child]
-	}
-	if i < len(h) {
-		h[i] = moved
-	}
-	return top
-}
-
 // run replays the groups from first up to end.
 func (r *replay) run(first, end int) replayed {
 	p := r.profile
 	r.next, r.end, r.replayed = first, end, replayed{}
-	r.corePipes, r.accessUnits, r.pipes = [sketch.MaxPipes][maxSIMDs]float64{}, [numPaths][maxSIMDs]float64{}, [numPipes]float64{}
+	r.corePipes, r.accessUnits, r.pipes = [sketch.MaxPipes][maxSIMDs]corePipe{}, [numPaths][maxSIMDs]float64{}, [numPipes]float64{}
 	r.arrivals = zeroed(r.arrivals, len(r.refills))
 	resident, size := min(int(p.resident), end-first), p.resources.Waves
 	if len(r.waves) < resident*size {
@@ -126,6 +104,7 @@ func (r *replay) run(first, end int) replayed {
 		r.groups[i].waves = r.waves[i*size:][:size]
 		r.place(&r.groups[i], 0, i)
 	}
+	r.lead = r.groups[0].placed
 	for len(r.queue) > 0 {
 		next := r.queue.pop()
 		r.advance(next.time, next.wave)
@@ -151,7 +130,7 @@ func (r *replay) place(g *replayGroup, now float64, n int) {
 	for i := range g.waves {
 		w, steps := &g.waves[i], r.sketches[s.paths[i]]
 		w.steps, w.group, w.at, w.simd = steps[:min(len(steps), r.mostSteps)], g, 0, uint8((n*len(g.waves)+i)%c.CU.SIMDs)
-		w.variance, w.awaited, w.refilling, w.sent = 0, 0, 0, [sketch.NumStreams]uint32{}
+		w.variance, w.awaited, w.refilling, w.epoch, w.waited, w.sent = 0, 0, 0, 0, false, [sketch.NumStreams]uint32{}
 		r.queue.push(g.placed+r.waveLatency+float64(i)*r.waveInterval, w)
 	}
 }
@@ -169,11 +148,13 @@ func (r *replay) advance(now float64, w *replayWave) {
 			r.queue.push(now, w)
 			return
 		}
+		r.relieve(w)
 		step := &w.steps[w.at]
 		switch step.Event {
 		case sketch.Send:
 			r.send(now, w, step)
 		case sketch.Await:
+			w.waited = true
 			if done := w.done[step.Stream][(w.sent[step.Stream]-1-step.Number)%ring]; done > now {
 				r.awaiting += done - now
 				w.variance, w.awaited = w.variance+w.awaited, 0
@@ -181,7 +162,9 @@ func (r *replay) advance(now float64, w *replayWave) {
 				return
 			}
 		case sketch.Refill:
-			if there := r.refill(now, int(step.Number)); there > now {
+			needs, asked := &r.profile.ops[step.Number].Needs, now-r.lead
+			if there := max(r.refill(asked, int(needs[0])), r.refill(r.refill(asked, int(needs[1])), int(needs[2]))); there > now {
+				r.lead = 0
 				r.refilling += there - now
 				w.refilling += there - now
 				r.queue.push(there, w)
@@ -202,31 +185,45 @@ func (r *replay) advance(now float64, w *replayWave) {
 		r.queue.push(now, w)
 		return
 	}
+	r.relieve(w)
 	r.retire(now, w)
 }
 
-// compute returns when a step's instructions have issued.
+// compute returns when a step's instructions have issued. One that finds its pipe
+// in use by another wave waits about as long as it takes itself.
 func (r *replay) compute(now float64, w *replayWave, step *sketch.Step) float64 {
 	alone := float64(step.Alone) + float64(step.Insts)*r.fetchPenalty
 	r.insts += float64(step.Insts)
 	r.alone += alone
-	end := now + alone
+	end, met := now+alone, 0.0
+	w.pressing, w.pressure = step, 1/max(alone, 1)
 	for _, use := range &step.Uses {
-		if use.Cycles == 0 {
+		p, cycles := r.corePipe(w, use), float64(use.Cycles)
+		if cycles == 0 {
 			break
 		}
-		pipe, cycles := use.Pipe%sketch.MaxPipes, float64(use.Cycles)
-		free := &r.corePipes[pipe][r.pipeOf[pipe][w.simd%maxSIMDs]%maxSIMDs]
-		r.busy[pipe] += cycles
-		queued := max(*free-now, 0)
-		*free = now + queued + cycles
-		end = max(end, *free, now+alone+min(queued, cycles)*interference)
+		r.busy[use.Pipe%sketch.MaxPipes] += cycles
+		met = max(met, cycles*min(p.pressure, 1))
+		p.free, p.pressure = max(p.free, now)+cycles, p.pressure+cycles*w.pressure
+		end = max(end, p.free)
 	}
-	return end
+	return max(end, now+alone+met)
 }
 
-// interference is the part of its time in a pipe that a step loses while others use it too.
-var interference = 0.5
+func (r *replay) corePipe(w *replayWave, use sketch.Use) *corePipe {
+	pipe := use.Pipe % sketch.MaxPipes
+	return &r.corePipes[pipe][r.pipeOf[pipe][w.simd%maxSIMDs]%maxSIMDs]
+}
+
+// relieve ends a wave's latest step.
+func (r *replay) relieve(w *replayWave) {
+	if step := w.pressing; step != nil {
+		for _, use := range &step.Uses {
+			r.corePipe(w, use).pressure -= float64(use.Cycles) * w.pressure
+		}
+		w.pressing = nil
+	}
+}
 
 // send books an instruction's requests, and works out when they are complete.
 func (r *replay) send(now float64, w *replayWave, step *sketch.Step) {
@@ -236,8 +233,11 @@ func (r *replay) send(now float64, w *replayWave, step *sketch.Step) {
 	}
 	load, op := &r.loads[index], &r.profile.ops[step.Number]
 	done := now
-	// The waves of a group share their luck, as they share their lines.
-	if luck, active := spread(uint64(w.at)+uint64(g.number)*7), r.active[step.Number]; luck < active {
+	if w.waited {
+		w.epoch, w.waited = w.epoch+1, false
+	}
+	// Requests that are under way together share their luck, as they share their lines.
+	if luck, active := spread(w.epoch+uint64(g.number)*7), r.active[step.Number]; luck < active {
 		d := inCore
 		for d < inDRAM && luck < active*load.beyond[d] {
 			d++
@@ -278,7 +278,7 @@ func (r *replay) accessUnit(w *replayWave, p path) *float64 {
 	case p == readOnlyPath:
 		return &r.accessUnits[p][w.simd%maxSIMDs]
 	case p == vectorPath && r.accessPipe >= 0:
-		return &r.corePipes[r.accessPipe][0]
+		return &r.corePipes[r.accessPipe][0].free
 	}
 	return &r.accessUnits[p][0]
 }
@@ -286,7 +286,7 @@ func (r *replay) accessUnit(w *replayWave, p path) *float64 {
 // refill returns when a line is there. The first wave to need it asks for it.
 func (r *replay) refill(now float64, number int) float64 {
 	lines := r.profile.lines
-	if arrival := r.arrivals[number]; arrival > 0 && arrival <= now {
+	if arrival := r.arrivals[number]; number == 0 || arrival > 0 && arrival <= now {
 		return now
 	}
 	if r.arrivals[number] == 0 {

@@ -124,7 +124,12 @@ func (o *outcome) orBetter(other *outcome) {
 }
 
 // count adds an outcome, and the requests that repeat it at once and so hit.
-func (h *histogram) count(o *outcome, count uint32) {
+// last is set for the last request of an instruction.
+func (h *histogram) count(o *outcome, count uint32, last bool) {
+	if h.worst = max(h.worst, o.wait); last {
+		h.add(h.worst, stalls, float32(count))
+		h.worst = 0
+	}
 	h.add(o.request, requests, 1)
 	if count > 1 {
 		h.add(0, requests, float32(count-1))
@@ -179,7 +184,6 @@ func (h *history) request(a *access, s *site) request {
 // each cache's accesses follow each other.
 func (h *history) followCores(shape *Shape, log []access, sites []site) {
 	var o outcome
-	var worst bin
 	for i := range log {
 		a := &log[i]
 		s := &sites[a.site]
@@ -189,17 +193,23 @@ func (h *history) followCores(shape *Shape, log []access, sites []site) {
 			h.core.configure(shape.paths[s.path].line, shape.paths[s.path].fetch)
 		}
 		r := h.request(a, s)
-		if a.opens {
+		last := closes(log, i)
+		if last {
 			h.corePages.translate(r, 1, &s.corePages)
 		}
 		if !s.cached {
 			continue
 		}
 		h.core.serve(&r, &o)
-		s.core.count(&o, 1)
-		if worst = max(worst, o.wait); i+1 == len(log) || log[i+1].opens {
-			s.core.add(worst, stalls, 1)
-			worst = 0
+		s.core.count(&o, 1, last)
+	}
+}
+
+// followCode has the dies' TLBs see the pages that a launch fetches code from.
+func (h *history) followCode(lines []codeLine) {
+	for i := range lines {
+		for die := 0; lines[i].opensPage && die < len(h.pages); die++ {
+			h.pages[die].reach(&request{addr: uint64(lines[i].addr), moment: moment{launch: h.launches, round: ^uint32(0)}, weight: 1})
 		}
 	}
 }
@@ -227,20 +237,21 @@ func (h *history) followDies(shape *Shape, log []access, sites []site, level uin
 			die = home
 		}
 		h.dies[die].serve(&r, &near)
-		s.die.count(&near, a.count)
+		last := closes(log, i)
+		s.die.count(&near, a.count, last)
 		switch {
 		case shape.mallLine != 0:
 			if s.kind == mem.Read {
 				r.sectors = h.dies[die].fetch.Cover(r.sectors)
 			}
 			h.memory.serve(&r, &far)
-			s.whole.count(&far, a.count)
+			s.whole.count(&far, a.count, last)
 		case shape.unified:
 			if home != die {
 				h.dies[home].serve(&r, &far)
 				near.orBetter(&far)
 			}
-			s.whole.count(&near, a.count)
+			s.whole.count(&near, a.count, last)
 		}
 	}
 	h.coarsest = max(h.coarsest, level)

@@ -52,7 +52,7 @@ func (s *stack) peek(number uint64) *line {
 
 // find returns a line, which is new if need be, and leaves time for one touch.
 func (s *stack) find(number uint64) *line {
-	if int(s.now)+1 >= len(s.tree) {
+	if int(s.now)+1 >= len(s.tree) || len(s.lines) > mostLines {
 		s.compact()
 	}
 	if l := s.peek(number); l != nil {

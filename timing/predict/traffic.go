@@ -23,6 +23,8 @@ type tally struct {
 	// asked is indexed by kind, and so is passed, which has what goes on to the next level.
 	asked, passed [mem.Atomic + 1]flow
 	readMisses    float64
+	// served is set if the level does more than pass requests on.
+	served bool
 	// dirtied counts the bytes that will have to be written back, and atomicCycles
 	// the time taken to perform atomics.
 	dirtied, atomicCycles float64
@@ -36,9 +38,9 @@ type passage struct {
 	// next goes on at once, and dirtied when it is written back.
 	next    flow
 	dirtied float64
-	// wait is the share of the site's requests that wait for a deeper level.
-	wait   float64
-	served bool
+	// wait and stall are the shares of the site's requests and instructions that wait for a deeper level.
+	wait, stall float64
+	served      bool
 }
 
 // onward is all that the next level sees in the end.
@@ -51,7 +53,7 @@ func (p *passage) onward(s *site) flow {
 
 func (t *tally) add(l *level, s *site, in flow, p *passage) {
 	t.asked[s.kind].add(in)
-	t.dirtied += p.dirtied
+	t.dirtied, t.served = t.dirtied+p.dirtied, t.served || p.served
 	switch {
 	case s.kind == mem.Read:
 		t.readMisses += p.next.requests
@@ -64,25 +66,14 @@ func (t *tally) add(l *level, s *site, in flow, p *passage) {
 	}
 }
 
-// siteLoad is what the replay needs of a site.
-type siteLoad struct {
-	// beyond has the chance that an instruction waits for more than each depth.
-	beyond [numDepths - 1]float64
-	// latency has its unloaded time if it goes to each depth.
-	latency [numDepths]float64
-	// weight is its part in the traffic of each pipe, and later the cycles that one
-	// instruction takes there.
-	weight [numPipes]float64
-	path   path
-}
-
 // traffic is the requests of one launch on one machine.
 type traffic struct {
 	*machine
 	profile *Profile
 	// dies counts those that have work.
-	dies  float64
-	loads []siteLoad
+	dies   float64
+	loads  []siteLoad
+	loaded [numPipes]demand
 
 	first                      [numPaths]tally
 	l2, mall, localL1, localL2 tally
@@ -94,16 +85,34 @@ type traffic struct {
 	flushed float64
 }
 
+// countTraffic works out only where requests go.
+func countTraffic(m *machine, p *Profile) *traffic {
+	t := &traffic{machine: m, profile: p}
+	t.followAll()
+	return t
+}
+
+// newTraffic also works out what they cost, and leaves their lines in the machine's caches.
 func newTraffic(m *machine, p *Profile) *traffic {
-	t := &traffic{machine: m, profile: p, dies: float64(min(p.dies, p.grid.Count())), loads: make([]siteLoad, len(p.sites))}
+	t := &traffic{machine: m, profile: p, loads: make([]siteLoad, len(p.sites))}
+	t.followAll()
+	t.writeBack()
+	t.loaded = t.demands()
+	t.shareOut()
+	return t
+}
+
+func (t *traffic) followAll() {
+	p := t.profile
+	t.dies = float64(min(p.dies, p.grid.Count()))
 	for i := range p.sites {
 		if s := &p.sites[i]; s.requests > 0 && s.kind <= mem.Atomic {
-			t.follow(s, &t.loads[i])
+			if way := t.follow(s); t.loads != nil {
+				t.price(s, &t.loads[i], &way)
+			}
 		}
 	}
 	t.fetchCode()
-	t.writeBack()
-	return t
 }
 
 // sampledScale returns what turns the counts of a site's sample into totals.
@@ -117,10 +126,9 @@ func (s *site) sampledScale(sampled float64) float64 {
 	return s.weight
 }
 
-// passFirst also returns the share of instructions that wait for a deeper level.
-func (l *level) passFirst(s *site, in flow) (p passage, stall float64) {
+func (l *level) passFirst(s *site, in flow) (p passage) {
 	if !l.serves(s) {
-		return passage{next: in, wait: 1}, 1
+		return passage{next: in, wait: 1, stall: 1}
 	}
 	all, missed := s.core.split(&l.capacity)
 	if all[requests] == 0 && !l.perfect {
@@ -132,23 +140,25 @@ func (l *level) passFirst(s *site, in flow) (p passage, stall float64) {
 		p.dirtied = missed[dirtied] * scale * mem.SectorBytes
 	}
 	if s.kind == mem.Write || l.perfect {
-		return p, 0
+		return p
 	}
 	p.next, p.wait = flow{missed[requests], missed[fetched] * mem.SectorBytes}.times(scale), missed[waits]/all[waits]
+	p.stall = ratio(missed[stalls], all[stalls], 0)
 	// Whatever the sampled cores did, some core fetches each line that the die reads.
 	all, fresh := s.die.split(&capacity{lines: math.MaxFloat64})
 	if least := min(fresh[requests]*s.sampledScale(all[requests]), in.requests); least > p.next.requests {
 		p.next = flow{least, least * ratio(p.next.bytes, p.next.requests, float64(l.fetch))}
 	}
 	p.wait = max(p.wait, p.next.requests/in.requests)
-	return p, max(missed[stalls]/all[stalls], p.wait)
+	p.stall = max(p.stall, p.wait)
+	return p
 }
 
 // pass is for the deeper levels, whose histograms are of all of a site's requests:
 // what one of them misses, the smaller caches above it have missed too.
-func (l *level) pass(s *site, h histogram, in flow, wait float64) passage {
+func (l *level) pass(s *site, h *histogram, in flow, above *passage) passage {
 	if !l.serves(s) {
-		return passage{next: in, wait: wait}
+		return passage{next: in, wait: above.wait, stall: above.stall}
 	}
 	all, missed := h.split(&l.capacity)
 	p, scale := passage{served: true}, s.sampledScale(all[requests])
@@ -158,38 +168,45 @@ func (l *level) pass(s *site, h histogram, in flow, wait float64) passage {
 	if s.kind != mem.Write {
 		p.next = flow{missed[requests], missed[fetched] * mem.SectorBytes}.times(scale)
 		p.next = p.next.times(min(ratio(in.requests, p.next.requests, 0), 1))
-		p.wait = min(ratio(missed[waits], all[waits], 0), wait)
+		p.wait = min(ratio(missed[waits], all[waits], 0), above.wait)
+		p.stall = min(ratio(missed[stalls], all[stalls], 0), above.stall)
 	}
 	return p
 }
 
+// journey is how a site's requests fare on their way down.
+type journey struct {
+	first, near, outer passage
+	in, toL2, toOuter  flow
+}
+
 // follow takes a site's requests down the levels.
-func (t *traffic) follow(s *site, load *siteLoad) {
+func (t *traffic) follow(s *site) journey {
 	m, in := t.machine, flow{float64(s.requests), float64(s.sectors) * mem.SectorBytes}
 	level := &m.first[s.path]
-	first, stall := level.passFirst(s, in)
+	first := level.passFirst(s, in)
 	toL2 := first.onward(s).inPieces(float64(m.config.L2.Line))
 	if s.kind == mem.Write {
 		toL2 = toL2.inPieces(float64(level.config.Store))
 	}
 	t.first[s.path].add(level, s, in, &first)
 
-	near := m.l2.pass(s, s.die, toL2, first.wait)
+	near := m.l2.pass(s, &s.die, toL2, &first)
 	l2, outer, toOuter := near, passage{}, near.onward(s)
 	if m.farShare > 0 {
 		if toOuter = toL2.times(m.farShare); s.kind == mem.Read {
-			l2 = m.l2.pass(s, s.whole, near.next, near.wait)
+			l2 = m.l2.pass(s, &s.whole, near.next, &near)
 			toOuter = near.next.times(1 - ratio(l2.next.requests, near.next.requests, 0)*(1-m.farShare))
 			t.filling += toOuter.bytes
 		} else {
-			near.wait = max(near.wait, first.wait*m.farShare)
+			near.wait, near.stall = max(near.wait, first.wait*m.farShare), max(near.stall, first.stall*m.farShare)
 		}
 		t.far[s.kind].add(toOuter)
 		outer = l2
 	} else {
-		outer = m.mall.pass(s, s.whole, toOuter, near.wait)
+		outer = m.mall.pass(s, &s.whole, toOuter, &near)
 		if s.kind == mem.Write && near.served {
-			t.mall.dirtied += outer.dirtied
+			t.mall.dirtied, t.mall.served = t.mall.dirtied+outer.dirtied, t.mall.served || outer.served
 		} else {
 			t.mall.add(&m.mall, s, toOuter, &outer)
 		}
@@ -199,74 +216,7 @@ func (t *traffic) follow(s *site, load *siteLoad) {
 		t.localL1.add(level, s, in, &first)
 		t.localL2.add(&m.l2, s, toL2, &l2)
 	}
-
-	t.time(s, load, stall, [...]float64{first.wait, near.wait, outer.wait})
-	t.hold(s, load, &first, &near, &outer)
-	load.path = s.path
-	load.weight[firstPipe+pipe(s.path)] = in.bytes + first.next.bytes
-	load.weight[l2Pipe], load.weight[outerPipe], load.weight[dramPipe] = toL2.bytes, toOuter.bytes, outer.next.bytes+outer.dirtied
-	if s.kind == mem.Write && near.served && m.farShare == 0 {
-		// Its part is known once it is known how much is written back meanwhile.
-		load.weight[outerPipe] = -toOuter.bytes
-	}
-	if s.kind == mem.Atomic {
-		load.weight[atomicPipe] = float64(s.requests + s.repeats)
-	}
-	if s.kind != mem.Write {
-		t.activations += outer.next.requests * t.rowMisses(s)
-	}
-}
-
-// scattered reports whether a site's lanes go their own ways.
-func (s *site) scattered() bool { return s.requests > 2*s.ops && s.sectors < 2*s.requests }
-
-// rowMisses estimates the share of a site's DRAM requests that open a row.
-func (t *traffic) rowMisses(s *site) float64 {
-	if s.scattered() {
-		return 1
-	}
-	return min(float64(t.config.L2.Line)/float64(min(t.config.DRAM.Interleave, t.config.DRAM.Row)), 1)
-}
-
-// time works out how long a site's instructions wait, from the shares of its
-// requests that go beyond each depth.
-func (t *traffic) time(s *site, load *siteLoad, stall float64, shares [numDepths - 1]float64) {
-	c, first := t.config, t.machine.first[s.path].config
-	// An instruction waits for its slowest request. Those of neighbouring lines fare alike.
-	ways := 1.0
-	if s.scattered() {
-		ways = max(float64(s.requests)/float64(s.ops)*ratio(shares[inCore], stall, 0), 1)
-	}
-	for d, wait := range shares {
-		load.beyond[d] = stall * (1 - math.Pow(1-ratio(wait, shares[inCore], 0), math.Sqrt(ways)))
-	}
-
-	all, missed := s.diePages.split(&capacity{lines: float64(c.TLB.L2Entries), persistent: true})
-	walk := ratio(missed[waits], all[waits], 0)
-	t.walks += missed[requests]
-	all, missed = s.corePages.split(&capacity{lines: float64(c.TLB.L1Entries)})
-	base := t.cycles(first.Latency) + handOver + walk*t.cycles(c.TLB.WalkLatency) + max(ratio(missed[waits], all[waits], 0), walk)*t.cycles(c.TLB.L2Latency)
-	load.latency[inCore] = base
-	for d := inL2; d < numDepths; d++ {
-		load.latency[d] = base + t.cycles(first.Refill) + t.slowest(d, max(ways*ratio(shares[d-1], shares[inCore], 0), 1))
-	}
-}
-
-// hold adds the time for which a site's requests hold the caches' registers.
-func (t *traffic) hold(s *site, load *siteLoad, first, near, outer *passage) {
-	past := func(d depth) float64 { return t.beyond[d] - t.beyond[d-1] }
-	fromOuter := past(inDRAM)
-	fromL2 := past(inOuter) + ratio(outer.next.requests, near.next.requests, 0)*fromOuter
-	fromCore := past(inL2) + ratio(near.wait, first.wait, 0)*(past(inOuter)+ratio(outer.wait, near.wait, 0)*fromOuter)
-
-	waiting := float64(s.requests) * first.wait * fromCore
-	t.first[s.path].waiting += waiting
-	if first.served {
-		t.first[s.path].holding += first.next.requests * fromCore
-	}
-	t.l2.holding += near.next.requests * fromL2
-	t.mall.holding += outer.next.requests * fromOuter
-	load.weight[coreWindow], load.weight[l2Window] = waiting, near.next.requests*fromL2
+	return journey{first, near, outer, in, toL2, toOuter}
 }
 
 // fetchCode adds the misses of the instruction caches.
@@ -329,8 +279,8 @@ func (t *traffic) writeBack() {
 	t.l2.passed[mem.Write].add(written)
 	t.flushed = flushed
 	for i := range t.loads {
-		if w := &t.loads[i].weight[outerPipe]; *w < 0 {
-			*w *= -ratio(evicted, t.l2.dirtied, 0)
+		if load := &t.loads[i]; load.writesBack {
+			load.weight[outerPipe] *= ratio(evicted, t.l2.dirtied, 0)
 		}
 	}
 

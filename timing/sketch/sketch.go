@@ -16,7 +16,8 @@ type MeanOp struct {
 	Lanes, Segments, CacheCycles, BankCycles, Bytes float64
 	// Sleep is in seconds.
 	Sleep float64
-	// Needs numbers the lines of code and constants that it must wait for, from 1.
+	// Needs numbers the lines that it must wait for, from 1: its own, and that of its
+	// constant in the instruction cache and in the constant cache.
 	Needs [3]int32
 }
 
@@ -56,7 +57,7 @@ const (
 	Send
 	// Await waits for all but the latest Step.Number of Step.Stream.
 	Await
-	// Refill waits for line Step.Number of MeanOp.Needs.
+	// Refill waits for the lines that instruction Step.Number needs.
 	Refill
 	// Meet waits for the group's other waves.
 	Meet
@@ -120,12 +121,10 @@ func Of(k Sketcher, path []Run, ops []MeanOp, lines int) []Step {
 }
 
 // Begin adds an instruction.
-func (s *Sketch) Begin(op *MeanOp) {
-	for _, line := range op.Needs {
-		if !s.has[line] {
-			s.has[line] = true
-			s.Cut(Refill, 0, uint32(line))
-		}
+func (s *Sketch) Begin(inst uint32, op *MeanOp) {
+	if n := &op.Needs; !s.has[n[0]] || !s.has[n[2]] {
+		s.has[n[0]], s.has[n[2]] = true, true
+		s.Cut(Refill, 0, inst)
 	}
 	if s.step.Insts++; s.step.Insts == stepLength {
 		s.Cut(GoOn, 0, 0)
