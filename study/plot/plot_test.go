@@ -3,8 +3,8 @@ package plot
 import (
 	"encoding/xml"
 	"errors"
-	"io"
 	"fmt"
+	"io"
 	"math"
 	"strings"
 	"testing"

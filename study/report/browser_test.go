@@ -6,14 +6,17 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/performance"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 
@@ -199,8 +202,17 @@ func TestInABrowser(t *testing.T) {
 // BenchmarkOpening measures from asking for a page of 10,000 launches until it has been drawn.
 func BenchmarkOpening(b *testing.B) {
 	browser, page := newBrowser(b), pageOf(b, manyLaunches(b))
+	cpu := func() float64 {
+		metrics := must(chromedp.Call(browser.ctx, performance.GetMetrics, cdp.Empty{})).Metrics
+		return metrics[slices.IndexFunc(metrics, func(m *performance.Metric) bool { return m.Name == "ProcessTime" })].Value
+	}
+	browser.open("")
+	must(chromedp.Call(browser.ctx, performance.Enable, performance.EnableParams{}))
+	before := cpu()
 	for b.Loop() {
 		browser.open(page)
 		browser.want("$('.pipeline').pipeline.rows.length > 0", "true")
 	}
+	// Unlike the time on the clock, this does not grow on a busy machine.
+	b.ReportMetric((cpu()-before)/float64(b.N), "cpu-s/op")
 }
