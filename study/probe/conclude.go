@@ -150,8 +150,26 @@ func concludePartitions(s *study) error {
 					strings.ToUpper(base.Partition), base.Value, strings.ToUpper(own.Partition), own.Value, base.Value/own.Value)
 			}
 		}
+		l2, mall := s.machine.L2.Size, s.machine.MALL.Size
+		s.noteLargestGain("in the MALL", all[0], c, l2, mall)
+		s.noteLargestGain("in memory", all[0], c, max(l2, mall), MaxFootprint)
 	}
 	return nil
+}
+
+// noteLargestGain finds the best of a mode's gains over the footprints above from, up
+// to to. The published gains are such maxima.
+func (s *study) noteLargestGain(where string, base, mode *curve, from, to Bytes) {
+	gain, at := 0.0, Bytes(0)
+	for _, r := range base.rows {
+		i := slices.IndexFunc(mode.rows, func(own Row) bool { return own.Footprint == r.Footprint })
+		if i >= 0 && r.Footprint > from && r.Footprint <= to && r.Value/mode.rows[i].Value > gain {
+			gain, at = r.Value/mode.rows[i].Value, r.Footprint
+		}
+	}
+	if gain > 0 {
+		s.note("%s gains up to %.2fx %s, at %s.", strings.ToUpper(mode.rest.Partition), gain, where, size(at))
+	}
 }
 
 // concludeTLB reads the reach off each curve: the last footprint that is no slower than the first.

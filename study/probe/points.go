@@ -24,44 +24,47 @@ func (m *machine) beyondCaches() Bytes {
 	return min(max(giB, 1<<ceilLog2(4*max(m.L2.Size*Bytes(m.dies()), m.MALL.Size))), m.DRAM.Size/2, MaxFootprint)
 }
 
+// slowToChase reports whether a chase takes seconds, since a large cache has to be filled for it.
+func (m *machine) slowToChase(footprint Bytes) bool {
+	return footprint > 32*miB && slices.ContainsFunc(m.outerCaches(), func(c outerCache) bool { return footprint <= reach(c.Cache, c.Size) })
+}
+
+// latencyPoints takes only the powers of two among the slow footprints. The scalar
+// path has joined the vector path long before those, and takes only the last.
 func latencyPoints(m *machine) (points []Point) {
 	for _, test := range []string{"chase", "chase_scalar"} {
 		for _, footprint := range halfOctaves(512, m.beyondCaches()) {
-			points = append(points, Point{Test: test, Footprint: footprint, Stride: 128})
+			if !m.slowToChase(footprint) || isPowerOfTwo(footprint) && (test == "chase" || !m.slowToChase(2*footprint)) {
+				points = append(points, Point{Test: test, Footprint: footprint, Stride: 128})
+			}
 		}
 	}
 	return points
 }
 
+// bandwidthPoints reads and writes each level once at full occupancy, which takes a
+// second or more. Lower occupancies are read in the L2 and in memory.
 func bandwidthPoints(m *machine) (points []Point) {
-	for _, footprint := range series(4*kiB, m.L2.Size/2, 8) {
+	for _, footprint := range []Bytes{m.L1.Size / 8, m.L1.Size / 2, min(8*m.L1.Size, m.L2.Size/2)} {
 		points = append(points, Point{Test: "same_buffer_read", Footprint: footprint, Threads: 512})
 	}
+	add := func(test string, footprint Bytes, threads ...int) {
+		for _, n := range threads {
+			points = append(points, Point{Test: test, Footprint: footprint, Threads: n, Resident: 2})
+		}
+	}
 	l2, memory := m.outerCaches()[0].capacity(), m.beyondCaches()
-	footprints := []Bytes{l2 / 8, l2 * 3 / 8, memory}
-	if m.MALL.Size > 0 {
-		footprints = append(footprints, m.MALL.Size/4)
+	add("wrap_read", l2/8, maxThreads, 64, 256, 512)
+	add("wrap_read", l2*3/8, maxThreads)
+	add("wrap_read", memory, maxThreads)
+	add("wrap_write", l2/8, maxThreads)
+	if inMALL := min(l2*3/2, m.MALL.Size*3/4); inMALL > 0 {
+		add("wrap_read", inMALL, maxThreads)
+		add("wrap_write", inMALL, maxThreads)
 	}
-	for _, test := range []string{"wrap_read", "wrap_write", "wrap_scale"} {
-		for _, footprint := range footprints {
-			// Stores to memory take longest to settle, and the streams below show them.
-			if footprint != memory || test == "wrap_read" {
-				points = append(points, Point{Test: test, Footprint: footprint, Threads: maxThreads, Resident: 2})
-			}
-		}
-	}
-	for _, threads := range []int{64, 128, 256, 512} {
-		for _, footprint := range []Bytes{l2 / 8, memory} {
-			points = append(points, Point{Test: "wrap_read", Footprint: footprint, Threads: threads, Resident: 2})
-		}
-	}
-	for _, test := range []string{"stream_read", "stream_init", "stream_scale"} {
-		for _, threads := range []int{64, 256, 1024} {
-			if threads == maxThreads || test != "stream_init" {
-				points = append(points, Point{Test: test, Footprint: memory, Threads: threads, Resident: 2})
-			}
-		}
-	}
+	add("stream_read", memory, 64, 256, maxThreads)
+	add("stream_init", memory, maxThreads)
+	add("stream_scale", memory, maxThreads)
 	return points
 }
 
@@ -81,7 +84,8 @@ func stridePoints(*machine) (points []Point) {
 var partitionModes = []string{"spx/nps1", "cpx/nps1", "cpx/nps4"}
 
 func partitionPoints(m *machine) (points []Point) {
-	footprints := slices.Concat(series(8*kiB, m.L2.Size/2, 4), []Bytes{2 * m.L2.Size, 4 * m.L2.Size, 8 * m.L2.Size, m.beyondCaches() / 2, m.beyondCaches()})
+	footprints := slices.Concat(series(8*kiB, m.L2.Size/2, 4), []Bytes{2 * m.L2.Size, 4 * m.L2.Size, 8 * m.L2.Size},
+		series(m.beyondCaches()/2, max(m.beyondCaches(), min(m.DRAM.Size/8, maxIndexed)), 2))
 	for _, mode := range partitionModes {
 		for _, footprint := range footprints {
 			if !m.nvidia() {

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"fmt"
 	"math"
 	"strings"
 	"testing"
@@ -57,46 +58,83 @@ func near(t *testing.T, what any, got, want, tolerance float64) {
 // The figures are those of real hardware; docs/accuracy.md has their sources.
 func TestPlateaus(t *testing.T) {
 	for preset, want := range map[string]map[Bytes]float64{
-		"mi300x": {16 * kiB: 116, 1 * miB: 213, 8 * miB: 456, giB: 880},
-		"mi300a": {16 * kiB: 116, 1 * miB: 213, 8 * miB: 447, giB: 815},
-		"mi210":  {8 * kiB: 125, 1 * miB: 253, 32 * miB: 588, giB: 688},
+		"mi300x":    {16 * kiB: 116, 1 * miB: 213, 8 * miB: 456, giB: 880},
+		"mi300a":    {16 * kiB: 116, 1 * miB: 213, 8 * miB: 447, giB: 815},
+		"mi210":     {8 * kiB: 125, 1 * miB: 253, 32 * miB: 588, giB: 688},
+		"a100":      {16 * kiB: 33, 1 * miB: 206, 28 * miB: 410, giB: 552},
+		"h100-pcie": {16 * kiB: 34, 1 * miB: 265, 35 * miB: 470, giB: 654},
 	} {
-		for footprint, cycles := range want {
-			p := Point{Test: "chase", Footprint: footprint, Stride: 128}
-			near(t, preset+" "+p.String(), measure(t, new(Runner), testconfig.Preset(t, preset, ""), p)[0], cycles, 0.04)
+		config, p, tolerance := testconfig.Preset(t, preset, ""), Point{Test: "chase", Stride: 128}, 0.04
+		if preset == "h100-pcie" {
+			p = Point{Test: "chase_word0", Stride: 64, Threads: 64} // as it was measured
+		}
+		if config.Family() != configs.GCN {
+			tolerance = 0.1 // the far half of the L2 has no level plateau
+		}
+		for p.Footprint = range want {
+			near(t, preset+" "+p.String(), measure(t, new(Runner), config, p)[0], want[p.Footprint], tolerance)
 		}
 	}
 }
 
 func TestLevelsAreReadOffTheCurves(t *testing.T) {
-	for settings, want := range map[string][][2]Bytes{
-		"": {{8 * kiB, 128}, {128 * kiB, 128}, {2 * miB, 128}, {}, {2 * kiB, 64}, {128 * kiB, 128}, {2 * miB, 128}, {}},
-		"l1.size=12KiB l1.ways=12 l1.line=64B l1.fetch=64B l2.size=320KiB l2.ways=20 mall.size=0B": {
-			{12 * kiB, 64}, {320 * kiB, 128}, {}, {2 * kiB, 64}, {320 * kiB, 128}, {}},
+	for _, c := range []struct {
+		test, settings string
+		want           [][2]Bytes
+	}{
+		{"chase", "l1.size=4KiB l2.size=32KiB mall.size=0B dram.size=1MiB", [][2]Bytes{{4 * kiB, 128}, {32 * kiB, 128}, {}}},
+		{"chase_scalar", "scalar.size=3KiB scalar.ways=6 l2.size=80KiB l2.ways=20 mall.size=512KiB dram.size=4MiB", [][2]Bytes{{3 * kiB, 64}, {80 * kiB, 128}, {512 * kiB, 128}, {}}},
 	} {
 		var got [][2]Bytes
-		for _, l := range run(t, "latency", testconfig.Preset(t, "mi300x", small+" dram.size=32MiB "+settings)).Levels {
+		for _, l := range run(t, "latency", testconfig.Preset(t, "mi300x", small+" "+c.settings), c.test).Levels {
 			got = append(got, [2]Bytes{l.Size, l.Line})
 		}
-		if diff := cmp.Diff(want, got); diff != "" {
-			t.Errorf("%q: sizes and lines (-want +got):\n%s", settings, diff)
+		if diff := cmp.Diff(c.want, got); diff != "" {
+			t.Errorf("%s: sizes and lines (-want +got):\n%s", c.test, diff)
 		}
+	}
+}
+
+// Of the footprints that take seconds, those that bracket the MALL's size must stay.
+func TestFewLatencyPointsAreSlow(t *testing.T) {
+	var got []string
+	for _, p := range latencyPoints(&machine{Config: testconfig.Preset(t, "mi300x", "")}) {
+		if p.Footprint > 32*miB && p.Footprint < 512*miB {
+			got = append(got, fmt.Sprint(p.Test, " ", int(p.Footprint/miB)))
+		}
+	}
+	if diff := cmp.Diff([]string{"chase 64", "chase 128", "chase 256", "chase 384", "chase_scalar 256", "chase_scalar 384"}, got); diff != "" {
+		t.Error(diff)
 	}
 }
 
 func TestShorteningKeepsTheSteadyState(t *testing.T) {
 	points := []Point{
-		{Test: "chase", Footprint: 4 * miB, Stride: 128},
-		{Test: "chase_word0", Footprint: 2560 * kiB, Stride: 64},
-		{Test: "stream_scale", Footprint: 16 * miB, Threads: 256, Resident: 2},
-		{Test: "wrap_read", Footprint: 128 * kiB, Threads: 256, Resident: 2},
-		{Test: "wrap_scale", Footprint: miB, Threads: 256, Resident: 2},
-		{Test: "empty_kernel", Blocks: 20000, Threads: 256},
+		{Test: "chase", Footprint: 528 * kiB, Stride: 128},
+		{Test: "chase_word0", Footprint: 768 * kiB, Stride: 128},
+		{Test: "chase_word0", Footprint: 640 * kiB, Stride: 64},
+		{Test: "stream_scale", Footprint: 8 * miB, Threads: 256, Resident: 2},
+		{Test: "wrap_read", Footprint: 128 * kiB, Threads: 64, Resident: 2},
+		{Test: "wrap_scale", Footprint: 384 * kiB, Threads: 64, Resident: 2},
+		{Test: "empty_kernel", Blocks: 2000, Threads: 256},
 	}
-	config := testconfig.Preset(t, "mi300x", small)
+	config := testconfig.Preset(t, "mi300x", small+" mall.size=512KiB")
 	short, full := measure(t, new(Runner), config, points...), measure(t, &Runner{Full: true}, config, points...)
 	for i, p := range points {
 		near(t, p, short[i], full[i], 0.03)
+	}
+}
+
+func TestTheLargestGainIsReported(t *testing.T) {
+	s := &study{Report: new(Report), machine: &machine{Config: testconfig.Preset(t, "mi300x", "")}}
+	for footprint, gain := range map[Bytes]float64{miB: 3, 8 * miB: 1.5, 16 * miB: 1.4, giB: 1.1, 2 * giB: 1.25, 4 * giB: 1.2} {
+		s.Rows = append(s.Rows,
+			Row{Point: Point{Test: "chase_scalar", Footprint: footprint, Partition: "spx/nps1"}, Value: 100 * gain},
+			Row{Point: Point{Test: "chase_scalar", Footprint: footprint, Partition: "cpx/nps4"}, Value: 100})
+	}
+	want := []string{"CPX/NPS4 gains up to 1.50x in the MALL, at 8 MiB.", "CPX/NPS4 gains up to 1.25x in memory, at 2 GiB."}
+	if err := concludePartitions(s); err != nil || !cmp.Equal(s.Notes[1:], want) {
+		t.Errorf("got %q, %v", s.Notes, err)
 	}
 }
 
@@ -138,7 +176,7 @@ func TestEveryPresetHasEveryKernel(t *testing.T) {
 		}
 		for _, p := range All() {
 			rows, err := p.Rows(config, Choice{})
-			if err != nil || len(rows) < 8 {
+			if err != nil || len(rows) < 6 {
 				t.Errorf("%s %s: %d points, %v", preset, p.Name, len(rows), err)
 			}
 			for _, row := range rows {

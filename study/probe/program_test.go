@@ -25,10 +25,10 @@ func TestTheProgramAgreesWithTheProbes(t *testing.T) {
 				toolchain.NeedHIP(t)
 			}
 			rows := []Row{
-				{Point: Point{Test: "chase", Footprint: 64 * kiB, Stride: 128}},
+				{Point: Point{Test: "chase", Footprint: 16 * kiB, Stride: 128}},
 				{Point: Point{Test: "chase_scalar", Footprint: kiB, Stride: 64}},
-				{Point: Point{Test: "stream_read", Footprint: 512 * kiB, Threads: 256, Resident: c.resident}},
-				{Point: Point{Test: "small_kernel", Footprint: 64 * kiB, Threads: 256}},
+				{Point: Point{Test: "stream_read", Footprint: 256 * kiB, Threads: 256, Resident: c.resident}},
+				{Point: Point{Test: "small_kernel", Footprint: 16 * kiB, Threads: 256}},
 				{Point: Point{Test: "shared_load_latency", Element: 8, Stride: 64}},
 			}
 			var source, output bytes.Buffer
@@ -39,7 +39,8 @@ func TestTheProgramAgreesWithTheProbes(t *testing.T) {
 			if err := os.WriteFile(path, source.Bytes(), 0o600); err != nil {
 				t.Fatal(err)
 			}
-			program, err := workload.Find(workload.Spec{Name: path, Args: []string{"1"}})
+			// The median of three passes over the first trial, whose launches find their arguments in no cache.
+			program, err := workload.Find(workload.Spec{Name: path, Args: []string{"3"}})
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -36,7 +36,7 @@ var all = []App{
 	{"matrixmultiplication", "{n}x{n}x{n}", 32, perWave(cubes, 1.5, 0.6), multiply},
 	{"nbody", "{n}_particles", blockSize, perWave(squares, 50, 1), nbody},
 	{"stencil2d", "{n}x{n}", 64, perWave(squares, 40, 8), stencil},
-	{"fft1D_512", "{n}_elements", fftLength, perWave(elements, 110, 8), fft},
+	{"fft1D_512", "{n}_elements", fftLength, perWave(elements, 140, 8), fft},
 	{"kmeans", "pts{n}_feat{k}_clus5", 1, perWave(terms, 12*clusters, 2*clusters), kmeans},
 	{"im2col", "N1_C1_{n}x{n}_k{k}x{k}", 1, perWave(windows, 70, 6), im2col},
 	{"conv2d", "N1_C1_{n}x{n}_k{k}x{k}_OC3", 1, perWave(windows, 200, 16), conv2d},

@@ -10,7 +10,10 @@ struct Buffers {
   u64 *cycles;
 };
 
-#define KERNEL extern "C" __global__ __launch_bounds__(1024) void
+#ifndef LINKAGE
+#define LINKAGE extern "C"
+#endif
+#define KERNEL LINKAGE __global__ __launch_bounds__(1024) void
 #define INLINE __device__ __forceinline__
 #define UNROLLED _Pragma("unroll") for
 #define ROLLED _Pragma("unroll 1") for

@@ -104,35 +104,43 @@ KERNEL smooth(const float *from, float *to, int columns, int alignment, float ow
   constexpr int rows = 16;
   __shared__ float tile[(rows + 2) * 66];
   int pitch = (columns + 2 + alignment - 1) / alignment * alignment, width = blockDim.y + 2;
-  int inTile = threadIdx.x * width + threadIdx.y + 1, inGrid = (blockIdx.x * rows + threadIdx.x) * pitch + threadY() + 1;
+  int y = threadIdx.x, x = threadIdx.y, top = blockIdx.x * rows + y, column = threadY();
+  auto inTile = [&](int down, int aside) { return (y + down) * width + (x + aside + 1); };
+  auto inGrid = [&](int down, int aside) { return (top + down) * pitch + (column + aside + 1); };
   auto fetch = [&](int aside) {
-    for (int row = 0; row < rows + 2; row++) tile[inTile + row * width + aside] = from[inGrid + row * pitch + aside];
+    for (int row = 0; row < rows + 2; row++) tile[inTile(row, aside)] = from[inGrid(row, aside)];
   };
   fetch(0);
-  if (threadIdx.y == 0) fetch(-1);
-  else if (threadIdx.y + 1 == blockDim.y) fetch(1);
+  if (x == 0) fetch(-1);
+  else if (x == int(blockDim.y) - 1) fetch(1);
   __syncthreads();
   for (int row = 1; row <= rows; row++) {
-    auto at = [&](int down, int aside) { return tile[inTile + (row + down) * width + aside]; };
-    to[inGrid + row * pitch] = own * at(0, 0) + sides * (at(-1, 0) + at(1, 0) + at(0, 1) + at(0, -1)) +
-                               corners * (at(-1, 1) + at(1, 1) + at(-1, -1) + at(1, -1));
+    auto at = [&](int down, int aside) { return tile[inTile(row + down, aside)]; };
+    to[inGrid(row, 0)] = own * at(0, 0) + sides * (at(-1, 0) + at(1, 0) + at(0, 1) + at(0, -1)) +
+                         corners * (at(-1, 1) + at(1, 1) + at(-1, -1) + at(1, -1));
   }
 }
 
 INLINE float2 times(float2 a, float2 b) { return {a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x}; }
 
-// turn returns the cosine and sine of a small angle to full precision, as a
-// library does: it takes out quarter turns, and sums two series.
-INLINE float2 turn(float angle) {
+// wave returns the sine of an angle plus some quarter turns, to full precision. Like
+// a library's sinf or cosf, each call takes out quarter turns by itself, branches
+// around a slower way for large angles, and sums the series of both functions.
+INLINE float wave(float angle, int ahead) {
+  asm volatile("" : "+v"(angle));
   float quarters = __builtin_rintf(angle * 0.636619772f);
-  float r = fmaf(quarters, -7.54978995e-8f, fmaf(quarters, -4.83751297e-4f, fmaf(quarters, -1.5703125f, angle))), s = r * r;
-  float sine = r + r * s * (-1.f / 6 + s * (1.f / 120 - s * (1.f / 5040)));
+  float r = fmaf(quarters, -7.54978995e-8f, fmaf(quarters, -4.83751297e-4f, fmaf(quarters, -1.5703125f, angle)));
+  if (fabsf(angle) > 8192) {
+    double turns = angle / 1.5707963267948966, whole = __builtin_rint(turns);
+    quarters = __builtin_fmod(whole, 4.0), r = (turns - whole) * 1.5707963267948966;
+  }
+  float s = r * r, sine = r + r * s * (-1.f / 6 + s * (1.f / 120 - s * (1.f / 5040)));
   float cosine = 1 + s * (-1.f / 2 + s * (1.f / 24 + s * (-1.f / 720 + s * (1.f / 40320))));
-  int q = quarters;
-  float x = q & 1 ? sine : cosine, y = q & 1 ? cosine : sine;
-  if (!__builtin_isfinite(angle)) return {__builtin_nanf(""), __builtin_nanf("")};
-  return {(q + 1) & 2 ? -x : x, q & 2 ? -y : y};
+  int q = int(quarters) + ahead;
+  float size = q & 1 ? cosine : sine;
+  return !__builtin_isfinite(angle) ? __builtin_nanf("") : q & 2 ? -size : size;
 }
+INLINE float2 turn(float angle) { return {wave(angle, 1), wave(angle, 0)}; }
 
 // eightPoints transforms eight values. Frequency k ends up at reversed(k).
 INLINE void eightPoints(float2 (&v)[8]) {
