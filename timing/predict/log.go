@@ -12,6 +12,17 @@ import (
 // for each wait on memory. Accesses of one moment are under way at once.
 type moment struct{ launch, round, epoch uint32 }
 
+// turnOf returns a workgroup's turn in an epoch. They begin in the order of their
+// dispatch, and lose it after a few waits.
+func turnOf(group uint64, epoch uint32) uint8 {
+	const orderly = 3
+	if epoch < orderly {
+		return 0
+	}
+	x := (group<<20 + uint64(epoch)) * 0x9e3779b97f4a7c15
+	return uint8((x ^ x>>32) * 0x9e3779b97f4a7c15 >> 56)
+}
+
 // access is one request, or several equal ones of one moment.
 type access struct {
 	segment      coalesce.Segment
@@ -21,6 +32,8 @@ type access struct {
 	cache uint16
 	// op tells the requests of one instruction from those before and after.
 	op uint16
+	// turn orders the workgroups within a moment.
+	turn uint8
 }
 
 // closes reports whether an access is the last of its instruction's in a log.
@@ -117,9 +130,10 @@ func (l *dieLog) thin(level uint8) {
 }
 
 const (
-	// coreAccesses bounds a core's log, and coreRounds the rounds in it.
-	coreAccesses = 1 << 14
-	coreRounds   = 4
+	// A core's log may hold coreAccesses for each workgroup of the launch, within
+	// bounds, and has coreRounds at most.
+	coreAccesses, leastCoreAccesses = 512, 1 << 14
+	coreRounds                      = 4
 )
 
 // coreLog has every access of a few cores, up to a horizon.
@@ -127,9 +141,12 @@ type coreLog struct {
 	accesses []access
 	// Epochs from horizon on, and rounds from rounds on, are left out.
 	horizon, rounds uint32
+	limit           int
 }
 
-func (l *coreLog) reset() { *l = coreLog{l.accesses[:0], ^uint32(0), coreRounds} }
+func (l *coreLog) reset(groups uint64) {
+	*l = coreLog{l.accesses[:0], ^uint32(0), coreRounds, max(int(min(groups, mostAccesses/coreAccesses))*coreAccesses, leastCoreAccesses)}
+}
 
 func (l *coreLog) takes(round, epoch uint32) bool { return epoch < l.horizon && round < l.rounds }
 
@@ -137,7 +154,7 @@ func (l *coreLog) add(a *access) {
 	if !l.takes(a.round, a.epoch) {
 		return
 	}
-	if l.accesses = append(l.accesses, *a); len(l.accesses) < coreAccesses {
+	if l.accesses = append(l.accesses, *a); len(l.accesses) < l.limit {
 		return
 	}
 	if a.round > 0 {
@@ -145,7 +162,7 @@ func (l *coreLog) add(a *access) {
 		return
 	}
 	l.horizon = slices.MaxFunc(l.accesses, func(a, b access) int { return int(a.epoch) - int(b.epoch) }).epoch*3/4 + 1
-	if l.accesses = slices.DeleteFunc(l.accesses, func(a access) bool { return a.epoch >= l.horizon }); len(l.accesses) == coreAccesses {
+	if l.accesses = slices.DeleteFunc(l.accesses, func(a access) bool { return a.epoch >= l.horizon }); len(l.accesses) == l.limit {
 		l.rounds = 0
 	}
 }
@@ -156,8 +173,9 @@ type sorter struct {
 	starts []int32
 }
 
-// byMoment sorts by round and then epoch, and leaves equals in order of execution.
+// byMoment sorts by round, epoch and turn, and leaves equals in order of execution.
 func (s *sorter) byMoment(log *[]access) {
+	s.by(log, func(a *access) uint32 { return uint32(a.turn) })
 	s.by(log, func(a *access) uint32 { return a.epoch })
 	s.by(log, func(a *access) uint32 { return a.round })
 }

@@ -234,7 +234,7 @@ func (r *recording) newRecorder() *recorder {
 	x.work.Begin(new(grid.Share), core.Need{Resources: r.resources}, 0)
 	x.work.Insts, x.prices, x.sites = zeroed(x.work.Insts, len(r.kernel.code)), zeroed(x.prices, len(r.kernel.code)), zeroed(x.sites, r.kernel.numSites)
 	x.log.reset(r.kernel.numSites, int(min(r.dies, r.grid.Count())))
-	x.near.reset()
+	x.near.reset(r.grid.Count())
 	x.atomics, x.broadcasts = hotLines{}, hotLines{}
 	r.recorders = append(r.recorders, x)
 	return x

@@ -165,7 +165,7 @@ func (r *recorder) Shared(t *isa.Trace, in *isa.Inst, offsets *scratchpad.Offset
 
 func (w *wave) noteAccess(r *recorder, inst uint32, segments []isa.Segment) {
 	g, in := w.group, &r.kernel.code[inst]
-	a := access{round: g.round, epoch: w.epoch, site: r.kernel.sites[inst] + r.phase, count: 1, cache: r.die, op: r.ops}
+	a := access{round: g.round, epoch: w.epoch, site: r.kernel.sites[inst] + r.phase, count: 1, cache: r.die, op: r.ops, turn: turnOf(g.number, w.epoch)}
 	r.ops++
 	for _, segment := range segments {
 		a.segment = coalesce.Segment(segment)

@@ -179,13 +179,13 @@ func TestLogsAreBoundedAndSortedStably(t *testing.T) {
 	var die dieLog
 	var core coreLog
 	die.reset(1, 1)
-	core.reset()
+	core.reset(1)
 	for i := range uint32(200000) {
 		a := access{segment: 1 | 1<<24*coalesce.Segment(i), round: i / 90000, epoch: random.Uint32N(1 << 18), op: uint16(i)}
 		die.add(&a)
 		core.add(&a)
 	}
-	if n := len(die.accesses); n > leastAccesses+fewAccesses+1 || n < leastAccesses/4 || len(core.accesses) > coreAccesses {
+	if n := len(die.accesses); n > leastAccesses+fewAccesses+1 || n < leastAccesses/4 || len(core.accesses) > leastCoreAccesses {
 		t.Errorf("the logs have %d and %d accesses", n, len(core.accesses))
 	}
 	want := slices.Clone(die.accesses)
