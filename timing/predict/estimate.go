@@ -84,9 +84,9 @@ func (t *traffic) refillTimes(times []float64) []float64 {
 }
 
 const (
-	// replaySteps is about the most that a launch's replay takes, and studySteps
-	// the most for each of those that study its caches.
-	replaySteps, studySteps = 10000, 1500
+	// A launch's replay may take leastReplaySteps, and one more for each instsPerStep
+	// that were executed, up to replaySteps. Those that study its caches take studySteps.
+	leastReplaySteps, instsPerStep, replaySteps, studySteps = 3000, 32, 10000, 1200
 	// replayRounds is the most whole rounds, and leastSteps what no wave is cut below.
 	replayRounds, leastSteps = 4, 48
 )

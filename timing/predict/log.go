@@ -36,6 +36,14 @@ type access struct {
 	turn uint8
 }
 
+// push appends, and grows a log faster than append would.
+func push(log []access, a *access) []access {
+	if len(log) == cap(log) {
+		log = slices.Grow(log, min(3*len(log), mostAccesses/4)+64)
+	}
+	return append(log, *a)
+}
+
 // closes reports whether an access is the last of its instruction's in a log.
 func closes(log []access, i int) bool {
 	return i+1 == len(log) || log[i+1].op != log[i].op || log[i+1].cache != log[i].cache || log[i+1].site != log[i].site
@@ -110,7 +118,7 @@ func (l *dieLog) add(a *access) {
 			return
 		}
 	}
-	*slot, l.accesses = int32(len(l.accesses)), append(l.accesses, *a)
+	*slot, l.accesses = int32(len(l.accesses)), push(l.accesses, a)
 	if l.made[a.site] <= fewAccesses {
 		l.made[a.site]++
 		l.least++
@@ -154,7 +162,7 @@ func (l *coreLog) add(a *access) {
 	if !l.takes(a.round, a.epoch) {
 		return
 	}
-	if l.accesses = append(l.accesses, *a); len(l.accesses) < l.limit {
+	if l.accesses = push(l.accesses, a); len(l.accesses) < l.limit {
 		return
 	}
 	if a.round > 0 {

@@ -92,7 +92,7 @@ func (m *Model) Predict(p *Profile, device int, start sim.Cycle) *Prediction {
 	course := newCourse(m.machine, m.sketcher(p.kernel), p)
 	m.machine.lend(occupancy.Scratchpad)
 	traffic := newTraffic(m.machine, p)
-	e := m.replay.estimate(traffic, course, replaySteps)
+	e := m.replay.estimate(traffic, course, min(leastReplaySteps+p.instructions/instsPerStep, replaySteps))
 
 	result := &Prediction{Bottleneck: e.bottleneck, Stats: timing.Stats{
 		Instructions: p.instructions, Occupancy: occupancy, WaveCycles: uint64(e.waveCycles), Code: p.code, Counters: m.counters(traffic, &e),

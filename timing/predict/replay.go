@@ -204,8 +204,8 @@ func (r *replay) compute(now float64, w *replayWave, step *sketch.Step) float64 
 		}
 		r.busy[use.Pipe%sketch.MaxPipes] += cycles
 		met = max(met, cycles*min(p.pressure, 1))
-		p.free, p.pressure = max(p.free, now)+cycles, p.pressure+cycles*w.pressure
-		end = max(end, p.free)
+		p.free, p.pressure = later(p.free, now)+cycles, p.pressure+cycles*w.pressure
+		end = later(end, p.free)
 	}
 	return max(end, now+alone+met)
 }
@@ -253,13 +253,14 @@ func (r *replay) send(now float64, w *replayWave, step *sketch.Step) {
 			if p >= int(l2Pipe) {
 				weight *= g.cores
 			}
-			r.pipes[p] = max(r.pipes[p], now) + weight
+			free := later(r.pipes[p], now) + weight
+			r.pipes[p] = free
 			switch {
 			case d < pipeDepths[p]:
 			case p == int(coreWindow) || p == int(l2Window):
-				open = max(open, r.pipes[p])
+				open = later(open, free)
 			default:
-				queued = max(queued, r.pipes[p])
+				queued = later(queued, free)
 			}
 		}
 		done, w.awaited = max(queued+load.latency[d], open), max(w.awaited, r.variance[d])
@@ -271,6 +272,14 @@ func (r *replay) send(now float64, w *replayWave, step *sketch.Step) {
 	}
 	ends[*sent%ring] = done
 	*sent++
+}
+
+// later is max without its care for what is not a number, which is slow.
+func later(a, b float64) float64 {
+	if a > b {
+		return a
+	}
+	return b
 }
 
 func (r *replay) accessUnit(w *replayWave, p path) *float64 {

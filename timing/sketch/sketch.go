@@ -114,7 +114,7 @@ type Sketch struct {
 // Of returns the sketch of a path, whose ops need so many lines.
 func Of(k Sketcher, path []Run, ops []MeanOp, lines int) []Step {
 	s := &Sketch{pipes: k.Pipes(), has: make([]bool, lines+1)}
-	s.has[0] = true
+	s.has[0], s.Steps = true, make([]Step, 0, 4*len(path)+8)
 	k.Trace(s, path, ops)
 	s.Cut(GoOn, 0, 0)
 	return s.Steps
