@@ -7,6 +7,7 @@ import (
 	"github.com/lockstep/lockstep/isa"
 	"github.com/lockstep/lockstep/isa/amd/insts"
 	"github.com/lockstep/lockstep/isa/amd/state"
+	"github.com/lockstep/lockstep/isa/internal/burst"
 	"github.com/lockstep/lockstep/isa/internal/lsu"
 	"github.com/lockstep/lockstep/isa/lanes"
 	"github.com/lockstep/lockstep/isa/lanes/move"
@@ -120,7 +121,7 @@ func (c *compiler) cacheMaintenance() bool {
 	return true
 }
 
-func (b *bufferAccess) run(w *wave, mask uint64) outcome {
+func (b *bufferAccess) run(w *wave, mask uint64) burst.Outcome {
 	d := w.descriptor(b.resource)
 	if b.formatted && b.format == nil && !d.format.isPlain(b.Bytes/4) {
 		return w.fail(-1, "buffer data format %d with number format %d and selects %#o is not supported; only 32-bit components in order are",
@@ -152,7 +153,7 @@ func (b *bufferAccess) run(w *wave, mask uint64) outcome {
 
 	// The dwords go one by one, so none may be put off once the first has gone.
 	if w.Posted || b.Action == isa.Load && w.BehindStores(w.Memory, w.inst().Scope) {
-		return needCommit
+		return burst.NeedCommit
 	}
 	all := w.Payload
 	for i := range b.Bytes / 4 {
@@ -165,11 +166,11 @@ func (b *bufferAccess) run(w *wave, mask uint64) outcome {
 		if !b.formatted {
 			inside = b.inRange(&d, w, 4*i, 4) & mask
 		}
-		if result := b.part(w, &d, &b.dword, 4*i, inside, mask); result != proceed {
+		if result := b.part(w, &d, &b.dword, 4*i, inside, mask); result != burst.Proceed {
 			return result
 		}
 	}
-	return proceed
+	return burst.Proceed
 }
 
 // inRange returns the lanes for which some bytes, skip bytes into the access,
@@ -194,8 +195,8 @@ func (b *bufferAccess) inRange(d *descriptor, w *wave, skip, bytes uint32) (insi
 
 // part performs a transfer skip bytes into the access, for the lanes that are
 // inside the buffer. The other active lanes read zero and write nothing.
-func (b *bufferAccess) part(w *wave, d *descriptor, t *transfer, skip uint32, inside, mask uint64) outcome {
-	result := proceed
+func (b *bufferAccess) part(w *wave, d *descriptor, t *transfer, skip uint32, inside, mask uint64) burst.Outcome {
+	result := burst.Proceed
 	if inside != 0 {
 		move.Offset(&w.Offsets, &w.saved[1], b.offset+skip)
 		if b.indexed || d.addLane || d.swizzled {
@@ -206,7 +207,7 @@ func (b *bufferAccess) part(w *wave, d *descriptor, t *transfer, skip uint32, in
 		w.Locate(d.base+space.Addr(d.skipped), &w.Offsets, inside, t.Bytes)
 		result = w.device(t)
 	}
-	if result < paused {
+	if result < burst.Paused {
 		for lane := range space.Active(mask &^ inside) {
 			for i := range w.Payload.Result {
 				w.Payload.Result[i][lane] &= t.Keep

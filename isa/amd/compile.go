@@ -10,6 +10,7 @@ import (
 	"github.com/lockstep/lockstep/isa/amd/salu"
 	"github.com/lockstep/lockstep/isa/amd/state"
 	"github.com/lockstep/lockstep/isa/amd/valu"
+	"github.com/lockstep/lockstep/isa/internal/burst"
 	"github.com/lockstep/lockstep/mem/space"
 )
 
@@ -46,7 +47,7 @@ type op struct {
 }
 
 // effect executes an instruction that reaches beyond the registers.
-type effect func(w *wave) outcome
+type effect func(w *wave) burst.Outcome
 
 // compiled is one instruction before its program is linked.
 type compiled struct {
@@ -88,7 +89,7 @@ func (p *program) compileAt(addr uint64) *compiled {
 	}
 	if err := c.refusal; err != nil {
 		return &compiled{
-			op:      op{kind: general, effect: func(w *wave) outcome { return w.fail(-1, "%v", err) }},
+			op:      op{kind: general, effect: func(w *wave) burst.Outcome { return w.fail(-1, "%v", err) }},
 			inst:    isa.Inst{PC: c.inst.PC, Size: c.inst.Size, Passes: 1},
 			refusal: err,
 		}

@@ -3,6 +3,7 @@ package amd
 import (
 	"github.com/lockstep/lockstep/isa"
 	"github.com/lockstep/lockstep/isa/amd/state"
+	"github.com/lockstep/lockstep/isa/internal/burst"
 	"github.com/lockstep/lockstep/mem/space"
 )
 
@@ -40,7 +41,7 @@ var conditions = map[string]condition{
 }
 
 // always returns an effect that only has an outcome.
-func always(o outcome) effect { return func(*wave) outcome { return o } }
+func always(o burst.Outcome) effect { return func(*wave) burst.Outcome { return o } }
 
 // sleepSlots is the issue slots, of four cycles, in one unit of s_sleep.
 const sleepSlots = 16
@@ -53,7 +54,7 @@ func (c *compiler) control() bool {
 	case "s_nop":
 		c.inst.Action, c.inst.Passes = isa.Idle, imm%16+1
 	case "s_sleep":
-		c.effect, c.timed = always(proceed), true
+		c.effect, c.timed = always(burst.Proceed), true
 		c.inst.Action, c.inst.Passes = isa.Idle, max(imm%128*sleepSlots, 1)
 	case "s_waitcnt":
 		c.inst.Action = isa.Wait
@@ -63,9 +64,9 @@ func (c *compiler) control() bool {
 	case "s_wakeup", "s_icache_inv", "s_incperflevel", "s_decperflevel", "s_ttracedata":
 		// These have no effect that a kernel can see.
 	case "s_barrier":
-		c.effect, c.ordered, c.inst.Action = always(atBarrier), true, isa.Barrier
+		c.effect, c.ordered, c.inst.Action = always(burst.AtBarrier), true, isa.Barrier
 	case "s_endpgm":
-		c.effect, c.continues, c.inst.Action = always(ended), false, isa.End
+		c.effect, c.continues, c.inst.Action = always(burst.Ended), false, isa.End
 	case "s_trap":
 		c.trap(imm % 256)
 	case "s_getreg_b32":
@@ -107,7 +108,7 @@ func (c *compiler) trap(id uint16) {
 		cause = ": it called abort or __builtin_trap, or failed an assert"
 	}
 	c.continues = false
-	c.effect = func(w *wave) outcome { return w.fail(-1, "the kernel raised trap %d%s", id, cause) }
+	c.effect = func(w *wave) burst.Outcome { return w.fail(-1, "the kernel raised trap %d%s", id, cause) }
 }
 
 // following returns the device address after the instruction.
@@ -127,17 +128,17 @@ func (c *compiler) branch() {
 func (c *compiler) call() {
 	c.branch()
 	link := c.link()
-	c.effect = func(w *wave) outcome {
+	c.effect = func(w *wave) burst.Outcome {
 		link(&w.Registers)
 		w.pc = w.launch.ops[w.current].target
-		return proceed
+		return burst.Proceed
 	}
 }
 
 func (c *compiler) jumpThroughRegister(link state.Step) {
 	c.inst.Unit, c.indirect = isa.UnitBranch, true
 	source := c.scalar(c.in.Src[0])
-	c.effect = func(w *wave) outcome {
+	c.effect = func(w *wave) burst.Outcome {
 		addr := space.Addr(source.Read64(&w.Registers))
 		pc, ok := w.launch.indexOf(addr)
 		if !ok {
@@ -145,6 +146,6 @@ func (c *compiler) jumpThroughRegister(link state.Step) {
 		}
 		link(&w.Registers)
 		w.pc = pc
-		return proceed
+		return burst.Proceed
 	}
 }

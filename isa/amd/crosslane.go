@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/lockstep/lockstep/isa"
+	"github.com/lockstep/lockstep/isa/internal/burst"
 	"github.com/lockstep/lockstep/isa/lanes"
 	"github.com/lockstep/lockstep/isa/lanes/move"
 	"github.com/lockstep/lockstep/mem/space"
@@ -18,29 +19,29 @@ func (c *compiler) crossLane(verb string) {
 	c.inst.Action = isa.Load
 	switch verb {
 	case "permute":
-		c.effect = func(w *wave) outcome {
+		c.effect = func(w *wave) burst.Outcome {
 			out := &w.Staged[0]
 			clear(out[:])
 			for lane := range space.Active(w.Exec()) {
 				out[(w.V[addr][lane]+offset)/4%lanes.Count] = w.V[data][lane]
 			}
 			move.Copy(&w.V[dst], out, w.Exec())
-			return proceed
+			return burst.Proceed
 		}
 	case "bpermute":
-		c.effect = func(w *wave) outcome { return w.pull(&w.V[dst], &w.V[data], &w.V[addr], offset) }
+		c.effect = func(w *wave) burst.Outcome { return w.pull(&w.V[dst], &w.V[data], &w.V[addr], offset) }
 	default:
 		var from lanes.Vec
 		for lane := range from {
 			from[lane] = 4 * swizzle(offset, uint32(lane))
 		}
 		// ds_swizzle_b32 has its data where the others have an address.
-		c.effect = func(w *wave) outcome { return w.pull(&w.V[dst], &w.V[addr], &from, 0) }
+		c.effect = func(w *wave) burst.Outcome { return w.pull(&w.V[dst], &w.V[addr], &from, 0) }
 	}
 }
 
 // pull gives each active lane the data of the lane whose byte address it names.
-func (w *wave) pull(dst, data, from *lanes.Vec, offset uint32) outcome {
+func (w *wave) pull(dst, data, from *lanes.Vec, offset uint32) burst.Outcome {
 	mask, active := w.Exec(), &w.saved[0]
 	clear(active[:])
 	move.Copy(active, data, mask)
@@ -48,7 +49,7 @@ func (w *wave) pull(dst, data, from *lanes.Vec, offset uint32) outcome {
 		w.Staged[0][lane] = active[(addr+offset)/4%lanes.Count]
 	}
 	move.Copy(dst, &w.Staged[0], mask)
-	return proceed
+	return burst.Proceed
 }
 
 // swizzle returns the lane from which a lane reads, under a pattern of

@@ -4,6 +4,7 @@ import (
 	"github.com/lockstep/lockstep/isa"
 	"github.com/lockstep/lockstep/isa/amd/insts"
 	"github.com/lockstep/lockstep/isa/amd/state"
+	"github.com/lockstep/lockstep/isa/internal/burst"
 	"github.com/lockstep/lockstep/isa/internal/lsu"
 	"github.com/lockstep/lockstep/isa/lanes"
 	"github.com/lockstep/lockstep/isa/lanes/move"
@@ -12,7 +13,7 @@ import (
 
 // route finds the addresses of the active lanes, of which there is at least
 // one, and performs a transfer there with the executor's payload.
-type route func(w *wave, mask uint64) outcome
+type route func(w *wave, mask uint64) burst.Outcome
 
 // flat compiles flat, global and scratch instructions.
 func (c *compiler) flat() {
@@ -20,7 +21,7 @@ func (c *compiler) flat() {
 	addr, base, offset := c.vectors(m.Addr), c.scalar(m.Base), space.Addr(m.Offset)
 	switch {
 	case c.in.Format == insts.Scratch:
-		c.routed(t, func(w *wave, mask uint64) outcome {
+		c.routed(t, func(w *wave, mask uint64) burst.Outcome {
 			offsets := &lsu.LaneOrder[0]
 			if addr.count() > 0 {
 				offsets = &w.V[addr.first]
@@ -30,14 +31,14 @@ func (c *compiler) flat() {
 		})
 	case c.in.Format == insts.Flat:
 		c.inst.Generic = true
-		c.routed(t, func(w *wave, mask uint64) outcome { return w.generic(t, w.rows(addr), offset, mask) })
+		c.routed(t, func(w *wave, mask uint64) burst.Outcome { return w.generic(t, w.rows(addr), offset, mask) })
 	case addr.count() == 1:
-		c.routed(t, func(w *wave, mask uint64) outcome {
+		c.routed(t, func(w *wave, mask uint64) burst.Outcome {
 			w.Locate(space.Addr(base.Read64(&w.Registers))+offset, &w.V[addr.first], mask, t.Bytes)
 			return w.device(t)
 		})
 	default:
-		c.routed(t, func(w *wave, mask uint64) outcome {
+		c.routed(t, func(w *wave, mask uint64) burst.Outcome {
 			w.LocateWide(w.rows(addr), offset, mask, t.Bytes)
 			return w.device(t)
 		})
@@ -50,10 +51,10 @@ func (c *compiler) routed(t *transfer, r route) {
 		c.routedToShared(r)
 		return
 	}
-	c.effect = func(w *wave) outcome {
+	c.effect = func(w *wave) burst.Outcome {
 		mask := w.Exec()
 		if mask == 0 {
-			return proceed
+			return burst.Proceed
 		}
 		w.bind(t)
 		return r(w, mask)
@@ -66,14 +67,14 @@ func (c *compiler) routedToShared(r route) {
 	const baseBits = 0x3fffc
 	offset := uint32(c.in.Mem.Offset)
 	c.ordered = true
-	c.effect = func(w *wave) outcome {
+	c.effect = func(w *wave) burst.Outcome {
 		mask := w.Exec()
 		if mask == 0 {
-			return proceed
+			return burst.Proceed
 		}
 		w.Payload = lsu.Payload{Result: w.Staged[:1]}
 		result := r(w, mask)
-		if result == proceed {
+		if result == burst.Proceed {
 			move.Scatter(w.group.shared, w.Staged[:1], &lsu.LaneOrder[4], w.S[insts.M0]&baseBits+offset, mask)
 		}
 		return result
@@ -82,7 +83,7 @@ func (c *compiler) routedToShared(r route) {
 
 // generic performs a flat transfer: each lane's address picks LDS, scratch or
 // device memory.
-func (w *wave) generic(t *transfer, addr []lanes.Vec, offset space.Addr, mask uint64) outcome {
+func (w *wave) generic(t *transfer, addr []lanes.Vec, offset space.Addr, mask uint64) burst.Outcome {
 	w.LocateWide(addr, offset, mask, t.Bytes)
 	if w.Access.High < state.SharedBase && w.Access.Low < w.Access.High {
 		return w.device(t)
@@ -101,20 +102,20 @@ func (w *wave) generic(t *transfer, addr []lanes.Vec, offset space.Addr, mask ui
 		}
 	}
 	if shared != 0 && t.Action != isa.Load && w.Posted {
-		return needCommit
+		return burst.NeedCommit
 	}
 	move.Offset(&w.Offsets, &addr[0], uint32(offset))
 
 	// Device memory goes first, since it alone can put the instruction off.
-	result := proceed
+	result := burst.Proceed
 	if global := mask &^ (shared | private); global != 0 {
 		w.LocateWide(addr, offset, global, t.Bytes)
 		result = w.device(t)
 	}
-	if private != 0 && result < paused && w.throughFlatScratch(t, &w.Offsets, private) == faulted {
-		return faulted
+	if private != 0 && result < burst.Paused && w.throughFlatScratch(t, &w.Offsets, private) == burst.Faulted {
+		return burst.Faulted
 	}
-	if shared != 0 && result < paused {
+	if shared != 0 && result < burst.Paused {
 		w.local(t, &w.Offsets, 0, shared)
 	}
 	return result

@@ -3,6 +3,7 @@ package amd
 import (
 	"github.com/lockstep/lockstep/isa"
 	"github.com/lockstep/lockstep/isa/amd/insts"
+	"github.com/lockstep/lockstep/isa/internal/burst"
 	"github.com/lockstep/lockstep/isa/internal/lsu"
 	"github.com/lockstep/lockstep/mem/space"
 )
@@ -33,7 +34,7 @@ func (c *compiler) gridBarrier() {
 	data, offset := c.vectors(c.in.Mem.Data), uint32(c.in.Mem.Offset)
 	c.inst.Unit, c.inst.Action, c.inst.Passes = isa.UnitControl, isa.Idle, pollSlots
 	c.timed, c.ordered, c.program.meets = true, true, true
-	c.effect = func(w *wave) outcome {
+	c.effect = func(w *wave) burst.Outcome {
 		m, mask := &w.meeting, w.Exec()
 		if mask == 0 {
 			mask = 1 // GWS ignores the mask, but for the choice of a lane
@@ -48,7 +49,7 @@ func (c *compiler) gridBarrier() {
 		}
 		if m.arrived && now != m.openings {
 			*m = meeting{}
-			return proceed
+			return burst.Proceed
 		}
 		w.pc = w.current
 		switch {
@@ -59,12 +60,12 @@ func (c *compiler) gridBarrier() {
 			m.opened = true
 			return w.postUnseen(openings, space.Add, lsu.LaneOrder[1][1:2], nil)
 		}
-		return proceed
+		return burst.Proceed
 	}
 }
 
 // postUnseen posts an atomic on one word, which the caches do not see.
-func (w *wave) postUnseen(addr space.Addr, op space.AtomicOp, data, result []uint32) outcome {
+func (w *wave) postUnseen(addr space.Addr, op space.AtomicOp, data, result []uint32) burst.Outcome {
 	observed := w.observed
 	w.observed = false
 	w.Access.SetUniform(addr, 1, 4)

@@ -6,6 +6,7 @@ import (
 	"github.com/lockstep/lockstep/isa"
 	"github.com/lockstep/lockstep/isa/amd/insts"
 	"github.com/lockstep/lockstep/isa/amd/state"
+	"github.com/lockstep/lockstep/isa/internal/burst"
 	"github.com/lockstep/lockstep/isa/lanes"
 )
 
@@ -49,9 +50,9 @@ func (c *compiler) getRegister() {
 		c.refuse(fmt.Errorf("%s of hardware register %d is not supported", c.in.Name, reg))
 	}
 	c.inst.Unit = isa.UnitScalar
-	c.effect = func(w *wave) outcome {
+	c.effect = func(w *wave) burst.Outcome {
 		w.S[dst] = read(w) & mask >> offset
-		return proceed
+		return burst.Proceed
 	}
 }
 
@@ -66,12 +67,12 @@ func (c *compiler) setRegister() {
 		c.refuse(fmt.Errorf("%s of hardware register %d is not supported; only MODE can be set", c.in.Name, reg))
 	}
 	c.inst.Unit = isa.UnitScalar
-	c.effect = func(w *wave) outcome {
+	c.effect = func(w *wave) burst.Outcome {
 		mode := uint32(w.Mode)&^mask | source.Read32(&w.Registers)<<offset&mask
 		if mode&unmodelledModes != 0 {
 			return w.fail(-1, "MODE %#x enables traps or VSKIP, which are not supported", mode)
 		}
 		w.Mode = state.Mode(mode)
-		return proceed
+		return burst.Proceed
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/lockstep/lockstep/isa"
 	"github.com/lockstep/lockstep/isa/amd/insts"
 	"github.com/lockstep/lockstep/isa/amd/state"
+	"github.com/lockstep/lockstep/isa/internal/burst"
 	"github.com/lockstep/lockstep/isa/internal/lsu"
 	"github.com/lockstep/lockstep/isa/lanes"
 	"github.com/lockstep/lockstep/isa/lanes/move"
@@ -70,16 +71,16 @@ func (c *compiler) dataShare() {
 	case strings.HasSuffix(verb, "2"):
 		c.sharedPair(t, addr, 1)
 	case addr.count() == 0: // addtid
-		c.routed(t, func(w *wave, mask uint64) outcome {
+		c.routed(t, func(w *wave, mask uint64) burst.Outcome {
 			return w.local(t, &lsu.LaneOrder[4], w.S[insts.M0]&m0Address+offset, mask)
 		})
 	case t.Action == isa.Load:
-		c.effect = func(w *wave) outcome {
+		c.effect = func(w *wave) burst.Outcome {
 			w.readShared(t, w.rows(t.result), &w.V[addr.first], offset, w.Exec())
-			return proceed
+			return burst.Proceed
 		}
 	default:
-		c.routed(t, func(w *wave, mask uint64) outcome { return w.local(t, &w.V[addr.first], offset, mask) })
+		c.routed(t, func(w *wave, mask uint64) burst.Outcome { return w.local(t, &w.V[addr.first], offset, mask) })
 	}
 }
 
@@ -110,15 +111,15 @@ func (c *compiler) sharedPair(whole *transfer, addr registers, stride uint32) {
 	// The first result waits on the side if the second transfer reads its registers.
 	staged := first.result.overlaps(addr) || first.result.overlaps(second.data)
 	if whole.Action == isa.Load && !staged {
-		c.effect = func(w *wave) outcome {
+		c.effect = func(w *wave) burst.Outcome {
 			offsets, mask := &w.V[addr.first], w.Exec()
 			w.readShared(&first, w.rows(first.result), offsets, offset0, mask)
 			w.readShared(&second, w.rows(second.result), offsets, offset1, mask)
-			return proceed
+			return burst.Proceed
 		}
 		return
 	}
-	c.routed(&first, func(w *wave, mask uint64) outcome {
+	c.routed(&first, func(w *wave, mask uint64) burst.Outcome {
 		result := w.Payload.Result
 		if staged {
 			w.Payload.Result = w.Staged[:len(result)]
@@ -131,7 +132,7 @@ func (c *compiler) sharedPair(whole *transfer, addr registers, stride uint32) {
 				move.Copy(&result[i], &w.Staged[i], mask)
 			}
 		}
-		return proceed
+		return burst.Proceed
 	})
 }
 
@@ -145,19 +146,19 @@ func (c *compiler) sharedCounter(verb string) {
 	t := &transfer{Transfer: lsu.Transfer{Action: isa.AtomicReturn, Op: op, Bytes: 4}, result: c.vectors(c.in.Dst)}
 	offset := uint32(c.in.Mem.Offset)
 	c.inst.Action, c.ordered = t.Action, true
-	c.routed(t, func(w *wave, mask uint64) outcome {
+	c.routed(t, func(w *wave, mask uint64) burst.Outcome {
 		counter := w.Staged[:1]
 		counter[0][0] = uint32(bits.OnesCount64(mask))
 		w.Payload = lsu.Payload{Result: counter, Data: counter}
 		w.local(t, &lsu.LaneOrder[0], w.S[insts.M0]&m0Address+offset, 1)
 		move.Fill(&w.V[t.result.first], counter[0][0], mask)
-		return proceed
+		return burst.Proceed
 	})
 }
 
 // local performs a transfer of the executor's payload in LDS, at offsets plus
 // add. As in hardware, what is out of range reads as zero and takes no write.
-func (w *wave) local(t *transfer, offsets *lanes.Vec, add uint32, mask uint64) outcome {
+func (w *wave) local(t *transfer, offsets *lanes.Vec, add uint32, mask uint64) burst.Outcome {
 	switch t.Action {
 	case isa.Load:
 		w.readShared(t, w.Payload.Result, offsets, add, mask)
@@ -168,7 +169,7 @@ func (w *wave) local(t *transfer, offsets *lanes.Vec, add uint32, mask uint64) o
 		w.reportShared(t, offsets, add, mask)
 		w.updateShared(t, offsets, add, mask)
 	}
-	return proceed
+	return burst.Proceed
 }
 
 func (w *wave) reportShared(t *transfer, offsets *lanes.Vec, add uint32, mask uint64) {

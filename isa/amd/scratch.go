@@ -5,6 +5,7 @@ import (
 
 	"github.com/lockstep/lockstep/isa"
 	"github.com/lockstep/lockstep/isa/amd/insts"
+	"github.com/lockstep/lockstep/isa/internal/burst"
 	"github.com/lockstep/lockstep/isa/internal/lsu"
 	"github.com/lockstep/lockstep/isa/lanes"
 	"github.com/lockstep/lockstep/isa/lanes/move"
@@ -28,7 +29,7 @@ const (
 
 // throughResource is private for a buffer access whose base lies in
 // scratchWindow. That base and the scalar offset count the bytes of all lanes.
-func (w *wave) throughResource(b *bufferAccess, d *descriptor, mask uint64) outcome {
+func (w *wave) throughResource(b *bufferAccess, d *descriptor, mask uint64) burst.Outcome {
 	skipped := uint32(d.base) + d.skipped
 	if !d.swizzled || !d.addLane || d.indexStride != lanes.Count || b.indexed || skipped%scratchRow != 0 {
 		return w.fail(-1, "this access to private memory reaches that of other work-items, which is not supported")
@@ -42,7 +43,7 @@ func (w *wave) throughResource(b *bufferAccess, d *descriptor, mask uint64) outc
 }
 
 // throughFlatScratch is private for a flat or scratch instruction.
-func (w *wave) throughFlatScratch(t *transfer, offsets *lanes.Vec, mask uint64) outcome {
+func (w *wave) throughFlatScratch(t *transfer, offsets *lanes.Vec, mask uint64) burst.Outcome {
 	if !w.launch.target.HasArchitectedScratch() && w.Pair(insts.FlatScratch) != scratchWindow {
 		return w.fail(-1, "access to private memory, but flat_scratch does not hold flat_scratch_init plus the wave's offset")
 	}
@@ -50,7 +51,7 @@ func (w *wave) throughFlatScratch(t *transfer, offsets *lanes.Vec, mask uint64) 
 }
 
 // private performs a transfer of the executor's payload at offsets in scratch.
-func (w *wave) private(t *transfer, offsets *lanes.Vec, mask uint64) outcome {
+func (w *wave) private(t *transfer, offsets *lanes.Vec, mask uint64) burst.Outcome {
 	if t.Action != isa.Load && t.Action != isa.Store {
 		return w.fail(space.First(mask), "atomic on private memory, which the hardware cannot do")
 	}
@@ -70,7 +71,7 @@ func (w *wave) private(t *transfer, offsets *lanes.Vec, mask uint64) outcome {
 	if err := w.Private(&t.Transfer, &w.scratch, offsets, low, high, mask); err != nil {
 		return w.fail(-1, "%v", err)
 	}
-	return proceed
+	return burst.Proceed
 }
 
 // reportScratch shows the observer one access for each dword of a transfer.

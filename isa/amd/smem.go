@@ -7,6 +7,7 @@ import (
 
 	"github.com/lockstep/lockstep/isa"
 	"github.com/lockstep/lockstep/isa/amd/state"
+	"github.com/lockstep/lockstep/isa/internal/burst"
 	"github.com/lockstep/lockstep/mem/space"
 )
 
@@ -43,10 +44,10 @@ func (c *compiler) scalarMemory() {
 func (c *compiler) readClock(read func(isa.Clock) uint64) {
 	dst := uint16(c.scalars(c.in.Dst).first)
 	c.timed = true
-	c.effect = func(w *wave) outcome {
+	c.effect = func(w *wave) burst.Outcome {
 		w.SetPair(dst, read(w.now))
 		w.clockReads++
-		return proceed
+		return burst.Proceed
 	}
 }
 
@@ -88,8 +89,8 @@ func scalarBytes(regs []uint32) []byte {
 }
 
 // concludeScalar is conclude for an access that has no lanes.
-func (w *wave) concludeScalar(o outcome) outcome {
-	if o == faulted {
+func (w *wave) concludeScalar(o burst.Outcome) burst.Outcome {
+	if o == burst.Faulted {
 		w.fault.Lane = -1
 	}
 	return o
@@ -98,12 +99,12 @@ func (w *wave) concludeScalar(o outcome) outcome {
 func (c *compiler) scalarLoad(addr scalarAddress) {
 	dst := c.scalars(c.in.Dst)
 	c.inst.Action = isa.Load
-	c.effect = func(w *wave) outcome {
-		regs, result := w.S[dst.first:dst.end], proceed
+	c.effect = func(w *wave) burst.Outcome {
+		regs, result := w.S[dst.first:dst.end], burst.Proceed
 		n := addr.locate(w, len(regs))
 		if n > 0 {
 			if w.Overtakes(&w.Access) {
-				return needCommit
+				return burst.NeedCommit
 			}
 			w.NoteRead(w.Access.Low, false)
 			result = w.conclude(w.Memory.LoadScalar(w.Access.Low, scalarBytes(regs[:n])))
@@ -116,12 +117,12 @@ func (c *compiler) scalarLoad(addr scalarAddress) {
 func (c *compiler) scalarStore(addr scalarAddress) {
 	data := c.scalars(c.in.Mem.Data)
 	c.inst.Action = isa.Store
-	c.effect = func(w *wave) outcome {
+	c.effect = func(w *wave) burst.Outcome {
 		switch {
 		case addr.locate(w, data.count()) == 0:
-			return proceed
+			return burst.Proceed
 		case w.Overtakes(&w.Access):
-			return needCommit
+			return burst.NeedCommit
 		}
 		return w.concludeScalar(w.conclude(w.Memory.Store(&w.Access, scalarBytes(w.S[data.first:data.end]))))
 	}
@@ -129,10 +130,10 @@ func (c *compiler) scalarStore(addr scalarAddress) {
 
 func (c *compiler) scalarAtomic(t *transfer, addr scalarAddress) {
 	c.inst.Action, c.inst.Scope, c.timed, c.ordered = t.Action, isa.ScopeDevice, true, false
-	c.effect = func(w *wave) outcome {
+	c.effect = func(w *wave) burst.Outcome {
 		if addr.locate(w, t.data.count()) < t.data.count() {
 			clear(w.S[t.result.first:t.result.end])
-			return proceed
+			return burst.Proceed
 		}
 		atomic := space.Atomic{Op: t.Op, Data: w.scalarWords(t.data), Extra: w.scalarWords(t.extra), Result: w.scalarWords(t.result)}
 		return w.concludeScalar(w.post(&atomic))

@@ -7,6 +7,7 @@ import (
 	"github.com/lockstep/lockstep/isa"
 	"github.com/lockstep/lockstep/isa/amd/codeobject"
 	"github.com/lockstep/lockstep/isa/amd/insts"
+	"github.com/lockstep/lockstep/isa/internal/burst"
 	"github.com/lockstep/lockstep/isa/internal/lsu"
 	"github.com/lockstep/lockstep/isa/lanes"
 	"github.com/lockstep/lockstep/mem/space"
@@ -143,5 +144,5 @@ func (c *compiler) setScope(scope isa.Scope) {
 // keep its place in time.
 func (c *compiler) fence(unit isa.Unit, action isa.Action, scope isa.Scope) {
 	c.inst.Unit, c.inst.Action, c.inst.Scope = unit, action, scope
-	c.effect, c.timed, c.ordered = always(proceed), true, true
+	c.effect, c.timed, c.ordered = always(burst.Proceed), true, true
 }

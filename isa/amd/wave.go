@@ -6,6 +6,7 @@ import (
 
 	"github.com/lockstep/lockstep/isa"
 	"github.com/lockstep/lockstep/isa/amd/state"
+	"github.com/lockstep/lockstep/isa/internal/burst"
 	"github.com/lockstep/lockstep/isa/internal/lsu"
 	"github.com/lockstep/lockstep/isa/lanes"
 )
@@ -26,26 +27,6 @@ type wave struct {
 	fault      *isa.Fault
 	scratch    lsu.Scratch
 	state.Registers
-}
-
-// outcome is how an effect ended.
-type outcome uint8
-
-const (
-	proceed outcome = iota
-	// These end the burst after the instruction.
-	atBarrier
-	awaitCommit
-	ended
-	// These end it before: the instruction has not executed.
-	paused
-	needCommit
-	faulted
-)
-
-var stops = [...]isa.Stop{
-	atBarrier: isa.StopBarrier, awaitCommit: isa.StopCommit, ended: isa.StopDone,
-	paused: isa.StopPaused, needCommit: isa.StopCommit, faulted: isa.StopFault,
 }
 
 // Run executes a burst.
@@ -83,24 +64,24 @@ func (w *wave) Run(now isa.Clock, trace *isa.Trace, budget int) (int, isa.Stop) 
 		}
 
 		w.current, w.pc = pc, o.next
-		var result outcome
+		var result burst.Outcome
 		switch {
 		case o.timed && n > 0:
-			result = paused
+			result = burst.Paused
 		case o.ordered && w.Posted:
-			result = needCommit
+			result = burst.NeedCommit
 		default:
 			result = o.effect(w)
 		}
 		switch {
-		case result >= paused:
+		case !result.Executed():
 			w.pc = pc
 			if trace != nil {
 				trace.Ops = trace.Ops[:len(trace.Ops)-1]
 			}
-			return n, stops[result]
-		case result != proceed:
-			return n + 1, stops[result]
+			return n, result.Stop()
+		case result != burst.Proceed:
+			return n + 1, result.Stop()
 		case trace != nil && len(trace.Segments) >= isa.MaxBurstSegments:
 			return n + 1, isa.StopPaused
 		}
@@ -120,7 +101,7 @@ func (w *wave) Meeting() isa.Meeting { return isa.Meeting{} }
 func (w *wave) Fault() *isa.Fault { return w.fault }
 
 // fail records a fault of the current instruction.
-func (w *wave) fail(lane int, format string, args ...any) outcome {
+func (w *wave) fail(lane int, format string, args ...any) burst.Outcome {
 	w.fault = &isa.Fault{
 		Reason:      fmt.Sprintf(format, args...),
 		Offset:      w.launch.Offset(w.current),
@@ -129,7 +110,7 @@ func (w *wave) fail(lane int, format string, args ...any) outcome {
 		Wave:        w.index,
 		Lane:        lane,
 	}
-	return faulted
+	return burst.Faulted
 }
 
 // rows returns a range of vector registers.

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/lockstep/lockstep/isa"
+	"github.com/lockstep/lockstep/isa/internal/burst"
 	"github.com/lockstep/lockstep/isa/lanes"
 	"github.com/lockstep/lockstep/isa/nvidia/insts"
 	"github.com/lockstep/lockstep/isa/nvidia/state"
@@ -44,7 +45,7 @@ func (c *compiler) barrier() {
 		vote = state.PredicateOf(c.src[2])
 	}
 	c.ordered = true
-	c.effect = func(w *warp, mask uint32) outcome {
+	c.effect = func(w *warp, mask uint32) burst.Outcome {
 		r, b, lane := &w.Registers, &w.barrier, first(mask)
 		if reduces {
 			b.votes |= vote.Read(r) & mask
@@ -65,7 +66,7 @@ func (c *compiler) barrier() {
 		if b.gathered = false; reduces {
 			w.countVotes(function)
 		}
-		return atBarrier
+		return burst.AtBarrier
 	}
 }
 
@@ -99,7 +100,7 @@ func (g *group) settle(barrier uint8) {
 // barrierResult compiles B2R, which reads the latest reduction.
 func (c *compiler) barrierResult() {
 	dst, flag := c.result(c.dst[0]), state.PredicateOf(c.dst[1])
-	c.effect = func(w *warp, mask uint32) outcome {
+	c.effect = func(w *warp, mask uint32) burst.Outcome {
 		b := &w.barrier
 		if b.counting {
 			w.group.settle(b.meeting.Barrier)
@@ -110,6 +111,6 @@ func (c *compiler) barrierResult() {
 		}
 		dst.fill(&w.Registers, uint64(b.outcome.votes), mask)
 		flag.Write(&w.Registers, -lanes.Flag(holds), mask)
-		return proceed
+		return burst.Proceed
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/lockstep/lockstep/isa"
+	"github.com/lockstep/lockstep/isa/internal/burst"
 	"github.com/lockstep/lockstep/isa/lanes"
 	"github.com/lockstep/lockstep/isa/nvidia/alu"
 	"github.com/lockstep/lockstep/isa/nvidia/insts"
@@ -50,7 +51,7 @@ type op struct {
 }
 
 // effect executes an instruction that reaches beyond the registers, in the threads of mask.
-type effect func(w *warp, mask uint32) outcome
+type effect func(w *warp, mask uint32) burst.Outcome
 
 // compiled is one instruction before its program is linked.
 type compiled struct {
@@ -110,7 +111,7 @@ func (p *program) compileAt(f *function, offset int) compiled {
 func (c *compiled) finish() {
 	switch err := c.refusal; {
 	case err != nil:
-		c.op = op{kind: general, guard: c.guard, target: c.target, effect: func(w *warp, _ uint32) outcome { return w.fail(-1, "%v", err) }}
+		c.op = op{kind: general, guard: c.guard, target: c.target, effect: func(w *warp, _ uint32) burst.Outcome { return w.fail(-1, "%v", err) }}
 		c.jumps = false
 	case c.kind == always:
 	case c.effect != nil:

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lockstep/lockstep/isa/internal/burst"
 	"github.com/lockstep/lockstep/isa/lanes"
 	"github.com/lockstep/lockstep/isa/nvidia/insts"
 	"github.com/lockstep/lockstep/isa/nvidia/state"
@@ -56,13 +57,13 @@ func (c *compiler) conditional() bool {
 		c.warpSync()
 	case "ENDCOLLECTIVE":
 		back := c.returnAddress()
-		c.effect = func(w *warp, mask uint32) outcome {
+		c.effect = func(w *warp, mask uint32) burst.Outcome {
 			return w.jumpThrough(&w.hidden[back[0]], &w.hidden[back[1]], 0, mask)
 		}
 	case "YIELD":
-		c.effect = func(w *warp, _ uint32) outcome {
+		c.effect = func(w *warp, _ uint32) burst.Outcome {
 			w.yield()
-			return proceed
+			return burst.Proceed
 		}
 	case "NANOSLEEP":
 		c.sleep()
@@ -84,9 +85,9 @@ func (c *compiler) restrict(condition state.Predicate) {
 		if unrestricted == nil {
 			unrestricted = (*warp).branch
 		}
-		c.effect = func(w *warp, mask uint32) outcome {
+		c.effect = func(w *warp, mask uint32) burst.Outcome {
 			if mask &= condition.Read(&w.Registers); mask == 0 && !evenIfNone {
-				return proceed
+				return burst.Proceed
 			}
 			return unrestricted(w, mask)
 		}
@@ -97,9 +98,9 @@ func (c *compiler) restrict(condition state.Predicate) {
 func (c *compiler) following() space.Addr { return c.inst.PC + space.Addr(c.inst.Size) }
 
 // branch sends the threads of mask to the current instruction's target.
-func (w *warp) branch(mask uint32) outcome {
+func (w *warp) branch(mask uint32) burst.Outcome {
 	w.jump(mask, w.launch.ops[w.current].target)
-	return proceed
+	return burst.Proceed
 }
 
 // branch compiles BRA. Its variants take all the active threads or none.
@@ -133,11 +134,11 @@ func (c *compiler) branch() {
 		c.unsupported()
 	}
 	c.kind = always
-	c.effect = func(w *warp, mask uint32) outcome {
+	c.effect = func(w *warp, mask uint32) burst.Outcome {
 		if taken(w, mask) {
 			return w.branch(w.active)
 		}
-		return proceed
+		return burst.Proceed
 	}
 }
 
@@ -157,7 +158,7 @@ func (c *compiler) callOrReturn() {
 	case c.src[1].Kind == insts.Register:
 		c.indirect(c.src[1], origin)
 	case origin >= importBase:
-		c.effect = func(w *warp, mask uint32) outcome { return w.callDriver(origin, mask) }
+		c.effect = func(w *warp, mask uint32) burst.Outcome { return w.callDriver(origin, mask) }
 	default:
 		c.jumps, c.destination = true, origin
 	}
@@ -166,7 +167,7 @@ func (c *compiler) callOrReturn() {
 // indirect compiles a jump to origin plus a pair of registers.
 func (c *compiler) indirect(pair insts.Operand, origin space.Addr) {
 	s := c.source(pair)
-	c.effect = func(w *warp, mask uint32) outcome {
+	c.effect = func(w *warp, mask uint32) burst.Outcome {
 		low := s.Read(&w.Registers)
 		return w.jumpThrough(low, low.Next(), origin, mask)
 	}
@@ -174,7 +175,7 @@ func (c *compiler) indirect(pair insts.Operand, origin space.Addr) {
 
 // jumpThrough serves the threads that agree with the first in their destination.
 // The others execute the instruction again later.
-func (w *warp) jumpThrough(low, high *state.Row, origin space.Addr, mask uint32) outcome {
+func (w *warp) jumpThrough(low, high *state.Row, origin space.Addr, mask uint32) burst.Outcome {
 	lane := first(mask)
 	same := alike(high, high[lane], alike(low, low[lane], mask))
 	addr := origin + space.Addr(high[lane])<<32 + space.Addr(low[lane])
@@ -187,10 +188,10 @@ func (w *warp) jumpThrough(low, high *state.Row, origin space.Addr, mask uint32)
 		return w.callDriver(addr, same)
 	}
 	w.jump(same, pc)
-	return proceed
+	return burst.Proceed
 }
 
-func (w *warp) failJump(lane int, addr space.Addr) outcome {
+func (w *warp) failJump(lane int, addr space.Addr) burst.Outcome {
 	return w.fail(lane, "jump to %#x, which is not an instruction of this kernel or of a device function", addr)
 }
 
@@ -213,12 +214,12 @@ func (d registers) fill(r *state.Registers, value uint64, mask uint32) {
 func (c *compiler) sleep() {
 	duration := c.source(c.src[1])
 	c.timed = true
-	c.effect = func(w *warp, mask uint32) outcome {
+	c.effect = func(w *warp, mask uint32) burst.Outcome {
 		if t := w.trace; t != nil {
 			t.Ops[len(t.Ops)-1].SetSleep(time.Duration(duration.Lane(&w.Registers, first(mask))))
 		}
 		w.yield()
-		return proceed
+		return burst.Proceed
 	}
 }
 
@@ -226,7 +227,7 @@ func (c *compiler) sleep() {
 const stackRegister = 1
 
 // trap executes BPT. Debug builds use it when they find the stack too deep.
-func (w *warp) trap(mask uint32) outcome {
+func (w *warp) trap(mask uint32) burst.Outcome {
 	lane, hint := first(mask), ""
 	if w.launch.layout.Count > stackRegister {
 		if sp := w.Row(stackRegister)[lane]; sp != 0 && sp < stackTop-w.launch.stackSize {

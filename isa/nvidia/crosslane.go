@@ -3,6 +3,7 @@ package nvidia
 import (
 	"slices"
 
+	"github.com/lockstep/lockstep/isa/internal/burst"
 	"github.com/lockstep/lockstep/isa/lanes"
 	"github.com/lockstep/lockstep/isa/lanes/move"
 	"github.com/lockstep/lockstep/isa/nvidia/insts"
@@ -80,21 +81,21 @@ func (s shuffleSource) route(offsets *lanes.Vec, operands, bounds *state.Row) (i
 func (c *compiler) shuffle() {
 	flag, dst, value := state.PredicateOf(c.dst[0]), c.result(c.dst[1]), c.vectors(c.src[0])
 	source := shuffles[c.in.Function]
-	pull := func(w *warp, offsets *lanes.Vec, inRange, mask uint32) outcome {
+	pull := func(w *warp, offsets *lanes.Vec, inRange, mask uint32) burst.Outcome {
 		// The result may be the source, so the lanes come from a copy.
 		*(*state.Row)(w.Staged[0][:]) = *value.Row(&w.Registers)
 		move.Gather(dst.of(w), move.Bytes(w.Staged[:1]), offsets, 0, uint64(mask))
 		flag.Write(&w.Registers, inRange, mask)
-		return proceed
+		return burst.Proceed
 	}
 	operand, bounds := c.laneValues(c.src[1]), c.laneValues(c.src[2])
 	if c.src[1].Kind == insts.Immediate && c.src[2].Kind == insts.Immediate {
 		offsets := new(lanes.Vec)
 		inRange := source.route(offsets, operand(nil), bounds(nil))
-		c.effect = func(w *warp, mask uint32) outcome { return pull(w, offsets, inRange, mask) }
+		c.effect = func(w *warp, mask uint32) burst.Outcome { return pull(w, offsets, inRange, mask) }
 		return
 	}
-	c.effect = func(w *warp, mask uint32) outcome {
+	c.effect = func(w *warp, mask uint32) burst.Outcome {
 		return pull(w, &w.Offsets, source.route(&w.Offsets, operand(&w.Registers), bounds(&w.Registers)), mask)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/lockstep/lockstep/isa/internal/burst"
 	"github.com/lockstep/lockstep/isa/lanes/move"
 	"github.com/lockstep/lockstep/isa/nvidia/insts"
 	"github.com/lockstep/lockstep/isa/nvidia/state"
@@ -66,20 +67,20 @@ func (w *warp) leave(mask, pc uint32) {
 }
 
 // exit ends some active threads.
-func (w *warp) exit(mask uint32) outcome {
+func (w *warp) exit(mask uint32) burst.Outcome {
 	w.live &^= mask
 	w.active &^= mask
 	switch {
 	case w.live == 0:
-		return ended
+		return burst.Ended
 	case len(w.others) == 0:
-		return proceed
+		return burst.Proceed
 	}
 	return w.reschedule()
 }
 
 // await has the threads of mask wait for those that each names in needs.
-func (w *warp) await(at wait, needs *state.Row, mask uint32) outcome {
+func (w *warp) await(at wait, needs *state.Row, mask uint32) burst.Outcome {
 	for mask != 0 {
 		lane := first(mask)
 		same := alike(needs, needs[lane], mask)
@@ -96,7 +97,7 @@ func (w *warp) block(p path) {
 
 // reschedule wakes the threads whose wait is over and, if none are active,
 // picks the next to run.
-func (w *warp) reschedule() outcome {
+func (w *warp) reschedule() burst.Outcome {
 	w.wake()
 	for w.active == 0 && !w.resume() {
 		// Convergence barriers are only the compiler's wish, and give way first.
@@ -107,7 +108,7 @@ func (w *warp) reschedule() outcome {
 				stuck.threads, stuck.need&w.live&^w.arrived(stuck))
 		}
 	}
-	return proceed
+	return burst.Proceed
 }
 
 // resume runs the threads that were set aside last, of those that are ready.
@@ -240,19 +241,19 @@ func (c *compiler) converge() {
 	barrier := convergence + wait(row)
 	switch c.in.Name {
 	case "BSSY":
-		c.effect = func(w *warp, mask uint32) outcome {
+		c.effect = func(w *warp, mask uint32) burst.Outcome {
 			fill(&w.hidden[row], mask, mask)
-			return proceed
+			return burst.Proceed
 		}
 	case "BSYNC":
-		c.effect = func(w *warp, mask uint32) outcome {
+		c.effect = func(w *warp, mask uint32) burst.Outcome {
 			if needs := &w.hidden[row]; len(w.others) > 0 && needs[first(mask)]&w.live != mask {
 				return w.await(barrier, needs, mask)
 			}
-			return proceed
+			return burst.Proceed
 		}
 	default:
-		c.effect = func(w *warp, mask uint32) outcome {
+		c.effect = func(w *warp, mask uint32) burst.Outcome {
 			w.withdraw(barrier, mask, w.hidden[row][first(mask)])
 			return w.reschedule()
 		}
@@ -266,24 +267,24 @@ func (c *compiler) moveHidden() {
 		c.unsupported()
 	case from.Kind == insts.ActiveMask:
 		row := c.hidden(to)
-		c.effect = func(w *warp, mask uint32) outcome {
+		c.effect = func(w *warp, mask uint32) burst.Outcome {
 			fill(&w.hidden[row], w.active, mask)
-			return proceed
+			return burst.Proceed
 		}
 	case to.Kind == insts.Register:
 		dst, row, clears := c.result(to), c.hidden(from), c.in.Has(insts.Clear)
-		c.effect = func(w *warp, mask uint32) outcome {
+		c.effect = func(w *warp, mask uint32) burst.Outcome {
 			move.Copy(&dst.of(w)[0], w.hidden[row].Vec(), uint64(mask))
 			if clears {
 				fill(&w.hidden[row], 0, mask)
 			}
-			return proceed
+			return burst.Proceed
 		}
 	default:
 		row, src := c.hidden(to), c.vectors(from)
-		c.effect = func(w *warp, mask uint32) outcome {
+		c.effect = func(w *warp, mask uint32) burst.Outcome {
 			move.Copy(w.hidden[row].Vec(), &src.of(w)[0], uint64(mask))
-			return proceed
+			return burst.Proceed
 		}
 	}
 }
@@ -299,16 +300,16 @@ func (c *compiler) warpSync() {
 	}
 	if c.in.Has(insts.Collective) {
 		back, after := c.returnAddress(), uint64(c.following())+uint64(c.src[len(c.src)-1].Offset)
-		c.effect = func(w *warp, mask uint32) outcome {
+		c.effect = func(w *warp, mask uint32) burst.Outcome {
 			fill(&w.hidden[back[0]], uint32(after), mask)
 			fill(&w.hidden[back[1]], uint32(after>>32), mask)
 			return w.await(collectiveSync, members.Read(&w.Registers), mask)
 		}
 		return
 	}
-	c.effect = func(w *warp, mask uint32) outcome {
+	c.effect = func(w *warp, mask uint32) burst.Outcome {
 		if at == warpSync && mask == w.live {
-			return proceed
+			return burst.Proceed
 		}
 		return w.await(at, members.Read(&w.Registers), mask)
 	}

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/lockstep/lockstep/isa"
+	"github.com/lockstep/lockstep/isa/internal/burst"
 	"github.com/lockstep/lockstep/isa/internal/lsu"
 	"github.com/lockstep/lockstep/isa/lanes"
 	"github.com/lockstep/lockstep/isa/lanes/move"
@@ -16,7 +17,7 @@ import (
 // global compiles an access to global memory.
 func (c *compiler) global(t *transfer) {
 	a, status := c.address(c.src[0]), c.status()
-	access := func(w *warp, mask uint32) outcome {
+	access := func(w *warp, mask uint32) burst.Outcome {
 		w.bind(t)
 		w.locate(a, 0, mask, t.Bytes)
 		return w.device(t, a)
@@ -32,12 +33,12 @@ func (c *compiler) global(t *transfer) {
 	if t.Action == isa.Load && !status.Fixed() {
 		c.refuse(errors.New("LDG with a status predicate, as for sparse memory, is not supported"))
 	}
-	c.effect = func(w *warp, mask uint32) outcome {
-		result, skipped := proceed, mask&^wanted.Read(&w.Registers)
+	c.effect = func(w *warp, mask uint32) burst.Outcome {
+		result, skipped := burst.Proceed, mask&^wanted.Read(&w.Registers)
 		if mask != skipped {
 			result = access(w, mask&^skipped)
 		}
-		if result < paused {
+		if result < burst.Paused {
 			status.Write(&w.Registers, state.All, mask)
 			if skipped != 0 {
 				t.result.fill(&w.Registers, 0, skipped)
@@ -57,34 +58,34 @@ func (w *warp) locate(a *address, plus space.Addr, mask, bytes uint32) {
 }
 
 // checkAlignment faults unless every address of the access is a multiple of its size.
-func (w *warp) checkAlignment(a *address) outcome {
+func (w *warp) checkAlignment(a *address) burst.Outcome {
 	access := &w.Access
 	loose := access.Bytes - 1
 	if uint32(access.Low)&loose == 0 && (access.Shape != space.Scattered ||
 		move.Place(&w.Reported, &a.base.of(w)[0], 0, uint32(a.origin(w)), math.MaxUint32, loose, uint32(access.Mask))) {
-		return proceed
+		return burst.Proceed
 	}
 	for lane := range space.Active(access.Mask) {
 		if addr := access.Lane(lane); uint32(addr)&loose != 0 {
 			return w.misaligned(lane, access.Bytes, fmt.Sprintf("%#x (%s)", addr, w.Memory.Describe(addr)))
 		}
 	}
-	return proceed
+	return burst.Proceed
 }
 
-var outcomes = [...]outcome{lsu.Done: proceed, lsu.Awaited: awaitCommit, lsu.Deferred: needCommit}
+var outcomes = [...]burst.Outcome{lsu.Done: burst.Proceed, lsu.Awaited: burst.AwaitCommit, lsu.Deferred: burst.NeedCommit}
 
 // device performs a transfer of the executor's payload at its access, in device memory.
-func (w *warp) device(t *transfer, a *address) outcome {
+func (w *warp) device(t *transfer, a *address) burst.Outcome {
 	switch {
-	case w.checkAlignment(a) == faulted:
-		return faulted
+	case w.checkAlignment(a) == burst.Faulted:
+		return burst.Faulted
 	case t.parts > 0:
 		return w.vectorAtomic(t, a)
 	case t.reports || t.arrives:
 		return w.fail(space.First(w.Access.Mask), "this atomic works only on shared memory, and the address is in global memory")
 	case w.updatesFirst(t.Action):
-		return paused
+		return burst.Paused
 	}
 	return w.conclude(w.Device(&t.Transfer, &w.History, t.scope, t.scope != isa.ScopeWave))
 }
@@ -105,7 +106,7 @@ func (w *warp) updatesFirst(action isa.Action) bool {
 }
 
 // conclude reports the access to the observer, or its fault to the user.
-func (w *warp) conclude(progress lsu.Progress, fault *space.Fault) outcome {
+func (w *warp) conclude(progress lsu.Progress, fault *space.Fault) burst.Outcome {
 	if fault != nil {
 		return w.fail(fault.Lane, "%s", fault.Reason)
 	}
@@ -116,7 +117,7 @@ func (w *warp) conclude(progress lsu.Progress, fault *space.Fault) outcome {
 }
 
 // vectorAtomic posts an atomic for each element.
-func (w *warp) vectorAtomic(t *transfer, a *address) outcome {
+func (w *warp) vectorAtomic(t *transfer, a *address) burst.Outcome {
 	mask := uint32(w.Access.Mask)
 	var progress lsu.Progress
 	var fault *space.Fault
@@ -172,7 +173,7 @@ func (c *compiler) generic(t *transfer) {
 	// status sends such threads to a loop that the compiler supplies.
 	_, isFloat := floatSums[c.in.SrcType]
 	isAtomic := t.Action != isa.Load && t.Action != isa.Store
-	c.effect = func(w *warp, mask uint32) outcome {
+	c.effect = func(w *warp, mask uint32) burst.Outcome {
 		w.bind(t)
 		w.locate(a, 0, mask, t.Bytes)
 		// Every ordinary global access of Kepler's comes this way.
@@ -188,22 +189,22 @@ func (c *compiler) generic(t *transfer) {
 			shared, local = shared&done, 0
 		}
 		if shared != 0 && t.Action != isa.Load && w.Posted {
-			return needCommit
+			return burst.NeedCommit
 		}
 
 		// Global memory goes first, since it alone can put the instruction off.
-		result := proceed
+		result := burst.Proceed
 		if global != 0 {
 			if global != mask {
 				w.locate(a, 0, global, t.Bytes)
 			}
 			result = w.device(t, a)
 		}
-		if result >= paused {
+		if !result.Executed() {
 			return result
 		}
-		if local != 0 && w.inLocal(t, inLocal, local) == faulted || shared != 0 && w.inShared(t, inShared, shared) == faulted {
-			return faulted
+		if local != 0 && w.inLocal(t, inLocal, local) == burst.Faulted || shared != 0 && w.inShared(t, inShared, shared) == burst.Faulted {
+			return burst.Faulted
 		}
 		status.Write(&w.Registers, done, mask)
 		return result
@@ -213,7 +214,7 @@ func (c *compiler) generic(t *transfer) {
 // querySpace compiles QSPC, which tests where a generic address points.
 func (c *compiler) querySpace() {
 	flag, dst, a, function := state.PredicateOf(c.dst[0]), c.result(c.dst[1]), c.address(c.src[0]), c.in.Function
-	c.effect = func(w *warp, mask uint32) outcome {
+	c.effect = func(w *warp, mask uint32) burst.Outcome {
 		w.locate(a, 0, mask, 1)
 		shared, local := w.windows()
 		found := shared // a block's cluster has no shared memory but its own
@@ -227,6 +228,6 @@ func (c *compiler) querySpace() {
 		for lane := range each(mask) {
 			dst.Row(&w.Registers)[lane] = -(found >> lane & 1)
 		}
-		return proceed
+		return burst.Proceed
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/lockstep/lockstep/internal/cprintf"
+	"github.com/lockstep/lockstep/isa/internal/burst"
 	"github.com/lockstep/lockstep/isa/nvidia/insts"
 	"github.com/lockstep/lockstep/mem/space"
 )
@@ -90,7 +91,7 @@ var driverFunctions = map[string]struct {
 const firstArgument = 4
 
 // callDriver has the threads of mask call the function at addr, and go on at the next instruction.
-func (w *warp) callDriver(addr space.Addr, mask uint32) outcome {
+func (w *warp) callDriver(addr space.Addr, mask uint32) burst.Outcome {
 	l, index := w.launch, (addr-importBase)/insts.Size
 	if addr%insts.Size != 0 || index >= space.Addr(len(l.imports)) {
 		return w.failJump(first(mask), addr)
@@ -108,7 +109,7 @@ func (w *warp) callDriver(addr space.Addr, mask uint32) outcome {
 		l.services.lock.Unlock()
 	}
 	w.call, w.calls = call{serve: f.serve, inst: w.current, mask: mask}, append(w.calls, w)
-	return awaitCommit
+	return burst.AwaitCommit
 }
 
 // Serve implements [isa.Server]. It answers die by die, so that threads change nothing.

@@ -2,6 +2,7 @@ package nvidia
 
 import (
 	"github.com/lockstep/lockstep/isa"
+	"github.com/lockstep/lockstep/isa/internal/burst"
 	"github.com/lockstep/lockstep/isa/nvidia/insts"
 	"github.com/lockstep/lockstep/isa/nvidia/state"
 )
@@ -52,9 +53,9 @@ const longestLock = 16
 func (c *compiler) loadAndLock() {
 	t, a, locked := c.loadOrStore(), c.address(c.src[0]), state.PredicateOf(c.dst[0])
 	c.room = longestLock
-	c.effect = func(w *warp, mask uint32) outcome {
+	c.effect = func(w *warp, mask uint32) burst.Outcome {
 		if !w.placeShared(a, t.Bytes, mask) {
-			return faulted
+			return burst.Faulted
 		}
 		var won uint32
 		for lane := range each(mask) {
@@ -64,7 +65,7 @@ func (c *compiler) loadAndLock() {
 		}
 		w.readShared(t, t.result.of(w), mask)
 		locked.Write(&w.Registers, won, mask)
-		return proceed
+		return burst.Proceed
 	}
 }
 
@@ -73,9 +74,9 @@ func (c *compiler) storeAndUnlock() {
 	t, a, stored := c.sized(isa.Store), c.address(c.src[0]), state.PredicateOf(c.dst[0])
 	data := c.vectors(c.src[1])
 	c.ordered = true
-	c.effect = func(w *warp, mask uint32) outcome {
+	c.effect = func(w *warp, mask uint32) burst.Outcome {
 		if !w.placeShared(a, t.Bytes, mask) {
-			return faulted
+			return burst.Faulted
 		}
 		var held uint32
 		for lane := range each(mask) {
@@ -87,6 +88,6 @@ func (c *compiler) storeAndUnlock() {
 			t.Scatter(w.group.shared, data.of(w), &w.Offsets, 0, uint64(held))
 		}
 		stored.Write(&w.Registers, held, mask)
-		return proceed
+		return burst.Proceed
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/lockstep/lockstep/isa/internal/burst"
 	"github.com/lockstep/lockstep/isa/nvidia/alu"
 	"github.com/lockstep/lockstep/isa/nvidia/insts"
 	"github.com/lockstep/lockstep/mem/space"
@@ -39,7 +40,7 @@ func (c *compiler) keplerControl() bool {
 	case "SSY", "PBK", "PCNT", "PRET":
 		token := pushes[name]
 		c.jumps, c.destination = true, c.keplerTarget()
-		c.effect = func(w *warp, _ uint32) outcome { return w.push(token, w.launch.ops[w.current].target) }
+		c.effect = func(w *warp, _ uint32) burst.Outcome { return w.push(token, w.launch.ops[w.current].target) }
 		return true
 	case "CAL", "JCAL":
 		c.keplerCall()
@@ -47,7 +48,7 @@ func (c *compiler) keplerControl() bool {
 	case "BRK", "CONT", "RET":
 		token := pops[name]
 		c.program.returns = c.program.returns || name == "RET"
-		c.effect = func(w *warp, mask uint32) outcome { return w.stop(token, mask) }
+		c.effect = func(w *warp, mask uint32) burst.Outcome { return w.stop(token, mask) }
 	case "EXIT":
 		c.effect = (*warp).keplerExit
 	case "BRA", "JMP":
@@ -88,9 +89,9 @@ func (c *compiler) restrictToFlags(test insts.Test) {
 	if unrestricted == nil {
 		unrestricted = (*warp).branch
 	}
-	c.effect = func(w *warp, mask uint32) outcome {
+	c.effect = func(w *warp, mask uint32) burst.Outcome {
 		if mask &= holds(&w.Registers); mask == 0 {
-			return proceed
+			return burst.Proceed
 		}
 		return unrestricted(w, mask)
 	}
@@ -100,9 +101,9 @@ func (c *compiler) restrictToFlags(test insts.Test) {
 func (c *compiler) keplerBranch() {
 	c.jumps, c.destination = true, c.keplerTarget()
 	if c.in.Function == "U" {
-		c.effect = func(w *warp, mask uint32) outcome {
+		c.effect = func(w *warp, mask uint32) burst.Outcome {
 			if mask != w.active {
-				return proceed
+				return burst.Proceed
 			}
 			return w.branch(mask)
 		}
@@ -112,11 +113,11 @@ func (c *compiler) keplerBranch() {
 func (c *compiler) keplerCall() {
 	target := c.keplerTarget()
 	if target >= importBase {
-		c.effect = func(w *warp, mask uint32) outcome { return w.callDriver(target, mask) }
+		c.effect = func(w *warp, mask uint32) burst.Outcome { return w.callDriver(target, mask) }
 		return
 	}
 	c.jumps, c.destination = true, target
-	c.effect = func(w *warp, _ uint32) outcome {
+	c.effect = func(w *warp, _ uint32) burst.Outcome {
 		back := w.pc
 		w.pc = w.launch.ops[w.current].target
 		return w.push(returnToken, back)
@@ -127,7 +128,7 @@ func (c *compiler) keplerCall() {
 // first in their destination, and the others execute it again later.
 func (c *compiler) keplerIndirect() {
 	register, origin, pc := c.vectors(c.src[1]), uint32(c.keplerTarget()), c.inst.PC
-	c.effect = func(w *warp, mask uint32) outcome {
+	c.effect = func(w *warp, mask uint32) burst.Outcome {
 		row, lane := register.Row(&w.Registers), first(mask)
 		same, addr := alike(row, row[lane], mask), widenCode(origin+row[lane], pc)
 		target, ok := w.launch.indexOf(addr)
@@ -137,26 +138,26 @@ func (c *compiler) keplerIndirect() {
 		w.leave(mask&^same, w.current)
 		if ok {
 			w.jump(same, target)
-			return proceed
+			return burst.Proceed
 		}
-		if w.callDriver(addr, same) == faulted || w.stop(returnToken, same) == faulted {
-			return faulted
+		if w.callDriver(addr, same) == burst.Faulted || w.stop(returnToken, same) == burst.Faulted {
+			return burst.Faulted
 		}
-		return awaitCommit
+		return burst.AwaitCommit
 	}
 }
 
 // join adds the flag S to an instruction that has been compiled.
 func (c *compiler) join() {
 	step, effect := c.step, c.effect
-	c.effect = func(w *warp, mask uint32) outcome {
-		result := proceed
+	c.effect = func(w *warp, mask uint32) burst.Outcome {
+		result := burst.Proceed
 		if effect != nil {
 			result = effect(w, mask)
 		} else if step != nil {
 			step(&w.Registers, mask)
 		}
-		if result >= paused {
+		if !result.Executed() {
 			return result
 		}
 		return max(result, w.stop(joinToken, mask))
@@ -164,16 +165,16 @@ func (c *compiler) join() {
 }
 
 // push has the active threads meet at pc, once each has stopped for a token of this kind.
-func (w *warp) push(token wait, pc uint32) outcome {
+func (w *warp) push(token wait, pc uint32) burst.Outcome {
 	if len(w.others) >= maxTokens {
 		return w.fail(-1, "stack overflow: a warp's calls and branches are nested %d deep; recurse less deeply", maxTokens)
 	}
 	w.others = append(w.others, path{pc: pc, threads: w.active, wait: token})
-	return proceed
+	return burst.Proceed
 }
 
 // stop has some active threads wait for the nearest token of a kind, so those above it lose them.
-func (w *warp) stop(token wait, mask uint32) outcome {
+func (w *warp) stop(token wait, mask uint32) burst.Outcome {
 	for i := range slices.Backward(w.others) {
 		if w.others[i].wait == token {
 			return w.pop(mask)
@@ -186,18 +187,18 @@ func (w *warp) stop(token wait, mask uint32) outcome {
 	return w.fail(-1, "threads stop to reconverge, but the stack holds no place for them to go on")
 }
 
-func (w *warp) keplerExit(mask uint32) outcome {
+func (w *warp) keplerExit(mask uint32) burst.Outcome {
 	if w.live &^= mask; w.live == 0 {
-		return ended
+		return burst.Ended
 	}
 	return w.pop(mask)
 }
 
 // pop sets some active threads aside. If none is left, those of the top token go on.
-func (w *warp) pop(mask uint32) outcome {
+func (w *warp) pop(mask uint32) burst.Outcome {
 	for w.active &^= mask; w.active == 0; {
 		top := w.others[len(w.others)-1] // Every thread that lives is in some token.
 		w.pc, w.active, w.others = top.pc, top.threads&w.live, w.others[:len(w.others)-1]
 	}
-	return proceed
+	return burst.Proceed
 }

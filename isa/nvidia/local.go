@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/lockstep/lockstep/isa"
+	"github.com/lockstep/lockstep/isa/internal/burst"
 	"github.com/lockstep/lockstep/isa/lanes/move"
 	"github.com/lockstep/lockstep/isa/nvidia/insts"
 	"github.com/lockstep/lockstep/isa/nvidia/state"
@@ -14,14 +15,14 @@ import (
 func (c *compiler) local(t *transfer) {
 	a := c.address(c.src[0])
 	c.program.usesLocal = true
-	c.effect = func(w *warp, mask uint32) outcome {
+	c.effect = func(w *warp, mask uint32) burst.Outcome {
 		w.bind(t)
 		return w.inLocal(t, a, mask)
 	}
 }
 
 // inLocal performs a transfer of the executor's payload in the threads' stacks.
-func (w *warp) inLocal(t *transfer, a *address, mask uint32) outcome {
+func (w *warp) inLocal(t *transfer, a *address, mask uint32) burst.Outcome {
 	offsets, bottom := &w.Offsets, stackTop-w.launch.stackSize
 	fits := move.Place(offsets, a.base.Row(&w.Registers).Vec(), 0, uint32(a.origin(w)), stackTop-t.Bytes, t.Bytes-1, mask)
 	if !fits { // Only the low 24 bits count, so compiled code may leave Kepler's window in the others.
@@ -40,7 +41,7 @@ func (w *warp) inLocal(t *transfer, a *address, mask uint32) outcome {
 	if err := w.Private(&t.Transfer, &w.scratch, offsets, low, high, uint64(mask)); err != nil {
 		return w.fail(-1, "%v", err)
 	}
-	return proceed
+	return burst.Proceed
 }
 
 // reportLocal shows the observer one access for each dword of a transfer.
@@ -54,7 +55,7 @@ func (w *warp) reportLocal(t *transfer, mask uint32) {
 }
 
 // strayLocal records the fault of the first thread whose offset is bad.
-func (w *warp) strayLocal(t *transfer, mask uint32) outcome {
+func (w *warp) strayLocal(t *transfer, mask uint32) burst.Outcome {
 	bottom := stackTop - w.launch.stackSize
 	for lane := range each(mask) {
 		offset := w.Offsets[lane]
@@ -68,10 +69,10 @@ func (w *warp) strayLocal(t *transfer, mask uint32) outcome {
 			return w.misaligned(lane, t.Bytes, fmt.Sprintf("offset %d from the top of a thread's stack", -depth))
 		}
 	}
-	return faulted
+	return burst.Faulted
 }
 
-func (w *warp) overflow(lane int) outcome {
+func (w *warp) overflow(lane int) burst.Outcome {
 	return w.fail(lane, "stack overflow: a thread has %d bytes of stack; recurse less deeply, or raise cudaLimitStackSize", w.launch.stackSize)
 }
 
@@ -82,7 +83,7 @@ func (c *compiler) constant(t *transfer) {
 	a, number := c.address(o), o.Bank%uint8(len(state.Banks{}))
 	// The instruction's offset is signed, but wraps within the bank.
 	if offset := uint32(uint16(o.Offset)); o.Base == insts.RZ && t.Bytes >= 4 && offset%t.Bytes == 0 {
-		c.effect = func(w *warp, mask uint32) outcome {
+		c.effect = func(w *warp, mask uint32) burst.Outcome {
 			for i := range int(t.result.count) {
 				fill(t.result.Word(&w.Registers, i), w.banks.Word(number, offset+4*uint32(i)), mask)
 			}
@@ -90,11 +91,11 @@ func (c *compiler) constant(t *transfer) {
 				w.Access.SetUniform(isa.ConstantAddr(number, offset), uint64(mask), t.Bytes)
 				w.observer.Global(w.trace, w.inst(), &w.Access)
 			}
-			return proceed
+			return burst.Proceed
 		}
 		return
 	}
-	c.effect = func(w *warp, mask uint32) outcome {
+	c.effect = func(w *warp, mask uint32) burst.Outcome {
 		offsets := &w.Offsets
 		if !move.Place(offsets, a.base.Row(&w.Registers).Vec(), 0, uint32(a.offset), bankSize-1, t.Bytes-1, mask) {
 			for lane := range each(mask) {
@@ -112,6 +113,6 @@ func (c *compiler) constant(t *transfer) {
 		} else {
 			t.result.fill(&w.Registers, 0, mask)
 		}
-		return proceed
+		return burst.Proceed
 	}
 }

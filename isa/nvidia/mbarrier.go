@@ -2,6 +2,7 @@ package nvidia
 
 import (
 	"github.com/lockstep/lockstep/isa"
+	"github.com/lockstep/lockstep/isa/internal/burst"
 	"github.com/lockstep/lockstep/isa/lanes"
 	"github.com/lockstep/lockstep/isa/nvidia/insts"
 	"github.com/lockstep/lockstep/isa/nvidia/state"
@@ -114,14 +115,14 @@ func (c *compiler) atBarrierWord(do func(w *warp, lane int, word []byte)) {
 	const size = 8
 	a := c.address(c.src[0])
 	c.ordered = true
-	c.effect = func(w *warp, mask uint32) outcome {
+	c.effect = func(w *warp, mask uint32) burst.Outcome {
 		if !w.placeShared(a, size, mask) {
-			return faulted
+			return burst.Faulted
 		}
 		w.NoteRead(space.Addr(w.Offsets[first(mask)]), true)
 		for lane := range each(mask) {
 			do(w, lane, w.group.shared[w.Offsets[lane]:][:size])
 		}
-		return proceed
+		return burst.Proceed
 	}
 }

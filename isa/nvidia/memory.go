@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/lockstep/lockstep/isa"
+	"github.com/lockstep/lockstep/isa/internal/burst"
 	"github.com/lockstep/lockstep/isa/internal/lsu"
 	"github.com/lockstep/lockstep/isa/lanes"
 	"github.com/lockstep/lockstep/isa/lanes/move"
@@ -103,7 +104,7 @@ func (c *compiler) memory() bool {
 		c.querySpace()
 	case "MEMBAR":
 		// Data lives in one place, so a fence has only to keep its place in time.
-		c.effect, c.timed, c.ordered = func(*warp, uint32) outcome { return proceed }, true, true
+		c.effect, c.timed, c.ordered = func(*warp, uint32) burst.Outcome { return burst.Proceed }, true, true
 	case "CCTL", "CCTLL", "FENCE":
 		// Caches hold no data, a prefetch does not fault, and no copy is under way.
 	default:
@@ -187,6 +188,6 @@ func (c *compiler) status() state.Predicate {
 }
 
 // misaligned records the fault of an address that is no multiple of its size.
-func (w *warp) misaligned(lane int, bytes uint32, where string) outcome {
+func (w *warp) misaligned(lane int, bytes uint32, where string) burst.Outcome {
 	return w.fail(lane, "misaligned address: access of %d bytes at %s, which is not a multiple of %[1]d", bytes, where)
 }

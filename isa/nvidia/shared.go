@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/lockstep/lockstep/isa"
+	"github.com/lockstep/lockstep/isa/internal/burst"
 	"github.com/lockstep/lockstep/isa/internal/lsu"
 	"github.com/lockstep/lockstep/isa/lanes"
 	"github.com/lockstep/lockstep/isa/lanes/move"
@@ -19,16 +20,16 @@ func (c *compiler) shared(t *transfer) {
 	a := c.address(c.src[0])
 	c.ordered = t.Action != isa.Load
 	if t.Action == isa.Load { // the commonest memory operation of all
-		c.effect = func(w *warp, mask uint32) outcome {
+		c.effect = func(w *warp, mask uint32) burst.Outcome {
 			if !w.placeShared(a, t.Bytes, mask) {
-				return faulted
+				return burst.Faulted
 			}
 			w.readShared(t, t.result.of(w), mask)
-			return proceed
+			return burst.Proceed
 		}
 		return
 	}
-	c.effect = func(w *warp, mask uint32) outcome {
+	c.effect = func(w *warp, mask uint32) burst.Outcome {
 		w.bind(t)
 		return w.inShared(t, a, mask)
 	}
@@ -38,7 +39,7 @@ func (c *compiler) shared(t *transfer) {
 // shows them to the observer. If one is bad it records a fault instead.
 func (w *warp) placeShared(a *address, bytes, mask uint32) (ok bool) {
 	if !move.Place(&w.Offsets, a.base.Row(&w.Registers).Vec(), a.shift, uint32(a.origin(w)), w.launch.sharedSize-bytes, bytes-1, mask) &&
-		w.strayShared(bytes, mask) == faulted {
+		w.strayShared(bytes, mask) == burst.Faulted {
 		return false
 	}
 	if w.observed {
@@ -49,7 +50,7 @@ func (w *warp) placeShared(a *address, bytes, mask uint32) (ok bool) {
 
 // strayShared records the fault of the first thread whose offset is bad. Only the
 // low 24 bits count, so compiled code may leave others set.
-func (w *warp) strayShared(bytes, mask uint32) outcome {
+func (w *warp) strayShared(bytes, mask uint32) burst.Outcome {
 	l := w.launch
 	for lane := range each(mask) {
 		w.Offsets[lane] %= windowSize
@@ -64,7 +65,7 @@ func (w *warp) strayShared(bytes, mask uint32) outcome {
 			return w.misaligned(lane, bytes, fmt.Sprintf("offset %d of shared memory", shown))
 		}
 	}
-	return proceed
+	return burst.Proceed
 }
 
 func (w *warp) readShared(t *transfer, result []lanes.Vec, mask uint32) {
@@ -73,10 +74,10 @@ func (w *warp) readShared(t *transfer, result []lanes.Vec, mask uint32) {
 }
 
 // inShared performs a transfer of the executor's payload in shared memory.
-func (w *warp) inShared(t *transfer, a *address, mask uint32) outcome {
+func (w *warp) inShared(t *transfer, a *address, mask uint32) burst.Outcome {
 	switch p := &w.Payload; {
 	case !w.placeShared(a, t.Bytes, mask):
-		return faulted
+		return burst.Faulted
 	case t.Action == isa.Load:
 		w.readShared(t, p.Result, mask)
 	case t.Action == isa.Store:
@@ -89,7 +90,7 @@ func (w *warp) inShared(t *transfer, a *address, mask uint32) outcome {
 		w.NoteRead(space.Addr(w.Offsets[first(mask)]), true)
 		w.Update(t.Op, t.Bytes, w.group.Shared(), &w.Offsets, 0, uint64(mask))
 	}
-	return proceed
+	return burst.Proceed
 }
 
 // compareAndStore executes CAST, which returns whether it stored.
@@ -108,7 +109,7 @@ func (c *compiler) asyncCopy() {
 	t, to, from, wanted := c.sized(isa.Load), c.address(c.src[0]), c.address(c.src[1]), state.PredicateOf(c.src[2])
 	pads := c.in.Has(insts.ZeroFill)
 	c.ordered = true
-	c.effect = func(w *warp, mask uint32) outcome {
+	c.effect = func(w *warp, mask uint32) burst.Outcome {
 		staged, reading := w.Staged[:t.Bytes/4], mask&wanted.Read(&w.Registers)
 		if reading != mask {
 			clear(staged)
@@ -116,27 +117,27 @@ func (c *compiler) asyncCopy() {
 		if reading != 0 {
 			w.Payload.Result = staged
 			w.locate(from, 0, reading, t.Bytes)
-			var result outcome
+			var result burst.Outcome
 			if pads && !move.Place(&w.Reported, &from.base.of(w)[0], 0, uint32(from.origin(w)), math.MaxUint32, t.Bytes-1, reading) {
 				result = w.loadPadded(staged, reading)
 			} else {
 				result = w.device(t, from)
 			}
-			if result != proceed {
+			if result != burst.Proceed {
 				return result
 			}
 		}
 		if !w.placeShared(to, t.Bytes, mask) {
-			return faulted
+			return burst.Faulted
 		}
 		move.Scatter(w.group.shared, staged, &w.Offsets, 0, uint64(mask))
-		return proceed
+		return burst.Proceed
 	}
 }
 
 // loadPadded reads the executor's access, in which the low bits of an address
 // count the bytes at the end that are zeros instead.
-func (w *warp) loadPadded(result []lanes.Vec, mask uint32) outcome {
+func (w *warp) loadPadded(result []lanes.Vec, mask uint32) burst.Outcome {
 	a := &w.Access
 	var addrs [space.Lanes]space.Addr
 	for lane := range each(mask) {
@@ -173,14 +174,14 @@ func (c *compiler) tiles() {
 	}
 	naming := state.All >> (state.Lanes - tileRows*uint32(regs.count))
 	c.ordered = stores
-	c.effect = func(w *warp, _ uint32) outcome {
+	c.effect = func(w *warp, _ uint32) burst.Outcome {
 		if !w.placeShared(a, tileRowBytes, naming) {
-			return faulted
+			return burst.Faulted
 		}
 		for i := range int(regs.count) {
 			moveTile(regs.Word(&w.Registers, i), w.group.shared, w.Offsets[tileRows*i:][:tileRows], stores, transposed)
 		}
-		return proceed
+		return burst.Proceed
 	}
 }
 

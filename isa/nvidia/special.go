@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/isa"
+	"github.com/lockstep/lockstep/isa/internal/burst"
 	"github.com/lockstep/lockstep/isa/lanes"
 	"github.com/lockstep/lockstep/isa/lanes/move"
 	"github.com/lockstep/lockstep/isa/nvidia/state"
@@ -82,27 +83,27 @@ func (c *compiler) special() {
 	name, write := c.src[0].String(), c.scalarResult(c.dst[0])
 	switch value, clock, row := specialValue(name), clocks[name], specialRow(name); {
 	case value != nil:
-		c.effect = func(w *warp, mask uint32) outcome {
+		c.effect = func(w *warp, mask uint32) burst.Outcome {
 			write(&w.Registers, value(w), mask)
-			return proceed
+			return burst.Proceed
 		}
 	case clock != nil:
 		c.timed = true
-		c.effect = func(w *warp, mask uint32) outcome {
+		c.effect = func(w *warp, mask uint32) burst.Outcome {
 			w.clockReads++
 			write(&w.Registers, clock(w.now), mask)
-			return proceed
+			return burst.Proceed
 		}
 	case row != nil && c.in.Uniform:
-		c.effect = func(w *warp, mask uint32) outcome {
+		c.effect = func(w *warp, mask uint32) burst.Outcome {
 			write(&w.Registers, uint64(row(w)[first(mask)]), mask)
-			return proceed
+			return burst.Proceed
 		}
 	case row != nil && c.dst[0].Words == 1:
 		dst := c.result(c.dst[0])
-		c.effect = func(w *warp, mask uint32) outcome {
+		c.effect = func(w *warp, mask uint32) burst.Outcome {
 			move.Copy(dst.Row(&w.Registers).Vec(), row(w), uint64(mask))
-			return proceed
+			return burst.Proceed
 		}
 	default:
 		c.refuse(fmt.Errorf("%s of %s is not supported", c.in.Name, name))

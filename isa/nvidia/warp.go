@@ -6,6 +6,7 @@ import (
 	"math/bits"
 
 	"github.com/lockstep/lockstep/isa"
+	"github.com/lockstep/lockstep/isa/internal/burst"
 	"github.com/lockstep/lockstep/isa/internal/lsu"
 	"github.com/lockstep/lockstep/isa/lanes"
 	"github.com/lockstep/lockstep/isa/lanes/move"
@@ -48,26 +49,6 @@ type progress struct {
 	fault      *isa.Fault
 }
 
-// outcome is how an effect ended.
-type outcome uint8
-
-const (
-	proceed outcome = iota
-	// These end the burst after the instruction.
-	atBarrier
-	awaitCommit
-	ended
-	// These end it before: the instruction has not executed.
-	paused
-	needCommit
-	faulted
-)
-
-var stops = [...]isa.Stop{
-	atBarrier: isa.StopBarrier, awaitCommit: isa.StopCommit, ended: isa.StopDone,
-	paused: isa.StopPaused, needCommit: isa.StopCommit, faulted: isa.StopFault,
-}
-
 // Run executes a burst.
 func (w *warp) Run(now isa.Clock, trace *isa.Trace, budget int) (int, isa.Stop) {
 	switch {
@@ -107,24 +88,24 @@ func (w *warp) Run(now isa.Clock, trace *isa.Trace, budget int) (int, isa.Stop) 
 		}
 
 		w.current, w.pc = pc, pc+1
-		var result outcome
+		var result burst.Outcome
 		switch {
 		case n > 0 && (o.timed || budget-n < int(o.room)):
-			result = paused
+			result = burst.Paused
 		case o.ordered && w.Posted:
-			result = needCommit
+			result = burst.NeedCommit
 		default:
 			result = o.effect(w, mask)
 		}
 		switch {
-		case result >= paused:
+		case !result.Executed():
 			w.pc = pc
 			if trace != nil {
 				trace.Ops = trace.Ops[:len(trace.Ops)-1]
 			}
-			return n, stops[result]
-		case result != proceed:
-			return n + 1, stops[result]
+			return n, result.Stop()
+		case result != burst.Proceed:
+			return n + 1, result.Stop()
 		case trace != nil && len(trace.Segments) >= isa.MaxBurstSegments:
 			return n + 1, isa.StopPaused
 		}
@@ -141,9 +122,9 @@ func (w *warp) Next() uint32 { return w.pc }
 func (w *warp) Fault() *isa.Fault { return w.fault }
 
 // fail records a fault of the current instruction.
-func (w *warp) fail(lane int, format string, args ...any) outcome {
+func (w *warp) fail(lane int, format string, args ...any) burst.Outcome {
 	w.failAt(w.current, lane, fmt.Sprintf(format, args...))
-	return faulted
+	return burst.Faulted
 }
 
 func (w *warp) failAt(inst uint32, lane int, reason string) {
