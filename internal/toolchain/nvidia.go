@@ -121,21 +121,6 @@ func (t Target) compileCUDAFile(ctx context.Context, path string) (cubin []byte,
 	return cubin, err
 }
 
-// checkForShell refuses a file whose name nvcc would let a shell expand. It puts
-// both the name and the real path in double quotes, and escapes nothing.
-func checkForShell(path string) error {
-	resolved, err := filepath.Abs(path)
-	if err == nil {
-		resolved, err = filepath.EvalSymlinks(resolved)
-	}
-	for _, name := range []string{path, resolved} {
-		if strings.ContainsAny(filepath.ToSlash(name), "$`\"\\\n") {
-			return fmt.Errorf("nvcc cannot take %q, since it passes paths through a shell; rename it to have no $, `, \", \\ or line break", name)
-		}
-	}
-	return err
-}
-
 // driverName is the library of the driver API, against which -lcuda links.
 const driverName = "libcuda.so"
 
@@ -150,11 +135,14 @@ func cudaFiles(driver []byte) map[string][]byte {
 // nvcc prepares a build with nvcc's arguments, and the cudaFiles in dir. Unless
 // they say otherwise, it is for t and links the shared runtime.
 func (t Target) nvcc(ctx context.Context, dir string, args []string) (*exec.Cmd, error) {
+	args = append(slices.Clone(args), "-L"+dir)
+	if err := checkForShell(args); err != nil {
+		return nil, err
+	}
 	path, err := Find(NVCC)
 	if err != nil {
 		return nil, err
 	}
-	args = append(slices.Clone(args), "-L"+dir)
 	if exists(filepath.Join(dir, driverName)) {
 		args = append(args, "-lcuda")
 	}

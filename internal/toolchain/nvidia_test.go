@@ -97,10 +97,23 @@ func TestNamesThatAShellWouldExpandAreRefused(t *testing.T) {
 		}
 		t.Chdir(filepath.Dir(name))
 		_, kernelErr := SM80.CompileKernels(t.Context(), filepath.Base(name))
-		for _, err := range []error{kernelErr, SM80.WithProgram(t.Context(), filepath.Base(name), nil, nil)} {
+		for _, err := range []error{kernelErr, SM80.WithProgram(t.Context(), filepath.Base(name), nil, nil), SM80.CC(t.Context(), []string{filepath.Base(name)}, nil)} {
 			if err == nil || !strings.Contains(err.Error(), "through a shell") {
 				t.Errorf("%s: got %v", name, err)
 			}
+		}
+	}
+}
+
+func TestArgumentsThatAShellWouldExpandAreRefused(t *testing.T) {
+	for args, safe := range map[string]bool{
+		"a b.cu,-o,it's;(1),-lm,-l,stdc++,-lineinfo,-l:libx.so.1,-I../x": true, `-DA=\"x\",-D,B="y",-Xlinker,-rpath=$ORIGIN`: true,
+		`--generate-code=code="sm_80",-gencode,code=\"sm_80\"`: true, "-D": true,
+		"a.cu,-o,$HOME": false, "--output-file=a`b`": false, `a".o`: false, "-I$(x)": false, "-la;b": false, "--library,a b": false,
+		"-DA=$(date)": false, "-Xcompiler,`date`": false, "-DA,$B.cu": false,
+	} {
+		if err := checkForShell(strings.Split(args, ",")); (err == nil) != safe {
+			t.Errorf("%s: got %v", args, err)
 		}
 	}
 }

@@ -137,9 +137,6 @@ func (t Target) checkSource(path string) error {
 	if err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is not a regular file", path)
 	}
-	if err == nil && t.IsNVIDIA() && languageOf(path) != ptx {
-		return checkForShell(path)
-	}
 	return err
 }
 
