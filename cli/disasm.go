@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -28,6 +29,9 @@ func disasmCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if gpuName != "" && arch != "" {
 				return usageError(cmd, "--gpu and --arch both choose the code to list; give one")
+			}
+			if arch != "" && !strings.HasPrefix(arch, "gfx") && !strings.HasPrefix(arch, "sm_") {
+				return usageError(cmd, fmt.Sprintf("--arch takes a target such as gfx90a or sm_80, not %q; for a preset, use --gpu", arch))
 			}
 			return disassemble(cmd.Context(), args[0], gpuName, arch)
 		},

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -61,6 +62,9 @@ func exportCommand() *cobra.Command {
   lockstep export a100.json --ncu - --metrics dram__bytes_read.sum,gpu__time_duration.sum`,
 		Args: takes(1, 1, "one result"),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if !slices.ContainsFunc(profiler.Layouts(), func(l profiler.Layout) bool { return cmd.Flags().Changed(l.Name) }) {
+				return usageError(cmd, "export needs a file for the counters: add --rocprof FILE for AMD, or --ncu FILE for NVIDIA")
+			}
 			run, err := report.Load(args[0])
 			if err != nil {
 				return err
@@ -77,6 +81,5 @@ func exportCommand() *cobra.Command {
 	}
 	cmd.Flags().SortFlags = false
 	f.add(cmd)
-	cmd.MarkFlagsOneRequired("rocprof", "ncu", "ncu-raw")
 	return cmd
 }

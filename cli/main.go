@@ -8,8 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/lockstep/lockstep/gpu"
 	"github.com/lockstep/lockstep/gpu/runtime/program"
@@ -45,10 +47,23 @@ func rootCommand() *cobra.Command {
 		Version:       gpu.Version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
+
+		PersistentPreRunE: refuseEmptyFlags,
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, err.Error()) })
 	root.AddCommand(runCommand(), debugCommand(), reportCommand(), samplesCommand(), labsCommand(), gpusCommand(), disasmCommand(), ccCommand(), installCommand(), probeCommand(), validateCommand(), exportCommand(), sweepCommand(), sweepTaskCommand())
 	return root
+}
+
+// refuseEmptyFlags keeps a script's unset variable, as in --out "$DIR", from passing for a flag that was left out.
+func refuseEmptyFlags(cmd *cobra.Command, _ []string) (err error) {
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		list, isList := flag.Value.(pflag.SliceValue)
+		if flag.Value.String() == "" || isList && (len(list.GetSlice()) == 0 || slices.Contains(list.GetSlice(), "")) {
+			err = usageError(cmd, "--"+flag.Name+" has an empty value")
+		}
+	})
+	return err
 }
 
 func exitStatus(err error) int {

@@ -3,6 +3,8 @@ package cli
 import (
 	"errors"
 	"io"
+	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -42,6 +44,22 @@ func (all outputs[R]) paths() []string {
 		paths[i] = o.path
 	}
 	return paths
+}
+
+// summaryBeside returns where a summary goes: to standard output, unless one of these paths is that.
+func summaryBeside(paths []string) *os.File {
+	if slices.ContainsFunc(paths, outfile.IsStdout) {
+		return os.Stderr
+	}
+	return os.Stdout
+}
+
+// writeOnly checks and writes the one output of a verb that simulates nothing.
+func writeOnly(path string, inputs []string, content func(io.Writer) error) error {
+	if err := outfile.Check([]string{path}, inputs); err != nil {
+		return err
+	}
+	return outfile.Write(path, content)
 }
 
 // write tries every output, even after one fails.

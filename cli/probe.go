@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -94,10 +93,7 @@ func (f *probeFlags) begin(cmd *cobra.Command, inputs []string) (requested outpu
 	if f.keep != "" {
 		f.runner.Store, err = probe.OpenStore(f.keep, f.build)
 	}
-	if slices.ContainsFunc(requested.paths(), outfile.IsStdout) {
-		return requested, os.Stderr, err
-	}
-	return requested, os.Stdout, err
+	return requested, summaryBeside(requested.paths()), err
 }
 
 // needs refuses each of some flags that is given without another.
@@ -129,7 +125,7 @@ func oneProbeCommand(p probe.Probe) *cobra.Command {
 	flags.StringVar(&o.against, "against", "", "run the points of the measurements in `FILE`, and report the error")
 	flags.StringVar(&o.device, "device", "", "with --against, take the rows of the GPU with this `NAME`")
 	flags.StringVar(&o.source, "source", "", "simulate nothing, and write to `FILE` a program that measures a real GPU")
-	for _, pair := range [][2]string{{"against", "footprint"}, {"against", "stride"}, {"source", "json"}, {"source", "csv"}, {"source", "svg"}, {"source", "html"}} {
+	for _, pair := range [][2]string{{"against", "footprint"}, {"against", "stride"}, {"source", "json"}, {"source", "csv"}, {"source", "svg"}, {"source", "html"}, {"source", "keep"}} {
 		cmd.MarkFlagsMutuallyExclusive(pair[:]...)
 	}
 	return cmd
@@ -178,10 +174,7 @@ func (o *oneProbe) run(cmd *cobra.Command, _ []string) error {
 		inputs = append(inputs, o.against)
 	}
 	if cmd.Flags().Changed("source") {
-		if err := outfile.Check([]string{o.source}, inputs); err != nil {
-			return err
-		}
-		return outfile.Write(o.source, func(w io.Writer) error { return o.WriteProgram(w, config.Config, rows) })
+		return writeOnly(o.source, inputs, func(w io.Writer) error { return o.WriteProgram(w, config.Config, rows) })
 	}
 	outputs, summary, err := o.begin(cmd, inputs)
 	if err != nil {
@@ -262,5 +255,5 @@ func (j *judging) run(cmd *cobra.Command, args []string) error {
 	if j.out != "" {
 		err = verdict.WritePage(j.out)
 	}
-	return errors.Join(err, outputs.write(verdict))
+	return errors.Join(err, outputs.write(verdict), verdict.WriteOmissions(summary))
 }

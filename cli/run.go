@@ -136,8 +136,8 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	if err := outfile.Check(written, slices.Concat(configFiles, work.Inputs)); err != nil {
 		return err
 	}
-	summary, taken := os.Stdout, slices.ContainsFunc(written, outfile.IsStdout)
-	if taken || work.IsProgram {
+	summary := summaryBeside(written)
+	if work.IsProgram {
 		summary = os.Stderr
 	}
 

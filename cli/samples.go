@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockstep/lockstep/internal/outfile"
 	"github.com/lockstep/lockstep/samples"
 )
 
@@ -33,10 +32,7 @@ func samplesCommand() *cobra.Command {
 			if !cmd.Flags().Changed("json") {
 				return listSamples()
 			}
-			if err := outfile.Check([]string{path}, nil); err != nil {
-				return err
-			}
-			return outfile.Write(path, writeSamples)
+			return writeOnly(path, nil, writeSamples)
 		},
 	}
 	cmd.Flags().StringVar(&path, "json", "", "write the list to `FILE`; - is standard output")

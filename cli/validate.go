@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -46,7 +45,7 @@ func validateCommand() *cobra.Command {
 	flags.StringVar(&f.source, "source", "", "simulate nothing, and write to `FILE` a program for a real GPU's profiler")
 	flags.StringArrayVar(&f.counters, "counters", nil, "judge what rocprof or ncu wrote of that program, in a `FILE` or folder; repeatable")
 	flags.Float64Var(&f.percent, "tolerance", 2, "with --counters, let a count be off by `PERCENT`")
-	for _, pair := range [][2]string{{"source", "counters"}, {"source", "json"}, {"source", "csv"}} {
+	for _, pair := range [][2]string{{"source", "counters"}, {"source", "json"}, {"source", "csv"}, {"source", "full"}, {"counters", "full"}} {
 		cmd.MarkFlagsMutuallyExclusive(pair[:]...)
 	}
 	return cmd
@@ -61,10 +60,7 @@ func (f *validateFlags) run(cmd *cobra.Command, _ []string) error {
 		return usageError(cmd, "--tolerance is a percentage, from 0 to below 100")
 	}
 	if cmd.Flags().Changed("source") {
-		if err := outfile.Check([]string{f.source}, config.Files()); err != nil {
-			return err
-		}
-		return outfile.Write(f.source, func(w io.Writer) error { return validate.WriteProgram(w, config.Config) })
+		return writeOnly(f.source, config.Files(), func(w io.Writer) error { return validate.WriteProgram(w, config.Config) })
 	}
 	var files []string
 	for _, path := range f.counters {
@@ -87,9 +83,5 @@ func (f *validateFlags) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	summary := os.Stdout
-	if slices.ContainsFunc(requested.paths(), outfile.IsStdout) {
-		summary = os.Stderr
-	}
-	return cmp.Or(errors.Join(requested.write(report), report.WriteSummary(summary)), report.Err())
+	return cmp.Or(errors.Join(requested.write(report), report.WriteSummary(summaryBeside(requested.paths()))), report.Err())
 }

@@ -23,6 +23,10 @@ func ReadResult(r io.Reader) (*Result, error) {
 		return nil, fmt.Errorf("the result is larger than %d GiB, which is the limit", MaxResultBytes>>30)
 	case result.Schema > Schema:
 		return nil, fmt.Errorf("the result has schema %d, and this Lockstep reads %d; use a newer one", result.Schema, Schema)
+	case errors.Is(err, io.EOF):
+		return nil, errors.New("not a result that --json wrote: it is empty")
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return nil, errors.New("not a result that --json wrote: it is cut short")
 	case err != nil:
 		return nil, fmt.Errorf("not a result that --json wrote: %w", err)
 	case result.Schema != Schema || result.Config == nil:

@@ -90,22 +90,30 @@ func (k *Kernel) spellings() []string {
 	return k.spelt
 }
 
-// CheckSelection reports an entry of [Options].Timed that has chosen none of the
-// launches so far. At the end of a run, that is most likely a slip.
+// CheckSelection reports an entry of [Options].Timed or [Trace].Launches that has
+// chosen none of the launches so far. At the end of a run, that is most likely a slip.
 func (d *Device) CheckSelection() error {
-	if d.options.Timed == nil {
+	err := d.checkChosen(d.options.Timed, "timing")
+	if err == nil && d.options.Trace != nil {
+		err = d.checkChosen(d.options.Trace.Launches, "tracing")
+	}
+	return err
+}
+
+func (d *Device) checkChosen(s *Selection, purpose string) error {
+	if s == nil {
 		return nil
 	}
 	var names []string
 	for _, p := range d.profiles {
 		names = append(names, p.kernel.name)
 	}
-	for _, item := range d.options.Timed.items {
+	for _, item := range s.items {
 		switch {
 		case item.name == "" && item.first > d.launchesMade:
-			return fmt.Errorf("launch %s was chosen for timing, but there were %s", item.text, launches(d.launchesMade))
+			return fmt.Errorf("launch %s was chosen for %s, but there were %s", item.text, purpose, launches(d.launchesMade))
 		case item.name != "" && !slices.ContainsFunc(d.profiles, func(p *profile) bool { return slices.Contains(p.kernel.spellings(), item.name) }):
-			return fmt.Errorf("kernel %q was chosen for timing, but was never launched; %s", item.text, suggest.Hint(item.text, names))
+			return fmt.Errorf("kernel %q was chosen for %s, but was never launched; %s", item.text, purpose, suggest.Hint(item.text, names))
 		}
 	}
 	return nil

@@ -11,7 +11,7 @@ import (
 // Figure shows three significant digits, or all of a larger number.
 func Figure(x float64) string {
 	switch {
-	case x >= 99.95:
+	case x == 0 || x >= 99.95:
 		return fmt.Sprintf("%.0f", x)
 	case x < 0.001:
 		return fmt.Sprintf("%.6f", x)

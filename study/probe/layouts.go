@@ -99,7 +99,7 @@ func readSmallKernels(r *record) Measurement {
 
 // readApplications reads the times of whole kernels, of which package apps has some.
 func readApplications(r *record) Measurement {
-	m := Measurement{Value: r.number("mean_us"), Unit: Microseconds}
+	m := Measurement{Kernel: r.Text("kernel"), Value: r.number("mean_us"), Unit: Microseconds}
 	if KindOf(r.word("kernel")) == Applications {
 		m.Point = Point{Test: r.word("kernel"), Problem: r.word("problem_size")}
 	}
@@ -109,7 +109,7 @@ func readApplications(r *record) Measurement {
 // readLevels reads latencies for which each load was timed alone.
 func readLevels(r *record) Measurement {
 	if r.word("source") == "mt4g-2022" {
-		return Measurement{} // it timed whole loops
+		return Measurement{Kernel: "mt4g-2022"} // it timed whole loops
 	}
 	points := map[string]Point{
 		"l1":          {Test: "timed_load", Footprint: kiB, Stride: 4},
@@ -120,7 +120,7 @@ func readLevels(r *record) Measurement {
 		"constant_l1": {Test: "timed_load_scalar", Footprint: kiB, Stride: 4},
 		"shared":      {Test: "timed_load_shared", Footprint: kiB, Stride: 4},
 	}
-	return Measurement{Point: points[r.word("level")], Value: r.number("cycles_mean"), Unit: Cycles}
+	return Measurement{Point: points[r.word("level")], Kernel: r.Text("level"), Value: r.number("cycles_mean"), Unit: Cycles}
 }
 
 // readQuoted reads single figures from the literature, a few of which have a probe.
@@ -150,5 +150,5 @@ func readQuoted(r *record) Measurement {
 		"cpi_independent mul.lo.u32":               {Test: "int_multiply_interval"},
 		"cpi_independent mad.rn.f32":               {Test: "fp32_fma_interval"},
 	}
-	return Measurement{Point: points[test+" "+parameter], Value: r.number("value"), Unit: r.unit()}
+	return Measurement{Point: points[test+" "+parameter], Kernel: r.Text("test"), Value: r.number("value"), Unit: r.unit()}
 }

@@ -57,8 +57,10 @@ type Measurement struct {
 	GPU string
 	// Point has no test if no probe has the kernel that was measured.
 	Point
-	Value float64
-	Unit  Unit
+	// Kernel is the file's name for what was measured, in the layouts where that may have no test.
+	Kernel string
+	Value  float64
+	Unit   Unit
 	// Source names who measured it, and Flag is a doubt of theirs about it.
 	Source, Flag string
 }
@@ -181,6 +183,18 @@ func PresetName(measured string) string {
 type Skipped struct {
 	// Flagged ones are doubted by their source, and Unlike ones have no probe with the same kernel.
 	Flagged, Unlike int
+	// Kernels names the unlike ones, each once.
+	Kernels []string
+}
+
+// DescribeUnlike says which rows have no probe.
+func (s Skipped) DescribeUnlike() string {
+	const most = 8
+	names := printable.Line(strings.Join(s.Kernels[:min(len(s.Kernels), most)], ", "))
+	if len(s.Kernels) > most {
+		names += fmt.Sprintf(" and %d more", len(s.Kernels)-most)
+	}
+	return fmt.Sprintf("%d of kernels that no probe has (%s)", s.Unlike, names)
 }
 
 // Compare returns rows for the measurements of the GPU with a name, to be run on
@@ -191,6 +205,7 @@ func Compare(all []Measurement, gpuName string, config *configs.Config, wanted f
 		case PresetName(m.GPU) != PresetName(gpuName):
 		case m.Test == "":
 			skipped.Unlike++
+			skipped.Kernels = append(skipped.Kernels, cmp.Or(m.Kernel, "unnamed"))
 		case !wanted(m.Test):
 		case m.Flag != "" && !strings.HasPrefix(m.Flag, "ecc_"):
 			skipped.Flagged++
@@ -201,6 +216,8 @@ func Compare(all []Measurement, gpuName string, config *configs.Config, wanted f
 			rows = append(rows, Row{Point: m.Point, Measured: m.Value, Source: m.Source})
 		}
 	}
+	slices.Sort(skipped.Kernels)
+	skipped.Kernels = slices.Compact(skipped.Kernels)
 	return rows, skipped
 }
 
@@ -237,13 +254,28 @@ func (p Probe) Against(path, gpuName string, config *configs.Config, choice Choi
 		return nil, "", fmt.Errorf("%s has no unflagged rows of %s for the chosen tests of probe %s; the tests that it has for that GPU are: %s",
 			path, gpuName, p.Name, cmp.Or(strings.Join(present, ", "), "none"))
 	}
+	if name, unmet := choice.Unmet(TestsOf(rows)); unmet {
+		return nil, "", fmt.Errorf("%s has no unflagged rows of %s for the test %q of probe %s", path, gpuName, name, p.Name)
+	}
 	kept := Thin(rows, every)
 	note = fmt.Sprintf("Compared with %d of %d rows of %s", len(kept), len(rows), gpuName)
 	if len(kept) < len(rows) {
 		note += " (--every 1 takes all)"
 	}
-	if skipped != (Skipped{}) {
-		note += fmt.Sprintf("; left out are %d that are flagged, and %d of kernels that no probe has", skipped.Flagged, skipped.Unlike)
+	if skipped.Flagged > 0 {
+		note += fmt.Sprintf("; left out are %d that are flagged", skipped.Flagged)
+	}
+	if skipped.Unlike > 0 {
+		note += "; left out are " + skipped.DescribeUnlike()
 	}
 	return kept, note + ".", nil
+}
+
+// TestsOf returns the test of each row.
+func TestsOf(rows []Row) []string {
+	tests := make([]string, len(rows))
+	for i, r := range rows {
+		tests[i] = r.Test
+	}
+	return tests
 }

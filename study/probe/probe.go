@@ -85,6 +85,16 @@ func (c Choice) Has(test string) bool {
 	return len(c.Tests) == 0 || slices.Contains(c.Tests, test) || slices.Contains(c.Tests, string(KindOf(test)))
 }
 
+// Unmet returns the first of the chosen names that none of some tests has.
+func (c Choice) Unmet(tests []string) (name string, found bool) {
+	for _, name := range c.Tests {
+		if !slices.ContainsFunc(tests, Choice{Tests: []string{name}}.Has) {
+			return name, true
+		}
+	}
+	return "", false
+}
+
 // Rows returns the probe's own points on a GPU, with no values yet.
 func (p Probe) Rows(config *configs.Config, choice Choice) (rows []Row, err error) {
 	m := &machine{Config: config}
@@ -105,9 +115,16 @@ func (p Probe) Rows(config *configs.Config, choice Choice) (rows []Row, err erro
 			}
 		}
 	}
-	if len(rows) == 0 {
-		slices.Sort(available)
-		return nil, fmt.Errorf("probe %s has no such test on %s; %s", p.Name, config.Name, suggest.List(slices.Compact(available)))
+	slices.Sort(available)
+	switch name, unmet := choice.Unmet(available); {
+	case unmet:
+		return nil, fmt.Errorf("probe %s has no test %q on %s; %s", p.Name, name, config.Name, suggest.List(slices.Compact(available)))
+	case len(rows) == 0:
+		return nil, fmt.Errorf("probe %s has no test that %s can run", p.Name, config.Name)
+	case len(choice.Footprints) > 0 && !slices.ContainsFunc(rows, func(r Row) bool { return slices.Contains(choice.Footprints, r.Footprint) }):
+		return nil, fmt.Errorf("these tests of probe %s have no footprint; leave out --footprint", p.Name)
+	case len(choice.Strides) > 0 && !slices.ContainsFunc(rows, func(r Row) bool { return slices.Contains(choice.Strides, r.Stride) }):
+		return nil, fmt.Errorf("these tests of probe %s have no stride; leave out --stride", p.Name)
 	}
 	return rows, nil
 }

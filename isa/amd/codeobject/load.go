@@ -99,6 +99,6 @@ func Open(data []byte) ([]Bundle, error) {
 		return nil, ErrNVIDIA
 	default:
 		return nil, fmt.Errorf("the file is a host program (%v) without GPU code: it has no .hip_fatbin or .nv_fatbin section; "+
-			"compile it as HIP, or name the library that holds its kernels", f.Machine)
+			"compile it as HIP or CUDA, or name the library that holds its kernels", f.Machine)
 	}
 }

@@ -48,6 +48,8 @@ type Job struct {
 	Runner *probe.Runner
 
 	measurements []probe.Measurement
+	// unread has the files that are in no layout of measurements.
+	unread []string
 }
 
 // Finding is how one GPU fared in one suite.
@@ -89,6 +91,8 @@ type Verdict struct {
 	// Unjudged names the presets that have no finding, and Unmodelled the measured GPUs that have no preset.
 	Unjudged   []string `json:"unjudged"`
 	Unmodelled []string `json:"unmodelled"`
+	// Omissions has a sentence for each part of the folder, or of the choice, that nothing was judged by.
+	Omissions []string `json:"omissions,omitzero"`
 
 	every int
 }
@@ -101,7 +105,7 @@ func (j *Job) Run(ctx context.Context, found func(*Finding) error) (*Verdict, er
 	if err := j.read(); err != nil {
 		return nil, err
 	}
-	v := &Verdict{every: j.Every}
+	v := &Verdict{Unmodelled: j.strangers(), every: j.Every}
 	for _, config := range j.GPUs {
 		before := len(v.Findings)
 		for _, s := range suites {
@@ -121,17 +125,14 @@ func (j *Job) Run(ctx context.Context, found func(*Finding) error) (*Verdict, er
 			v.Unjudged = append(v.Unjudged, config.Name)
 		}
 	}
+	v.Omissions = j.omissions(v)
 	if len(v.Findings) == 0 {
 		wanted := "those tests"
 		if j.predicts() {
 			wanted = "those applications, which are all that predict mode is judged by,"
 		}
-		return nil, fmt.Errorf("%s has no unflagged measurements of %s for %s", j.Dir, wanted, strings.Join(v.Unjudged, ", "))
-	}
-	for _, m := range j.measurements {
-		if judged(m.Test) && !slices.Contains(configs.Presets(), probe.PresetName(m.GPU)) && !slices.Contains(v.Unmodelled, m.GPU) {
-			v.Unmodelled = append(v.Unmodelled, m.GPU)
-		}
+		return nil, fmt.Errorf("%s has no unflagged measurements of %s for %s", j.Dir, wanted,
+			strings.Join(append([]string{strings.Join(v.Unjudged, ", ")}, v.Omissions...), "\n"))
 	}
 	return v, nil
 }
@@ -156,12 +157,14 @@ func Files(dir string) (paths []string, err error) {
 	return paths, err
 }
 
-// read passes over files of other layouts, which other suites may read.
+// read passes over files of other layouts, and notes them.
 func (j *Job) read() error {
 	paths, err := Files(j.Dir)
 	for _, path := range paths {
 		more, err := probe.ReadMeasurements(path)
-		if err != nil && !errors.Is(err, probe.ErrLayout) {
+		if errors.Is(err, probe.ErrLayout) {
+			j.unread = append(j.unread, filepath.Base(path))
+		} else if err != nil {
 			return err
 		}
 		j.measurements = append(j.measurements, more...)
