@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-var levels = []string{"l1", "read_only", "l2", "mall"}
+var levels = []string{"l1", "l2", "mall"}
 
 // cycleError is in percent of timing mode's cycles.
 func (c *comparison) cycleError() float64 {
@@ -46,7 +46,7 @@ func chosen(runs []comparison, keep func(comparison) bool) []comparison {
 
 func (s *study) printAccuracy(runs []comparison) {
 	fmt.Println("\nMean (and greatest) error: cycles in percent, hit rates in points")
-	fmt.Println("\n| Samples | GPU | Runs | Cycles | L1 | Read-only | L2 | MALL |\n|---|---|---|---|---|---|---|---|")
+	fmt.Println("\n| Samples | GPU | Runs | Cycles | L1 | L2 | MALL |\n|---|---|---|---|---|---|---|")
 	for _, half := range s.halves {
 		for _, name := range append(slices.Clone(s.gpus), "all") {
 			some := chosen(runs, func(c comparison) bool { return c.half == half && (name == "all" || c.config.Name == name) })
