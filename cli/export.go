@@ -50,7 +50,10 @@ func (f *profilerFlags) requestedOf(cmd *cobra.Command, work *workload.Workload,
 	if err != nil {
 		return nil, err
 	}
-	return f.requested(cmd, config, b.Options.Mode)
+	if all, err = f.requested(cmd, config, b.Options.Mode); err != nil && work.IsProgram && config.Vendor() == configs.AMD && !cmd.Flags().Changed("rocprof") {
+		err = fmt.Errorf("%w. If the program starts a CUDA one, name its GPU with --gpu", err)
+	}
+	return all, err
 }
 
 func exportCommand() *cobra.Command {

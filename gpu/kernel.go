@@ -29,6 +29,8 @@ type KernelError struct {
 	Launch int
 	// Err is a [*Fault], a [*Hang], [ErrCycleLimit], or the context's error.
 	Err error
+	// Source is where a fault's instruction came from, if the binary says.
+	Source Source
 }
 
 func (e *KernelError) Error() string {
@@ -38,6 +40,9 @@ func (e *KernelError) Error() string {
 	}
 	if e.Launch == 0 {
 		return reason
+	}
+	if e.Source.Line > 0 {
+		reason += fmt.Sprintf("\n  from %s:%d", e.Source.File, e.Source.Line)
 	}
 	return fmt.Sprintf("kernel %s (launch %d): %s", e.Kernel, e.Launch, reason)
 }

@@ -129,6 +129,9 @@ func (d *Device) fail(culprit *timing.Job, err error) error {
 	if len(d.running) > 0 {
 		p := d.launchOf(culprit)
 		d.failure.Kernel, d.failure.Launch = p.kernel.name, p.number
+		if fault, ok := errors.AsType[*Fault](err); ok && p.job == culprit {
+			d.failure.Source = p.kernel.source(p.launch, fault.Inst)
+		}
 		d.endDebug(p, err)
 	}
 	d.vendor.flush()

@@ -172,8 +172,10 @@ type Fault struct {
 	// Offset is the instruction's address within its binary, as disassembly shows it.
 	Offset      uint64
 	Instruction string
-	Group       Dim
-	Wave        int
+	// Inst is its index in the launch's code.
+	Inst  uint32
+	Group Dim
+	Wave  int
 	// Lane is -1 if the wave as a whole is at fault.
 	Lane int
 	// Words is how the GPU's vendor says these; AMD's way if it is empty.

@@ -60,10 +60,8 @@ func same(a, b string) bool {
 // another output. It changes no file.
 func Check(outputs, inputs []string) error {
 	for i, path := range outputs {
-		for _, input := range inputs {
-			if same(path, input) {
-				return fmt.Errorf("writing %s would overwrite the input %s; choose another name", path, input)
-			}
+		if err := CheckApart(path, inputs); err != nil {
+			return err
 		}
 		for _, other := range outputs[:i] {
 			if same(path, other) {
@@ -72,6 +70,16 @@ func Check(outputs, inputs []string) error {
 		}
 		if err := probe(path); err != nil {
 			return explain(path, err)
+		}
+	}
+	return nil
+}
+
+// CheckApart reports an output that is also an input. It is the part of [Check] for a file that another program writes.
+func CheckApart(path string, inputs []string) error {
+	for _, input := range inputs {
+		if same(path, input) {
+			return fmt.Errorf("writing %s would overwrite the input %s; choose another name", path, input)
 		}
 	}
 	return nil

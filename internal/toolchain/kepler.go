@@ -102,6 +102,7 @@ func (t Target) clangForKepler(ctx context.Context, dir, nvcc string, args []str
 	flags := []string{
 		"--driver-mode=g++", "-O3", "--cuda-gpu-arch=" + string(t), "--cuda-path=" + toolkit, "--ptxas-path=" + assembler, "-B" + bin,
 		"--no-cuda-version-check", "-Wno-unknown-cuda-version", "-Wno-unused-command-line-argument", "-idirafter", dir, "-isystem", guards,
+		"-include", "new", // nvcc has new and delete in kernels without it
 	}
 	libraries := []string{"-L" + filepath.Join(toolkit, "lib64"), "-L" + filepath.Join(toolkit, "lib"), "-lcudart"}
 	return newCommand(ctx, dir, clang, slices.Concat(flags, translateNVCC(args), libraries)...), nil

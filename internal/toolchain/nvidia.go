@@ -153,6 +153,10 @@ func (t Target) nvcc(ctx context.Context, dir string, args []string) (*exec.Cmd,
 	if t.isKepler() {
 		return t.clangForKepler(ctx, dir, path, args)
 	}
+	// One of nvcc's stages takes the names of its temporary files in a list.
+	if i := slices.IndexFunc(args, func(arg string) bool { return strings.Contains(filepath.Base(arg), ",") && IsSource(arg) && exists(arg) }); i >= 0 {
+		return nil, fmt.Errorf("nvcc cannot take %q; rename it to have no comma", args[i])
+	}
 	if !hasOption(args, "-arch", "--gpu-architecture", "-gencode", "--generate-code") {
 		args = append(args, "-arch="+string(t))
 	}
@@ -173,6 +177,7 @@ func hasOption(args []string, names ...string) bool {
 var smNumber = regexp.MustCompile(`(?:sm|compute)_(\d+a?)`)
 
 // NamedTarget returns the first target that the arguments of hipcc or nvcc name.
+// Those that leave the choice to nvcc, such as -arch=native, count as [SM80].
 func NamedTarget(args []string) (t Target, named bool) {
 	for i, arg := range args {
 		name, value, joined := strings.Cut(arg, "=")
@@ -185,6 +190,9 @@ func NamedTarget(args []string) (t Target, named bool) {
 		case "-arch", "--gpu-architecture", "-gencode", "--generate-code":
 			if number := smNumber.FindStringSubmatch(value); number != nil {
 				return Target(fmt.Sprint("sm_", number[1])), true
+			}
+			if slices.Contains([]string{"native", "all", "all-major"}, value) {
+				return SM80, true
 			}
 		}
 	}

@@ -73,7 +73,7 @@ int main() { std::vector<float> x(1); k<<<1, 32>>>(x.data()); }`
 
 func TestNamedTarget(t *testing.T) {
 	for args, want := range map[string]Target{
-		"a.cu -O2": "", "-arch": "", "-arch=native": "", "-arch sm_90a a.cu": "sm_90a", "--gpu-architecture=compute_80": SM80,
+		"a.cu -O2": "", "-arch": "", "-arch=native": SM80, "-arch sm_90a a.cu": "sm_90a", "--gpu-architecture=compute_80": SM80,
 		"-gencode arch=compute_35,code=sm_35": SM35, "--offload-arch=gfx942": GFX942,
 	} {
 		if got, named := NamedTarget(strings.Fields(args)); got != want || named != (want != "") {

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/lockstep/lockstep/internal/outfile"
 )
 
 // The files of a build's scratch folder.
@@ -91,6 +93,9 @@ func (t Target) WithProgram(ctx context.Context, path string, runtime []byte, us
 // CC does what hipcc or nvcc does with args, on this process's standard streams.
 // It compiles for t unless they name a target, and links as [Target.WithProgram] does.
 func (t Target) CC(ctx context.Context, args []string, runtime []byte) error {
+	if err := checkOutput(args); err != nil {
+		return err
+	}
 	return inScratch(t.linkFiles(runtime), func(dir string) error {
 		cmd, err := t.command(ctx, dir, args)
 		if err != nil {
@@ -102,6 +107,26 @@ func (t Target) CC(ctx context.Context, args []string, runtime []byte) error {
 		}
 		return nil
 	})
+}
+
+// checkOutput refuses an output that is also a source, which neither compiler does.
+func checkOutput(args []string) error {
+	for i, arg := range args {
+		name, path, joined := strings.Cut(arg, "=")
+		if name != "-o" && name != "--output-file" && name != "--output" {
+			continue
+		}
+		others := slices.Delete(slices.Clone(args), i, i+1)
+		if !joined && i < len(others) {
+			path = others[i]
+			others = slices.Delete(others, i, i+1)
+		}
+		sources := slices.DeleteFunc(others, func(arg string) bool { return !IsSource(arg) })
+		if err := outfile.CheckApart(path, sources); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // linkFiles returns what a build of a program needs in its scratch folder.

@@ -106,6 +106,7 @@ func (w *wave) fail(lane int, format string, args ...any) burst.Outcome {
 		Reason:      fmt.Sprintf(format, args...),
 		Offset:      w.launch.Offset(w.current),
 		Instruction: w.launch.Text(w.current),
+		Inst:        w.current,
 		Group:       w.group.id,
 		Wave:        w.index,
 		Lane:        lane,

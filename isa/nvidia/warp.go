@@ -133,7 +133,7 @@ func (w *warp) failAt(inst uint32, lane int, reason string) {
 	if name := l.Function(inst); name != l.kernel.Name {
 		text += " (in " + name + ")"
 	}
-	w.fault = &isa.Fault{Reason: reason, Offset: l.Offset(inst), Instruction: text, Group: w.group.id, Wave: w.index, Lane: lane, Words: isa.NVIDIAWords}
+	w.fault = &isa.Fault{Reason: reason, Offset: l.Offset(inst), Instruction: text, Inst: inst, Group: w.group.id, Wave: w.index, Lane: lane, Words: isa.NVIDIAWords}
 }
 
 // inst describes the current instruction.
