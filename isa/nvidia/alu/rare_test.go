@@ -8,7 +8,7 @@ import (
 	"github.com/lockstep/lockstep/isa/nvidia/state"
 )
 
-// These forms cannot be asked for in PTX, so their results are worked out by hand.
+// These forms cannot be asked for in PTX, so their expected results are written out.
 func TestRareForms(t *testing.T) {
 	for _, c := range []struct {
 		text      string
