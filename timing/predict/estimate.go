@@ -2,6 +2,7 @@ package predict
 
 import (
 	"math"
+	"slices"
 
 	"github.com/lockstep/lockstep/timing/sketch"
 )
@@ -87,7 +88,7 @@ const (
 	// A launch's replay may take leastReplaySteps, and one more for each instsPerStep
 	// that were executed, up to replaySteps. Those that study its caches take studySteps.
 	leastReplaySteps, instsPerStep, replaySteps, studySteps = 3000, 32, 10000, 1200
-	// replayRounds is the most whole rounds, and leastSteps what no wave is cut below.
+	// replayRounds is the most whole rounds, and leastSteps what no mean wave is thinned below.
 	replayRounds, leastSteps = 4, 48
 )
 
@@ -97,7 +98,7 @@ type estimate struct {
 	// waveCycles sums the lifetimes of all waves.
 	waveCycles float64
 	bottleneck string
-	// steps is how long an uncut replay of the launch would be.
+	// steps is how long a whole replay of the launch would be.
 	steps uint64
 }
 
@@ -117,9 +118,13 @@ func (r *replay) estimate(t *traffic, x *course, budget uint64) estimate {
 	if groups/resident > rounds {
 		kept = rounds*resident + groups%resident
 	}
-	r.last, r.mostSteps = int(kept)-1, max(int(budget)/(int(kept)*p.resources.Waves), leastSteps)
-	if uint64(steps)*kept <= budget {
-		r.mostSteps = math.MaxInt
+	r.last, r.thinned = int(kept)-1, x.sketches
+	if whole := float64(uint64(steps) * kept); whole > float64(budget) {
+		share := max(float64(budget)/whole, leastSteps*float64(p.resources.Waves)/float64(steps))
+		r.thinned = make([][]sketch.Step, len(x.sketches))
+		for i, steps := range x.sketches {
+			r.thinned[i] = thin(steps, share)
+		}
 	}
 	run := r.run(0, int(kept))
 
@@ -141,6 +146,29 @@ func (r *replay) estimate(t *traffic, x *course, budget uint64) estimate {
 		cycles: cycles + flush, steps: uint64(steps) * groups, waveCycles: ratio(run.lives, run.ends[len(run.ends)-1], 0) * cycles * float64(p.grid.Count()) / float64(groups),
 		bottleneck: r.bottleneck(&run, cut*float64(groups)/float64(kept), cycles, flush),
 	}
+}
+
+// stretch is how many steps in a row are kept or left out. It is prime, so as to
+// fall in step with few loops.
+const stretch = 23
+
+// thin keeps a share of a wave's steps, in stretches spread over its life, since a
+// kernel may go through phases. Every wait for code is kept, as each comes only once.
+func thin(steps []sketch.Step, share float64) (kept []sketch.Step) {
+	credit := 1.0
+	for some := range slices.Chunk(steps, stretch) {
+		if credit >= 1 {
+			kept, credit = append(kept, some...), credit-1
+		} else {
+			for i := range some {
+				if some[i].Event == sketch.Refill {
+					kept = append(kept, sketch.Step{Event: sketch.Refill, Number: some[i].Number})
+				}
+			}
+		}
+		credit += share
+	}
+	return kept
 }
 
 // saturated is the share of the time for which a resource must be busy to be the limit.

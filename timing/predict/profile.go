@@ -96,10 +96,10 @@ const (
 	awaits role = 1 << iota
 	priced
 	sleeps
-	// reaches is for an access to device memory, and loads for one that returns data.
+	// reaches is for an access to device memory, and awaited for one that a wave waits for, as AMD's do for stores too.
 	reaches
-	loads
-	// passesBy is for one that the first level does not serve, unless it is private.
+	awaited
+	// passesBy is for one that the first level does not serve, unless it has its own scope.
 	passesBy
 )
 
@@ -156,8 +156,8 @@ func (p *profiler) kernelOf(launch isa.Launch) *kernel {
 			if packet := packetOf(&code[i]); !p.shape.paths[path].serves(packet.Kind, packet.Scope) {
 				k.roles[i] |= passesBy
 			}
-			if code[i].Action == isa.Load || code[i].Action == isa.AtomicReturn {
-				k.roles[i] |= loads
+			if code[i].Action == isa.Load || code[i].Action == isa.AtomicReturn || p.shape.vendor == configs.AMD {
+				k.roles[i] |= awaited
 			}
 		}
 		if sketcher.AwaitsLoads(uint32(i)) {
@@ -305,7 +305,7 @@ func (r *recording) countSites(p *Profile) {
 			for _, x := range r.recorders {
 				s.add(&x.sites[index])
 			}
-			if s.private {
+			if r.shape.ownScope(s.private) {
 				s.scope = mem.ScopeWave
 			}
 			s.cached = r.shape.paths[path].serves(s.kind, s.scope)

@@ -174,7 +174,7 @@ func (w *wave) noteAccess(r *recorder, inst uint32, segments []isa.Segment) {
 		}
 	}
 	p, _ := r.shape.pathOf(in)
-	passes := r.kernel.roles[inst]&passesBy != 0 && !r.sites[a.site].private
+	passes := r.kernel.roles[inst]&passesBy != 0 && !r.shape.ownScope(r.sites[a.site].private)
 	if passes && len(segments) == 1 && in.Action <= isa.Store {
 		r.broadcasts.add(a.segment, r.shape.l2Line)
 	}

@@ -25,8 +25,8 @@ type replay struct {
 	// The groups are numbers next up to end of the core's. The last round of the
 	// launch, which fewer cores may have, is number last.
 	next, end, last int
-	// mostSteps cuts each wave short.
-	mostSteps int
+	// thinned has what is replayed of each sketch.
+	thinned [][]sketch.Step
 
 	waves  []replayWave
 	groups []replayGroup
@@ -44,7 +44,7 @@ type replayed struct {
 	ends []float64
 	// finished is when all was done, and startUp how much of that is spent only once.
 	finished, startUp float64
-	// insts counts those replayed, and wholeInsts those of the uncut waves.
+	// insts counts those replayed, and wholeInsts those of the whole waves.
 	insts, wholeInsts float64
 	// busy sums the use of each of the sketcher's pipes, and accessing that of each access unit.
 	busy      [sketch.MaxPipes]float64
@@ -128,8 +128,8 @@ func (r *replay) place(g *replayGroup, now float64, n int) {
 	g.placed = max(now, float64(n)*r.dispatchTime(float64(p.units))+r.dispatchTime(math.Ceil(cores/float64(p.dies))-1))
 	r.wholeInsts += s.insts
 	for i := range g.waves {
-		w, steps := &g.waves[i], r.sketches[s.paths[i]]
-		w.steps, w.group, w.at, w.simd = steps[:min(len(steps), r.mostSteps)], g, 0, uint8((n*len(g.waves)+i)%c.CU.SIMDs)
+		w := &g.waves[i]
+		w.steps, w.group, w.at, w.simd = r.thinned[s.paths[i]], g, 0, uint8((n*len(g.waves)+i)%c.CU.SIMDs)
 		w.variance, w.awaited, w.refilling, w.epoch, w.waited, w.sent = 0, 0, 0, 0, false, [sketch.NumStreams]uint32{}
 		r.queue.push(g.placed+r.waveLatency+float64(i)*r.waveInterval, w)
 	}
@@ -155,7 +155,7 @@ func (r *replay) advance(now float64, w *replayWave) {
 			r.send(now, w, step)
 		case sketch.Await:
 			w.waited = true
-			if done := w.done[step.Stream][(w.sent[step.Stream]-1-step.Number)%ring]; done > now {
+			if done := w.done[step.Stream][(w.sent[step.Stream]-1-step.Number)%ring]; done > now && w.sent[step.Stream] > step.Number {
 				r.awaiting += done - now
 				w.variance, w.awaited = w.variance+w.awaited, 0
 				r.queue.push(done, w)

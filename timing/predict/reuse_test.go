@@ -7,9 +7,11 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/lockstep/lockstep/internal/testconfig"
 	"github.com/lockstep/lockstep/mem"
 	"github.com/lockstep/lockstep/mem/coalesce"
 	"github.com/lockstep/lockstep/mem/space"
+	"github.com/lockstep/lockstep/timing/sketch"
 )
 
 func TestDistancesAreThoseOfAList(t *testing.T) {
@@ -201,5 +203,28 @@ func BenchmarkTracker(b *testing.B) {
 	tracker.configure(128, 32)
 	for i := uint64(0); b.Loop(); i++ {
 		tracker.serve(&request{addr: i * 0x9e3779b97f4a7c15 >> 48 * 128, sectors: 1, weight: 1}, &o)
+	}
+}
+
+func TestOnlyNVIDIAsPrivateMemoryHasItsOwnScope(t *testing.T) {
+	amd, nvidia := ShapeOf(testconfig.MI300X(t)), ShapeOf(testconfig.Preset(t, "a100"))
+	if amd.ownScope(true) || !nvidia.ownScope(true) || nvidia.ownScope(false) {
+		t.Error("a volatile access to AMD's scratch passes the caches by, and one to NVIDIA's local memory does not")
+	}
+}
+
+func TestThinningKeepsEveryPhaseAndEveryWaitForCode(t *testing.T) {
+	steps := make([]sketch.Step, 100*stretch)
+	for i := range steps {
+		steps[i] = sketch.Step{Insts: 1, Number: uint32(i)}
+	}
+	steps[3*stretch].Event = sketch.Refill
+	var halves [2]int
+	kept := thin(steps, 0.125)
+	for _, step := range kept {
+		halves[int(step.Number)*2/len(steps)] += int(step.Insts)
+	}
+	if halves != [2]int{7 * stretch, 6 * stretch} || !slices.ContainsFunc(kept, func(s sketch.Step) bool { return s.Event == sketch.Refill }) {
+		t.Errorf("the halves keep %v instructions", halves)
 	}
 }

@@ -27,6 +27,7 @@ func cacheOf(c *configs.Config, p path) *configs.Cache {
 // workgroups run, and how their addresses become requests. Configs of equal
 // Shape can share a profile.
 type Shape struct {
+	vendor               configs.Vendor
 	target               string
 	dies, units, devices int
 	memory               configs.Bytes
@@ -55,7 +56,7 @@ type pathShape struct {
 func ShapeOf(c *configs.Config) Shape {
 	cu := &c.CU
 	s := Shape{
-		target: c.Target, dies: c.Compute.Dies, units: c.Compute.Units, devices: c.Devices(), memory: c.DRAM.Size,
+		vendor: c.Vendor(), target: c.Target, dies: c.Compute.Dies, units: c.Compute.Units, devices: c.Devices(), memory: c.DRAM.Size,
 		simds: cu.SIMDs, waves: cu.Waves, barriers: cu.Barriers, vectorRegisters: cu.VectorRegisters, scalarRegisters: cu.ScalarRegisters,
 		shared: c.Shared, addressLanes: cu.AddressLanes, gatherLanes: cu.GatherLanes, tagBanks: cu.TagBanks, dataRate: cu.DataRate.BytesPerCycle(c.Clock),
 		l2Line: max(c.L2.Line, c.L1.Line), l2Fetch: c.L2.Fetch, codeLine: c.Instruction.Line, constantLine: c.Constant.Line, page: c.TLB.Page,
@@ -76,12 +77,16 @@ func ShapeOf(c *configs.Config) Shape {
 func (s *Shape) pathOf(in *isa.Inst) (p path, ok bool) {
 	switch {
 	case in.Unit == isa.UnitScalarMemory:
-		return scalarPath, s.constantLine == 0
+		return scalarPath, s.vendor == configs.AMD
 	case in.ReadOnly && s.paths[readOnlyPath].line != 0:
 		p = readOnlyPath
 	}
 	return p, in.Unit == isa.UnitVectorMemory
 }
+
+// ownScope reports whether an access has the wave's scope whatever its instruction
+// says, as NVIDIA's to local memory have. AMD's scratch is like any other memory.
+func (s *Shape) ownScope(private bool) bool { return private && s.vendor == configs.NVIDIA }
 
 // serves reports whether a cache deals with a request itself, or only passes it on.
 func (p *pathShape) serves(kind mem.Kind, scope mem.Scope) bool {

@@ -106,7 +106,7 @@ type wave struct {
 	simd  int
 	insts uint64
 	epoch uint32
-	// loading is set if it has loaded since its epoch began, and met if it has just left a barrier.
+	// loading is set if it has asked memory since its epoch began, and met if it has just left a barrier.
 	loading, met bool
 	path         []sketch.Run
 	// next is the instruction that would lengthen the last run, and full is set once none may.
@@ -158,7 +158,7 @@ func (w *wave) note(r *recorder, ops []isa.Op) {
 			p.cacheCycles += uint64(op.CacheCycles)
 			p.bankCycles += uint64(op.BankCycles)
 			p.bytes += uint64(op.Bytes)
-			w.loading = w.loading || role&loads != 0 && op.Lanes > 0
+			w.loading = w.loading || role&awaited != 0 && op.Lanes > 0
 			if op.Segments > 0 && role&reaches != 0 {
 				w.noteAccess(r, op.Inst, segments[:op.Segments])
 				segments = segments[op.Segments:]
