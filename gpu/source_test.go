@@ -30,7 +30,7 @@ func TestInstructionsHaveTheirSourceLines(t *testing.T) {
 		lines   map[string]int
 	}{
 		"DWARF 5": {"mi300x", func(t *testing.T) []byte { return toolchain.CompileHIP(t, numberedSource, "-g") },
-			map[string]int{"s_load_dword ": 15, "v_sqrt_f32": 11, "global_store": 17}},
+			map[string]int{"s_load_dword s": 15, "v_sqrt_f32": 11, "global_store": 17}},
 		"DWARF 4": {"mi300x", func(t *testing.T) []byte { return toolchain.CompileHIP(t, numberedSource, "-gdwarf-4") },
 			map[string]int{"v_sqrt_f32": 11, "global_store": 17}},
 		"no lines": {"mi300x", func(t *testing.T) []byte { return toolchain.CompileHIP(t, numberedSource) },

@@ -154,8 +154,10 @@ func (t Target) nvcc(ctx context.Context, dir string, args []string) (*exec.Cmd,
 		return t.clangForKepler(ctx, dir, path, args)
 	}
 	// One of nvcc's stages takes the names of its temporary files in a list.
-	if i := slices.IndexFunc(args, func(arg string) bool { return strings.Contains(filepath.Base(arg), ",") && IsSource(arg) && exists(arg) }); i >= 0 {
-		return nil, fmt.Errorf("nvcc cannot take %q; rename it to have no comma", args[i])
+	for _, arg := range args {
+		if strings.Contains(filepath.Base(arg), ",") && IsSource(arg) && exists(arg) {
+			return nil, fmt.Errorf("nvcc cannot take %q; rename it to have no comma", arg)
+		}
 	}
 	if !hasOption(args, "-arch", "--gpu-architecture", "-gencode", "--generate-code") {
 		args = append(args, "-arch="+string(t))

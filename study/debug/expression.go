@@ -1,6 +1,7 @@
 package debug
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"go/ast"
@@ -139,7 +140,7 @@ func (v view) evaluate(e ast.Expr) (value, error) {
 	case *ast.BinaryExpr:
 		x, xErr := v.evaluate(e.X)
 		y, yErr := v.evaluate(e.Y)
-		return combine(x, y, e.Op, errors.Join(xErr, yErr))
+		return combine(x, y, e.Op, cmp.Or(xErr, yErr))
 	case *ast.IndexExpr:
 		return v.inLane(e)
 	case *ast.SliceExpr:
@@ -232,7 +233,7 @@ func compare(op token.Token, a, b int64) bool {
 func (v view) inLane(e *ast.IndexExpr) (value, error) {
 	x, xErr := v.evaluate(e.X)
 	index, indexErr := v.evaluate(e.Index)
-	if err := errors.Join(xErr, indexErr); err != nil {
+	if err := cmp.Or(xErr, indexErr); err != nil {
 		return value{}, err
 	}
 	switch lane, lanes := index.lanes[0], v.Config.Lanes(); {
@@ -262,7 +263,7 @@ func (v view) pair(e *ast.SliceExpr) (value, error) {
 	}
 	low, lowErr := v.register(fmt.Sprint(file.Name, first.lanes[0]))
 	high, highErr := v.register(fmt.Sprint(file.Name, second.lanes[0]))
-	if err := errors.Join(lowErr, highErr); err != nil {
+	if err := cmp.Or(lowErr, highErr); err != nil {
 		return value{}, err
 	}
 	joined := value{width: 64}

@@ -20,13 +20,13 @@ var layoutCases = map[string]Measurement{
 		Point: Point{Test: "l1_rows", Element: 8, Stride: 800, Width: 4}, Value: 3, Unit: Cycles},
 	"GPU;Launch;Elements;Block Threads;us_per_kernel\r\nX;Graph;64;256;1,5\r\n": {
 		Point: Point{Test: "small_kernel_graph", Footprint: kiB, Threads: 256}, Value: 1.5, Unit: Microseconds},
-	"gpu,level,cycles_mean\nX,scalarL1,40": {Point: Point{Test: "timed_load_scalar", Footprint: kiB, Stride: 4}, Value: 40, Unit: Cycles},
+	"gpu,level,cycles_mean\nX,scalarL1,40": {Point: Point{Test: "timed_load_scalar", Footprint: kiB, Stride: 4}, Kernel: "scalarL1", Value: 40, Unit: Cycles},
 	"gpu,test,parameter,value,unit\nX,index_chase,footprint_kib=8,30,ns": {
-		Point: Point{Test: "chase_scalar", Footprint: 8 * kiB, Stride: 64}, Value: 30, Unit: Nanoseconds},
-	"gpu,level,cycles_mean,source\nX,l1,40,mt4g-2022": {Source: "mt4g-2022"},
+		Point: Point{Test: "chase_scalar", Footprint: 8 * kiB, Stride: 64}, Kernel: "index_chase", Value: 30, Unit: Nanoseconds},
+	"gpu,level,cycles_mean,source\nX,l1,40,mt4g-2022": {Kernel: "mt4g-2022", Source: "mt4g-2022"},
 	"gpu,kernel,problem_size,mean_us\nX,fft1D_512,1024_elements,9": {
-		Point: Point{Test: "fft1d_512", Problem: "1024_elements"}, Value: 9, Unit: Microseconds},
-	"gpu,test,parameter,value,unit\nX,power,,700,W": {Value: 700, Unit: "W"},
+		Point: Point{Test: "fft1d_512", Problem: "1024_elements"}, Kernel: "fft1D_512", Value: 9, Unit: Microseconds},
+	"gpu,test,parameter,value,unit\nX,power,,700,W": {Kernel: "power", Value: 700, Unit: "W"},
 }
 
 func TestLayouts(t *testing.T) {

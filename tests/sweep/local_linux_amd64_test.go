@@ -192,12 +192,16 @@ func TestAFullDiskStopsASweepAndLosesNothing(t *testing.T) {
 	if output, err := exec.Command("unshare", "-rm", "mount", "-t", "tmpfs", "none", u.path("disk")).CombinedOutput(); err != nil {
 		t.Skipf("cannot mount a small disk: %v: %s", err, output)
 	}
-	// The ballast leaves a page for the index, and one for each of three points.
+	// The ballast leaves seven pages, so some points fit, however many pages one takes.
+	var resumed []string
+	for saved := 1; saved < 8; saved++ {
+		resumed = append(resumed, fmt.Sprintf("%d of 8 points are saved.*\nstatus 2\n.*%s", saved, runs(8-saved, saved)))
+	}
 	const line = "--vary l2.ways=2,4,8,16 --vary l1.ways=2,4 --size 64 vecadd"
-	u.startProgram("unshare", "-rm", "sh", "-c", `mount -t tmpfs -o size=256k none disk && head -c 240k /dev/zero >disk/ballast
+	u.startProgram("unshare", "-rm", "sh", "-c", `mount -t tmpfs -o size=256k none disk && head -c 228k /dev/zero >disk/ballast
 		"$0" sweep --out disk/out --jobs 1 $1; echo status $?
 		rm disk/ballast && "$0" sweep --out disk/out $1 && cp disk/out/results.csv .`, lockstep, line).
-		ends(0, "no space left on device\n3 of 8 points are saved.*\nstatus 2", runs(5, 3))
+		ends(0, "no space left on device\n("+strings.Join(resumed, "|")+")")
 	u.sameAsFresh("results.csv", line)
 }
 
