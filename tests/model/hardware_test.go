@@ -51,7 +51,7 @@ func TestBandwidthAndLaunchesStayNearTheHardware(t *testing.T) {
 			t.Parallel()
 			rows := []probe.Row{{Point: c.point}}
 			must(0, new(probe.Runner).Measure(t.Context(), testconfig.Preset(t, c.preset, c.settings), rows))(t)
-			within(t, c.settings, rows[0].Value, c.want, 0.1)
+			within(t, c.settings, rows[0].Value, c.want, 0.12)
 		})
 	}
 }

@@ -17,7 +17,10 @@ import (
 	"github.com/lockstep/lockstep/samples"
 )
 
-var sameCounts = cmp.Transformer("", func(c gpu.Counts) map[string]uint64 { return maps.Collect(c.All()) })
+var sameCounts = cmp.Options{
+	cmp.Transformer("", func(c gpu.Counts) map[string]uint64 { return maps.Collect(c.All()) }),
+	cmpopts.IgnoreUnexported(gpu.Result{}),
+}
 
 // small is a size of each sample that takes milliseconds.
 func small(s samples.Sample) int {
@@ -87,7 +90,7 @@ func TestSamplesBalanceAndIgnoreThreads(t *testing.T) {
 		for _, s := range samplesFor(t, preset) {
 			one, two := runSample(t, config, 1, s, 2*small(s)), runSample(t, config, 2, s, 2*small(s))
 			checkAccounts(t, s.Name+" on "+preset, one)
-			if diff := cmp.Diff(one, two, sameCounts, cmpopts.IgnoreUnexported(gpu.Result{})); diff != "" {
+			if diff := cmp.Diff(one, two, sameCounts); diff != "" {
 				t.Errorf("%s on %s (-one thread +two):\n%s", s.Name, preset, diff)
 			}
 		}
