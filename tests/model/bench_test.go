@@ -26,9 +26,9 @@ func must[T any](value T, err error) func(*testing.T) T {
 	}
 }
 
-func newBench(t *testing.T, preset string, settings ...string) *bench {
+func newBench(t *testing.T, settings ...string) *bench {
 	t.Helper()
-	device := must(gpu.New(testconfig.Preset(t, preset, settings...), gpu.Options{}))(t)
+	device := must(gpu.New(testconfig.MI300X(t, settings...), gpu.Options{}))(t)
 	return &bench{t, device, must(device.LoadFile("testdata/micro.hsaco"))(t)}
 }
 

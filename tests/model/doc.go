@@ -2,7 +2,7 @@
 // published measurements of the hardware, and against its own invariants.
 package model
 
-//go:generate go run ../../internal/hipbuild gfx942 testdata/micro.hip testdata/micro.hsaco --offload-arch=gfx90a,gfx906,gfx900 --gpu-bundle-output --offload-compress
+//go:generate go run ../../internal/hipbuild gfx942 testdata/micro.hip testdata/micro.hsaco
 //go:generate go run ../../internal/hipbuild gfx942 testdata/racy.hip testdata/racy.hsaco
 //go:generate go run ../../internal/hipbuild gfx942 testdata/pipes.hip testdata/pipes.hsaco
 //go:generate go run ../../internal/hipbuild sm_35 testdata/kepler.cu testdata/kepler.cubin

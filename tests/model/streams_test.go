@@ -27,7 +27,7 @@ func (b *bench) sync() *gpu.Result {
 
 func TestStreamsShareComputeUnits(t *testing.T) {
 	elapsed := func(settings string, streams, launches int) float64 {
-		b := newBench(t, "mi300x", "compute.dies=1 compute.units=4", settings)
+		b := newBench(t, "compute.dies=1 compute.units=4", settings)
 		for range streams {
 			s := b.device.NewStream(0)
 			for range launches {
@@ -84,7 +84,7 @@ func TestOverlappingLaunchesBalanceAndIgnoreThreads(t *testing.T) {
 }
 
 func TestCopiesAndEvents(t *testing.T) {
-	b := newBench(t, "mi300x", "copy.host_latency=100 copy.host_rate=10B/cycle copy.device_latency=20 copy.device_rate=100B/cycle")
+	b := newBench(t, "copy.host_latency=100 copy.host_rate=10B/cycle copy.device_latency=20 copy.device_rate=100B/cycle")
 	one, two := b.device.NewStream(0), b.device.NewStream(0)
 	var order []string
 	queue := func(s *gpu.Stream, name string, kind gpu.CopyKind) *gpu.Event {
@@ -116,7 +116,7 @@ func TestCopiesAndEvents(t *testing.T) {
 
 func TestEventsBracketALaunchThatACopyOverlaps(t *testing.T) {
 	cycles := func(copies int) gpu.Cycles {
-		b := newBench(t, "mi300x", "copy.device_latency=333")
+		b := newBench(t, "copy.device_latency=333")
 		s, other := b.device.NewStream(0), b.device.NewStream(0)
 		start := s.Record()
 		b.queueReread(s, 2)
@@ -199,13 +199,13 @@ func TestChosenLaunchesAreTimed(t *testing.T) {
 func TestPartitionModes(t *testing.T) {
 	const nodes, cpx, nps4 = 2048, "partition.compute=cpx", "partition.memory=nps4"
 	mall := func(settings ...string) float64 {
-		return slope(newBench(t, "mi300x", settings...).chaser(32<<20, nodes), 0, nodes)
+		return slope(newBench(t, settings...).chaser(32<<20, nodes), 0, nodes)
 	}
 	spx := mall()
 	within(t, "MALL latency in CPX against SPX", mall(cpx)/spx, 1, 0.001)
 	within(t, "MALL latency in NPS1 against NPS4", spx/mall(cpx, nps4), 1.42, 0.05)
 
-	b := newBench(t, "mi300x", cpx, nps4)
+	b := newBench(t, cpx, nps4)
 	for device := range b.device.Partitions() {
 		b.queueReread(b.device.NewStream(device), 38)
 	}
