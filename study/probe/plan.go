@@ -137,15 +137,7 @@ func (m *machine) has(test string) bool {
 	return true
 }
 
-func (m *machine) nvidia() bool { return m.Family() != configs.GCN }
-
-// wave returns the lanes of a wave.
-func (m *machine) wave() int {
-	if m.nvidia() {
-		return 32
-	}
-	return 64
-}
+func (m *machine) nvidia() bool { return m.Vendor() == configs.NVIDIA }
 
 // dies and units count those of the device that a launch runs on.
 func (m *machine) dies() int  { return m.Compute.Dies / m.Devices() }
@@ -153,7 +145,7 @@ func (m *machine) units() int { return m.dies() * m.Compute.Units }
 
 // residentBlocks returns the most blocks of a size that the whole device holds.
 func (m *machine) residentBlocks(threads, limit int) int {
-	fit := max(1, m.CU.SIMDs*m.CU.Waves/ceilDiv(threads, m.wave()))
+	fit := max(1, m.CU.SIMDs*m.CU.Waves/ceilDiv(threads, m.Lanes()))
 	if limit > 0 {
 		fit = min(fit, limit)
 	}

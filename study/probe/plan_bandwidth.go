@@ -144,7 +144,7 @@ func planReread(m *machine, p Point) (*plan, error) {
 	if err := checkElement(element); err != nil {
 		return nil, err
 	}
-	if p.Footprint > 2*m.L2.Size || threads%m.wave() != 0 {
+	if p.Footprint > 2*m.L2.Size || threads%m.Lanes() != 0 {
 		return nil, fmt.Errorf("blocks must be whole waves, and the footprint at most twice the L2's %v", m.L2.Size)
 	}
 	length := int(roundUp(max(p.Footprint, 1), 2*kiB) / element)
@@ -195,7 +195,7 @@ func planTiles(m *machine, p Point) (*plan, error) {
 	}
 	// Without a cache to fill, a wave on each compute unit fetches the code.
 	warm, resident := run(m.units()), m.residentBlocks(maxThreads, 0)
-	warm.threads = m.wave()
+	warm.threads = m.Lanes()
 	for _, c := range m.outerCaches() {
 		if c.Persistent && p.Footprint <= reach(c.Cache, c.Size) {
 			warm = run(max(count, m.units()))

@@ -11,8 +11,8 @@ import (
 
 // waves returns the threads of a point's block, one wave by default, and its waves.
 func (m *machine) waves(p Point) (threads, waves int) {
-	threads = cmp.Or(p.Threads, m.wave())
-	return threads, ceilDiv(threads, m.wave())
+	threads = cmp.Or(p.Threads, m.Lanes())
+	return threads, ceilDiv(threads, m.Lanes())
 }
 
 // planStrides measures the L1's time for each 32 lanes of a load.
@@ -39,7 +39,7 @@ func planShared(m *machine, p Point) (*plan, error) {
 	if p.Test == "matrix_load_latency" {
 		stride = 16
 	}
-	if most := memory / Bytes(m.wave()); stride%p.Element != 0 || stride > most {
+	if most := memory / Bytes(m.Lanes()); stride%p.Element != 0 || stride > most {
 		return nil, fmt.Errorf("the stride must be a multiple of the element, and at most %v", most)
 	}
 	threads, waves := m.waves(p)
@@ -63,8 +63,8 @@ func checkFootprint(footprint Bytes, choices []Bytes) error {
 // planCopy measures the time for a wave to copy some words to shared memory.
 func planCopy(m *machine, p Point) (*plan, error) {
 	trips := 16 * m.longer()
-	made := oneBlock(fmt.Sprint(p.Test, "_", int(p.Footprint)), m.wave(), trips*8, trips, 0)
-	made.arrays[0] = p.Footprint * Bytes(m.wave())
+	made := oneBlock(fmt.Sprint(p.Test, "_", int(p.Footprint)), m.Lanes(), trips*8, trips, 0)
+	made.arrays[0] = p.Footprint * Bytes(m.Lanes())
 	return made, checkFootprint(p.Footprint, copySizes)
 }
 

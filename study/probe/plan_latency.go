@@ -45,7 +45,7 @@ func (c chase) plan(m *machine, p Point) (*plan, error) {
 	threads := max(p.Threads, 1)
 	made := oneBlock(kernel, maxThreads, ch.loads, threads, ch.rounds, ch.loads, ch.links, ch.strideBits, ch.groupBits, ch.others, ch.otherBits, ch.reads, ch.shuffleBits)
 	if ch.reads == 0 {
-		made.launches[0].threads = roundUp(threads, m.wave())
+		made.launches[0].threads = roundUp(threads, m.Lanes())
 	}
 	if ch.reads < ch.others {
 		made.launches = append([]launch{m.touchPages(p.Footprint)}, made.launches...)

@@ -127,7 +127,7 @@ func sharedPoints(m *machine) (points []Point) {
 				points = append(points, Point{Test: test, Element: element, Stride: stride * element})
 			}
 			for _, test := range []string{"shared_load_interval", "shared_store_interval"} {
-				points = append(points, Point{Test: test, Element: element, Stride: stride * element, Threads: 8 * m.wave()})
+				points = append(points, Point{Test: test, Element: element, Stride: stride * element, Threads: 8 * m.Lanes()})
 			}
 		}
 		points = append(points, Point{Test: "matrix_load_latency", Element: element})
@@ -139,7 +139,7 @@ func sharedPoints(m *machine) (points []Point) {
 }
 
 func localPoints(m *machine) (points []Point) {
-	for _, threads := range []int{m.wave(), 256, maxThreads} {
+	for _, threads := range []int{m.Lanes(), 256, maxThreads} {
 		for _, footprint := range series(16, 4*kiB, 2) {
 			points = append(points, Point{Test: "local_array", Footprint: footprint, Threads: threads})
 		}
@@ -154,8 +154,8 @@ func localPoints(m *machine) (points []Point) {
 
 func instructionPoints(m *machine) (points []Point) {
 	for _, pipe := range []string{"int_add", "int_multiply", "fp32_fma", "fp64_fma", "rsqrt", "shuffle", "matrix"} {
-		points = append(points, Point{Test: pipe + "_latency", Threads: m.wave()})
-		for _, threads := range series(m.wave(), maxThreads, 2) {
+		points = append(points, Point{Test: pipe + "_latency", Threads: m.Lanes()})
+		for _, threads := range series(m.Lanes(), maxThreads, 2) {
 			points = append(points, Point{Test: pipe + "_interval", Threads: threads})
 		}
 	}

@@ -37,7 +37,7 @@ func (p Probe) writeProgram(w io.Writer, config *configs.Config, rows []Row, ful
 		return err
 	}
 	build := "hipcc -O3 -std=c++17 --offload-arch=" + config.Target + " probe.hip -o probe"
-	if config.Family() != configs.GCN {
+	if config.Vendor() == configs.NVIDIA {
 		build = "nvcc -O3 -std=c++17 -arch=" + config.Target + " probe.cu -o probe"
 	}
 	_, err = strings.NewReplacer("{{.Probe}}", p.Name, "{{.Target}}", config.Target, "{{.Build}}", build, "{{.Kernels}}", string(source),
